@@ -1,0 +1,42 @@
+// Everything that the plugin says to its user.
+
+#ifndef MODFOLD_SUPPORT_DIAGNOSTICS_H
+#define MODFOLD_SUPPORT_DIAGNOSTICS_H
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/Twine.h"
+
+namespace llvm {
+class Instruction;
+} // namespace llvm
+
+namespace modfold {
+
+/// Says each thing once per source line, however often the line was inlined.
+class Diagnostics {
+public:
+  /// -Rpass=modfold. \p Name identifies the kind in optimisation records.
+  void applied(const llvm::Instruction &At, llvm::StringRef Name,
+               const llvm::Twine &Message);
+  /// -Rpass-missed=modfold.
+  void missed(const llvm::Instruction &At, llvm::StringRef Name,
+              const llvm::Twine &Message);
+  /// -Rpass-analysis=modfold.
+  void noticed(const llvm::Instruction &At, llvm::StringRef Name,
+               const llvm::Twine &Message);
+  /// A warning that code stays exact but slow; an error under -modfold-strict.
+  void fallback(const llvm::Instruction &At, const llvm::Twine &Message);
+  void error(const llvm::Instruction &At, const llvm::Twine &Message);
+
+private:
+  bool isNew(const llvm::Instruction &At, const llvm::Twine &Message);
+  template <typename Remark>
+  void remark(const llvm::Instruction &At, llvm::StringRef Name,
+              const llvm::Twine &Message);
+
+  llvm::StringSet<> Said;
+};
+
+} // namespace modfold
+
+#endif

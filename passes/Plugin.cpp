@@ -1,0 +1,99 @@
+// Registers the passes with opt, and places them in Clang's and lld's
+// pipelines.
+
+#include "modfold/Pipeline/Pipeline.h"
+#include "modfold/Support/Compat.h"
+#include "modfold/Transforms/Capture.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include MODFOLD_PASS_PLUGIN_HEADER
+
+using namespace llvm;
+using namespace modfold;
+
+namespace {
+
+using Step = void (*)(Module &, ModuleAnalysisManager &);
+
+/// Present from the early steps to the late ones, in a module that had wide
+/// arithmetic in its source. LLVM also makes wide operations of narrow code.
+constexpr StringLiteral Claim = "modfold.claimed";
+
+struct ModFoldPass : PassInfoMixin<ModFoldPass> {
+  Step Body;
+  explicit ModFoldPass(Step Body) : Body(Body) {}
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    if (!hasWideArithmetic(M))
+      return PreservedAnalyses::all();
+    Body(M, AM);
+    return PreservedAnalyses::none();
+  }
+};
+
+struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    if (!hasWideArithmetic(M))
+      return PreservedAnalyses::all();
+    M.getOrInsertNamedMetadata(Claim);
+    runEarlySteps(M, AM);
+    return PreservedAnalyses::none();
+  }
+};
+
+/// Inlining and InstCombine make new selects and masks, and new constants.
+struct ModFoldCapturePass : PassInfoMixin<ModFoldCapturePass> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    if (!F.getParent()->getNamedMetadata(Claim) || !capture(F))
+      return PreservedAnalyses::all();
+    return PreservedAnalyses::allInSet<CFGAnalyses>();
+  }
+};
+
+struct ModFoldLatePass : PassInfoMixin<ModFoldLatePass> {
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    NamedMDNode *Claimed = M.getNamedMetadata(Claim);
+    if (!Claimed)
+      return PreservedAnalyses::all();
+    Claimed->eraseFromParent();
+    runLateSteps(M, AM);
+    return PreservedAnalyses::none();
+  }
+};
+
+void runAllSteps(Module &M, ModuleAnalysisManager &AM) {
+  runEarlySteps(M, AM);
+  runLateSteps(M, AM);
+}
+
+constexpr std::pair<StringLiteral, Step> NamedPasses[] = {
+    {"modfold", runAllSteps},
+};
+
+void registerCallbacks(PassBuilder &PB) {
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &PM, auto) {
+        for (auto [PassName, Body] : NamedPasses)
+          if (Name == PassName) {
+            PM.addPass(ModFoldPass(Body));
+            return true;
+          }
+        return false;
+      });
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldEarlyPass()); });
+  PB.registerPeepholeEPCallback([](FunctionPassManager &PM, auto...) {
+    PM.addPass(ModFoldCapturePass());
+  });
+  PB.registerOptimizerEarlyEPCallback(
+      [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldLatePass()); });
+}
+
+} // namespace
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "ModFold", LLVM_VERSION_STRING,
+          registerCallbacks};
+}

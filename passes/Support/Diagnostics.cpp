@@ -1,0 +1,58 @@
+#include "modfold/Support/Diagnostics.h"
+#include "modfold/Support/Options.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Function.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+bool Diagnostics::isNew(const Instruction &At, const Twine &Message) {
+  const DILocation *Location = At.getDebugLoc();
+  std::string Place =
+      Location
+          ? (Location->getFilename() + ":" + Twine(Location->getLine())).str()
+          : At.getFunction()->getName().str();
+  return Said.insert((Place + ":" + Message).str()).second;
+}
+
+template <typename Remark>
+void Diagnostics::remark(const Instruction &At, StringRef Name,
+                         const Twine &Message) {
+  if (isNew(At, Message))
+    At.getContext().diagnose(Remark("modfold", Name, &At) << Message.str());
+}
+
+void Diagnostics::applied(const Instruction &At, StringRef Name,
+                          const Twine &Message) {
+  remark<OptimizationRemark>(At, Name, Message);
+}
+
+void Diagnostics::missed(const Instruction &At, StringRef Name,
+                         const Twine &Message) {
+  remark<OptimizationRemarkMissed>(At, Name, Message);
+}
+
+void Diagnostics::noticed(const Instruction &At, StringRef Name,
+                          const Twine &Message) {
+  remark<OptimizationRemarkAnalysis>(At, Name, Message);
+}
+
+static void report(const Instruction &At, const Twine &Message,
+                   DiagnosticSeverity Severity) {
+  At.getContext().diagnose(DiagnosticInfoUnsupported(
+      *At.getFunction(), "modfold: " + Message, At.getDebugLoc(), Severity));
+}
+
+void Diagnostics::fallback(const Instruction &At, const Twine &Message) {
+  if (isNew(At, Message))
+    report(At, Message, options().Strict ? DS_Error : DS_Warning);
+}
+
+void Diagnostics::error(const Instruction &At, const Twine &Message) {
+  if (isNew(At, Message))
+    report(At, Message, DS_Error);
+}
+
+} // namespace modfold
