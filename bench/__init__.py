@@ -1,0 +1,1 @@
+"""The benchmarks. scripts/bench and scripts/demo run them."""

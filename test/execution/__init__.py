@@ -1,0 +1,1 @@
+"""Sweeps of compiled arithmetic against Python integers."""

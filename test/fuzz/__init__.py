@@ -1,0 +1,1 @@
+"""A differential fuzzer with Python integers as its oracle. See docs/fuzzing.md."""

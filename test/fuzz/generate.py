@@ -1,0 +1,49 @@
+"""Builds a random program and its inputs from a name."""
+
+from random import Random
+
+from fuzz.expressions import WORD, Int, Variable
+from fuzz.field import Field
+from fuzz.idioms import ANY, plain_operation, random_statements
+from fuzz.program import Function, Program
+from fuzz.scope import Scope
+from fuzz.statements import assign
+from fuzz.transfers import load, store
+from support.cases import slot_bits
+from support.edges import edge_value
+from support.moduli import random_modulus
+
+ROWS = 16
+
+
+def random_row(rng, field, names):
+    modulus = rng.choice(field.values)
+    if field.run_time:
+        modulus = random_modulus(rng, rng.choice([field.bits, rng.randint(8, field.bits)]))
+    row = {name: edge_value(rng, field.type.bits, modulus) for name in names}
+    return row | {"modulus": modulus, "word": rng.getrandbits(32)}
+
+
+def generate(name, strategy):
+    rng = Random(name)
+    field = Field(rng, strategy)
+    slot = Int(slot_bits(field.type.bits))
+    names = "abc"[: rng.choice([2, 2, 3])]
+    elements = [Variable(letter, field.type).at() for letter in names]
+    word = Variable("w", WORD).at()
+    scope = Scope(field, elements, word, divides=strategy == "auto")
+
+    body = [assign(word, Variable("word", Int(128), "in").at())]
+    if field.run_time:
+        body.append(assign(field.run_time.at(), Variable("modulus", slot, "in").at()))
+    for element in elements:
+        body += load(scope, element, Variable(f"{element}_in", slot, "in").at())
+    idioms = {plain_operation: 1} if rng.random() < 0.08 else ANY
+    for _ in range(rng.choice([1, 2, 2, 3, 4]) if field.bits <= 530 else 1):
+        body += random_statements(scope, idioms)
+    for element in elements:
+        if element == scope.latest or rng.random() < 0.6:
+            body += store(scope, Variable(f"{element}_out", slot, "out").at(), element)
+
+    rows = [random_row(rng, field, [f"{letter}_in" for letter in names]) for _ in range(ROWS)]
+    return Program(name, (*field.functions.values(), Function("run", "", (), tuple(body))), tuple(rows))

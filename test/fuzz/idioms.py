@@ -1,0 +1,206 @@
+"""Runs of statements that real field code is made of. Each takes a Scope."""
+
+from fuzz.expressions import WORD, Address, Byte, Call, Int, Variable
+from fuzz.scope import Scope
+from fuzz.statements import Assign, Copy, Fill, If, Invoke, assign
+
+
+def operation(scope):
+    value = scope.value()
+    return [assign(scope.target(), value)]
+
+
+def operation_on_pointers(scope):
+    a, b = scope.rng.choice([(scope.latest, scope.place()), scope.rng.sample(scope.elements, 2)])
+    return [scope.field.apply_to(scope.field.random_operation(), scope.target(), a, b)]
+
+
+def select(scope):
+    value = scope.choice(scope.rng.choice([scope.latest, scope.value()]), scope.operand())
+    return [assign(scope.target(), value)]
+
+
+def swap(scope):
+    a, b = scope.rng.sample(scope.elements, 2)
+    difference = scope.variable("d", scope.type).at()
+    other = scope.place() if scope.field.slips() else b
+    masked = scope.mask(scope.bit()) & (a ^ other)
+    return [assign(difference, masked), assign(a, a ^ difference), assign(b, b ^ difference)]
+
+
+def loop(scope):
+    count = scope.rng.choice([2, scope.small(4), scope.small(4) + 1, scope.small(16)])
+    return [scope.loop(count, lambda _: operation(scope) + simple_statements(scope))]
+
+
+def branch(scope):
+    otherwise = scope.rng.choice([operation, lambda _: []])
+    return [If(scope.bit(), tuple(simple_statements(scope)), tuple(otherwise(scope)))]
+
+
+def sum_of_products(scope):
+    """Several terms or factors in a wide type, with one reduction at the end."""
+    field, terms = scope.field, scope.rng.randint(2, 4)
+    if scope.rng.random() < 0.25:
+        product = Int(3 * scope.type.bits, scope.type.signed)(scope.latest) * scope.place() * scope.operand()
+        return [assign(scope.target(), field.reduce(product, field.modulus))]
+    room = Int(2 * scope.type.bits + (0 if field.slips() else 2), scope.type.signed)
+    total = scope.variable("sum", room).at()
+    count = scope.rng.choice([2, scope.small(terms) + 1])
+    start = assign(total, room(scope.latest) << scope.rng.randrange(4))
+    adding = scope.loop(count, lambda _: [assign(total, total + room(scope.place()) * scope.operand())])
+    return [start, adding, assign(scope.target(), field.reduce(total, field.modulus))]
+
+
+def quotient(scope):
+    if not scope.divides:
+        return operation(scope)
+    dividend = scope.field.wide(scope.latest) * scope.operand()
+    divisor = scope.rng.choice([scope.field.modulus] * 3 + [scope.constant() | 2])
+    high = dividend // divisor
+    rest = scope.rng.choice([dividend % divisor, dividend - high * divisor])
+    return [assign(scope.target(), scope.rng.choice([high, high ^ rest, rest]))]
+
+
+def plain_operation(scope):
+    bits = scope.rng.choice([scope.type.bits, 128, scope.rng.randint(65, scope.field.wide.bits)])
+    value = scope.plain(Int(bits, scope.rng.random() < 0.3), scope.rng.randint(1, 2))
+    folded = value ^ value >> max(0, bits - scope.type.bits)
+    return [assign(scope.target(), folded)]
+
+
+def members(variable, index=0):
+    return [variable.at(index, member) for member in list(range(variable.members)) or [None]]
+
+
+def fill_table(scope):
+    """A table, and the statements that give it contents."""
+    rng, field = scope.rng, scope.field
+    shape = {"members": rng.choice([0, 0, 2]), "count": rng.choice([2, 3, 4, 8])}
+    if rng.random() < 0.25:
+        initial = tuple(scope.constant().value for _ in range(shape["count"] * (shape["members"] or 1)))
+        storage = rng.choice(["static const", "static const", "const"])
+        return scope.variable("table", scope.type, storage, initial=initial, **shape), []
+    table = scope.variable("table", scope.type, rng.choice(["local"] * 4 + ["static", ""]), **shape)
+    statements = [assign(place, scope.place()) for place in members(table)]
+    field.wander()
+
+    def extend(i):
+        pairs = zip(members(table, i + 1), members(table, i), strict=True)
+        return [assign(new, scope.combine(old, scope.latest)) for new, old in pairs]
+
+    statements.append(scope.loop(table.count - 1, extend))
+    entry, other = scope.small(table.count), table.count - 1
+    edits = [
+        Assign(table.at(entry), table.at(other)),
+        Copy(table.at(1), table.at(0), rng.randint(1, other)),
+        Fill(table.at(entry), int(scope.type.bits % 128 == 0 and field.slips())),
+        assign(members(table, entry)[0], scope.operand()),
+    ]
+    if field.slips():
+        statements.append(assign(random_byte(scope, members(table, entry)[0]), scope.word))
+    return table, statements + rng.sample(edits, rng.randint(0, 1))
+
+
+def lookup(scope):
+    table, statements = fill_table(scope)
+    index = scope.small(table.count)
+    return statements + [assign(scope.target(), place) for place in members(table, index)]
+
+
+def scan(scope):
+    table, statements = fill_table(scope)
+    rng, field = scope.rng, scope.field
+    wanted = scope.small(table.count + (rng.random() < 0.2))
+    found = scope.variable("found", scope.type, members=table.members)
+
+    def visit(i):
+        if field.slips():
+            hit = rng.choice([(i >> 1).test("==", wanted >> 1), i.test("<=", wanted), (i | 1).test("==", wanted)])
+        else:
+            hit = rng.choice([i.test("==", wanted), ((i ^ wanted) - 1) >> 31])
+        mask, kind = scope.mask(hit), rng.randrange(5)
+        return [
+            assign(r, [r | x & mask, r | x & mask, r ^ x & mask, r + (x & mask), r ^ (mask & (r ^ x))][kind])
+            for r, x in zip(members(found), members(table, i), strict=True)
+        ]
+
+    statements.append(Fill(found.at(), 0))
+    if field.slips():
+        statements.append(assign(members(found)[0], scope.operand()))
+    statements.append(scope.loop(table.count, visit))
+    return statements + [assign(scope.target(), place) for place in members(found)] + operation(scope)
+
+
+def random_byte(scope, place):
+    return Byte(place, WORD(scope.rng.randrange((scope.type.bits - 1) // 8)))
+
+
+def byte_access(scope):
+    source = scope.rng.choice([scope.word, random_byte(scope, scope.latest)])
+    return [assign(random_byte(scope, scope.target()), source)]
+
+
+def inner_scope(scope, elements):
+    """The scope of a new function, and the parameters that it needs beside its own."""
+    word = Variable("w", WORD)
+    inner = Scope(scope.field, elements, word.at(), scope.divides)
+    return inner, (word, *scope.field.context), (scope.word, *(p.at() for p in scope.field.context))
+
+
+def point_function(scope):
+    """A function of structs, by value or through pointers that may alias."""
+    rng, field = scope.rng, scope.field
+    size, by_value = rng.choice([2, 2, 3]), rng.random() < 0.3
+    r, a = (Variable(name, scope.type, "local" if by_value else "pointer", size) for name in "ra")
+    inner, parameters, arguments = inner_scope(scope, members(r) + members(a))
+    body = operation(inner) + simple_statements(inner) + [assign(members(r)[0], inner.latest)]
+    name = f"point{len(field.functions)}"
+    field.define(name, (r, a, *parameters), body, r.at() if by_value else None)
+
+    points = scope.variable("points", scope.type, members=size, count=2)
+
+    def call(_):
+        first, second = (points.at(rng.choice([0, 0, 1, scope.small(2)])) for _ in range(2))
+        if by_value:
+            return [Assign(points.at(0), Call(None, name, (first, second, *arguments)))]
+        return [Invoke(Call(None, name, (Address(first), Address(second), *arguments)))]
+
+    statements = [assign(place, scope.operand()) for place in members(points)]
+    statements.append(rng.choice([Assign(points.at(1), points.at(0)), Copy(points.at(1), points.at(0), 1)]))
+    statements += rng.choice([call(0), call(0) + call(0), [scope.loop(scope.small(4), call)]])
+    return statements + [assign(scope.target(), place) for place in members(points)[:2]]
+
+
+def recursion(scope):
+    a, b = (Variable(name, scope.type) for name in "ab")
+    inner, parameters, arguments = inner_scope(scope, [a.at(), b.at()])
+    name = f"recurse{len(scope.field.functions)}"
+    deeper = Call(scope.type, name, (inner.value(), inner.place(), inner.word >> 1, *arguments[1:]))
+    body = [assign(a.at(), deeper), *scope.rng.choice([[], [assign(a.at(), inner.value())]])]
+    scope.field.define(name, (a, b, *parameters), [If(inner.word, tuple(body))], a.at())
+    call = Call(scope.type, name, (scope.latest, scope.operand(), scope.small(16), *arguments[1:]))
+    return [assign(scope.target(), call)]
+
+
+# Idioms and their weights. The simple ones may go inside the others.
+SIMPLE = {
+    operation: 10,
+    operation_on_pointers: 3,
+    select: 5,
+    swap: 4,
+    sum_of_products: 2,
+    quotient: 1,
+    plain_operation: 2,
+    byte_access: 0.5,
+}
+ANY = SIMPLE | {loop: 12, branch: 3, lookup: 3, scan: 6, point_function: 5, recursion: 1.5}
+
+
+def random_statements(scope, idioms):
+    scope.field.wander()
+    return scope.rng.choices(list(idioms), idioms.values())[0](scope)
+
+
+def simple_statements(scope):
+    return random_statements(scope, SIMPLE)

@@ -1,0 +1,114 @@
+"""Functions and whole programs, and the test case that a program makes."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from fuzz.expressions import Call, Expression, Node, Place, Undefined, Variable, require
+from fuzz.statements import Fill, block, execute
+from support.cases import Case
+
+MAX_CALL_DEPTH = 12
+
+
+def uses(node):
+    """Every variable and call under a node."""
+    found, pending = [], [node]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, (Variable, Call)):
+            found.append(item)
+        if isinstance(item, Node):
+            pending += vars(item).values()
+        elif isinstance(item, tuple):
+            pending += item
+    return found
+
+
+@dataclass(frozen=True)
+class Function(Node):
+    name: str
+    specifiers: str
+    parameters: tuple
+    body: tuple
+    result: Expression | None = None
+
+    @cached_property
+    def used(self):
+        return uses((self.parameters, self.body, self.result))
+
+    @cached_property
+    def variables(self):
+        return {item.name: item for item in self.used if isinstance(item, Variable)}
+
+    @cached_property
+    def locals(self):
+        return [v for v in self.variables.values() if v.storage == "local" and v not in self.parameters]
+
+    def signature(self):
+        if self.name == "run":
+            return "void $run($out *out, const $in *in)"
+        returns = "void" if self.result is None else self.result.type or self.result.variable.element_type
+        parameters = ", ".join(parameter.declarator() for parameter in self.parameters)
+        return f"{self.specifiers} {returns} ${self.name}({parameters})".strip()
+
+    def __str__(self):
+        declarations = [f"{variable.declarator()} = {{}};" for variable in self.locals]
+        ending = [] if self.result is None else [f"return {self.result};"]
+        return f"{self.signature()} {block([*declarations, *self.body, *ending])}"
+
+    def call(self, caller, arguments):
+        frame = caller | {variable.name: variable.allocate() for variable in self.locals}
+        frame.update(zip((parameter.name for parameter in self.parameters), arguments, strict=True))
+        frame["depth"] += 1
+        require(frame["depth"] <= MAX_CALL_DEPTH)
+        execute(self.body, frame)
+        return self.result and self.result.cells(frame)
+
+
+def define(variable):
+    values = [str(variable.type(value)) for value in variable.initial]
+    return f"{variable.storage} {variable.declarator()} = {{{', '.join(values)}}};".strip()
+
+
+@dataclass(frozen=True)
+class Program:
+    """The last function is `run`. Each row maps the names of the inputs to values."""
+
+    name: str
+    functions: tuple
+    rows: tuple
+
+    def reachable(self):
+        names = {"run"}
+        for function in reversed(self.functions):
+            if function.name in names:
+                names |= {item.name for item in function.used if isinstance(item, Call)}
+        return [function for function in self.functions if function.name in names]
+
+    def case(self):
+        """Rows on which the program is undefined are left out."""
+        functions = self.reachable()
+        variables = [variable for function in functions for variable in function.variables.values()]
+        shared = {v.name: v for v in variables if v.storage not in ("local", "pointer")}
+        inputs, outputs = ({v.name: v.type.bits for v in shared.values() if v.storage == s} for s in ("in", "out"))
+
+        structs = {
+            v.element_type: f"{v.type} {', '.join(f'm{i}' for i in range(v.members))};" for v in variables if v.members
+        }
+        lines = [f"typedef struct {{ {members} }} {name};" for name, members in structs.items()]
+        lines += [define(variable) for variable in shared.values() if variable.at_file_scope]
+        written = [v for v in shared.values() if v.at_file_scope and not v.initial]
+        resets = [Fill(Place(variable, None, None), 0) for variable in written]
+        *helpers, run = functions
+        lines += map(str, [*helpers, replace(run, body=(*resets, *run.body))])
+
+        rows = []
+        for row in self.rows:
+            frame = {"depth": 0} | {function.name: function for function in functions}
+            frame |= {name: variable.allocate() for name, variable in shared.items()}
+            frame |= {name: ([row[name]], 0) for name in inputs}
+            with suppress(Undefined):
+                run.call(frame, [])
+                rows.append(({name: row[name] for name in inputs}, {name: frame[name][0][0] for name in outputs}))
+        return Case(self.name, "\n".join(lines) + "\n", inputs, outputs, rows)

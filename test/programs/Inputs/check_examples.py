@@ -1,0 +1,47 @@
+"""Checks examples against their references, published vectors and peer libraries."""
+
+import ctypes
+from pathlib import Path
+from random import Random
+
+import rfc7748
+import rfc8439
+from support.examples import EXAMPLES
+from support.program_checks import Compiled, call, expect, load, main
+
+PEER_SOURCES = Path(__file__).resolve().parents[3] / "bench/peers"
+# example -> (adapter, library, random inputs)
+PEERS = {
+    "x25519": ("sodium_x25519.c", "sodium", 1000),
+    "poly1305": ("sodium_poly1305.c", "sodium", 1000),
+    "x448": ("openssl_x448.c", "crypto", 100),
+    "p256": ("openssl_nist.c", "crypto", 100),
+    "p384": ("openssl_nist.c", "crypto", 50),
+    "p521": ("openssl_nist.c", "crypto", 50),
+    "secp256k1": ("libsecp256k1.c", "secp256k1", 100),
+    "rsa2048": ("openssl_modexp.c", "crypto", 10),
+}
+VECTORS = {"x25519": rfc7748.check_x25519, "x448": rfc7748.check_x448, "poly1305": rfc8439.check}
+
+
+def compare_with_peer(example, sample, adapter, library, count):
+    peer = load(["clang", "-std=c23", PEER_SOURCES / adapter, f"-l{library}"])
+    rng = Random(2)
+    for _ in range(count):
+        data = sample(rng)
+        peer.prepare(data, ctypes.c_size_t(len(data)))
+        expect(example(data), call(peer, data, example.out_size), f"{adapter} on {data.hex()}")
+
+
+def check(source, compiler, _):
+    name = source.stem
+    example = Compiled(source, compiler)
+    example.check(EXAMPLES[name])
+    if name in VECTORS:
+        VECTORS[name](example)
+    if name in PEERS:
+        compare_with_peer(example, EXAMPLES[name].sample, *PEERS[name])
+
+
+if __name__ == "__main__":
+    main(check)
