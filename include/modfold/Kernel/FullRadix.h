@@ -1,0 +1,29 @@
+// The representation in which every limb is a whole word.
+
+#ifndef MODFOLD_KERNEL_FULLRADIX_H
+#define MODFOLD_KERNEL_FULLRADIX_H
+
+#include "modfold/Kernel/Recipe.h"
+#include "modfold/Word/Program.h"
+
+namespace modfold {
+
+/// The order in which partial products are added up.
+enum class Scanning {
+  /// A column at a time, for machines whose multiplication spoils the carry
+  /// flag or that have none.
+  Columns,
+  /// A row at a time: a carry chain for the low halves, then one for the high.
+  Rows,
+  /// Rows with the two chains interleaved, for machines with two carry flags.
+  InterleavedRows,
+  /// Rows of a * b + c + d. Only here does a multiplication have addends.
+  FusedRows,
+};
+
+/// \p R must have been built for limbs of \p WordBits, from 2 to 64.
+word::Program fullRadix(const Recipe &R, unsigned WordBits, Scanning Order);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,21 @@
+// Writes kernels out as ordinary wide IR, with no division and no branch, and
+// leaves words to LLVM's back end.
+
+#ifndef MODFOLD_LOWERING_EXPAND_H
+#define MODFOLD_LOWERING_EXPAND_H
+
+namespace llvm {
+class CallInst;
+class Module;
+} // namespace llvm
+
+namespace modfold {
+
+/// Replaces and erases one kernel call.
+void expandKernel(llvm::CallInst &Call);
+/// Does so for every kernel call, and erases the declarations.
+void expandKernels(llvm::Module &M);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,80 @@
+// How word programs become LLVM IR on one kind of processor. This class is the
+// portable lowering, and a target overrides what it can do better. Nothing that
+// it emits branches on a value.
+
+#ifndef MODFOLD_TARGET_TARGET_H
+#define MODFOLD_TARGET_TARGET_H
+
+#include "modfold/Kernel/FullRadix.h"
+
+namespace llvm {
+class Function;
+class IRBuilderBase;
+class Value;
+} // namespace llvm
+
+namespace modfold {
+
+/// IR values of the target's word type, lowest first.
+using WordValues = llvm::SmallVector<llvm::Value *, 10>;
+/// The Low and High of a word operation, both of the word type.
+using ValuePair = std::pair<llvm::Value *, llvm::Value *>;
+
+class Target {
+public:
+  /// Goes by the module's triple, the function's features and the options.
+  /// Targets are immutable and live for ever, so their addresses compare.
+  static const Target &of(const llvm::Function &F);
+
+  Target(llvm::StringRef Name, unsigned WordBits,
+         Scanning Order = Scanning::Columns)
+      : Name(Name), WordBits(WordBits), Order(Order) {}
+  virtual ~Target() = default;
+
+  llvm::StringRef name() const { return Name; }
+  unsigned wordBits() const { return WordBits; }
+  /// The limb size to build recipes for.
+  virtual unsigned limbBits() const { return WordBits; }
+  virtual word::Program represent(const Recipe &R) const;
+
+  /// Emits the live operations of \p P at the builder's position, and adds no
+  /// block. An operand's surplus words are ignored and its missing words are
+  /// zero. Returns as many words as P.Result has, which may be none.
+  virtual WordValues emit(llvm::IRBuilderBase &B, const word::Program &P,
+                          llvm::ArrayRef<WordValues> Operands) const;
+
+  /// A word of ones if \p Bit is 1 and zero if it is 0, which the optimiser
+  /// cannot turn back into a condition. \p Bit is an i1 or a word.
+  virtual llvm::Value *mask(llvm::IRBuilderBase &B, llvm::Value *Bit) const;
+  /// Chooses between two lists of equal length. \p Bit is an i1 or a word.
+  virtual WordValues select(llvm::IRBuilderBase &B, llvm::Value *Bit,
+                            llvm::ArrayRef<llvm::Value *> IfSet,
+                            llvm::ArrayRef<llvm::Value *> IfClear) const;
+
+  /// The operations of word::Opcode. Carries are words that hold 0 or 1, and an
+  /// absent input is the constant 0.
+  virtual ValuePair add(llvm::IRBuilderBase &B, llvm::Value *X, llvm::Value *Y,
+                        llvm::Value *Carry) const;
+  virtual ValuePair subtract(llvm::IRBuilderBase &B, llvm::Value *X,
+                             llvm::Value *Y, llvm::Value *Borrow) const;
+  virtual ValuePair multiply(llvm::IRBuilderBase &B, llvm::Value *X,
+                             llvm::Value *Y, llvm::Value *C,
+                             llvm::Value *D) const;
+
+private:
+  llvm::StringRef Name;
+  unsigned WordBits;
+  Scanning Order;
+};
+
+/// A specification's recipe and word program, for the checker and the emitter.
+struct CompiledKernel {
+  Recipe Plan;
+  word::Program Code;
+};
+
+CompiledKernel compileKernel(const KernelSpec &Spec, const Target &T);
+
+} // namespace modfold
+
+#endif
