@@ -83,6 +83,12 @@ install_peers() {
   install_packages libeigen3-dev libsecp256k1-dev libsodium-dev libssl-dev "$@"
 }
 
+# What it takes to link and emulate programs for other processors. Needs select_llvm first.
+install_cross_tools() {
+  install_packages g++ libunicorn-dev "lld-$version" python3
+  install_packages {libc6,"libgcc-$(g++ -dumpversion)"}-dev-{arm64,armhf,riscv64}-cross
+}
+
 # run_benchmarks MODULE [ARGUMENT]... runs a module of bench/ on the plugin in $build.
 run_benchmarks() {
   PYTHONPATH=$root:$root/test "$python" -B -P -m "$1" \

@@ -52,6 +52,8 @@ for feature, present in {
     "avx512ifma": "avx512ifma" in cpu_flags,
     "valgrind": shutil.which("valgrind"),
     "qemu": shutil.which("qemu-aarch64"),
+    "unicorn": Path("/usr/include/unicorn").exists(),
+    "node": shutil.which("node"),
 }.items():
     if present:
         config.available_features.add(feature)

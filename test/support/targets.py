@@ -1,33 +1,69 @@
 """The machines that tests compile for, and how to run their programs."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Target:
+    """`machine` is the target's name in Inputs/emulator.c, which runs it if `emulator` is empty."""
+
     triple: str
     emulator: tuple = ()
+    machine: str = ""
     flags: tuple = ()
     options: tuple = ()
     runtime: tuple = ("-nostdlib", "-lgcc")
     byteorder: str = "little"
 
 
+def armv7(*flags):
+    return Target("armv7-linux-gnueabihf", ("qemu-arm",), "armv7", flags)
+
+
 def riscv64(radix):
-    return Target("riscv64-linux-gnu", ("qemu-riscv64",), options=(f"-modfold-radix={radix}",))
+    options = (f"-modfold-radix={radix}",)
+    return Target("riscv64-linux-gnu", ("qemu-riscv64",), "riscv64", options=options)
+
+
+def riscv64_with(mac):
+    options = (f"-modfold-riscv-mac={mac}",)
+    return Target("riscv64-linux-gnu", machine=f"riscv64-mac-{mac}", options=options)
 
 
 TARGETS = {
     "portable": Target("x86_64-linux-gnu"),
     "adx": Target("x86_64-linux-gnu", flags=("-madx", "-mbmi2")),
     "ifma": Target("x86_64-linux-gnu", flags=("-madx", "-mbmi2", "-mavx512ifma", "-mavx512vl")),
-    "aarch64": Target("aarch64-linux-gnu", ("qemu-aarch64",)),
-    "armv7": Target("armv7-linux-gnueabihf", ("qemu-arm",)),
-    "thumbv7": Target("armv7-linux-gnueabihf", ("qemu-arm",), flags=("-mthumb",)),
+    "aarch64": Target("aarch64-linux-gnu", ("qemu-aarch64",), "aarch64"),
+    "armv7": armv7(),
+    "thumbv7": armv7("-mthumb"),
+    "cortex-m4": Target(
+        "thumbv7em-none-eabi",
+        machine="cortex-m4",
+        flags=("-mcpu=cortex-m4", "-ffreestanding"),
+        runtime=("-nostdlib",),
+    ),
     "riscv64-full": riscv64("full"),
     "riscv64-reduced": riscv64("reduced"),
-    "i686": Target("i686-linux-gnu", ("qemu-i386",), runtime=("-nostartfiles", "-nolibc", "-rtlib=compiler-rt", "-unwindlib=none")),
+    "riscv64-mac-full": riscv64_with("full"),
+    "riscv64-mac-reduced": riscv64_with("reduced"),
+    "riscv32": Target("riscv32-linux-gnu", ("qemu-riscv32",), runtime=("-nostdlib",)),
+    "i686": Target(
+        "i686-linux-gnu",
+        ("qemu-i386",),
+        runtime=("-nostartfiles", "-nolibc", "-rtlib=compiler-rt", "-unwindlib=none"),
+    ),
     "ppc64": Target(
-        "powerpc64-linux-gnu", ("qemu-ppc64",), flags=("-mabi=elfv2",), runtime=("-nostdlib",), byteorder="big"
+        "powerpc64-linux-gnu",
+        ("qemu-ppc64",),
+        flags=("-mabi=elfv2",),
+        runtime=("-nostdlib",),
+        byteorder="big",
+    ),
+    "wasm32": Target(
+        "wasm32",
+        ("node", Path(__file__).parent / "Inputs" / "wasm.js"),
+        runtime=("-nostdlib", "-Wl,-z,stack-size=1048576"),
     ),
 }

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from support.cases import decode, encode, requests, translation_unit
 from support.targets import TARGETS
 
-DRIVER = Path(__file__).parent / "Inputs" / "driver.c"
+INPUTS = Path(__file__).parent / "Inputs"
 LANGUAGE = ["-std=c23", "-w", "-fno-pic", "-Xclang", "-fexperimental-max-bitint-width=65536"]
 
 
@@ -57,6 +57,7 @@ def execute(stage, command, folder, timeout=300, **streams):
         raise Failure(stage, f"no result after {timeout} s") from None
     if result.returncode:
         raise Failure(stage, f"status {result.returncode}\n{result.stderr.decode(errors='replace')}")
+    return result
 
 
 def compare(cases, stream, byteorder):
@@ -82,12 +83,12 @@ class Toolchain:
         if self.plugin and not self.plugin.is_file():
             raise SystemExit(f"error: no plugin at {self.plugin}")
 
-    def compile(self, configuration, folder):
-        """Turns cases.c into cases.o."""
+    def compile(self, configuration, folder, path="cases.c"):
+        """Turns the source at `path` into cases.o."""
         target = TARGETS[configuration.target]
         options = [*configuration.options, *target.options]
         clang = [self.clang, f"--target={target.triple}", *target.flags, *LANGUAGE, f"-O{configuration.level}"]
-        source = [*configuration.flags, "cases.c"]
+        source = [*configuration.flags, path]
         if self.plugin and configuration.passes:
             opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", *options]
             execute("compile", [*clang, *source, "-S", "-emit-llvm", "-o", "before.ll"], folder)
@@ -98,17 +99,31 @@ class Toolchain:
             source += [word for option in options for word in ("-mllvm", option)]
         execute("compile", [*clang, *source, "-fno-crash-diagnostics", "-c", "-o", "cases.o"], folder)
 
+    def link(self, target, folder, *others):
+        """Turns cases.o into the program `cases`."""
+        link = [self.clang, f"--target={target.triple}", *target.flags, "-fuse-ld=lld", "-static"]
+        driver = ["-std=c23", "-O1", "-ffreestanding", "-fomit-frame-pointer", INPUTS / "driver.c"]
+        execute("link", [*link, *driver, "cases.o", *others, *target.runtime, "-o", "cases"], folder)
+
+    def unicorn(self, target, folder):
+        """The command that runs a program on Inputs/emulator.c, if the target has a machine."""
+        if not target.machine:
+            return []
+        if not (folder / "emulator").exists():
+            source = ["-std=c23", "-O2", INPUTS / "emulator.c", "-lunicorn"]
+            execute("link", [self.clang, *source, "-o", "emulator"], folder)
+        return ["./emulator", target.machine]
+
     def check_in(self, folder, cases, configuration):
         """Raises Failure unless every row is right. Leaves all files in `folder`."""
         target = TARGETS[configuration.target]
         (folder / "cases.c").write_text(translation_unit(cases))
         (folder / "input").write_bytes(requests(cases, target.byteorder))
         self.compile(configuration, folder)
-        link = [self.clang, f"--target={target.triple}", *target.flags, "-fuse-ld=lld", "-static"]
-        driver = ["-std=c23", "-ffreestanding", "-fomit-frame-pointer", DRIVER]
-        execute("link", [*link, *driver, "cases.o", *target.runtime, "-o", "cases"], folder)
+        self.link(target, folder)
+        emulator = target.emulator or self.unicorn(target, folder)
         with (folder / "input").open("rb") as stdin, (folder / "output").open("w+b") as stdout:
-            execute("run", [*target.emulator, "./cases"], folder, timeout=60, stdin=stdin, stdout=stdout)
+            execute("run", [*emulator, "./cases"], folder, timeout=60, stdin=stdin, stdout=stdout)
             stdout.seek(0)
             compare(cases, stdout, target.byteorder)
 

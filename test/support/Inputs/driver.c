@@ -1,5 +1,5 @@
 // Reads a case's index and input, runs it and writes its output, until the
-// input ends. It needs no C library, so it links for any Linux target.
+// input ends. It needs no C library, so it links for any target.
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,6 +35,10 @@ enum { Read = 3, Write = 4, Exit = 1 };
 #define REGISTERS "r0", "r3", "r4", "r5", "r3"
 #endif
 
+#if defined(__wasm__)
+enum { Read, Write, Exit };
+[[clang::import_name("systemCall")]] long systemCall(long, long, void *, long);
+#else
 #define BIND(NUMBER, FIRST, SECOND, THIRD, RESULT)                             \
   register long N __asm__(NUMBER) = Number;                                    \
   register long A __asm__(FIRST) = First;                                      \
@@ -53,6 +57,7 @@ enum { Read = 3, Write = 4, Exit = 1 };
                    : "memory");
   return Result;
 }
+#endif
 
 void *memset(void *To, int Byte, size_t Size) {
   for (size_t I = 0; I < Size; I++)
@@ -68,7 +73,45 @@ void *memmove(void *To, const void *From, size_t Size) {
   return To;
 }
 
-[[gnu::alias("memmove")]] void *memcpy(void *, const void *, size_t);
+// By words where it can, so as not to distort instruction counts.
+void *memcpy(void *To, const void *From, size_t Size) {
+  typedef size_t Word [[gnu::may_alias]];
+  if (((uintptr_t)To | (uintptr_t)From | Size) % sizeof(Word))
+    return memmove(To, From, Size);
+  for (size_t I = 0; I < Size / sizeof(Word); I++)
+    ((Word *)To)[I] = ((const Word *)From)[I];
+  return To;
+}
+
+#if defined(__arm__) && !defined(__linux__)
+#define WITH_ALIGNMENTS(NAME, BODY, ...)                                       \
+  void NAME(__VA_ARGS__) { BODY; }                                             \
+  [[gnu::alias(#NAME)]] void NAME##4(__VA_ARGS__);                             \
+  [[gnu::alias(#NAME)]] void NAME##8(__VA_ARGS__)
+WITH_ALIGNMENTS(__aeabi_memcpy, memcpy(A, B, N), void *A, void *B, size_t N);
+WITH_ALIGNMENTS(__aeabi_memmove, memmove(A, B, N), void *A, void *B, size_t N);
+WITH_ALIGNMENTS(__aeabi_memset, memset(A, B, N), void *A, size_t N, int B);
+WITH_ALIGNMENTS(__aeabi_memclr, memset(A, 0, N), void *A, size_t N);
+#endif
+
+// Debian has no run-time library for RV32.
+#if defined(__riscv) && __riscv_xlen == 32
+uint64_t __udivdi3(uint64_t A, uint64_t B) {
+  uint64_t Quotient = 0;
+  for (int I = 63; I >= 0; I--)
+    if (A >> I >= B) {
+      A -= B << I;
+      Quotient |= 1ULL << I;
+    }
+  return Quotient;
+}
+int64_t __divdi3(int64_t A, int64_t B) {
+  uint64_t Size = __udivdi3(A < 0 ? -(uint64_t)A : A, B < 0 ? -(uint64_t)B : B);
+  return (A < 0) == (B < 0) ? Size : -Size;
+}
+uint64_t __umoddi3(uint64_t A, uint64_t B) { return A - __udivdi3(A, B) * B; }
+int64_t __moddi3(int64_t A, int64_t B) { return A - __divdi3(A, B) * B; }
+#endif
 
 // ARM's libgcc calls this on division by zero.
 int raise(int Signal) { return (int)systemCall(Exit, Signal, nullptr, 0); }

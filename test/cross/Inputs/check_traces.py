@@ -1,0 +1,74 @@
+"""Runs programs on edge inputs, checks their results, and counts the different traces."""
+
+import argparse
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from execution.suites import BN254, P256, P25519
+from support.edges import edge_value
+from support.emulation import trace
+from support.examples import EXAMPLES
+from support.programs import pack
+from support.toolchain import Configuration, Toolchain, add_arguments
+
+INPUTS = Path(__file__).resolve().parent
+
+
+def field(strategy, p):
+    def reference(a, b):
+        x, y = a % p, b % p
+        for i in range(3):
+            x, y = (x * y + x * x) % p, (x * y - x * x) % p
+            if a >> i & 1:
+                x, y = y, x
+        return x, y
+
+    rng = Random(p)
+    pairs = [(edge_value(rng, 256, p), edge_value(rng, 256, p)) for _ in range(100)]
+    rows = [(pack(pair, 32), pack(reference(*pair), 32)) for pair in pairs]
+    flags = ("-DBITS=256", f"-DMODULUS={p}uwb")
+    return INPUTS / "field.c", rows, flags, (f"-modfold-strategy={strategy}",)
+
+
+def x25519():
+    program = EXAMPLES["x25519"]
+    rows = [(data, program.reference(data)) for data in program.edges(Random(1))[::4]]
+    return INPUTS.parents[2] / "examples/x25519.c", rows, (), ()
+
+
+def leak(kind):
+    return INPUTS / "leaks.c", [(bytes([byte]),) * 2 for byte in range(4)], (f"-D{kind}",), ()
+
+
+PROGRAMS = {
+    "crandall": lambda: field("crandall", P25519),
+    "solinas": lambda: field("solinas", P256),
+    "montgomery": lambda: field("montgomery", BN254),
+    "barrett": lambda: field("barrett", 10**76),
+    "x25519": x25519,
+    "branch": lambda: leak("BRANCH"),
+    "address": lambda: leak("ADDRESS"),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("--target", required=True)
+    parser.add_argument("-O", dest="level", default="2")
+    parser.add_argument("programs", nargs="+", choices=PROGRAMS)
+    arguments = parser.parse_args()
+    toolchain = Toolchain(arguments)
+    with TemporaryDirectory() as folder:
+        for name in arguments.programs:
+            source, rows, flags, options = PROGRAMS[name]()
+            options += ("-modfold-strict",)
+            configuration = Configuration(arguments.target, arguments.level, options, flags)
+            traces = trace(toolchain, configuration, source, rows, Path(folder))
+            code, data = {t.code for t in traces}, {t.data for t in traces}
+            print(f"{name}: {len(code)} code traces, {len(data)} data traces")
+
+
+if __name__ == "__main__":
+    main()
