@@ -1,15 +1,35 @@
 cmake_minimum_required(VERSION 3.20)
-project(ModFold VERSION 0.1.0 LANGUAGES C CXX)
+project(ModFold VERSION 0.1.0 LANGUAGES NONE
+  DESCRIPTION "Clang plugin for fast, constant-time modular arithmetic")
+
+include(cmake/ModFoldTargets.cmake)
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
+enable_language(C CXX)
 
 option(MODFOLD_TESTS "Build the unit tests (needs GoogleTest)" OFF)
 option(MODFOLD_WERROR "Treat warnings as errors" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(LLVM REQUIRED CONFIG)
+# Debian keeps its versions side by side, and the unversioned one may be old.
+string(REGEX MATCH "^[0-9]+" clang_major "${CMAKE_CXX_COMPILER_VERSION}")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND clang_major GREATER_EQUAL 19)
+  set(llvm_hint /usr/lib/llvm-${clang_major})
+endif()
+find_package(LLVM REQUIRED CONFIG HINTS ${llvm_hint} /usr/lib/llvm-22 /usr/lib/llvm-19)
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "ModFold needs LLVM 19 or 22, but ${LLVM_DIR} has "
+    "${LLVM_PACKAGE_VERSION}. Set LLVM_DIR to another LLVM's lib/cmake/llvm.")
+elseif(NOT LLVM_VERSION_MAJOR MATCHES "^(19|22)$")
+  message(WARNING "ModFold is tested with LLVM 19 and 22, not ${LLVM_PACKAGE_VERSION}.")
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS passes/*/*.cpp)
 add_library(modfold-objects OBJECT ${sources})
@@ -24,8 +44,12 @@ set_target_properties(modfold-objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 # The host (clang, opt or lld) supplies LLVM's symbols.
-add_library(ModFold MODULE passes/Plugin.cpp)
+add_library(ModFold MODULE passes/Plugin.cpp passes/VersionCheck.cpp)
 target_link_libraries(ModFold PRIVATE modfold-objects)
+# The generator expression keeps multi-config generators from adding a folder.
+set_target_properties(ModFold PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
+
+include(cmake/Install.cmake)
 
 if(MODFOLD_TESTS)
   find_package(GTest REQUIRED)
