@@ -1,11 +1,15 @@
 // Registers the passes with opt, and places them in Clang's and lld's
 // pipelines.
 
+#include "modfold/Pipeline/LinkTime.h"
 #include "modfold/Pipeline/Pipeline.h"
 #include "modfold/Support/Compat.h"
 #include "modfold/Transforms/Capture.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/IPO/GlobalOpt.h"
+#include "llvm/Transforms/IPO/SCCP.h"
 #include MODFOLD_PASS_PLUGIN_HEADER
 
 using namespace llvm;
@@ -18,6 +22,8 @@ using Step = void (*)(Module &, ModuleAnalysisManager &);
 /// Present from the early steps to the late ones, in a module that had wide
 /// arithmetic in its source. LLVM also makes wide operations of narrow code.
 constexpr StringLiteral Claim = "modfold.claimed";
+/// Present from the start of an optimising compile step with -flto to its end.
+constexpr StringLiteral BeforeLink = "modfold.before.link";
 
 struct ModFoldPass : PassInfoMixin<ModFoldPass> {
   Step Body;
@@ -34,7 +40,7 @@ struct ModFoldPass : PassInfoMixin<ModFoldPass> {
 struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    if (!hasWideArithmetic(M))
+    if (!chooseSourceBodies(M) && !hasWideArithmetic(M))
       return PreservedAnalyses::all();
     M.getOrInsertNamedMetadata(Claim);
     runEarlySteps(M, AM);
@@ -58,8 +64,52 @@ struct ModFoldLatePass : PassInfoMixin<ModFoldLatePass> {
     if (!Claimed)
       return PreservedAnalyses::all();
     Claimed->eraseFromParent();
-    runLateSteps(M, AM);
+    if (M.getNamedMetadata(BeforeLink))
+      addLoweredCopies(M, AM);
+    else
+      runLateSteps(M, AM);
     return PreservedAnalyses::none();
+  }
+};
+
+/// No link runs this pass, and Clang sets the flag only with -flto.
+struct ModFoldStartPass : PassInfoMixin<ModFoldStartPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (M.getModuleFlag("EnableSplitLTOUnit"))
+      M.getOrInsertNamedMetadata(BeforeLink);
+    return PreservedAnalyses::all();
+  }
+};
+
+struct ModFoldEndPass : PassInfoMixin<ModFoldEndPass> {
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    NamedMDNode *Marker = M.getNamedMetadata(BeforeLink);
+    if (!Marker)
+      return PreservedAnalyses::all();
+    Marker->eraseFromParent();
+    return release(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+/// A full LTO link has no hook between its inliner and its vectorisers, so the
+/// plugin brings an inliner of its own.
+struct ModFoldFullLinkPass : PassInfoMixin<ModFoldFullLinkPass> {
+  ModulePassManager Rest;
+  ModFoldFullLinkPass(PassBuilder &PB, OptimizationLevel Level) {
+    if (Level != OptimizationLevel::O0) {
+      Rest.addPass(IPSCCPPass());
+      Rest.addPass(GlobalOptPass());
+      Rest.addPass(PB.buildInlinerPipeline(Level, ThinOrFullLTOPhase::None));
+    }
+    Rest.addPass(GlobalDCEPass());
+    Rest.addPass(ModFoldLatePass());
+  }
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    AM.invalidate(M, ModFoldEarlyPass().run(M, AM));
+    return M.getNamedMetadata(Claim) ? Rest.run(M, AM)
+                                     : PreservedAnalyses::all();
   }
 };
 
@@ -89,6 +139,18 @@ void registerCallbacks(PassBuilder &PB) {
   });
   PB.registerOptimizerEarlyEPCallback(
       [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldLatePass()); });
+
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &PM, OptimizationLevel Level) {
+        if (Level != OptimizationLevel::O0)
+          PM.addPass(ModFoldStartPass());
+      });
+  PB.registerOptimizerLastEPCallback(
+      [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldEndPass()); });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [&PB](ModulePassManager &PM, OptimizationLevel Level) {
+        PM.addPass(ModFoldFullLinkPass(PB, Level));
+      });
 }
 
 } // namespace
