@@ -4,6 +4,7 @@
 #include "modfold/Pipeline/LinkTime.h"
 #include "modfold/Pipeline/Pipeline.h"
 #include "modfold/Support/Compat.h"
+#include "modfold/Transforms/Bytes.h"
 #include "modfold/Transforms/Capture.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -48,12 +49,15 @@ struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
   }
 };
 
-/// Inlining and InstCombine make new selects and masks, and new constants.
+/// Inlining and InstCombine make new selects and masks, and new constants,
+/// among them the lengths of byte loops.
 struct ModFoldCapturePass : PassInfoMixin<ModFoldCapturePass> {
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
-    if (!F.getParent()->getNamedMetadata(Claim) || !capture(F))
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
+    if (!F.getParent()->getNamedMetadata(Claim))
       return PreservedAnalyses::all();
-    return PreservedAnalyses::allInSet<CFGAnalyses>();
+    bool Combined = combineByteAccesses(F, AM);
+    return capture(F) || Combined ? PreservedAnalyses::none()
+                                  : PreservedAnalyses::all();
   }
 };
 

@@ -1,0 +1,301 @@
+// Combines neighbouring narrow loads and stores of one wide integer.
+
+#include "modfold/Transforms/Bytes.h"
+#include "modfold/Support/Wide.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+namespace {
+
+/// Bytes that are neighbours both in memory and in an integer.
+struct Run {
+  Value *Base;
+  /// The lowest address, from Base.
+  int64_t Offset;
+  unsigned Bytes;
+  /// The place of the least significant byte in the integer, in bits.
+  unsigned Position;
+  /// Means nothing for a single byte.
+  bool BigEndian;
+  /// The last of the loads or stores.
+  Instruction *Last;
+
+  unsigned end() const { return Position + 8 * Bytes; }
+
+  static std::optional<Run> of(Instruction &Access, unsigned Position) {
+    Type *Ty = getLoadStoreType(&Access);
+    const DataLayout &DL = Access.getModule()->getDataLayout();
+    if (!Ty->isIntegerTy() || !DL.typeSizeEqualsStoreSize(Ty) ||
+        Access.isVolatile() || Access.isAtomic())
+      return std::nullopt;
+    int64_t Offset = 0;
+    Value *Pointer = getLoadStorePointerOperand(&Access);
+    Value *Base = GetPointerBaseWithConstantOffset(Pointer, Offset, DL);
+    if (Base->getType() != Pointer->getType())
+      return std::nullopt;
+    return Run{Base,     Offset,           Ty->getIntegerBitWidth() / 8,
+               Position, DL.isBigEndian(), &Access};
+  }
+
+  /// Grows by \p Other, if that continues this run at either end.
+  bool absorb(const Run &Other) {
+    bool IsLow = Position < Other.Position;
+    const Run &Low = IsLow ? *this : Other, &High = IsLow ? Other : *this;
+    bool Big = High.Offset + High.Bytes == Low.Offset;
+    auto Agrees = [&](const Run &R) {
+      return R.Bytes == 1 || R.BigEndian == Big;
+    };
+    if (Base != Other.Base || Low.end() != High.Position ||
+        (!Big && Low.Offset + Low.Bytes != High.Offset) || !Agrees(Low) ||
+        !Agrees(High))
+      return false;
+    *this = {Base,
+             std::min(Offset, Other.Offset),
+             Bytes + Other.Bytes,
+             Low.Position,
+             Big,
+             Last->comesBefore(Other.Last) ? Other.Last : Last};
+    return true;
+  }
+
+  Value *address(IRBuilderBase &B) const {
+    return Offset ? B.CreatePtrAdd(Base, B.getInt64(Offset)) : Base;
+  }
+
+  /// Converts between the run's byte order and the target's.
+  Value *reorder(IRBuilderBase &B, Value *V) const {
+    if (BigEndian == Last->getModule()->getDataLayout().isBigEndian())
+      return V;
+    unsigned Padding = Bytes % 2 * 8;
+    Value *Swapped = B.CreateUnaryIntrinsic(
+        Intrinsic::bswap, B.CreateZExt(V, B.getIntNTy(8 * Bytes + Padding)));
+    return Padding ? B.CreateTrunc(B.CreateLShr(Swapped, Padding), V->getType())
+                   : Swapped;
+  }
+};
+
+using Garbage = SmallVector<WeakTrackingVH>;
+
+/// Traces loaded bytes forward through code that writes no memory.
+class LoadCombiner {
+public:
+  explicit LoadCombiner(Garbage &Dead) : Dead(Dead) {}
+
+  void visit(Instruction &I) {
+    if (I.mayWriteToMemory() || !isGuaranteedToTransferExecutionToSuccessor(&I))
+      finish();
+    else if (std::optional<Contents> C = trace(I))
+      Traced[&I] = std::move(*C);
+  }
+
+  void finish() {
+    for (auto &[V, C] : Traced)
+      if (isWide(V) && C.Loads > C.Runs.size() &&
+          any_of(V->users(), [&](User *U) { return !Traced.contains(U); }))
+        rebuild(*cast<Instruction>(V), C);
+    Traced.clear();
+  }
+
+private:
+  /// Runs that do not overlap, a constant between them, and zeros. The highest
+  /// run may pass the end of the type.
+  struct Contents {
+    SmallVector<Run, 1> Runs;
+    APInt Fixed;
+    unsigned Loads = 0;
+
+    APInt occupied() const {
+      APInt Bits = Fixed;
+      for (const Run &R : Runs)
+        Bits.setBits(R.Position, std::min(R.end(), Bits.getBitWidth()));
+      return Bits;
+    }
+  };
+  static constexpr unsigned MaxRuns = 32;
+
+  std::optional<Contents> contents(Value *V) const {
+    if (auto *C = dyn_cast<ConstantInt>(V))
+      return Contents{{}, C->getValue()};
+    const auto *Found = Traced.find(V);
+    return Found == Traced.end() ? std::nullopt : std::optional(Found->second);
+  }
+
+  std::optional<Contents> trace(Instruction &I) const {
+    if (!I.getType()->isIntegerTy())
+      return std::nullopt;
+    unsigned Width = widthOf(&I);
+    if (isa<LoadInst>(I)) {
+      std::optional<Run> R = Run::of(I, 0);
+      if (!R || Width > NarrowBits)
+        return std::nullopt;
+      return Contents{{*R}, APInt::getZero(Width), 1};
+    }
+    std::optional<Contents> C;
+    if (!isa<BinaryOperator, ZExtInst>(I) || !(C = contents(I.getOperand(0))))
+      return std::nullopt;
+    auto EndsBy = [&](unsigned Bit) {
+      return all_of(C->Runs, [&](const Run &R) { return R.end() <= Bit; });
+    };
+
+    const APInt *Amount = nullptr;
+    if (isa<ZExtInst>(I) && EndsBy(C->Fixed.getBitWidth())) {
+      C->Fixed = C->Fixed.zext(Width);
+      return C;
+    }
+    if (match(&I, m_Shl(m_Value(), m_APInt(Amount))) && Amount->ult(Width)) {
+      C->Fixed <<= *Amount;
+      for (Run &R : C->Runs)
+        if ((R.Position += Amount->getZExtValue()) >= Width)
+          return std::nullopt;
+      return C;
+    }
+    // These three agree on operands with no bit in common.
+    if (!is_contained({Instruction::Or, Instruction::Add, Instruction::Xor},
+                      I.getOpcode()))
+      return std::nullopt;
+    std::optional<Contents> Other = contents(I.getOperand(1));
+    if (!Other || C->occupied().intersects(Other->occupied()))
+      return std::nullopt;
+    C->Fixed |= Other->Fixed;
+    C->Loads += Other->Loads;
+    for (Run R : Other->Runs) {
+      erase_if(C->Runs, [&](const Run &Known) { return R.absorb(Known); });
+      C->Runs.push_back(R);
+    }
+    return C->Runs.size() <= MaxRuns ? C : std::nullopt;
+  }
+
+  void rebuild(Instruction &Root, const Contents &C) {
+    IRBuilder<> B(&Root);
+    Value *Sum = B.getInt(C.Fixed);
+    for (const Run &R : C.Runs) {
+      Value *Part =
+          B.CreateAlignedLoad(B.getIntNTy(8 * R.Bytes), R.address(B), Align(1));
+      Part = B.CreateZExtOrTrunc(R.reorder(B, Part), Root.getType());
+      Sum = B.CreateOr(R.Position ? B.CreateShl(Part, R.Position) : Part, Sum);
+    }
+    Root.replaceAllUsesWith(Sum);
+    Dead.push_back(&Root);
+  }
+
+  MapVector<Value *, Contents> Traced;
+  Garbage &Dead;
+};
+
+/// Collects stores of slices of one integer, with no other access among them.
+class StoreCombiner {
+public:
+  explicit StoreCombiner(Garbage &Dead) : Dead(Dead) {}
+
+  void visit(Instruction &I) {
+    if (auto *Store = dyn_cast<StoreInst>(&I))
+      return add(*Store);
+    if (I.mayReadOrWriteMemory() ||
+        !isGuaranteedToTransferExecutionToSuccessor(&I))
+      return finish();
+    trace(I);
+  }
+
+  void finish() {
+    if (Stores.size() > 1) {
+      IRBuilder<> B(Open.Last);
+      Value *Bits =
+          Open.Position ? B.CreateLShr(Source, Open.Position) : Source;
+      Bits = B.CreateZExtOrTrunc(Bits, B.getIntNTy(8 * Open.Bytes));
+      Bits = Open.reorder(B, Bits);
+      B.CreateAlignedStore(Bits, Open.address(B), Align(1));
+      for (StoreInst *Store : Stores) {
+        Dead.append(Store->op_begin(), Store->op_end());
+        Store->eraseFromParent();
+      }
+    }
+    Stores.clear();
+  }
+
+private:
+  /// The low Valid bits of a value are those of Source >> Position.
+  struct Slice {
+    Value *Source;
+    unsigned Position = 0;
+    unsigned Valid = All;
+  };
+  static constexpr unsigned All = ~0U;
+
+  Slice slice(Value *V) const {
+    auto Found = Slices.find(V);
+    return Found == Slices.end() ? Slice{V} : Found->second;
+  }
+
+  void trace(Instruction &I) {
+    Value *X = nullptr;
+    const APInt *Amount = nullptr;
+    if (!I.getType()->isIntegerTy() ||
+        !match(&I, m_CombineOr(m_Trunc(m_Value(X)),
+                               m_Shr(m_Value(X), m_APInt(Amount)))))
+      return;
+    Slice S = slice(X);
+    if (!isWide(S.Source))
+      return;
+    if (I.getOpcode() != Instruction::LShr)
+      S.Valid = std::min(S.Valid, widthOf(&I));
+    unsigned Shift = Amount ? Amount->getLimitedValue(widthOf(X)) : 0;
+    S.Position += Shift;
+    if (S.Valid != All)
+      S.Valid -= std::min(S.Valid, Shift);
+    if (S.Position < widthOf(S.Source))
+      Slices[&I] = S;
+  }
+
+  void add(StoreInst &Store) {
+    Slice S = slice(Store.getValueOperand());
+    std::optional<Run> R = Run::of(Store, S.Position);
+    if (!R || !isWide(S.Source) || 8 * R->Bytes > std::min(S.Valid, NarrowBits))
+      return finish();
+    if (Stores.empty() || S.Source != Source || !Open.absorb(*R)) {
+      finish();
+      Open = *R;
+      Source = S.Source;
+    }
+    Stores.push_back(&Store);
+  }
+
+  DenseMap<Value *, Slice> Slices;
+  SmallVector<StoreInst *> Stores;
+  Run Open = {};
+  Value *Source = nullptr;
+  Garbage &Dead;
+};
+
+template <typename Combiner> void combine(BasicBlock &Block, Garbage &Dead) {
+  Combiner C(Dead);
+  for (Instruction &I : Block)
+    C.visit(I);
+  C.finish();
+}
+
+} // namespace
+
+bool combineByteAccesses(Function &F, FunctionAnalysisManager &AM) {
+  bool Changed = unrollByteLoops(F, AM);
+  Garbage Dead;
+  for (BasicBlock &Block : F)
+    if (any_of(Block, [](Instruction &I) { return isWide(&I); })) {
+      combine<LoadCombiner>(Block, Dead);
+      combine<StoreCombiner>(Block, Dead);
+    }
+  Changed |= !Dead.empty();
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Dead);
+  if (Changed)
+    AM.invalidate(F, PreservedAnalyses::none());
+  return Changed;
+}
+
+} // namespace modfold
