@@ -1,0 +1,37 @@
+// The code that replaces an exponentiation. It is ordinary IR, so the lift
+// chooses its reductions along with all the others.
+
+#ifndef MODFOLD_POWER_EMIT_H
+#define MODFOLD_POWER_EMIT_H
+
+#include "modfold/Arith/AdditionChain.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace llvm {
+class IRBuilderBase;
+class Value;
+} // namespace llvm
+
+namespace modfold {
+
+using LoopState = llvm::SmallVector<llvm::Value *>;
+
+/// Runs \p Body for each index below \p Count, which may be zero, and returns
+/// the last state. The builder stands in front of an instruction throughout.
+LoopState emitCountedLoop(
+    llvm::IRBuilderBase &B, llvm::Value *Count, const LoopState &Initial,
+    llvm::function_ref<LoopState(llvm::Value *, const LoopState &)> Body);
+
+/// \p X modulo \p M, as wide as M. The remainder is taken in a wide type.
+llvm::Value *emitResidue(llvm::IRBuilderBase &B, llvm::Value *X,
+                         const BigInt &M);
+
+/// A power of the residue \p X. One loop reads the steps from a table, so the
+/// size of the code does not depend on the exponent.
+llvm::Value *emitChain(llvm::IRBuilderBase &B, llvm::Value *X,
+                       const AdditionChain &Chain, const BigInt &M);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,299 @@
+#include "modfold/Transforms/Exponentiation.h"
+#include "modfold/Arith/Primality.h"
+#include "modfold/Power/Divsteps.h"
+#include "modfold/Power/Emit.h"
+#include "modfold/Power/Liveness.h"
+#include "modfold/Support/Diagnostics.h"
+#include "modfold/Support/Wide.h"
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include <cmath>
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+namespace {
+
+/// Instructions that may be run or scanned in a module, and more for each that
+/// it contains.
+constexpr int64_t BaseBudget = 1 << 19, BudgetPerInstruction = 256;
+/// Shorter exponents leave nothing to save, and longer primes take seconds to
+/// test.
+constexpr unsigned MinExponentBits = 8, MaxPrimeBits = 4096;
+/// x^-k is worth an inversion for k up to this length.
+constexpr unsigned MaxInversePowerBits = 16;
+/// A rewrite must save one part in this many.
+constexpr unsigned Margin = 16;
+/// How often a loop is supposed to run.
+constexpr double LoopWeight = 8;
+
+/// How to compute one power: an optional inversion, then a chain.
+struct Method {
+  Power Goal;
+  bool Inverts = false;
+  AdditionChain Chain;
+  /// In modular products.
+  unsigned Cost = 0;
+  SmallVector<Instruction *, 1> Results;
+};
+
+/// A unit whose results might be computed afresh.
+struct Candidate {
+  const Unit *Where;
+  SmallVector<Method, 1> Methods;
+  SmallVector<Instruction *, 1> Constants;
+  unsigned Cost = 0, Position = 0;
+};
+
+class Rewriter {
+public:
+  Rewriter(Module &M, Diagnostics &Report)
+      : Report(Report),
+        Budget(BaseBudget + BudgetPerInstruction * M.getInstructionCount()) {}
+  void run(Function &F);
+
+private:
+  bool isKnownPrime(const BigInt &M);
+  std::optional<Method> methodFor(const Power &P, const Function &F);
+  std::optional<Candidate> candidateFor(const Unit &U, const Evaluation &E);
+  Liveness choose(Function &F, const Evaluation &E,
+                  ArrayRef<Candidate> Candidates);
+  Function *inversionFor(const BigInt &Prime, Function &Caller);
+  Value *emit(IRBuilderBase &B, const Method &How);
+  void replace(const Candidate &C, const Evaluation &E);
+
+  Diagnostics &Report;
+  Options Enabled = options();
+  int64_t Budget;
+  std::map<BigInt, bool> Primality;
+  /// By prime, CPU and features.
+  std::map<std::tuple<BigInt, StringRef, StringRef>, Function *> Inversions;
+};
+
+} // namespace
+
+static unsigned wordBits(const Function &F) {
+  return F.getParent()->getDataLayout().getPointerSizeInBits() < 64 ? 32 : 64;
+}
+
+/// The short k > 0 with x^Exponent = x^-k if the modulus is prime, or nothing.
+static std::optional<BigInt> inversePower(const Power &P) {
+  BigInt Order = P.Modulus - 1, K = Order - P.Exponent % Order;
+  if (P.Exponent.bits() < Order.bits() - 1 || K.bits() > MaxInversePowerBits)
+    return std::nullopt;
+  return K;
+}
+
+bool Rewriter::isKnownPrime(const BigInt &M) {
+  auto [Entry, IsNew] = Primality.try_emplace(M);
+  if (IsNew)
+    Entry->second = M.isOdd() && M.bits() <= MaxPrimeBits && isPrime(M);
+  return Entry->second;
+}
+
+std::optional<Method> Rewriter::methodFor(const Power &P, const Function &F) {
+  std::optional<Method> Best;
+  if (Enabled.Exponentiation) {
+    AdditionChain Chain = findChain(P.Exponent);
+    Best = {P, false, Chain, Chain.length()};
+  }
+  if (std::optional<BigInt> K = inversePower(P); K && Enabled.Inversion) {
+    AdditionChain Chain = findChain(*K);
+    unsigned Cost = inversionCost(P.Modulus, wordBits(F)) + Chain.length();
+    if ((!Best || Cost < Best->Cost) && isKnownPrime(P.Modulus))
+      Best = {P, true, Chain, Cost};
+  }
+  return Best;
+}
+
+/// Whether anything but the next product of its chain uses the power \p V.
+static bool escapes(const Value *V, const Evaluation &E) {
+  return any_of(V->users(), [&](const User *U) {
+    const Power *Next = E.powerOf(U);
+    return !Next ||
+           (!E.UnitOf.lookup(U)->Products && !isa<PHINode>(U) && escapes(U, E));
+  });
+}
+
+std::optional<Candidate> Rewriter::candidateFor(const Unit &U,
+                                                const Evaluation &E) {
+  if (!U.Products && !isa<LoadInst>(U.Entry))
+    return std::nullopt;
+  Candidate C{&U};
+  bool Promising = false;
+  for (Instruction *I : U.Body) {
+    auto IsOutside = [&](User *Use) { return E.UnitOf.lookup(Use) != &U; };
+    if (!isReplaceable(E, I) || none_of(I->users(), IsOutside))
+      continue;
+    const Power *P = E.powerOf(I);
+    if (!P) {
+      C.Constants.push_back(I);
+      Promising |= U.Products > 1 && Enabled.Exponentiation;
+      continue;
+    }
+    bool Wanted = P->Exponent.bits() >= MinExponentBits &&
+                  (U.Products > 1 || inversePower(*P) || escapes(I, E));
+    if (!Wanted && !U.Exit)
+      return std::nullopt;
+    Promising |= Wanted;
+
+    Method *Same = find_if(C.Methods, [&](const Method &Other) {
+      return Other.Goal.hasBaseOf(*P) && Other.Goal.Modulus == P->Modulus &&
+             Other.Goal.Exponent == P->Exponent;
+    });
+    if (Same == C.Methods.end()) {
+      Budget -= P->Exponent.bits();
+      std::optional<Method> New = methodFor(*P, *I->getFunction());
+      if (!New)
+        return std::nullopt;
+      C.Cost += New->Cost;
+      Same = &C.Methods.emplace_back(std::move(*New));
+    }
+    Same->Results.push_back(I);
+  }
+  if (!Promising)
+    return std::nullopt;
+  return C;
+}
+
+/// Takes each candidate in turn if the function then does less work.
+Liveness Rewriter::choose(Function &F, const Evaluation &E,
+                          ArrayRef<Candidate> Candidates) {
+  auto Weight = [](const Unit &U) { return std::pow(LoopWeight, U.Depth); };
+  auto Work = [&](const Liveness &Live) {
+    double Sum = 0;
+    for (const Unit &U : E.Units)
+      Sum += Live.Kept.contains(&U) ? U.Products * Weight(U) : 0;
+    for (const Candidate &C : Candidates)
+      Sum += Live.Replaced.contains(C.Where) ? C.Cost * Weight(*C.Where) : 0;
+    return Sum;
+  };
+
+  Liveness Best = findLiveUnits(F, E, {});
+  for (const Candidate &C : Candidates) {
+    if (!Best.Kept.contains(C.Where))
+      continue;
+    if ((Budget -= F.getInstructionCount() / 8) < 0)
+      break;
+    UnitSet Cuts = Best.Replaced;
+    Cuts.insert(C.Where);
+    Liveness Trial = findLiveUnits(F, E, Cuts);
+    if (Work(Best) - Work(Trial) > (1 + C.Cost / Margin) * Weight(*C.Where))
+      Best = std::move(Trial);
+  }
+  return Best;
+}
+
+Function *Rewriter::inversionFor(const BigInt &Prime, Function &Caller) {
+  Function *&Inversion =
+      Inversions[{Prime, Caller.getFnAttribute("target-cpu").getValueAsString(),
+                  Caller.getFnAttribute("target-features").getValueAsString()}];
+  if (!Inversion)
+    Inversion = createInversion(Prime, wordBits(Caller), Caller);
+  return Inversion;
+}
+
+Value *Rewriter::emit(IRBuilderBase &B, const Method &How) {
+  const Power &P = How.Goal;
+  Value *X =
+      emitResidue(B, B.CreateTrunc(P.Base, B.getIntNTy(P.BaseBits)), P.Modulus);
+  if (How.Inverts)
+    X = B.CreateCall(inversionFor(P.Modulus, *B.GetInsertBlock()->getParent()),
+                     X);
+  return emitChain(B, X, How.Chain, P.Modulus);
+}
+
+/// An instruction that has a source line, unlike the phis that hold results.
+static Instruction &sourceOf(const Unit &U) {
+  auto *const *Found = find_if(U.Body, [](Instruction *I) {
+    return isReduction(*I) || (isa<CallInst>(I) && !I->isDebugOrPseudoInst());
+  });
+  return Found == U.Body.end() ? *U.Body.front() : **Found;
+}
+
+void Rewriter::replace(const Candidate &C, const Evaluation &E) {
+  Instruction &At = sourceOf(*C.Where);
+  IRBuilder<> B(C.Where->Entry);
+  B.SetCurrentDebugLocation(At.getDebugLoc());
+  auto Redirect = [&](Instruction *Old, Value *New) {
+    Old->replaceUsesWithIf(
+        New, [&](Use &U) { return E.UnitOf.lookup(U.getUser()) != C.Where; });
+  };
+  for (Instruction *I : C.Constants)
+    Redirect(I, std::get<ConstantInt *>(E.Facts.at(I)));
+  if (C.Methods.empty())
+    Report.applied(At, "Exponentiation",
+                   "power of a constant computed at compile time");
+
+  for (const Method &How : C.Methods) {
+    std::string Modulus = readable(How.Goal.Modulus);
+    if (How.Inverts)
+      Report.applied(At, "Inversion",
+                     "inversion modulo the prime " + Modulus +
+                         " uses divsteps");
+    else
+      Report.applied(At, "Exponentiation",
+                     "power " + readable(How.Goal.Exponent) + " modulo " +
+                         Modulus + " uses a chain of " + Twine(How.Cost) +
+                         " products");
+    Value *New = emit(B, How);
+    for (Instruction *I : How.Results)
+      Redirect(I, B.CreateZExtOrTrunc(New, I->getType()));
+  }
+}
+
+void Rewriter::run(Function &F) {
+  Evaluation E = evaluate(F, Budget);
+
+  std::vector<Candidate> Candidates;
+  for (const Unit &U : E.Units)
+    if (auto C = Budget > 0 ? candidateFor(U, E) : std::nullopt) {
+      C->Position = Candidates.size();
+      Candidates.push_back(std::move(*C));
+    }
+  // An inversion then comes before the powers that lead to it or follow it.
+  sort(Candidates, [](const Candidate &A, const Candidate &B) {
+    return std::tie(A.Cost, A.Position) < std::tie(B.Cost, B.Position);
+  });
+
+  Liveness Live = Candidates.empty() ? Liveness() : choose(F, E, Candidates);
+  for (const Candidate &C : Candidates)
+    if (Live.Replaced.contains(C.Where))
+      replace(C, E);
+  SmallVector<WeakTrackingVH> AddedLoads(E.AddedLoads.begin(),
+                                         E.AddedLoads.end());
+  if (!Live.Replaced.empty())
+    eraseDeadUnits(F, E, Live.Kept);
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(AddedLoads);
+}
+
+void rewriteExponentiations(Module &M, ModuleAnalysisManager &,
+                            Diagnostics &Report) {
+  if (!options().Exponentiation && !options().Inversion)
+    return;
+
+  // Callees come first, so that a shared helper is rewritten once.
+  SmallSetVector<Function *, 8> Reducing;
+  auto Reduces = [&](Instruction &I) {
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      return Reducing.contains(Call->getCalledFunction());
+    return isReduction(I);
+  };
+  CallGraph Calls(M);
+  for (auto Group = scc_begin(&Calls); !Group.isAtEnd(); ++Group)
+    for (CallGraphNode *Node : *Group)
+      if (Function *F = Node->getFunction();
+          F && !F->hasOptNone() && any_of(instructions(*F), Reduces))
+        Reducing.insert(F);
+
+  Rewriter R(M, Report);
+  for (Function *F : Reducing)
+    R.run(*F);
+}
+
+} // namespace modfold
