@@ -37,7 +37,7 @@ def parse_arguments():
     add("--strategies", "values of -modfold-strategy", nargs="+", choices=FAMILIES, default=strategies)
     add("--option", "one more plugin option, as --option=-modfold-...", action="append", default=[])
     add("--failures", "where reproducers go", type=Path, default="build/fuzz-failures")
-    add("--shrink", "make reproducers small", action=argparse.BooleanOptionalAction, default=True)
+    add("--shrink", "seconds to spend on making each reproducer small", type=int, default=120)
     return parser.parse_args()
 
 
@@ -57,14 +57,14 @@ def main():
     run = partial(run_batch, Toolchain(arguments), arguments)
     programs = failures = 0
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        for count, report in pool.map(run, batches(arguments)):
+        for count, reports in pool.map(run, batches(arguments)):
             programs += count
-            if report:
+            for report in reports:
                 failures += 1
                 print(report, flush=True)
             if sys.stderr.isatty():
                 print(f"{programs} of {arguments.count}", end="\r", file=sys.stderr)
-    print(f"{programs} programs, {failures} failing batches")
+    print(f"{programs} programs passed, {failures} failed")
     return 1 if failures else 0
 
 

@@ -3,7 +3,7 @@
 from fuzz.expressions import Address, Call, Int, Select, Variable
 from fuzz.program import Function
 from fuzz.statements import Invoke, assign
-from support.moduli import random_modulus
+from support.moduli import is_probable_prime, random_modulus
 
 # Ranges of a modulus's length, and their weights. Wide programs are slow to compile.
 LENGTHS = {(33, 64): 12, (65, 130): 66, (131, 260): 17, (261, 530): 4, (531, 1100): 1}
@@ -26,6 +26,10 @@ class Field:
         self.type = Int(self.bits + signed + rng.choice([0, 0, 0, 1, -self.bits % 64]), signed)
         self.wide = Int(2 * self.type.bits + rng.choice([0, 0, 1, -2 * self.type.bits % 64]), signed)
         self.values = [random_modulus(rng, self.bits, strategy) for _ in range(rng.choice([1, 1, 1, 2]))]
+        self.wants_prime = self.bits <= 130 and rng.random() < 0.3
+        if self.wants_prime:
+            candidates = (random_modulus(rng, self.bits, strategy) for _ in range(200))
+            self.values[0] = next(filter(is_probable_prime, candidates), self.values[0])
         self.functions = {}
 
         # A forced strategy must see its modulus as a constant, unless it is Montgomery's.

@@ -1,6 +1,6 @@
 """Runs of statements that real field code is made of. Each takes a Scope."""
 
-from fuzz.expressions import WORD, Address, Byte, Call, Int, Variable
+from fuzz.expressions import WORD, Address, Byte, Call, Int, Select, Variable
 from fuzz.scope import Scope
 from fuzz.statements import Assign, Copy, Fill, If, Invoke, assign
 
@@ -183,6 +183,39 @@ def recursion(scope):
     return [assign(scope.target(), call)]
 
 
+def exponentiation(scope):
+    """A power with a constant exponent, which is often the one that inverts."""
+    rng, field = scope.rng, scope.field
+    p = field.values[0]
+    long = rng.getrandbits(rng.randint(10, 40))
+    exponent = rng.choice([0, 1, long, long | long >> 1 | long >> 2, 2 ** long.bit_length() - 1])
+    if field.bits <= 130 and rng.random() < (0.8 if field.wants_prime else 0.2):
+        exponent = max(0, p - rng.choice([2, 2, 2, 1, 3]))
+    length = exponent.bit_length()
+    e = Int(length + 8)(exponent)
+    r, x = (scope.variable(name, scope.type).at() for name in "rx")
+
+    def times(target, factor):
+        if field.uses_macros or rng.random() < 0.8:
+            return assign(target, field.apply(field.mul, target, factor))
+        return field.apply_to(field.mul, target, target, factor)
+
+    def step(i):
+        descending = rng.random() < 0.5
+        bit = WORD(e >> (WORD(length - 1) - i if descending else i)) & 1
+        product = field.apply(field.mul, r, x)
+        multiply = rng.choice([If(bit, (times(r, x),)), assign(r, Select(bit, product, r))])
+        body = [times(r, r), multiply] if descending else [multiply, times(x, x)]
+        if field.slips():
+            body.append(rng.choice([assign(scope.place(), scope.place() ^ r), assign(x, x ^ 1), *operation(scope)]))
+        return body
+
+    start = [assign(x, rng.choice([scope.latest] * 4 + [scope.constant()])), assign(r, 2 if field.slips() else 1)]
+    raising = scope.loop(length, step)
+    uses = rng.choice([[], [], [assign(scope.target(), x)], [times(r, r)], [times(r, x)]])
+    return [*start, raising, *uses, assign(scope.target(), r)]
+
+
 # Idioms and their weights. The simple ones may go inside the others.
 SIMPLE = {
     operation: 10,
@@ -194,7 +227,7 @@ SIMPLE = {
     plain_operation: 2,
     byte_access: 0.5,
 }
-ANY = SIMPLE | {loop: 12, branch: 3, lookup: 3, scan: 6, point_function: 5, recursion: 1.5}
+ANY = SIMPLE | {loop: 12, branch: 3, lookup: 3, scan: 6, point_function: 5, recursion: 1.5, exponentiation: 2}
 
 
 def random_statements(scope, idioms):

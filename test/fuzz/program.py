@@ -86,6 +86,7 @@ class Program:
                 names |= {item.name for item in function.used if isinstance(item, Call)}
         return [function for function in self.functions if function.name in names]
 
+    @cached_property
     def case(self):
         """Rows on which the program is undefined are left out."""
         functions = self.reachable()

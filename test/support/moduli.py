@@ -53,3 +53,11 @@ FAMILIES = {
 
 def random_modulus(rng, bits, strategy="auto"):
     return rng.choice(FAMILIES[strategy])(rng, bits)
+
+
+def is_probable_prime(n):
+    return n > 7 and all(pow(base, n - 1, n) == 1 for base in (2, 3, 5, 7))
+
+
+def random_prime(rng, bits):
+    return next(filter(is_probable_prime, iter(lambda: dense(rng, bits), None)))

@@ -3,13 +3,6 @@
 import re
 
 
-def random_prime(rng, bits):
-    while True:
-        candidate = rng.getrandbits(bits) | 2 ** (bits - 1) | 1
-        if all(pow(base, candidate - 1, candidate) == 1 for base in (2, 3, 5, 7)):
-            return candidate
-
-
 def field(modulus, bits=None):
     """What the spellings need: the type $fe, the modulus $P and the product $mul."""
     bits = bits or modulus.bit_length()

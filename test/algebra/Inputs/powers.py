@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from support.cases import Case
 from support.edges import edge_value
-from support.powers import SPELLINGS, field, random_prime
+from support.moduli import is_probable_prime, random_prime
+from support.powers import SPELLINGS, field
 from support.targets import TARGETS
 from support.toolchain import Configuration, Failure, Toolchain, add_arguments
 
@@ -67,8 +68,8 @@ def exponents():
 
 def composites():
     # Chernick's Carmichael number, whose three factors are prime.
-    k = 2**60 + 330
-    while not all(pow(2, f - 1, f) == 1 for f in (6 * k + 1, 12 * k + 1, 18 * k + 1)):
+    k = 2**60
+    while not all(is_probable_prime(n * k + 1) for n in (6, 12, 18)):
         k += 1
     carmichael = (6 * k + 1) * (12 * k + 1) * (18 * k + 1)
     # The other two are strong pseudoprimes to base 2.
