@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 def figure(value: float) -> str:
     """Rounds to three significant digits, or to a whole number if that keeps more."""
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(value or 100)))}f}"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> str:

@@ -36,9 +36,8 @@ struct Layout {
 
   Layout(const BigInt &Prime, unsigned WordBits)
       : RunSteps((WordBits - 4) / 3), LimbBits(RunsPerBatch * RunSteps) {
-    // Proved in HOL Light for 0 <= g <= f <= 2^bits: Bernstein, Chen, Harrison,
-    // Huang, Maxwell, Wang, Wuille and Yang, "Accelerating and verifying
-    // constant-time modular inversion" (Eurocrypt 2026), Theorem 1.
+    // Enough for 0 <= g <= f <= 2^bits, by DIVSTEP_ENDTOEND_BITS_SIMPLE in HOL
+    // Light's Divstep library.
     unsigned Steps = divideCeil(9437 * Prime.bits() + 1, 4096);
     Batches = divideCeil(Steps, LimbBits);
     Offset = Prime * (Batches + 1);
