@@ -7,7 +7,13 @@ from bench.harness import argument_parser, open_harness
 from bench.machine import TIERS, cpu_and_compiler, library_version
 from bench.suites import ablation, examples, primitives, spellings, stages
 
-SUITES = {"stages": stages, "examples": examples, "primitives": primitives, "spellings": spellings, "ablation": ablation}
+SUITES = {
+    "stages": stages,
+    "examples": examples,
+    "primitives": primitives,
+    "spellings": spellings,
+    "ablation": ablation,
+}
 
 
 def main() -> None:

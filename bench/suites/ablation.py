@@ -70,5 +70,8 @@ def report(harness: Harness, _folder: Path) -> list[str]:
         f"Time with one rewrite off, relative to the default, with `{' '.join(FLAGS)}`.",
         table(["Option", *(f"`{name}`" for name in entries)], times),
         f"Misses in one call under Cachegrind, with `--I1={CACHE} --D1={CACHE}`.",
-        table(["Example", "Code, in source order", "scheduled", "Data, in source order", "scheduled"], misses),
+        table(
+            ["Example", "Code, in source order", "scheduled", "Data, in source order", "scheduled"],
+            misses,
+        ),
     ]

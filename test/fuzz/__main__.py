@@ -32,9 +32,21 @@ def parse_arguments():
     add("--batch", "programs in one compiler run", type=positive, default=25)
     add("--jobs", "batches to run at once", type=positive, default=1)
     add("--targets", "where to run", nargs="+", choices=TARGETS, default=["portable", "adx"])
-    add("--levels", "values of -O; repeat one to favour it", nargs="+", choices=list("0123sz"), default=list("012223sz"))
+    add(
+        "--levels",
+        "values of -O; repeat one to favour it",
+        nargs="+",
+        choices=list("0123sz"),
+        default=list("012223sz"),
+    )
     strategies = ["auto"] * 3 + list(FAMILIES)
-    add("--strategies", "values of -modfold-strategy", nargs="+", choices=FAMILIES, default=strategies)
+    add(
+        "--strategies",
+        "values of -modfold-strategy",
+        nargs="+",
+        choices=FAMILIES,
+        default=strategies,
+    )
     add("--option", "one more plugin option, as --option=-modfold-...", action="append", default=[])
     add("--failures", "where reproducers go", type=Path, default="build/fuzz-failures")
     add("--shrink", "seconds to spend on making each reproducer small", type=int, default=120)

@@ -37,7 +37,11 @@ def minimise(program, observe, seconds):
     original, deadline = observe([program]), monotonic() + seconds
 
     def fails(candidate):
-        return monotonic() < deadline and bool(candidate.case.rows) and observe([candidate]) == original
+        return (
+            monotonic() < deadline
+            and bool(candidate.case.rows)
+            and observe([candidate]) == original
+        )
 
     return shrink(program, fails)
 

@@ -289,7 +289,9 @@ class Byte(Expression):
 
     def store(self, frame, values):
         shift = self.shift(frame)
-        self.target.store(frame, [self.target.evaluate(frame) & ~(255 << shift) | values[0] << shift])
+        self.target.store(
+            frame, [self.target.evaluate(frame) & ~(255 << shift) | values[0] << shift]
+        )
 
 
 @dataclass(frozen=True)
@@ -313,7 +315,9 @@ class Call(Expression):
 
     def cells(self, frame):
         bound = [
-            argument.target.address(frame) if isinstance(argument, Address) else (argument.cells(frame), 0)
+            argument.target.address(frame)
+            if isinstance(argument, Address)
+            else (argument.cells(frame), 0)
             for argument in self.arguments
         ]
         return frame[self.name].call(frame, bound)

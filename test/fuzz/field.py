@@ -24,10 +24,14 @@ class Field:
         self.sloppiness = rng.choice([0, 0, 0.05, 0.25])
         signed = rng.random() < 0.15
         self.type = Int(self.bits + signed + rng.choice([0, 0, 0, 1, -self.bits % 64]), signed)
-        self.wide = Int(2 * self.type.bits + rng.choice([0, 0, 1, -2 * self.type.bits % 64]), signed)
-        self.values = [random_modulus(rng, self.bits, strategy) for _ in range(rng.choice([1, 1, 1, 2]))]
-        self.wants_prime = self.bits <= 130 and rng.random() < 0.3
-        if self.wants_prime:
+        self.wide = Int(
+            2 * self.type.bits + rng.choice([0, 0, 1, -2 * self.type.bits % 64]), signed
+        )
+        self.values = [
+            random_modulus(rng, self.bits, strategy) for _ in range(rng.choice([1, 1, 1, 2]))
+        ]
+        self.inverts = 80 <= self.bits <= 130 and rng.random() < 0.05
+        if self.inverts:
             candidates = (random_modulus(rng, self.bits, strategy) for _ in range(200))
             self.values[0] = next(filter(is_probable_prime, candidates), self.values[0])
         self.functions = {}
@@ -43,7 +47,9 @@ class Field:
         elif storage == "run time":
             self.run_time = Variable("p", self.type, rng.choice(["local", "local", "static", ""]))
             self.moduli[0] = self.run_time.at()
-        self.context = (self.run_time,) if self.run_time and self.run_time.storage == "local" else ()
+        self.context = (
+            (self.run_time,) if self.run_time and self.run_time.storage == "local" else ()
+        )
         self.passes_modulus = bool(self.context) or (flexible and rng.random() < 0.2)
         self.uses_macros = rng.random() < 0.2
         self.modulus = self.moduli[0]
@@ -99,7 +105,9 @@ class Field:
             return self.type(self.rng.choice(spellings))
         if self.type.signed or self.slips():
             return self.reduce(room(a) - b, p)
-        return self.reduce(self.rng.choice([room(a) + p - b, room(a) + (p - b), room(a) - b + p]), p)
+        return self.reduce(
+            self.rng.choice([room(a) + p - b, room(a) + (p - b), room(a) - b + p]), p
+        )
 
     def mul(self, a, b, p):
         room = self.wide
@@ -113,7 +121,10 @@ class Field:
         suffix = "" if passed else self.moduli.index(self.modulus)
         name = f"{operation.__name__}{suffix}{'_to' * on_pointers}"
         if name not in self.functions:
-            r, a, b = (Variable(letter, self.type, "pointer" if on_pointers else "local") for letter in "rab")
+            r, a, b = (
+                Variable(letter, self.type, "pointer" if on_pointers else "local")
+                for letter in "rab"
+            )
             value = operation(a.at(), b.at(), passed[0].at() if passed else self.modulus)
             if on_pointers:
                 self.define(name, (r, a, b, *passed), [assign(r.at(), value)])

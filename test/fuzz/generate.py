@@ -4,7 +4,7 @@ from random import Random
 
 from fuzz.expressions import WORD, Int, Variable
 from fuzz.field import Field
-from fuzz.idioms import ANY, plain_operation, random_statements
+from fuzz.idioms import ANY, exponentiation, plain_operation, random_statements
 from fuzz.program import Function, Program
 from fuzz.scope import Scope
 from fuzz.statements import assign
@@ -41,9 +41,13 @@ def generate(name, strategy):
     idioms = {plain_operation: 1} if rng.random() < 0.08 else ANY
     for _ in range(rng.choice([1, 2, 2, 3, 4]) if field.bits <= 530 else 1):
         body += random_statements(scope, idioms)
+    if field.inverts:
+        body += exponentiation(scope)
     for element in elements:
         if element == scope.latest or rng.random() < 0.6:
             body += store(scope, Variable(f"{element}_out", slot, "out").at(), element)
 
     rows = [random_row(rng, field, [f"{letter}_in" for letter in names]) for _ in range(ROWS)]
-    return Program(name, (*field.functions.values(), Function("run", "", (), tuple(body))), tuple(rows))
+    return Program(
+        name, (*field.functions.values(), Function("run", "", (), tuple(body))), tuple(rows)
+    )

@@ -42,13 +42,19 @@ def sum_of_products(scope):
     """Several terms or factors in a wide type, with one reduction at the end."""
     field, terms = scope.field, scope.rng.randint(2, 4)
     if scope.rng.random() < 0.25:
-        product = Int(3 * scope.type.bits, scope.type.signed)(scope.latest) * scope.place() * scope.operand()
+        product = (
+            Int(3 * scope.type.bits, scope.type.signed)(scope.latest)
+            * scope.place()
+            * scope.operand()
+        )
         return [assign(scope.target(), field.reduce(product, field.modulus))]
     room = Int(2 * scope.type.bits + (0 if field.slips() else 2), scope.type.signed)
     total = scope.variable("sum", room).at()
     count = scope.rng.choice([2, scope.small(terms) + 1])
     start = assign(total, room(scope.latest) << scope.rng.randrange(4))
-    adding = scope.loop(count, lambda _: [assign(total, total + room(scope.place()) * scope.operand())])
+    adding = scope.loop(
+        count, lambda _: [assign(total, total + room(scope.place()) * scope.operand())]
+    )
     return [start, adding, assign(scope.target(), field.reduce(total, field.modulus))]
 
 
@@ -78,7 +84,9 @@ def fill_table(scope):
     rng, field = scope.rng, scope.field
     shape = {"members": rng.choice([0, 0, 2]), "count": rng.choice([2, 3, 4, 8])}
     if rng.random() < 0.25:
-        initial = tuple(scope.constant().value for _ in range(shape["count"] * (shape["members"] or 1)))
+        initial = tuple(
+            scope.constant().value for _ in range(shape["count"] * (shape["members"] or 1))
+        )
         storage = rng.choice(["static const", "static const", "const"])
         return scope.variable("table", scope.type, storage, initial=initial, **shape), []
     table = scope.variable("table", scope.type, rng.choice(["local"] * 4 + ["static", ""]), **shape)
@@ -116,12 +124,19 @@ def scan(scope):
 
     def visit(i):
         if field.slips():
-            hit = rng.choice([(i >> 1).test("==", wanted >> 1), i.test("<=", wanted), (i | 1).test("==", wanted)])
+            hit = rng.choice(
+                [(i >> 1).test("==", wanted >> 1), i.test("<=", wanted), (i | 1).test("==", wanted)]
+            )
         else:
             hit = rng.choice([i.test("==", wanted), ((i ^ wanted) - 1) >> 31])
         mask, kind = scope.mask(hit), rng.randrange(5)
         return [
-            assign(r, [r | x & mask, r | x & mask, r ^ x & mask, r + (x & mask), r ^ (mask & (r ^ x))][kind])
+            assign(
+                r,
+                [r | x & mask, r | x & mask, r ^ x & mask, r + (x & mask), r ^ (mask & (r ^ x))][
+                    kind
+                ],
+            )
             for r, x in zip(members(found), members(table, i), strict=True)
         ]
 
@@ -129,7 +144,9 @@ def scan(scope):
     if field.slips():
         statements.append(assign(members(found)[0], scope.operand()))
     statements.append(scope.loop(table.count, visit))
-    return statements + [assign(scope.target(), place) for place in members(found)] + operation(scope)
+    return (
+        statements + [assign(scope.target(), place) for place in members(found)] + operation(scope)
+    )
 
 
 def random_byte(scope, place):
@@ -167,7 +184,9 @@ def point_function(scope):
         return [Invoke(Call(None, name, (Address(first), Address(second), *arguments)))]
 
     statements = [assign(place, scope.operand()) for place in members(points)]
-    statements.append(rng.choice([Assign(points.at(1), points.at(0)), Copy(points.at(1), points.at(0), 1)]))
+    statements.append(
+        rng.choice([Assign(points.at(1), points.at(0)), Copy(points.at(1), points.at(0), 1)])
+    )
     statements += rng.choice([call(0), call(0) + call(0), [scope.loop(scope.small(4), call)]])
     return statements + [assign(scope.target(), place) for place in members(points)[:2]]
 
@@ -189,8 +208,8 @@ def exponentiation(scope):
     p = field.values[0]
     long = rng.getrandbits(rng.randint(10, 40))
     exponent = rng.choice([0, 1, long, long | long >> 1 | long >> 2, 2 ** long.bit_length() - 1])
-    if field.bits <= 130 and rng.random() < (0.8 if field.wants_prime else 0.2):
-        exponent = max(0, p - rng.choice([2, 2, 2, 1, 3]))
+    if field.inverts or (field.bits <= 130 and rng.random() < 0.1):
+        exponent = max(0, p - rng.choice([2, 2, 2, 2, 1, 3]))
     length = exponent.bit_length()
     e = Int(length + 8)(exponent)
     r, x = (scope.variable(name, scope.type).at() for name in "rx")
@@ -207,10 +226,17 @@ def exponentiation(scope):
         multiply = rng.choice([If(bit, (times(r, x),)), assign(r, Select(bit, product, r))])
         body = [times(r, r), multiply] if descending else [multiply, times(x, x)]
         if field.slips():
-            body.append(rng.choice([assign(scope.place(), scope.place() ^ r), assign(x, x ^ 1), *operation(scope)]))
+            body.append(
+                rng.choice(
+                    [assign(scope.place(), scope.place() ^ r), assign(x, x ^ 1), *operation(scope)]
+                )
+            )
         return body
 
-    start = [assign(x, rng.choice([scope.latest] * 4 + [scope.constant()])), assign(r, 2 if field.slips() else 1)]
+    start = [
+        assign(x, rng.choice([scope.latest] * 4 + [scope.constant()])),
+        assign(r, 2 if field.slips() else 1),
+    ]
     raising = scope.loop(length, step)
     uses = rng.choice([[], [], [assign(scope.target(), x)], [times(r, r)], [times(r, x)]])
     return [*start, raising, *uses, assign(scope.target(), r)]
@@ -227,7 +253,15 @@ SIMPLE = {
     plain_operation: 2,
     byte_access: 0.5,
 }
-ANY = SIMPLE | {loop: 12, branch: 3, lookup: 3, scan: 6, point_function: 5, recursion: 1.5, exponentiation: 2}
+ANY = SIMPLE | {
+    loop: 12,
+    branch: 3,
+    lookup: 3,
+    scan: 6,
+    point_function: 5,
+    recursion: 1.5,
+    exponentiation: 2,
+}
 
 
 def random_statements(scope, idioms):

@@ -43,12 +43,16 @@ class Function(Node):
 
     @cached_property
     def locals(self):
-        return [v for v in self.variables.values() if v.storage == "local" and v not in self.parameters]
+        return [
+            v for v in self.variables.values() if v.storage == "local" and v not in self.parameters
+        ]
 
     def signature(self):
         if self.name == "run":
             return "void $run($out *out, const $in *in)"
-        returns = "void" if self.result is None else self.result.type or self.result.variable.element_type
+        returns = (
+            "void" if self.result is None else self.result.type or self.result.variable.element_type
+        )
         parameters = ", ".join(parameter.declarator() for parameter in self.parameters)
         return f"{self.specifiers} {returns} ${self.name}({parameters})".strip()
 
@@ -92,10 +96,14 @@ class Program:
         functions = self.reachable()
         variables = [variable for function in functions for variable in function.variables.values()]
         shared = {v.name: v for v in variables if v.storage not in ("local", "pointer")}
-        inputs, outputs = ({v.name: v.type.bits for v in shared.values() if v.storage == s} for s in ("in", "out"))
+        inputs, outputs = (
+            {v.name: v.type.bits for v in shared.values() if v.storage == s} for s in ("in", "out")
+        )
 
         structs = {
-            v.element_type: f"{v.type} {', '.join(f'm{i}' for i in range(v.members))};" for v in variables if v.members
+            v.element_type: f"{v.type} {', '.join(f'm{i}' for i in range(v.members))};"
+            for v in variables
+            if v.members
         }
         lines = [f"typedef struct {{ {members} }} {name};" for name, members in structs.items()]
         lines += [define(variable) for variable in shared.values() if variable.at_file_scope]
@@ -111,5 +119,10 @@ class Program:
             frame |= {name: ([row[name]], 0) for name in inputs}
             with suppress(Undefined):
                 run.call(frame, [])
-                rows.append(({name: row[name] for name in inputs}, {name: frame[name][0][0] for name in outputs}))
+                rows.append(
+                    (
+                        {name: row[name] for name in inputs},
+                        {name: frame[name][0][0] for name in outputs},
+                    )
+                )
         return Case(self.name, "\n".join(lines) + "\n", inputs, outputs, rows)

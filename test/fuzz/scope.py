@@ -63,7 +63,9 @@ class Scope:
     def bit(self):
         kind = self.rng.randrange(8)
         if kind == 0:
-            return self.place().test(self.rng.choice(["==", "!="]), self.rng.choice([0, self.place()]))
+            return self.place().test(
+                self.rng.choice(["==", "!="]), self.rng.choice([0, self.place()])
+            )
         if kind == 1:
             return self.place().test(self.rng.choice(list(COMPARISONS)), self.operand())
         if kind == 2:
@@ -72,7 +74,12 @@ class Scope:
 
     def mask(self, bit):
         if self.field.slips():
-            misses = [-self.type(self.small(3)), self.type(bit), self.type(-bit), -self.type(bit) ^ 1]
+            misses = [
+                -self.type(self.small(3)),
+                self.type(bit),
+                self.type(-bit),
+                -self.type(bit) ^ 1,
+            ]
             return self.rng.choice(misses)
         spellings = [-self.type(bit), self.type(bit ^ 1) - 1, self.type(-Int(32, True)(bit))]
         return self.rng.choice([*spellings, Select(bit, self.type(-1), self.type(0))])
@@ -101,7 +108,17 @@ class Scope:
         unsigned = Int(type_.bits)
         other = Int(rng.randint(2, 2 * self.type.bits), rng.random() < 0.5)
         ring = unsigned if rng.random() < 0.8 else type_
-        spellings = [ring(a) + b, ring(a) - b, ring(a) * b, ring(a) * a, -ring(a), ~a, a & b, a | b, a ^ b]
+        spellings = [
+            ring(a) + b,
+            ring(a) - b,
+            ring(a) * b,
+            ring(a) * a,
+            -ring(a),
+            ~a,
+            a & b,
+            a | b,
+            a ^ b,
+        ]
         spellings += [ring(a) << amount, a >> amount, other(a), other(a) >> other.bits // 2]
         spellings += [
             unsigned(a) << amount | unsigned(a) >> (WORD(type_.bits) - amount) % type_.bits,

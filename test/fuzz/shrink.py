@@ -27,7 +27,11 @@ def substitutes(expression):
     parts = [*vars(expression).values(), *getattr(expression, "arguments", ())]
     for part in parts:
         part = part.target if isinstance(part, Address) else part
-        if isinstance(part, Expression) and part.type == expression.type and not isinstance(expression, Byte):
+        if (
+            isinstance(part, Expression)
+            and part.type == expression.type
+            and not isinstance(expression, Byte)
+        ):
             yield part
     yield from map(expression.type, (0, 1))
 

@@ -85,7 +85,10 @@ class If(Statement):
     otherwise: tuple = ()
 
     def __str__(self):
-        return f"if ({self.condition}) {block(self.body)}" + f" else {block(self.otherwise)}" * bool(self.otherwise)
+        return (
+            f"if ({self.condition}) {block(self.body)}"
+            + f" else {block(self.otherwise)}" * bool(self.otherwise)
+        )
 
     def execute(self, frame):
         execute(self.body if self.condition.evaluate(frame) else self.otherwise, frame)

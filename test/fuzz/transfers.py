@@ -24,12 +24,19 @@ def load(scope, target, slot):
         def append(i):
             source = Int(8, signed=field.slips())(byte(i))
             shifted = value.type(source) << i * 8
-            spellings = [value | shifted, value + shifted, value << 8 | source, value * 256 + source]
+            spellings = [
+                value | shifted,
+                value + shifted,
+                value << 8 | source,
+                value * 256 + source,
+            ]
             return [assign(value, rng.choice(spellings))]
 
         statements.append(scope.loop(size, append))
     if rng.random() < 0.7:
-        value = field.reduce(value if value.type.bits >= scope.type.bits else scope.type(value), field.modulus)
+        value = field.reduce(
+            value if value.type.bits >= scope.type.bits else scope.type(value), field.modulus
+        )
     return [*statements, assign(target, value)]
 
 

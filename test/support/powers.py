@@ -36,7 +36,9 @@ def left_to_right(exponent):
 
 
 def right_to_left(exponent):
-    return function(exponent, "for (auto e = E; e; e >>= 1, x = $mul(x, x)) if (e & 1) r = $mul(r, x);")
+    return function(
+        exponent, "for (auto e = E; e; e >>= 1, x = $mul(x, x)) if (e & 1) r = $mul(r, x);"
+    )
 
 
 def selected(exponent):
@@ -46,7 +48,9 @@ def selected(exponent):
 
 def ladder(exponent):
     step = "int b = E >> i & 1; t[!b] = $mul(t[0], t[1]); t[b] = $mul(t[b], t[b]);"
-    return function(exponent, f"$fe t[2] = {{1, x}}; for (int i = N - 1; i >= 0; i--) {{ {step} }} r = t[0];")
+    return function(
+        exponent, f"$fe t[2] = {{1, x}}; for (int i = N - 1; i >= 0; i--) {{ {step} }} r = t[0];"
+    )
 
 
 def window(exponent):
@@ -105,5 +109,15 @@ def runs(exponent):
 
 SPELLINGS = {
     spelling.__name__.replace("_", " "): spelling
-    for spelling in (left_to_right, right_to_left, selected, ladder, window, byte_array, argument, pointers, runs)
+    for spelling in (
+        left_to_right,
+        right_to_left,
+        selected,
+        ladder,
+        window,
+        byte_array,
+        argument,
+        pointers,
+        runs,
+    )
 }

@@ -41,7 +41,9 @@ def power(spelling, modulus, exponent, *remarks, bits=None, rows=40):
     source = field(modulus, bits) + SPELLINGS[spelling](exponent)
     source += "void $run($out *out, const $in *in) { out->r0 = $power(in->x); }\n"
     name = f"{spelling}: x^{exponent:#x} mod {modulus:#x}"
-    return trial(name, source, modulus, lambda x: [pow(x, exponent, modulus)], *remarks, bits=bits, rows=rows)
+    return trial(
+        name, source, modulus, lambda x: [pow(x, exponent, modulus)], *remarks, bits=bits, rows=rows
+    )
 
 
 def spellings():
@@ -108,7 +110,9 @@ def surroundings():
         lambda x: [inverse(x, 2), inverse(x, 3)],
         DIVSTEPS,
     )
-    yield case("inverse of a square", "out->r0 = $power($mul(x, x));", lambda x: [inverse(x, 2)], DIVSTEPS)
+    yield case(
+        "inverse of a square", "out->r0 = $power($mul(x, x));", lambda x: [inverse(x, 2)], DIVSTEPS
+    )
     yield case(
         "inversions in a loop",
         f"{loop} r = $power(r ^ x); out->r0 = r;",
@@ -172,14 +176,20 @@ def overwritten(x, p):
     return t[1]
 
 
-SUITES = {suite.__name__: suite for suite in (spellings, exponents, composites, primes, surroundings)}
+SUITES = {
+    suite.__name__: suite for suite in (spellings, exponents, composites, primes, surroundings)
+}
 
 
 def rewrites(record):
     """Maps each case's index to the kinds of remark in its functions."""
     found = {}
     for remark in record.split("--- !")[1:]:
-        fields = dict(line.replace("'", "").split(None, 1) for line in remark.splitlines() if line.startswith(("Name: ", "Function: ")))
+        fields = dict(
+            line.replace("'", "").split(None, 1)
+            for line in remark.splitlines()
+            if line.startswith(("Name: ", "Function: "))
+        )
         if fields["Name:"] in (CHAIN, DIVSTEPS):
             index = int(fields["Function:"][1:].partition("_")[0])
             found.setdefault(index, set()).add(fields["Name:"])
@@ -199,7 +209,9 @@ def main():
     configuration = Configuration(arguments.target, arguments.level, flags=record)
     with TemporaryDirectory() as folder:
         try:
-            Toolchain(arguments).check_in(Path(folder), [each.case for each in trials], configuration)
+            Toolchain(arguments).check_in(
+                Path(folder), [each.case for each in trials], configuration
+            )
         except Failure as failure:
             return str(failure)
         found = rewrites(Path(folder, "remarks").read_text())
