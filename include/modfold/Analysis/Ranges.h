@@ -1,0 +1,90 @@
+// Intervals for the wide values of a module and all that they are made from.
+//
+// An interval holds fewer than 2^N + 1 integers for a value of N bits, so just
+// one of them has the value's bits. That integer is what the value "means". It
+// may be negative: a mask means 0 or -1. The flags nuw and nsw play no part.
+
+#ifndef MODFOLD_ANALYSIS_RANGES_H
+#define MODFOLD_ANALYSIS_RANGES_H
+
+#include "modfold/Analysis/Channels.h"
+#include "modfold/Analysis/Polynomial.h"
+#include "modfold/Arith/Interval.h"
+#include "llvm/IR/PassManager.h"
+
+namespace modfold {
+
+/// The multiple of 2^Bits that takes a number in \p From to a congruent number
+/// in \p To, if that is always the same multiple.
+std::optional<BigInt> offsetBetween(const Interval &From, const Interval &To,
+                                    unsigned Bits);
+
+/// A divisor without the extensions that fit it to its dividend.
+llvm::Value *stripExtensions(llvm::Value *Divisor);
+
+class Ranges {
+public:
+  Ranges(llvm::Module &M, const Channels &Flow,
+         llvm::FunctionAnalysisManager &FAM);
+
+  Interval of(const llvm::Value *V) const;
+  /// False for what only uninitialised memory or dead code could produce.
+  bool isReached(const llvm::Value *V) const;
+  /// The range of \p V's bits when they are read as a number in \p Window.
+  Interval within(const llvm::Value *V, const Interval &Window) const;
+  Interval unsignedOf(const llvm::Value *V) const;
+  Interval signedOf(const llvm::Value *V) const;
+
+  /// What \p V means, in terms of what its operands mean. Empty if it may wrap.
+  std::optional<Polynomial> definition(llvm::Value *V) const;
+
+  /// A run-time modulus m such that \p V is zero or lies in [0, m), or null.
+  llvm::Value *modulusAbove(const llvm::Value *V) const;
+  /// Whether run-time modulus \p M is ready, and the same, all along \p C.
+  bool isFixedAlong(llvm::Value *M, const Channel &C) const;
+
+  /// Higher for a value than for its operands, phis aside.
+  unsigned order(const llvm::Value *V) const;
+
+private:
+  struct Fact {
+    /// Empty until a value has been seen to arrive.
+    std::optional<Interval> Range;
+    llvm::Value *Modulus = nullptr;
+    unsigned Order = 0, Changes = 0, ChangedAt = 0, EvaluatedAt = 0;
+  };
+
+  /// A loop's phi that only has values added to it, a bounded number of times.
+  struct Accumulator {
+    llvm::Value *Start;
+    Polynomial Step;
+    BigInt Trips;
+    /// The narrowest type on the way round the loop.
+    unsigned Bits;
+  };
+
+  void collect(llvm::Module &M);
+  void findAccumulator(llvm::PHINode &Phi);
+
+  void update(llvm::Value *V);
+  void record(llvm::Value *V, const Interval &Range, llvm::Value *Modulus);
+  void updateChannel(const Channel &C);
+  std::optional<Interval> accumulated(const llvm::Value *Phi) const;
+  Interval widen(const Interval &Range, unsigned Bits) const;
+  Interval evaluate(const Polynomial &P) const;
+  Interval transfer(llvm::Instruction &I) const;
+
+  const Channels &Flow;
+  llvm::FunctionAnalysisManager &FAM;
+  std::vector<llvm::Value *> Values;
+  llvm::DenseMap<const llvm::Value *, Fact> Facts;
+  llvm::DenseMap<const llvm::Value *, Accumulator> Accumulators;
+  /// The bounds at which a growing range is likely to stop, in rising order.
+  std::vector<BigInt> Thresholds;
+  unsigned Clock = 0;
+  bool HasRunTimeModuli = false;
+};
+
+} // namespace modfold
+
+#endif

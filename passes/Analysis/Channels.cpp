@@ -1,0 +1,121 @@
+#include "modfold/Analysis/Channels.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+static Constant *initialConstant(const Slot &S, unsigned Index) {
+  auto [Global, Offset] = S.Initial[Index];
+  Constant *Initialiser = Global->getInitializer();
+  const DataLayout &DL = Global->getParent()->getDataLayout();
+  if (Constant *Whole =
+          ConstantFoldLoadFromConst(Initialiser, S.Ty, APInt(64, Offset), DL))
+    return Whole;
+
+  // LLVM reassembles at most 32 bytes.
+  unsigned Size = DL.getTypeStoreSize(S.Ty);
+  APInt Bits(8 * Size, 0);
+  for (unsigned I = 0; I < Size; ++I) {
+    Constant *Byte = ConstantFoldLoadFromConst(
+        Initialiser, Type::getInt8Ty(S.Ty->getContext()), APInt(64, Offset + I),
+        DL);
+    if (auto *Known = dyn_cast_or_null<ConstantInt>(Byte))
+      Bits.insertBits(Known->getValue(),
+                      8 * (DL.isLittleEndian() ? I : Size - 1 - I));
+    else if (!isa_and_nonnull<UndefValue>(Byte))
+      return nullptr;
+  }
+  return ConstantInt::get(S.Ty, Bits.trunc(S.Ty->getBitWidth()));
+}
+
+BigInt initialValue(const Slot &S, unsigned Index) {
+  auto *Known = dyn_cast<ConstantInt>(initialConstant(S, Index));
+  return Known ? BigInt::fromUnsigned(Known->getValue()) : 0;
+}
+
+Instruction *pointOfUse(const Use &U) {
+  if (auto *Phi = dyn_cast<PHINode>(U.getUser()))
+    return Phi->getIncomingBlock(U)->getTerminator();
+  return cast<Instruction>(U.getUser());
+}
+
+Function *functionOf(Value *V) {
+  auto *Parameter = dyn_cast<Argument>(V);
+  return Parameter ? Parameter->getParent()
+                   : cast<Instruction>(V)->getFunction();
+}
+
+Instruction *pointAfter(Value *V) {
+  if (auto *Parameter = dyn_cast<Argument>(V))
+    return &*Parameter->getParent()->front().getFirstNonPHIOrDbgOrAlloca();
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I)
+    return nullptr;
+  if (auto *Invoke = dyn_cast<InvokeInst>(I)) {
+    BasicBlock *Next = Invoke->getNormalDest();
+    if (!Next->getSinglePredecessor() || !Next->phis().empty())
+      return nullptr;
+  }
+  std::optional<BasicBlock::iterator> After = I->getInsertionPointAfterDef();
+  return After ? &**After : nullptr;
+}
+
+void Channels::add(Channel C) {
+  // There must be room to convert each input on its way in.
+  auto HasRoom = [](const Use *Input) {
+    Instruction *Point = pointOfUse(*Input);
+    return Point != Input->get() && !Point->isEHPad();
+  };
+  if (C.Outputs.empty() || !C.leader()->getType()->isIntegerTy() ||
+      !all_of(C.Inputs, HasRoom))
+    return;
+  const Channel &Added = All.emplace_back(std::move(C));
+  for (Use *Input : Added.Inputs)
+    Fed[Input] = &Added;
+  for (Value *Output : Added.Outputs)
+    Behind[Output] = &Added;
+}
+
+void Channels::addSignature(Function &F) {
+  for (Argument &Parameter : F.args()) {
+    Channel C{{}, {&Parameter}};
+    for (User *Call : F.users())
+      C.Inputs.push_back(&Call->getOperandUse(Parameter.getArgNo()));
+    add(std::move(C));
+  }
+  Channel Result{{}, SmallVector<Value *, 1>(F.users())};
+  for (BasicBlock &Block : F)
+    if (isa<ReturnInst>(Block.back()) && Block.back().getNumOperands())
+      Result.Inputs.push_back(&Block.back().getOperandUse(0));
+  add(std::move(Result));
+}
+
+Channels::Channels(Module &M) : Memory(findPrivateMemory(M)) {
+  for (const Slot &S : Memory.Slots) {
+    if (!all_of(seq<unsigned>(S.Initial.size()), [&](unsigned Index) {
+          return isa_and_nonnull<ConstantInt, UndefValue>(
+              initialConstant(S, Index));
+        }))
+      continue;
+    Channel C{{}, {S.Loads.begin(), S.Loads.end()}, &S};
+    for (StoreInst *Store : S.Stores)
+      C.Inputs.push_back(&Store->getOperandUse(0));
+    add(std::move(C));
+  }
+  for (Function &F : M) {
+    if (isPrivate(F))
+      addSignature(F);
+    for (Instruction &I : instructions(F))
+      if (isa<PHINode, SelectInst>(I)) {
+        Channel C{{}, {&I}};
+        for (Use &Input : drop_begin(I.operands(), isa<SelectInst>(I)))
+          C.Inputs.push_back(&Input);
+        add(std::move(C));
+      }
+  }
+}
+
+} // namespace modfold

@@ -1,0 +1,176 @@
+// The range of one instruction, given the ranges of its operands.
+
+#include "modfold/Analysis/Ranges.h"
+#include "modfold/Ring/Operations.h"
+#include "modfold/Support/Wide.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/KnownBits.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+std::optional<BigInt> offsetBetween(const Interval &From, const Interval &To,
+                                    unsigned Bits) {
+  BigInt Offset = (To.Max - From.Min) >> Bits << Bits;
+  Interval Both = To.hull(From + Interval::point(Offset));
+  if ((Both.Max - Both.Min).bits() > Bits)
+    return std::nullopt;
+  return Offset;
+}
+
+static Interval fit(const Interval &Range, const Interval &Window,
+                    unsigned Bits) {
+  std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits);
+  return Offset ? Range + Interval::point(*Offset) : Window;
+}
+
+/// \p Range modulo 2^Bits, as negative numbers only if it passes through zero.
+static Interval normalise(const Interval &Range, unsigned Bits) {
+  if ((Range.Max - Range.Min).bits() > Bits)
+    return Interval::unsignedBits(Bits);
+  return Range - Interval::point(Range.Max >> Bits << Bits);
+}
+
+Interval Ranges::within(const Value *V, const Interval &Window) const {
+  return fit(of(V), Window, widthOf(V));
+}
+
+Interval Ranges::unsignedOf(const Value *V) const {
+  return within(V, Interval::unsignedBits(widthOf(V)));
+}
+
+Interval Ranges::signedOf(const Value *V) const {
+  return within(V, Interval::signedBits(widthOf(V)));
+}
+
+Interval Ranges::evaluate(const Polynomial &P) const {
+  auto Total = [&](const Polynomial &Sum) {
+    Interval Range = Interval::point(Sum.Constant);
+    for (const Monomial &M : Sum.Monomials) {
+      Interval Product = Interval::point(M.Coefficient);
+      for (const Value *Factor : M.Factors)
+        Product = Product * of(Factor);
+      Range = Range + Product;
+    }
+    return Range;
+  };
+  Interval Range = Total(P);
+  if (!HasRunTimeModuli || !Range.Min.isNegative() || !P.isLinear())
+    return Range;
+
+  // In a + m - b, in any order, m - b is not negative if b is a residue of m.
+  Polynomial Flat{{}, P.Constant};
+  for (const Monomial &M : P.Monomials) {
+    std::optional<WrappingPolynomial> Inner = wrappingPolynomial(M.Factors[0]);
+    if (M.Coefficient != 1 || !Inner || Inner->Sum.Monomials.size() != 2 ||
+        Total(Inner->Sum) != of(M.Factors[0])) {
+      Flat.Monomials.push_back(M);
+      continue;
+    }
+    append_range(Flat.Monomials, Inner->Sum.Monomials);
+    Flat.Constant += Inner->Sum.Constant;
+  }
+  for (Monomial &Plus : Flat.Monomials)
+    for (Monomial &Minus : Flat.Monomials)
+      if (Plus.Coefficient == 1 && Minus.Coefficient == -1 &&
+          modulusAbove(Minus.Factors[0]) == stripExtensions(Plus.Factors[0]) &&
+          !of(Plus.Factors[0]).Min.isNegative()) {
+        Plus.Coefficient = Minus.Coefficient = 0;
+        return Total(Flat) + Interval{0, of(Plus.Factors[0]).Max};
+      }
+  return Range;
+}
+
+std::optional<Polynomial> Ranges::definition(Value *V) const {
+  std::optional<WrappingPolynomial> P = wrappingPolynomial(V);
+  if (!P || !order(V))
+    return std::nullopt;
+  std::optional<BigInt> Offset =
+      offsetBetween(evaluate(P->Sum), of(V), P->Bits);
+  if (!Offset)
+    return std::nullopt;
+  P->Sum.Constant += *Offset;
+  return std::move(P->Sum);
+}
+
+static std::optional<Interval> shiftOrDivision(Instruction &I,
+                                               const Ranges &R) {
+  Value *A = I.getOperand(0), *B = I.getOperand(1);
+  Interval Right = R.unsignedOf(B);
+  auto Amount = [&](const BigInt &X) {
+    return unsigned(std::min<BigInt>(X, widthOf(&I) - 1).lowWord());
+  };
+  switch (I.getOpcode()) {
+  case Instruction::URem:
+    return Interval{0, std::max<BigInt>(Right.Max - 1, 0)};
+  case Instruction::SRem: {
+    Interval Left = R.signedOf(A), Divisor = R.signedOf(B);
+    BigInt Most = std::max<BigInt>({Divisor.Max - 1, -Divisor.Min - 1, 0});
+    return Interval{Left.Min.isNegative() ? -Most : 0, Most};
+  }
+  case Instruction::UDiv:
+    return Interval{0, R.unsignedOf(A).Max / std::max<BigInt>(Right.Min, 1)};
+  case Instruction::Shl:
+    return R.of(A) * Interval{BigInt::powerOfTwo(Amount(Right.Min)),
+                              BigInt::powerOfTwo(Amount(Right.Max))};
+  case Instruction::LShr:
+  case Instruction::AShr: {
+    Interval Left = I.isArithmeticShift() ? R.signedOf(A) : R.unsignedOf(A);
+    auto By = [&](const BigInt &X) {
+      return Interval{Left.Min >> Amount(X), Left.Max >> Amount(X)};
+    };
+    return By(Right.Min).hull(By(Right.Max));
+  }
+  default:
+    return std::nullopt;
+  }
+}
+
+static Interval bitwise(Instruction &I, const Ranges &R) {
+  Value *A = I.getOperand(0), *B = I.getOperand(1);
+  Interval Mask{-1, 0};
+  if (widthOf(&I) > 1 && Mask.contains(R.signedOf(A).hull(R.signedOf(B))))
+    return Mask;
+  BigInt Left = R.unsignedOf(A).Max, Right = R.unsignedOf(B).Max;
+  if (I.getOpcode() == Instruction::And)
+    return {0, std::min(Left, Right)};
+  return {0,
+          std::min(Left + Right, BigInt::ones(std::max(Left, Right).bits()))};
+}
+
+Interval Ranges::transfer(Instruction &I) const {
+  unsigned Bits = widthOf(&I);
+  if (std::optional<WrappingPolynomial> P = wrappingPolynomial(&I)) {
+    Interval Range = evaluate(P->Sum);
+    if (P->Bits < Bits)
+      Range = fit(Range,
+                  P->SignExtended ? Interval::signedBits(P->Bits)
+                                  : Interval::unsignedBits(P->Bits),
+                  P->Bits);
+    return normalise(Range, Bits);
+  }
+
+  const DataLayout &DL = I.getModule()->getDataLayout();
+  if (isa<BinaryOperator>(I)) {
+    Interval A = of(I.getOperand(0)), B = of(I.getOperand(1));
+    if (A.isPoint() && B.isPoint() && !I.isIntDivRem())
+      if (Constant *Folded = ConstantFoldBinaryOpOperands(
+              I.getOpcode(), constantOf(I.getType(), A.Min),
+              constantOf(I.getType(), B.Min), DL))
+        return of(Folded);
+    if (I.isBitwiseLogicOp())
+      return bitwise(I, *this);
+    if (std::optional<Interval> Range = shiftOrDivision(I, *this))
+      return normalise(*Range, Bits);
+  }
+  if (std::optional<KernelSpec> Spec = kernelSpec(&I))
+    return {0, Spec->Limit};
+  if (dynamicOp(&I))
+    return {0, std::max<BigInt>(unsignedOf(I.getOperand(0)).Max - 1, 0)};
+  return {0, BigInt::fromUnsigned(computeKnownBits(&I, DL).getMaxValue())};
+}
+
+} // namespace modfold

@@ -1,0 +1,317 @@
+// The fixpoint. Intervals.cpp has the rule for each instruction.
+
+#include "modfold/Analysis/Ranges.h"
+#include "modfold/Analysis/Correction.h"
+#include "modfold/Ring/Operations.h"
+#include "modfold/Support/Wide.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CycleAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// A channel's range may grow this often before it jumps to a threshold, and
+/// twice as often before it is given up.
+static constexpr unsigned FreeChanges = 4;
+
+Value *stripExtensions(Value *Divisor) {
+  while (auto *Extension = dyn_cast<ZExtInst>(Divisor))
+    Divisor = Extension->getOperand(0);
+  return Divisor;
+}
+
+Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM)
+    : Flow(Flow), FAM(FAM) {
+  collect(M);
+  for (unsigned Before = ~0U; Before != Clock;) {
+    Before = Clock;
+    for (Value *V : Values)
+      update(V);
+  }
+}
+
+void Ranges::collect(Module &M) {
+  SmallVector<Value *> Work;
+  auto Add = [&](Value *V) {
+    if (isa<Instruction, Argument>(V) && V->getType()->isIntegerTy() &&
+        widthOf(V) <= 2 * MaxOperandBits && Facts.try_emplace(V).second)
+      Work.push_back(V);
+  };
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (isWide(&I) || isKernel(&I))
+        Add(&I);
+  while (!Work.empty()) {
+    Value *V = Work.pop_back_val();
+    if (auto *I = dyn_cast<Instruction>(V))
+      for_each(I->operands(), Add);
+    if (const Channel *C = Flow.behind(V)) {
+      Add(C->leader());
+      if (V == C->leader())
+        for (Use *Input : C->Inputs)
+          Add(*Input);
+    }
+  }
+
+  DenseSet<const Value *> Callees;
+  auto Append = [&](Value &V) {
+    auto It = Facts.find(&V);
+    if (It == Facts.end())
+      return;
+    Values.push_back(&V);
+    It->second.Order = Values.size();
+    if (auto *Phi = dyn_cast<PHINode>(&V))
+      findAccumulator(*Phi);
+    if (isKernel(&V) &&
+        Callees.insert(cast<CallInst>(V).getCalledOperand()).second)
+      if (std::optional<KernelSpec> Spec = kernelSpec(&V))
+        Thresholds.push_back(Spec->Limit);
+    if (auto *I = dyn_cast<Instruction>(&V); I && I->isIntDivRem()) {
+      std::optional<BigInt> Divisor = constantValue(I->getOperand(1));
+      HasRunTimeModuli |= !Divisor;
+      if (Divisor && isWide(I))
+        Thresholds.push_back(*Divisor - 1);
+    }
+  };
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    for_each(F.args(), Append);
+    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+      for_each(*Block, Append);
+  }
+  sort(Thresholds);
+}
+
+/// Splits \p V into \p Phi plus a step, narrowing \p Bits to the least width
+/// in between.
+static bool splitStep(Value *V, PHINode &Phi, Polynomial &Step, unsigned &Bits,
+                      unsigned Depth = 6) {
+  if (V == &Phi)
+    return true;
+  std::optional<WrappingPolynomial> P = wrappingPolynomial(V);
+  if (!Depth || !P || P->SignExtended || !P->Sum.isLinear())
+    return false;
+  for (const Monomial &Path : P->Sum.Monomials) {
+    if (Path.Coefficient != 1 ||
+        !splitStep(Path.Factors[0], Phi, Step, Bits, Depth - 1))
+      continue;
+    Bits = std::min(Bits, P->Bits);
+    Step.Constant += P->Sum.Constant;
+    for (const Monomial &Other : P->Sum.Monomials)
+      if (&Other != &Path)
+        Step.Monomials.push_back(Other);
+    return true;
+  }
+  return false;
+}
+
+void Ranges::findAccumulator(PHINode &Phi) {
+  if (Phi.getNumIncomingValues() != 2)
+    return;
+  for (unsigned Back : {0, 1}) {
+    Accumulator Sum{Phi.getIncomingValue(!Back), {}, 0, widthOf(&Phi)};
+    if (!splitStep(Phi.getIncomingValue(Back), Phi, Sum.Step, Sum.Bits))
+      continue;
+    Function &F = *Phi.getFunction();
+    const Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(Phi.getParent());
+    if (!L || L->getHeader() != Phi.getParent() ||
+        L->contains(Phi.getIncomingBlock(!Back)))
+      continue;
+    if (const auto *Trips =
+            dyn_cast<SCEVConstant>(FAM.getResult<ScalarEvolutionAnalysis>(F)
+                                       .getConstantMaxBackedgeTakenCount(L))) {
+      Sum.Trips = BigInt::fromUnsigned(Trips->getAPInt());
+      Accumulators.try_emplace(&Phi, std::move(Sum));
+    }
+  }
+}
+
+Interval Ranges::of(const Value *V) const {
+  if (std::optional<BigInt> Known = constantValue(V))
+    return Interval::point(*Known);
+  auto It = Facts.find(V);
+  if (It != Facts.end())
+    if (const std::optional<Interval> &Range = It->second.Range)
+      return *Range;
+  return Interval::unsignedBits(widthOf(V));
+}
+
+bool Ranges::isReached(const Value *V) const {
+  auto It = Facts.find(V);
+  return It == Facts.end() || It->second.Range;
+}
+
+Value *Ranges::modulusAbove(const Value *V) const {
+  auto It = Facts.find(V);
+  return It == Facts.end() ? nullptr : It->second.Modulus;
+}
+
+unsigned Ranges::order(const Value *V) const {
+  auto It = Facts.find(V);
+  return It == Facts.end() ? 0 : It->second.Order;
+}
+
+bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
+  if (C.Memory ? !C.Memory->Local : !C.isRegister())
+    return false;
+  Function &F = *functionOf(C.leader());
+  if (isa<Constant>(M) || functionOf(M) != &F)
+    return false;
+  const DominatorTree &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+  auto IsReady = [&](Value *At) {
+    return DT.dominates(M, cast<Instruction>(At));
+  };
+  if (!C.Memory)
+    return IsReady(C.leader());
+  // Memory outlasts an iteration, so the modulus must be computed only once.
+  auto *Definition = dyn_cast<Instruction>(M);
+  return all_of(C.Outputs, IsReady) && all_of(C.Memory->Stores, IsReady) &&
+         (!Definition ||
+          !FAM.getResult<CycleAnalysis>(F).getCycle(Definition->getParent()));
+}
+
+void Ranges::record(Value *V, const Interval &Range, Value *Modulus) {
+  Fact &F = Facts[V];
+  if (F.Range == Range && F.Modulus == Modulus)
+    return;
+  F.Range = Range;
+  F.Modulus = Modulus;
+  F.ChangedAt = ++Clock;
+  ++F.Changes;
+}
+
+void Ranges::update(Value *V) {
+  const Channel *C = Flow.behind(V);
+  if (C && !isa<SelectInst>(V)) {
+    // The leader may come later, which would cost a round for each load.
+    if (V == C->leader() || !Facts[C->leader()].Range)
+      updateChannel(*C);
+    const Fact &Leader = Facts[C->leader()];
+    if (Leader.Range)
+      record(V, *Leader.Range, Leader.Modulus);
+    return;
+  }
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I || isa<PHINode>(I))
+    return record(V, Interval::unsignedBits(widthOf(V)), nullptr);
+
+  Fact &F = Facts[V];
+  bool IsStale = !F.Range || correctingCompare(I) ||
+                 (HasRunTimeModuli && isa<BinaryOperator>(I));
+  for (const Value *Operand : I->operands())
+    if (auto It = Facts.find(Operand); It != Facts.end()) {
+      if (!It->second.Range && !C && !I->isIntDivRem() && !isKernel(I))
+        return;
+      IsStale |= It->second.ChangedAt > F.EvaluatedAt;
+    }
+  if (!IsStale)
+    return;
+  F.EvaluatedAt = Clock;
+
+  if (HasRunTimeModuli)
+    if (std::optional<RunTimeCorrection> Found =
+            findRunTimeCorrection(*I, *this))
+      return record(
+          V, {0, std::max<BigInt>(unsignedOf(Found->Modulus).Max - 1, 0)},
+          Found->Modulus);
+  if (std::optional<Correction> Corrected = findCorrection(*I, *this))
+    return record(V, Corrected->Range, nullptr);
+  if (C)
+    return updateChannel(*C);
+  Value *Modulus = nullptr;
+  if (I->getOpcode() == Instruction::URem && !isa<Constant>(I->getOperand(1)))
+    Modulus = stripExtensions(I->getOperand(1));
+  Interval Range = transfer(*I);
+  if (std::optional<WrappingPolynomial> P = wrappingPolynomial(I))
+    if (Value *Source = P->Sum.copied(); Source && of(Source) == Range)
+      Modulus = modulusAbove(Source);
+  record(V, Range, Modulus);
+}
+
+/// The shortest range that holds both, modulo 2^Bits.
+static Interval join(const Interval &A, const Interval &B, unsigned Bits) {
+  Interval Best = Interval::unsignedBits(Bits);
+  Interval Period = Interval::point(BigInt::powerOfTwo(Bits));
+  // Prefer the unsigned reading: a residue near 2^Bits is not a small negative.
+  if (!A.Min.isNegative() && !B.Min.isNegative() &&
+      std::max(A.Max, B.Max) != Best.Max)
+    return A.hull(B);
+  for (const Interval &Hull :
+       {A.hull(B), A.hull(B - Period), B.hull(A - Period)})
+    if (!Hull.Max.isNegative() && Hull.Max - Hull.Min < Best.Max - Best.Min)
+      Best = Hull;
+  return Best;
+}
+
+std::optional<Interval> Ranges::accumulated(const Value *Phi) const {
+  auto It = Accumulators.find(Phi);
+  if (It == Accumulators.end() || !isReached(It->second.Start))
+    return std::nullopt;
+  const Accumulator &Sum = It->second;
+  if (!all_of(Sum.Step.Monomials,
+              [&](const Monomial &M) { return isReached(M.Factors[0]); }))
+    return std::nullopt;
+  Interval Range = of(Sum.Start) + evaluate(Sum.Step) * Interval{0, Sum.Trips};
+  if (Interval::unsignedBits(Sum.Bits).contains(Range) ||
+      (Sum.Bits == widthOf(Phi) &&
+       Interval::signedBits(Sum.Bits).contains(Range) &&
+       !Range.Max.isNegative()))
+    return Range;
+  return std::nullopt;
+}
+
+Interval Ranges::widen(const Interval &Range, unsigned Bits) const {
+  auto Threshold = lower_bound(Thresholds, std::max(Range.Max, -Range.Min));
+  if (Threshold != Thresholds.end()) {
+    Interval Wider{Range.Min.isNegative() ? -*Threshold : 0, *Threshold};
+    if ((Wider.Max - Wider.Min).bits() <= Bits)
+      return Wider;
+  }
+  return Interval::unsignedBits(Bits);
+}
+
+void Ranges::updateChannel(const Channel &C) {
+  Value *Leader = C.leader();
+  unsigned Bits = widthOf(Leader);
+  const Fact &Old = Facts[Leader];
+  std::optional<Interval> Range = Old.Range;
+  std::optional<Value *> Modulus;
+  auto Add = [&](const Interval &Input, Value *Above) {
+    Range = Range ? join(*Range, Input, Bits) : Input;
+    if (Input != Interval::point(0))
+      Modulus = Modulus.value_or(Above) == Above ? Above : nullptr;
+  };
+
+  if (Old.Range) {
+    Add(*Old.Range, Old.Modulus);
+  } else if (C.Memory) {
+    if (C.Memory->Cleared)
+      Add(Interval::point(0), nullptr);
+    for (unsigned Index : seq<unsigned>(C.Memory->Initial.size()))
+      Add(Interval::point(initialValue(*C.Memory, Index)), nullptr);
+  }
+  if (std::optional<Interval> Sum = accumulated(Leader))
+    Add(*Sum, nullptr);
+  else
+    for (const Use *Input : C.Inputs)
+      if (isReached(*Input) && !isa<UndefValue>(*Input))
+        Add(of(*Input), modulusAbove(*Input));
+  if (!Range)
+    return;
+
+  if (Old.Changes >= FreeChanges && Range != Old.Range &&
+      !isa<SelectInst>(Leader))
+    Range = Old.Changes < 2 * FreeChanges ? widen(*Range, Bits)
+                                          : Interval::unsignedBits(Bits);
+  Value *Above = Modulus.value_or(nullptr);
+  record(Leader, *Range, Above && isFixedAlong(Above, C) ? Above : nullptr);
+}
+
+} // namespace modfold

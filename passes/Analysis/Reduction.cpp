@@ -1,0 +1,251 @@
+#include "modfold/Analysis/Reduction.h"
+#include "modfold/Support/Wide.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+Value *modulusOf(const Value *V) {
+  const auto *I = dyn_cast<BinaryOperator>(V);
+  if (!I || !isWide(I) ||
+      !is_contained({Instruction::URem, Instruction::SRem}, I->getOpcode()))
+    return nullptr;
+  bool Signed = I->getOpcode() == Instruction::SRem;
+  Value *Divisor = I->getOperand(1);
+  if (auto *Known = dyn_cast<ConstantInt>(Divisor)) {
+    APInt M = Signed ? Known->getValue().abs() : Known->getValue();
+    if (M.isZero() || M.isPowerOf2() || M.getActiveBits() > MaxOperandBits)
+      return nullptr;
+    return ConstantInt::get(I->getContext(), M.trunc(M.getActiveBits()));
+  }
+  Divisor = stripExtensions(Divisor);
+  return Signed || isa<Constant>(Divisor) || widthOf(Divisor) > MaxOperandBits
+             ? nullptr
+             : Divisor;
+}
+
+bool isNonZeroAt(Value *Modulus, Instruction *At, const DominatorTree &DT) {
+  return isa<Constant>(Modulus) || any_of(Modulus->users(), [&](User *Next) {
+           return isa<ZExtInst>(Next)
+                      ? isNonZeroAt(Next, At, DT)
+                      : modulusOf(Next) && Next->getOperand(1) == Modulus &&
+                            DT.dominates(Next, At);
+         });
+}
+
+Interval dividendWindow(const Instruction &Remainder) {
+  return Remainder.getOpcode() == Instruction::SRem
+             ? Interval::signedBits(widthOf(&Remainder))
+             : Interval::unsignedBits(widthOf(&Remainder));
+}
+
+std::string describeModulus(const Value *Modulus) {
+  if (std::optional<BigInt> Known = constantValue(Modulus))
+    return readable(*Known);
+  return Modulus->hasName() ? ("%" + Modulus->getName()).str()
+                            : "a run-time modulus";
+}
+
+/// Whether new code can follow \p Modulus and rely on it staying as it is.
+static bool isSteady(Value *Modulus) {
+  return isa<Constant>(Modulus) || (pointAfter(Modulus) && !modulusOf(Modulus));
+}
+
+ReductionAnalysis::ReductionAnalysis(Module &M, const Channels &Flow,
+                                     const Ranges &R,
+                                     FunctionAnalysisManager &FAM, Reach Limit,
+                                     function_ref<bool(Value *)> Wanted)
+    : Flow(Flow), R(R), FAM(FAM), Limit(Limit) {
+  SmallVector<Value *> Remainders;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (Value *Modulus = modulusOf(&I);
+          Modulus && R.order(&I) && isSteady(Modulus) && Wanted(Modulus)) {
+        Remainders.push_back(&I);
+        Moduli.insert(Flow.leader(Modulus));
+      }
+  findOrigins(Remainders);
+  spreadResidues(Remainders);
+  spreadExactness();
+
+  for (const auto &[Leader, S] : States)
+    if (S.Residue)
+      for (Value *V : members(Leader))
+        Residues[functionOf(V)].push_back(V);
+  for (std::vector<Value *> &List : make_second_range(Residues))
+    sort(List, [&](Value *A, Value *B) { return R.order(A) < R.order(B); });
+}
+
+SmallVector<Value *, 1> ReductionAnalysis::members(Value *Leader) const {
+  const Channel *C = Flow.behind(Leader);
+  return C ? C->Outputs : SmallVector<Value *, 1>{Leader};
+}
+
+/// The uses through which \p Leader's meaning follows from another value's.
+SmallVector<Use *, 2> ReductionAnalysis::sources(Value *Leader) const {
+  SmallVector<Use *, 2> Uses;
+  auto AddIfWithin = [&](Use &U, const Interval &Window) {
+    if (offsetBetween(R.of(U), Window, widthOf(U)))
+      Uses.push_back(&U);
+  };
+  auto *I = dyn_cast<Instruction>(Leader);
+  if (const Channel *C = Flow.behind(Leader))
+    for (Use *Input : C->Inputs)
+      AddIfWithin(*Input, R.of(Leader));
+  else if (modulusOf(Leader))
+    AddIfWithin(I->getOperandUse(0), dividendWindow(*I));
+  else
+    append_range(Uses, make_pointer_range(I->operands()));
+  return Uses;
+}
+
+/// Whether the residue of \p Leader follows from those of its sources, and is
+/// worth computing that way.
+bool ReductionAnalysis::canPass(Value *Leader, Value *Modulus) const {
+  std::optional<BigInt> Constant = constantValue(Modulus);
+  unsigned Bits = widthOf(Modulus);
+  Interval Range = R.of(Leader);
+  // Counters and other small numbers are cheaper as they are.
+  if (std::max(Range.Max, -Range.Min).bits() < std::min(Bits, NarrowBits + 1) ||
+      Moduli.contains(Leader))
+    return false;
+
+  const Channel *C = Flow.behind(Leader);
+  if (!C) {
+    std::optional<Polynomial> Sum = R.definition(Leader);
+    if (!Sum || (!isWide(Leader) && !Sum->copied()))
+      return false;
+    auto *I = cast<Instruction>(Leader);
+    auto *Defined = dyn_cast<Instruction>(Modulus);
+    return !Defined || Defined->getParent() == I->getParent() ||
+           FAM.getResult<DominatorTreeAnalysis>(*I->getFunction())
+               .dominates(Defined, I);
+  }
+
+  if (Limit < (isa<SelectInst>(Leader) ? Reach::Block : Reach::Module) ||
+      (!C->isRegister() && widthOf(Leader) < Bits))
+    return false;
+  // Without optimisation, variables stay readable in a debugger.
+  if (any_of(C->Outputs, [](Value *V) {
+        return functionOf(V)->hasOptNone() || !pointAfter(V);
+      }))
+    return false;
+  if (!Constant)
+    return R.isFixedAlong(Modulus, *C);
+  // The form of a looped residue is not known at compile time.
+  return Bits <= MaxUnrolledBits || !C->Memory || C->Memory->Initial.empty();
+}
+
+void ReductionAnalysis::findOrigins(ArrayRef<Value *> Remainders) {
+  SmallVector<Value *> Work(Remainders);
+  for (Value *Remainder : Remainders)
+    States[Remainder].Origin = modulusOf(Remainder);
+  while (!Work.empty() && Limit != Reach::Expression) {
+    Value *Leader = Work.pop_back_val(), *Origin = States[Leader].Origin;
+    for (Value *V : members(Leader))
+      for (Use &U : V->uses()) {
+        Value *Next = U.getUser();
+        if (const Channel *C = Flow.fedBy(U))
+          Next = C->leader();
+        else if (auto Sum = R.definition(Next); !Sum || !Sum->copied())
+          continue;
+        if (Value *&Known = States[Next].Origin; !Known) {
+          Known = Origin;
+          Work.push_back(Next);
+        }
+      }
+  }
+}
+
+void ReductionAnalysis::spreadResidues(ArrayRef<Value *> Remainders) {
+  SmallVector<Value *> Work(Remainders);
+  for (Value *Remainder : Remainders)
+    States[Remainder].Residue = modulusOf(Remainder);
+  while (!Work.empty()) {
+    Value *User = Work.pop_back_val(), *Modulus = States[User].Residue;
+    for (Use *Source : sources(User)) {
+      if (isa<Constant>(*Source) || stripExtensions(*Source) == Modulus)
+        continue;
+      Value *Leader = Flow.leader(*Source);
+      State &S = States[Leader];
+      if (S.Asked)
+        continue;
+      S.Asked = Modulus;
+      if (!modulusOf(Leader) && canPass(Leader, Modulus)) {
+        S.Residue = Modulus;
+        Work.push_back(Leader);
+      }
+    }
+  }
+}
+
+bool ReductionAnalysis::isCanonical(Value *V) const {
+  const State &S = States.find(Flow.leader(V))->second;
+  if (S.Origin != S.Residue)
+    return false;
+  std::optional<BigInt> Constant = constantValue(S.Residue);
+  return Constant ? Interval{0, *Constant - 1}.contains(R.of(V))
+                  : R.modulusAbove(V) == S.Residue;
+}
+
+void ReductionAnalysis::spreadExactness() {
+  SmallVector<Value *> Work;
+  auto MakeExact = [&](Value *Leader) {
+    auto *It = States.find(Leader);
+    if (It == States.end() || std::exchange(It->second.Exact, true))
+      return;
+    if (It->second.Residue && !isCanonical(Leader)) {
+      It->second.Residue = nullptr;
+      Work.push_back(Leader);
+    }
+  };
+
+  DenseMap<const Use *, Value *> Demands;
+  for (const auto &[Leader, S] : States)
+    if (S.Residue)
+      for (Use *Source : sources(Leader))
+        Demands[Source] = S.Residue;
+  for (const auto &[Leader, S] : States) {
+    if (!S.Residue)
+      continue;
+    bool IsComplete = Limit == Reach::Expression && modulusOf(Leader);
+    for (Value *V : members(Leader))
+      for (const Use &U : V->uses())
+        if (Demands.lookup(&U) != S.Residue || IsComplete)
+          MakeExact(Leader);
+  }
+  while (!Work.empty())
+    for (Use *Source : sources(Work.pop_back_val()))
+      MakeExact(Flow.leader(*Source));
+
+  for (const auto &[Leader, S] : States)
+    if (S.Residue)
+      for (Use *Source : sources(Leader))
+        if (Limit != Reach::Expression || !modulusOf(*Source))
+          Reduced[Source] = S.Residue;
+}
+
+Value *ReductionAnalysis::residueOf(Value *V) const {
+  const auto *It = States.find(Flow.leader(V));
+  return It == States.end() ? nullptr : It->second.Residue;
+}
+
+ArrayRef<Value *> ReductionAnalysis::residuesIn(const Function &F) const {
+  auto It = Residues.find(&F);
+  return It == Residues.end() ? ArrayRef<Value *>() : ArrayRef(It->second);
+}
+
+std::string ReductionAnalysis::state(Value *V) const {
+  if (V->use_empty())
+    return "UNDEF";
+  Value *Modulus = demandOf(*V->use_begin());
+  if (Modulus &&
+      all_of(V->uses(), [&](const Use &U) { return demandOf(U) == Modulus; }))
+    return "REDUCED(" + describeModulus(Modulus) + ")";
+  return "NOTREDUCED";
+}
+
+} // namespace modfold

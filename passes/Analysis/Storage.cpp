@@ -1,0 +1,371 @@
+#include "modfold/Analysis/Storage.h"
+#include "modfold/Support/Options.h"
+
+#include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include <deque>
+#include <map>
+#include <numeric>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+
+bool isPrivate(const Function &F) {
+  auto IsPlainCall = [&](const Use &U) {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    return Call && Call->isCallee(&U) && !Call->isMustTailCall() &&
+           Call->getFunctionType() == F.getFunctionType();
+  };
+  return F.hasLocalLinkage() && !F.isVarArg() &&
+         !F.hasFnAttribute(Attribute::Naked) && all_of(F.uses(), IsPlainCall) &&
+         none_of(F, [](const BasicBlock &Block) {
+           return Block.getTerminatingMustTailCall();
+         });
+}
+
+namespace {
+
+/// A copy of more slots than this is not worth splitting.
+constexpr unsigned MaxCopiedFields = 64;
+/// Offsets beyond this are taken for arbitrary, so that sums cannot overflow.
+constexpr unsigned MaxOffsetBits = 31;
+
+/// The accesses that start at one offset.
+struct Field {
+  int64_t Size = 0;
+  bool Valid = true;
+  Slot Contents{};
+};
+
+/// A set of pointers, as a node of a union-find forest.
+struct PointerClass {
+  unsigned Parent;
+  /// This pointer minus its parent.
+  int64_t Offset = 0;
+  /// Offsets are known modulo this, or exactly when it is zero.
+  int64_t Stride = 0;
+  bool Escapes = false, Cleared = false, Local = true;
+  std::map<int64_t, Field> Fields;
+
+  int64_t wrap(int64_t X) const {
+    return Stride ? (X % Stride + Stride) % Stride : X;
+  }
+
+  /// Visits the fields that start in [Start, Start + Size), in each period,
+  /// with their distance from Start, until \p Visit returns false.
+  template <typename Visitor>
+  void visit(int64_t Start, int64_t Size, Visitor Visit) {
+    Start = wrap(Start);
+    auto It = Fields.lower_bound(Start);
+    for (int64_t Base = -Start; !Fields.empty(); ++It) {
+      if (It == Fields.end() && Stride) {
+        It = Fields.begin();
+        Base += Stride;
+      }
+      if (It == Fields.end() || Base + It->first >= Size ||
+          !Visit(Base + It->first, It->second))
+        return;
+    }
+  }
+};
+
+class StorageFinder {
+public:
+  explicit StorageFinder(Module &M) : M(M), DL(M.getDataLayout()) {}
+  PrivateMemory run();
+
+private:
+  struct Place {
+    PointerClass &Class;
+    int64_t Offset;
+  };
+
+  unsigned node(Value *Pointer);
+  unsigned root(unsigned Node);
+  Place place(Value *Pointer);
+  void unify(Value *A, Value *B, int64_t AMinusB = 0);
+  void unifyWithBase(GEPOperator &GEP);
+  bool isUnderstood(Use &Pointer);
+  void addAccess(Instruction &Access);
+  void cut(Value *Pointer, int64_t Size);
+  void addBoundary(MemTransferInst &Copy, PrivateMemory &Result);
+  void addInitialiser(GlobalVariable &Global);
+
+  Module &M;
+  const DataLayout &DL;
+  DenseMap<Value *, unsigned> Nodes;
+  std::deque<PointerClass> Classes;
+  DenseSet<const Function *> Private;
+  SmallVector<Instruction *> Accesses;
+  SmallVector<MemIntrinsic *> Blocks;
+};
+
+} // namespace
+
+static bool isOnlyUsedByCode(const Value *V) {
+  return all_of(V->users(), [](const User *U) {
+    return isa<Instruction>(U) || (isa<GEPOperator>(U) && isOnlyUsedByCode(U));
+  });
+}
+
+static int64_t lengthOf(const MemIntrinsic &Block) {
+  return cast<ConstantInt>(Block.getLength())->getSExtValue();
+}
+
+unsigned StorageFinder::node(Value *Pointer) {
+  auto [It, IsNew] = Nodes.try_emplace(Pointer, Classes.size());
+  unsigned Node = It->second;
+  if (!IsNew)
+    return Node;
+  PointerClass &Class = Classes.emplace_back(PointerClass{Node});
+  Class.Local = !isa<GlobalVariable, Argument>(Pointer);
+  if (auto *Global = dyn_cast<GlobalVariable>(Pointer))
+    Class.Escapes = !Global->hasLocalLinkage() || Global->hasSection() ||
+                    !Global->hasDefinitiveInitializer() ||
+                    Global->getInitializer()->needsRelocation() ||
+                    !isOnlyUsedByCode(Global);
+  else if (auto *Parameter = dyn_cast<Argument>(Pointer))
+    Class.Escapes = !Private.contains(Parameter->getParent());
+  else
+    Class.Escapes = !isa<AllocaInst, GEPOperator, PHINode, SelectInst>(Pointer);
+  if (isa<GEPOperator>(Pointer) && isa<Constant>(Pointer))
+    unifyWithBase(*cast<GEPOperator>(Pointer));
+  return Node;
+}
+
+unsigned StorageFinder::root(unsigned Node) {
+  while (Classes[Node].Parent != Classes[Classes[Node].Parent].Parent) {
+    const PointerClass &Parent = Classes[Classes[Node].Parent];
+    Classes[Node].Offset += Parent.Offset;
+    Classes[Node].Parent = Parent.Parent;
+  }
+  return Classes[Node].Parent;
+}
+
+StorageFinder::Place StorageFinder::place(Value *Pointer) {
+  unsigned Node = node(Pointer), Root = root(Node);
+  return {Classes[Root], Classes[Node].Offset};
+}
+
+void StorageFinder::unify(Value *A, Value *B, int64_t AMinusB) {
+  node(A);
+  Place Kept = place(B), Merged = place(A);
+  int64_t Gap = Kept.Offset + AMinusB - Merged.Offset;
+  if (&Kept.Class == &Merged.Class) {
+    Kept.Class.Stride = std::gcd(Kept.Class.Stride, Gap);
+    return;
+  }
+  Merged.Class.Parent = Kept.Class.Parent;
+  Merged.Class.Offset = Gap;
+  Kept.Class.Stride = std::gcd(Kept.Class.Stride, Merged.Class.Stride);
+  Kept.Class.Escapes |= Merged.Class.Escapes;
+  Kept.Class.Local &= Merged.Class.Local;
+}
+
+/// A number that divides \p Index, which LLVM may have scaled to bytes.
+static int64_t knownFactor(Value *Index) {
+  const APInt *C;
+  if (match(Index, m_Shl(m_Value(), m_APInt(C))) && C->ult(MaxOffsetBits))
+    return int64_t(1) << C->getZExtValue();
+  if (match(Index, m_NSWMul(m_Value(), m_APInt(C))) && C->isIntN(MaxOffsetBits))
+    return C->getSExtValue();
+  return 1;
+}
+
+void StorageFinder::unifyWithBase(GEPOperator &GEP) {
+  int64_t Offset = 0, Stride = 0;
+  for (auto It = gep_type_begin(GEP); It != gep_type_end(GEP); ++It) {
+    auto *Index = dyn_cast<ConstantInt>(It.getOperand());
+    if (StructType *Struct = It.getStructTypeOrNull()) {
+      Offset += int64_t(
+          DL.getStructLayout(Struct)->getElementOffset(Index->getZExtValue()));
+      continue;
+    }
+    TypeSize Size = It.getSequentialElementStride(DL);
+    auto Scale = int64_t(Size.getKnownMinValue());
+    if (Size.isScalable() || !isUInt<MaxOffsetBits>(Scale))
+      Stride = 1;
+    else if (!Index)
+      Stride = std::gcd(Stride, Scale * knownFactor(It.getOperand()));
+    else if (Index->getValue().isSignedIntN(MaxOffsetBits))
+      Offset += Scale * Index->getSExtValue();
+    else
+      Stride = std::gcd(Stride, Scale);
+  }
+  unify(&GEP, GEP.getPointerOperand(), Offset);
+  PointerClass &Class = place(&GEP).Class;
+  Class.Stride = std::gcd(Class.Stride, Stride);
+}
+
+/// Records one use of a pointer, or returns false if it escapes there.
+bool StorageFinder::isUnderstood(Use &Pointer) {
+  auto *I = cast<Instruction>(Pointer.getUser());
+  if (isa<LoadInst>(I) || (isa<StoreInst>(I) && Pointer.getOperandNo() == 1)) {
+    Accesses.push_back(I);
+    return !getLoadStoreType(I)->isScalableTy();
+  }
+  if (isa<GEPOperator>(I) && I->getType()->isPointerTy()) {
+    unifyWithBase(*cast<GEPOperator>(I));
+    return true;
+  }
+  if (isa<PHINode, SelectInst>(I)) {
+    unify(I, Pointer);
+    return true;
+  }
+  if (auto *Block = dyn_cast<MemIntrinsic>(I)) {
+    auto *Length = dyn_cast<ConstantInt>(Block->getLength());
+    if (!Length || !Length->getValue().isIntN(MaxOffsetBits) ||
+        Block->isVolatile() ||
+        !(isa<MemTransferInst>(I) ||
+          (isa<MemSetInst>(I) && match(I->getOperand(1), m_Zero())))) {
+      return false;
+    }
+    if (Pointer.getOperandNo() == 0)
+      Blocks.push_back(Block);
+    return true;
+  }
+  auto *Call = dyn_cast<CallBase>(I);
+  if (Call && Call->isArgOperand(&Pointer) &&
+      Private.contains(Call->getCalledFunction())) {
+    unify(Call->getCalledFunction()->getArg(Pointer.getOperandNo()), Pointer);
+    return true;
+  }
+  return isa<ICmpInst>(I) || I->isLifetimeStartOrEnd();
+}
+
+void StorageFinder::addAccess(Instruction &Access) {
+  auto [Class, Offset] = place(getLoadStorePointerOperand(&Access));
+  if (Class.Escapes)
+    return;
+  Type *Ty = getLoadStoreType(&Access);
+  Field &F = Class.Fields[Class.wrap(Offset)];
+  F.Valid &= Ty->isIntegerTy() && (!F.Size || F.Contents.Ty == Ty) &&
+             !Access.isVolatile() && !Access.isAtomic();
+  F.Size = std::max<int64_t>(F.Size, int64_t(DL.getTypeStoreSize(Ty)));
+  F.Contents.Ty = dyn_cast<IntegerType>(Ty);
+  if (auto *Load = dyn_cast<LoadInst>(&Access))
+    F.Contents.Loads.push_back(Load);
+  else
+    F.Contents.Stores.push_back(cast<StoreInst>(&Access));
+}
+
+/// Gives up the fields that straddle either end of a block of memory.
+void StorageFinder::cut(Value *Pointer, int64_t Size) {
+  auto [Class, Offset] = place(Pointer);
+  if (Class.Fields.empty())
+    return;
+  for (int64_t End : {Class.wrap(Offset), Class.wrap(Offset + Size)}) {
+    auto It = Class.Fields.lower_bound(End);
+    if (It == Class.Fields.begin()) {
+      if (!Class.Stride)
+        continue;
+      It = Class.Fields.end();
+      End += Class.Stride;
+    }
+    --It;
+    It->second.Valid &= It->first + It->second.Size <= End;
+  }
+}
+
+void StorageFinder::addBoundary(MemTransferInst &Copy, PrivateMemory &Result) {
+  Value *Inner = place(Copy.getRawDest()).Class.Escapes ? Copy.getRawSource()
+                                                        : Copy.getRawDest();
+  auto [Class, Offset] = place(Inner);
+  BoundaryCopy Boundary{&Copy};
+  unsigned Seen = 0;
+  Class.visit(Offset, lengthOf(Copy), [&](int64_t Distance, const Field &F) {
+    if (F.Valid && F.Contents.Ty->getBitWidth() > NarrowBits)
+      Boundary.Fields.emplace_back(Distance, F.Contents.Ty);
+    return ++Seen <= MaxCopiedFields;
+  });
+  if (Seen <= MaxCopiedFields && !Boundary.Fields.empty())
+    Result.BoundaryCopies.push_back(std::move(Boundary));
+}
+
+void StorageFinder::addInitialiser(GlobalVariable &Global) {
+  auto [Class, Offset] = place(&Global);
+  if (Class.Escapes)
+    return;
+  auto Size = int64_t(DL.getTypeAllocSize(Global.getValueType()));
+  if (Global.getInitializer()->isNullValue()) {
+    Class.Cleared = true;
+    return;
+  }
+  Class.visit(Offset, Size, [&](int64_t Distance, Field &F) {
+    if (Distance + F.Size <= Size)
+      F.Contents.Initial.emplace_back(&Global, Distance);
+    return true;
+  });
+}
+
+PrivateMemory StorageFinder::run() {
+  for (Function &F : M)
+    if (isPrivate(F))
+      Private.insert(&F);
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      for (Use &U : I.operands())
+        if (U->getType()->isPointerTy() && !isUnderstood(U))
+          place(U).Class.Escapes = true;
+
+  SmallVector<MemTransferInst *> Boundaries;
+  for (MemIntrinsic *Block : Blocks)
+    if (auto *Copy = dyn_cast<MemTransferInst>(Block)) {
+      if (place(Copy->getRawDest()).Class.Escapes ||
+          place(Copy->getRawSource()).Class.Escapes)
+        Boundaries.push_back(Copy);
+      else
+        unify(Copy->getRawDest(), Copy->getRawSource());
+    }
+
+  for (Instruction *Access : Accesses)
+    addAccess(*Access);
+  for (PointerClass &Class : Classes)
+    for (auto &Entry : Class.Fields) {
+      Field &F = Entry.second;
+      Class.visit(Entry.first + 1, F.Size - 1, [&](int64_t, Field &Inside) {
+        F.Valid = Inside.Valid = false;
+        return true;
+      });
+    }
+  for (MemIntrinsic *Block : Blocks) {
+    cut(Block->getRawDest(), lengthOf(*Block));
+    if (auto *Copy = dyn_cast<MemTransferInst>(Block))
+      cut(Copy->getRawSource(), lengthOf(*Block));
+  }
+
+  PrivateMemory Result;
+  for (MemTransferInst *Copy : Boundaries)
+    addBoundary(*Copy, Result);
+  auto ForEachField = [&](Value *Pointer, int64_t Size, auto Action) {
+    auto [Class, Offset] = place(Pointer);
+    Class.visit(Offset, Class.Stride ? std::min(Size, Class.Stride) : Size,
+                [&](int64_t, Field &F) { return Action(F), true; });
+  };
+  for (MemTransferInst *Copy : Boundaries)
+    for (Value *Side : {Copy->getRawDest(), Copy->getRawSource()})
+      ForEachField(Side, lengthOf(*Copy), [](Field &F) { F.Valid = false; });
+  for (MemIntrinsic *Block : Blocks)
+    if (isa<MemSetInst>(Block))
+      ForEachField(Block->getRawDest(), lengthOf(*Block),
+                   [](Field &F) { F.Contents.Cleared = true; });
+  for (GlobalVariable &Global : M.globals())
+    addInitialiser(Global);
+
+  for (PointerClass &Class : Classes)
+    for (Field &F : make_second_range(Class.Fields))
+      if (F.Valid && !F.Contents.Loads.empty()) {
+        F.Contents.Cleared |= Class.Cleared;
+        F.Contents.Local = Class.Local;
+        Result.Slots.push_back(std::move(F.Contents));
+      }
+  return Result;
+}
+
+PrivateMemory findPrivateMemory(Module &M) { return StorageFinder(M).run(); }
+
+} // namespace modfold
