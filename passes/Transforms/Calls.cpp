@@ -1,0 +1,205 @@
+// Lets facts cross calls. One outside caller, or one pointer to outside memory,
+// would otherwise make a function's values canonical for all its callers.
+
+#include "modfold/Support/Wide.h"
+#include "modfold/Transforms/Prepare.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+
+static constexpr unsigned MaxCopies = 4;
+/// In instructions, over all the calls of one function.
+static constexpr uint64_t InliningBudget = 4000;
+
+static Function *calleeOf(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && !Callee->isDeclaration() && !Callee->isInterposable() &&
+                 !Callee->hasOptNone() && !Call->isMustTailCall()
+             ? Callee
+             : nullptr;
+}
+
+namespace {
+
+class Specializer {
+public:
+  void run(Module &M, FunctionAnalysisManager &FAM);
+
+private:
+  /// For each argument: itself if a wide constant, the parameter if it points
+  /// to wide values in local memory, and otherwise null.
+  using Pattern = std::vector<Value *>;
+
+  bool holdsWideValues(Value *Pointer);
+  Pattern patternOf(CallBase &Call);
+  void redirect(CallBase &Call, Function &Callee);
+
+  DenseMap<Value *, bool> Holds;
+  DenseSet<const Value *> LocalParameters;
+  MapVector<Function *, std::map<Pattern, Function *>> Copies;
+  DenseMap<Function *, Function *> Originals;
+  std::vector<Function *> Work;
+};
+
+} // namespace
+
+bool Specializer::holdsWideValues(Value *Pointer) {
+  if (auto [It, IsNew] = Holds.try_emplace(Pointer, false); !IsNew)
+    return It->second;
+  bool Result = any_of(Pointer->uses(), [&](Use &U) {
+    auto *User = cast<Instruction>(U.getUser());
+    if (isa<LoadInst, StoreInst>(User))
+      return isWide(isa<LoadInst>(User) ? User : User->getOperand(0));
+    if (isa<GetElementPtrInst, PHINode, SelectInst>(User))
+      return holdsWideValues(User);
+    if (auto *Copy = dyn_cast<MemTransferInst>(User)) {
+      Value *Other = getUnderlyingObject(Copy->getOperand(!U.getOperandNo()));
+      return isa<AllocaInst, Argument>(Other) && holdsWideValues(Other);
+    }
+    Function *Callee = calleeOf(*User);
+    return Callee && U.getOperandNo() < Callee->arg_size() &&
+           holdsWideValues(Callee->getArg(U.getOperandNo()));
+  });
+  return Holds[Pointer] = Result;
+}
+
+Specializer::Pattern Specializer::patternOf(CallBase &Call) {
+  auto IsLocal = [&](const Value *Object) {
+    const auto *Global = dyn_cast<GlobalVariable>(Object);
+    return isa<AllocaInst>(Object) || LocalParameters.contains(Object) ||
+           (Global && Global->hasLocalLinkage());
+  };
+  Pattern Result;
+  for (auto [Given, Parameter] :
+       zip(Call.args(), Call.getCalledFunction()->args())) {
+    Value *&Entry = Result.emplace_back();
+    if (isa<ConstantInt>(Given) && widthOf(Given) >= NarrowBits &&
+        cast<ConstantInt>(Given)->getValue().getSignificantBits() > 32)
+      Entry = Given;
+    if (!Given->getType()->isPointerTy() || !holdsWideValues(&Parameter))
+      continue;
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Given, Objects);
+    if (all_of(Objects, IsLocal))
+      Entry = &Parameter;
+  }
+  return Result;
+}
+
+static bool canCopy(const Function &F) {
+  return !F.isVarArg() && !F.isPresplitCoroutine() &&
+         !F.hasFnAttribute(Attribute::Naked) &&
+         none_of(F, std::mem_fn(&BasicBlock::hasAddressTaken)) &&
+         none_of(instructions(F), [](const Instruction &I) {
+           const auto *Call = dyn_cast<CallBase>(&I);
+           // Assembly may define a label.
+           return Call && (Call->cannotDuplicate() ||
+                           (Call->isInlineAsm() && Call->mayHaveSideEffects()));
+         });
+}
+
+void Specializer::redirect(CallBase &Call, Function &Callee) {
+  Pattern Key = patternOf(Call);
+  bool PassesWideValues = isWide(&Call) || any_of(Call.args(), isWide) ||
+                          any_of(Callee.args(), [&](Argument &P) {
+                            return Key[P.getArgNo()] == &P;
+                          });
+  if (!PassesWideValues)
+    return;
+  std::map<Pattern, Function *> &Known = Copies[&Callee];
+  if (!Known.count(Key)) {
+    if (Known.size() >= MaxCopies || !canCopy(Callee))
+      return;
+    ValueToValueMapTy Map;
+    Function *Copy = Known[Key] = CloneFunction(&Callee, Map);
+    Copy->setLinkage(GlobalValue::InternalLinkage);
+    Copy->setComdat(nullptr);
+    for (auto [Entry, Parameter] : zip(Key, Copy->args()))
+      if (isa_and_nonnull<Argument>(Entry))
+        LocalParameters.insert(&Parameter);
+      else if (Entry)
+        Parameter.replaceAllUsesWith(Entry);
+    Work.push_back(Copy);
+  }
+  Call.setCalledFunction(Known[Key]);
+  Originals[Known[Key]] = &Callee;
+}
+
+void Specializer::run(Module &M, FunctionAnalysisManager &FAM) {
+  // Callers come first, so that a function is known to be dead before its own
+  // calls would ask for copies.
+  DenseSet<Function *> Queued;
+  for (Function &F : M)
+    if (!F.isDeclaration() &&
+        (!F.isDiscardableIfUnused() || F.hasAddressTaken()) &&
+        Queued.insert(&F).second)
+      Work.push_back(&F);
+  for (size_t Index = 0; Index < Work.size(); ++Index)
+    for (Instruction &I : instructions(*Work[Index])) {
+      Function *Callee = calleeOf(I);
+      if (!Callee)
+        continue;
+      auto &Call = cast<CallBase>(I);
+      if (Function *Original = Originals.lookup(Callee))
+        Call.setCalledFunction(Callee = Original);
+      redirect(Call, *Callee);
+      if (Call.getCalledFunction() == Callee && Queued.insert(Callee).second)
+        Work.push_back(Callee);
+    }
+
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (auto &[Original, Versions] : Copies)
+      if (Original && Original->isDefTriviallyDead()) {
+        FAM.clear(*Original, Original->getName());
+        std::string Name = Original->getName().str();
+        std::exchange(Original, nullptr)->eraseFromParent();
+        if (Versions.size() == 1)
+          Versions.begin()->second->setName(Name);
+        Changed = true;
+      }
+}
+
+void specializeCalls(Module &M, FunctionAnalysisManager &FAM) {
+  Specializer().run(M, FAM);
+}
+
+/// The size of \p F with its marked callees inlined, or zero if neither it nor
+/// they divide by a variable.
+static uint64_t requestInlining(Function &F,
+                                DenseMap<Function *, uint64_t> &Sizes) {
+  if (auto [It, IsNew] = Sizes.try_emplace(&F, 0); !IsNew)
+    return It->second;
+  bool Divides = false;
+  uint64_t Size = F.getInstructionCount();
+  for (Instruction &I : instructions(F)) {
+    Divides |= I.isIntDivRem() && isWide(&I) && !isa<Constant>(I.getOperand(1));
+    if (Function *Callee = calleeOf(I)) {
+      uint64_t Inlined = requestInlining(*Callee, Sizes);
+      Divides |= Inlined != 0;
+      Size += Inlined;
+    }
+  }
+  if (!Divides || !F.isDiscardableIfUnused() || F.hasMinSize() ||
+      F.hasFnAttribute(Attribute::NoInline) ||
+      Size * (F.getNumUses() - 1) > InliningBudget)
+    return 0;
+  // Unlike alwaysinline, this respects the callers' target features.
+  F.addFnAttr("function-inline-cost", "0");
+  return Sizes[&F] = Size;
+}
+
+void requestInlining(Module &M) {
+  DenseMap<Function *, uint64_t> Sizes;
+  for (Function &F : M)
+    requestInlining(F, Sizes);
+}
+
+} // namespace modfold
