@@ -1,0 +1,58 @@
+// Appends steps to a recipe and works out their ranges. It also holds the
+// reductions that the strategies are made of; docs/strategies derives them.
+
+#ifndef MODFOLD_KERNEL_RECIPEBUILDER_H
+#define MODFOLD_KERNEL_RECIPEBUILDER_H
+
+#include "modfold/Kernel/Recipe.h"
+
+namespace modfold {
+
+/// The quotient estimate ((X >> Dropped) * mu) >> Shift, where mu is
+/// 2^(Dropped + Shift) / M rounded down.
+struct BarrettShape {
+  unsigned Dropped, Shift;
+  bool operator==(const BarrettShape &B) const {
+    return Dropped == B.Dropped && Shift == B.Shift;
+  }
+};
+
+class RecipeBuilder {
+public:
+  /// The Out and Aux of a step.
+  using Outputs = std::pair<unsigned, unsigned>;
+
+  explicit RecipeBuilder(llvm::ArrayRef<BigInt> OperandMax);
+
+  BigInt max(unsigned Value) const { return R.Ranges[Value].Max; }
+  Interval range(llvm::ArrayRef<Term> Terms) const;
+  /// The recipe so far.
+  Recipe finish(unsigned Result) const;
+
+  unsigned constant(const BigInt &Value);
+  /// The sum must not be negative. \p Max replaces interval arithmetic.
+  unsigned sum(llvm::ArrayRef<Term> Terms,
+               const std::optional<BigInt> &Max = std::nullopt);
+  Outputs split(unsigned X, unsigned Bits);
+  Outputs difference(unsigned X, unsigned Y, const BigInt &Correction);
+
+  /// The sum over 2^Bits, modulo \p M.
+  unsigned montgomery(llvm::ArrayRef<Term> Terms, unsigned Bits,
+                      const BigInt &M);
+  /// Low + (2^Bits mod M) * High, by multiplying or by shifting and adding.
+  unsigned fold(unsigned X, unsigned Bits, const BigInt &M, bool ByDigits);
+  /// A remainder that may exceed \p M, and its quotient.
+  Outputs barrett(unsigned X, const BigInt &M, BarrettShape Shape);
+  /// X - Amount, unless that is negative. Aux is 1 if it is.
+  Outputs subtractIfAble(unsigned X, const BigInt &Amount);
+
+private:
+  unsigned define(const Interval &Range);
+  Outputs append(Step S, const BigInt &OutMax, const BigInt &AuxMax);
+
+  Recipe R;
+};
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,53 @@
+// A full-radix number that grows by additions. It knows its own maximum, so a
+// carry travels no further than it can matter.
+
+#ifndef MODFOLD_KERNEL_RUNNINGTOTAL_H
+#define MODFOLD_KERNEL_RUNNINGTOTAL_H
+
+#include "modfold/Kernel/FullRadix.h"
+#include "modfold/Word/Builder.h"
+
+namespace modfold {
+
+/// (Multiplier * Words + Addend) * B^Column.
+struct Row {
+  word::Word Multiplier;
+  word::Number Words;
+  unsigned Column;
+  word::Word Addend = word::Zero;
+};
+
+class RunningTotal {
+public:
+  /// Counts modulo B^Size.
+  RunningTotal(word::Builder &B, unsigned Size, Scanning Order)
+      : B(B), Order(Order), Id(B.newTotal()), Words(Size, word::Zero) {}
+
+  const word::Number &words() const { return Words; }
+
+  void add(llvm::ArrayRef<word::Word> N, unsigned Column = 0);
+  void add(const Row &R);
+  /// Adds 2 * Cross + the sum of X[i]^2 * B^(2i).
+  void addSquare(llvm::ArrayRef<word::Word> X,
+                 llvm::ArrayRef<word::Word> Cross);
+
+private:
+  void grow(const BigInt &Amount, unsigned Column);
+  word::Place place(unsigned Column) const;
+  word::Word addWord(word::Word W, unsigned Column, word::Word Carry);
+  void addChain(llvm::ArrayRef<word::Word> N, unsigned Column);
+  void addInterleaved(const Row &R, unsigned Count);
+
+  word::Builder &B;
+  Scanning Order;
+  unsigned Id;
+  word::Number Words;
+  BigInt Max;
+  /// Max has Length words, and Top is the highest.
+  unsigned Length = 0;
+  uint64_t Top = 0;
+};
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,242 @@
+// Turns a specification's terms into one value that is congruent to their sum
+// and not negative, in a few ways, and leaves the rest to settle().
+
+#include "modfold/Kernel/Settle.h"
+#include <functional>
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+namespace {
+
+using TermList = SmallVector<Term, 4>;
+
+/// The ways to keep a sum from going negative.
+enum class Negation {
+  /// x - y becomes x + kM - y.
+  Offset,
+  /// x - y becomes x - y, plus kM if that borrows.
+  Borrow,
+  /// x - y * z becomes x + y * (kM - z), so all products share one total.
+  Factor,
+  /// x + y becomes x - (M - y), plus M if that borrows: no carry word.
+  Complement,
+};
+
+bool isNegative(const Term &T) { return T.Coefficient.isNegative(); }
+bool isProduct(const Term &T) { return T.Factors.size() == 2; }
+
+class Drafter {
+public:
+  Drafter(const KernelSpec &Spec, unsigned LimbBits)
+      : B(Spec.OperandMax), Spec(Spec), M(Spec.Modulus), LimbBits(LimbBits) {}
+
+  bool applies(Negation Way, ArrayRef<Term> Terms) const;
+  Recipe exact(ArrayRef<Term> Terms);
+  Recipe wrapping(ArrayRef<Term> Terms);
+  Recipe quotient(ArrayRef<Term> Terms);
+  Draft congruent(ArrayRef<Term> Terms, Negation Way);
+
+private:
+  unsigned limbs(const BigInt &X) const {
+    return divideCeil(X.bits(), LimbBits);
+  }
+  BigInt multipleAbove(const BigInt &X) const;
+  TermList withUnitProducts(ArrayRef<Term> Terms);
+  TermList withNegatedFactors(ArrayRef<Term> Terms);
+  unsigned signedSum(ArrayRef<Term> Terms, Negation Way);
+  unsigned divideByR(TermList Terms, Negation Way);
+
+  RecipeBuilder B;
+  const KernelSpec &Spec;
+  const BigInt &M;
+  unsigned LimbBits;
+};
+
+/// A multiple of M that is at least \p X. For a long X it ends in zero limbs,
+/// which cost nothing to add, and may be up to 2^Slack times too great.
+BigInt Drafter::multipleAbove(const BigInt &X) const {
+  unsigned Slack = LimbBits / 8;
+  unsigned Excess = std::max(X.bits() + Slack, M.bits()) - M.bits();
+  BigInt Unit = M << alignDown(Excess, LimbBits);
+  return (X + Unit - 1) / Unit * Unit;
+}
+
+/// Moves each product's coefficient onto a factor that has room for it, or else
+/// applies it afterwards.
+TermList Drafter::withUnitProducts(ArrayRef<Term> Terms) {
+  TermList Result(Terms);
+  for (Term &T : Result) {
+    BigInt Scale = T.Coefficient.abs();
+    if (!isProduct(T) || Scale == 1)
+      continue;
+    auto *Roomy = find_if(T.Factors, [&](unsigned X) {
+      return limbs(B.max(X) * Scale) == limbs(B.max(X));
+    });
+    if (Roomy == T.Factors.end() || T.Factors[0] == T.Factors[1]) {
+      T.Factors = {B.sum(Term{1, T.Factors})};
+      continue;
+    }
+    *Roomy = B.sum(Term{Scale, {*Roomy}});
+    T.Coefficient = isNegative(T) ? -1 : 1;
+    sort(T.Factors);
+  }
+  return Result;
+}
+
+TermList Drafter::withNegatedFactors(ArrayRef<Term> Terms) {
+  TermList Result(Terms);
+  for (Term &T : Result) {
+    if (!isNegative(T) || !isProduct(T))
+      continue;
+    unsigned &X = T.Factors[B.max(T.Factors[1]) < B.max(T.Factors[0])];
+    X = B.sum({{multipleAbove(B.max(X)), {}}, {-1, {X}}});
+    T.Coefficient = -T.Coefficient;
+    sort(T.Factors);
+  }
+  return Result;
+}
+
+bool Drafter::applies(Negation Way, ArrayRef<Term> Terms) const {
+  switch (Way) {
+  case Negation::Offset:
+    return true;
+  case Negation::Borrow:
+    return any_of(Terms, isNegative);
+  case Negation::Factor:
+    return any_of(Terms,
+                  [](const Term &T) { return isNegative(T) && isProduct(T); });
+  case Negation::Complement:
+    return Terms.size() == 2 && limbs(M) == 1 &&
+           all_of(Terms, [&](const Term &T) {
+             return T.Coefficient == 1 && T.Factors.size() == 1 && !T.OverR &&
+                    B.max(T.Factors[0]) <= M;
+           });
+  }
+  llvm_unreachable("every way is covered");
+}
+
+unsigned Drafter::signedSum(ArrayRef<Term> Terms, Negation Way) {
+  if (Way == Negation::Complement) {
+    unsigned Rest = B.sum({{M, {}}, {-1, Terms[1].Factors}});
+    return B.difference(Terms[0].Factors[0], Rest, M).first;
+  }
+  TermList Units = withUnitProducts(Terms);
+  BigInt Least = B.range(Units).Min;
+  if (!Least.isNegative())
+    return B.sum(Units);
+  if (Way != Negation::Borrow) {
+    Units.push_back({multipleAbove(-Least), {}});
+    return B.sum(Units);
+  }
+  TermList Added, Taken;
+  for (const Term &T : Units)
+    (isNegative(T) ? Taken : Added).push_back({T.Coefficient.abs(), T.Factors});
+  unsigned X = B.sum(Added), Y = B.sum(Taken);
+  return B.difference(X, Y, multipleAbove(-Least)).first;
+}
+
+unsigned Drafter::divideByR(TermList Terms, Negation Way) {
+  unsigned Bits = alignTo(Spec.RBits, LimbBits);
+  // A square is not made of rows, so it gains nothing from sharing the step.
+  auto NeedsOwnStep = [](const Term &T) {
+    return isNegative(T) || (isProduct(T) && T.Factors[0] == T.Factors[1]);
+  };
+  if (Bits != Spec.RBits || any_of(Terms, NeedsOwnStep))
+    Terms = {{BigInt::powerOfTwo(Bits - Spec.RBits), {signedSum(Terms, Way)}}};
+  return B.montgomery(withUnitProducts(Terms), Bits, M);
+}
+
+Draft Drafter::congruent(ArrayRef<Term> Terms, Negation Way) {
+  TermList Divided, Whole;
+  for (const Term &T :
+       Way == Negation::Factor ? withNegatedFactors(Terms) : TermList(Terms))
+    (T.OverR ? Divided : Whole).push_back({T.Coefficient, T.Factors});
+  if (!Divided.empty())
+    Whole.push_back({1, {divideByR(Divided, Way)}});
+  unsigned Value = signedSum(Whole, Way);
+  return {std::move(B), Value};
+}
+
+Recipe Drafter::exact(ArrayRef<Term> Terms) {
+  return B.finish(B.sum(withUnitProducts(Terms)));
+}
+
+/// The words above the split are dead, and so are never emitted.
+Recipe Drafter::wrapping(ArrayRef<Term> Terms) {
+  unsigned X = signedSum(Terms, Negation::Offset);
+  return B.finish(B.max(X) < M ? X : B.split(X, M.trailingZeros()).first);
+}
+
+Recipe Drafter::quotient(ArrayRef<Term> Terms) {
+  unsigned X = B.sum(withUnitProducts(Terms));
+  auto Finish = [&](const RecipeBuilder &From, unsigned Remainder, unsigned Q) {
+    Recipe R = From.finish(Q);
+    R.Remainder = Remainder;
+    R.ResultMax = B.max(X) / M;
+    return R;
+  };
+  if (B.max(X) < M)
+    return Finish(B, X, B.constant(0));
+  if (M.isPowerOfTwo()) {
+    auto [Low, High] = B.split(X, M.trailingZeros());
+    return Finish(B, Low, High);
+  }
+
+  std::map<unsigned, Recipe> ByCost;
+  for (BarrettShape Shape : barrettShapes(B.max(X), M, LimbBits)) {
+    RecipeBuilder Trial = B;
+    auto [Rough, Estimate] = Trial.barrett(X, M, Shape);
+    if (Trial.max(Rough) >= 2 * M)
+      continue;
+    auto [Remainder, WasExact] = Trial.subtractIfAble(Rough, M);
+    unsigned Missing = Trial.sum({{1, {}}, {-1, {WasExact}}});
+    unsigned Q = Trial.sum({{1, {Estimate}}, {1, {Missing}}});
+    Recipe R = Finish(Trial, Remainder, Q);
+    ByCost.emplace(estimateCost(R, LimbBits), R);
+  }
+  return ByCost.begin()->second;
+}
+
+/// Gives each coefficient a short residue. Negative terms cost more, so one is
+/// made only where that saves much.
+TermList withShortCoefficients(TermList Terms, const BigInt &M) {
+  for (Term &T : Terms) {
+    BigInt Up = T.Coefficient % M, Down = Up - M;
+    bool PreferDown = isNegative(T) ? -Down < Up : 2 * Down.bits() < Up.bits();
+    T.Coefficient = PreferDown && !T.Factors.empty() ? Down : Up;
+  }
+  erase_if(Terms, [](const Term &T) { return T.Coefficient.isZero(); });
+  return Terms;
+}
+
+} // namespace
+
+Recipe buildRecipe(const KernelSpec &Spec, unsigned LimbBits) {
+  TermList Terms(Spec.Terms.begin(), Spec.Terms.end());
+  erase_if(Terms, [&](const Term &T) {
+    return T.Coefficient.isZero() || any_of(T.Factors, [&](unsigned X) {
+             return Spec.OperandMax[X].isZero();
+           });
+  });
+  Drafter Blank(Spec, LimbBits);
+  if (Spec.Quotient)
+    return Blank.quotient(Terms);
+  if (none_of(Terms, std::mem_fn(&Term::OverR)) &&
+      Interval{0, Spec.Limit}.contains(
+          RecipeBuilder(Spec.OperandMax).range(Terms)))
+    return Blank.exact(Terms);
+
+  Terms = withShortCoefficients(Terms, Spec.Modulus);
+  if (Spec.Modulus.isPowerOfTwo())
+    return Blank.wrapping(Terms);
+  SmallVector<Draft, 2> Drafts;
+  for (Negation Way : {Negation::Offset, Negation::Borrow, Negation::Factor,
+                       Negation::Complement})
+    if (Blank.applies(Way, Terms))
+      Drafts.push_back(Drafter(Blank).congruent(Terms, Way));
+  return settle(Drafts, Spec, LimbBits);
+}
+
+} // namespace modfold

@@ -1,0 +1,109 @@
+#include "modfold/Kernel/RunningTotal.h"
+
+using namespace llvm;
+using namespace modfold::word;
+
+namespace modfold {
+
+void RunningTotal::grow(const BigInt &Amount, unsigned Column) {
+  Max += Amount << Column * B.wordBits();
+  Length = B.wordsFor(Max);
+  Top = Length ? (Max >> (Length - 1) * B.wordBits()).lowWord() : 0;
+}
+
+Place RunningTotal::place(unsigned Column) const {
+  auto Allowed = [&](unsigned At) {
+    return At + 1 < Length ? UINT64_MAX : At + 1 == Length ? Top : 0;
+  };
+  return {Id, Column, Allowed(Column), Allowed(Column + 1)};
+}
+
+/// Returns the carry.
+Word RunningTotal::addWord(Word W, unsigned Column, Word Carry) {
+  if (Column >= Words.size())
+    return Zero;
+  Pair Sum = B.add(Words[Column], W, Carry, place(Column));
+  Words[Column] = Sum.Low;
+  return Sum.High;
+}
+
+void RunningTotal::addChain(ArrayRef<Word> N, unsigned Column) {
+  Word Carry = Zero;
+  for (unsigned I = 0; I < N.size() || Carry != Zero; ++I)
+    Carry = addWord(I < N.size() ? N[I] : Zero, Column + I, Carry);
+}
+
+void RunningTotal::add(ArrayRef<Word> N, unsigned Column) {
+  grow(B.max(N), Column);
+  addChain(N, Column);
+}
+
+void RunningTotal::addInterleaved(const Row &R, unsigned Count) {
+  Word LowCarry = Zero, HighCarry = addWord(R.Addend, R.Column, Zero);
+  for (unsigned I = 0; I < Count || LowCarry != Zero || HighCarry != Zero;
+       ++I) {
+    unsigned Column = R.Column + I;
+    Pair Product;
+    if (I < Count)
+      Product = B.multiply(R.Multiplier, R.Words[I], Zero, Zero, place(Column));
+    LowCarry = addWord(Product.Low, Column, LowCarry);
+    HighCarry = addWord(Product.High, Column + 1, HighCarry);
+  }
+}
+
+void RunningTotal::add(const Row &R) {
+  if (R.Column >= Words.size())
+    return;
+  grow(B.max(R.Multiplier) * B.max(R.Words) + B.max(R.Addend), R.Column);
+  unsigned Count = std::min(R.Words.size(), Words.size() - R.Column);
+  if (Order == Scanning::InterleavedRows)
+    return addInterleaved(R, Count);
+
+  if (Order == Scanning::FusedRows) {
+    Word Carry = R.Addend;
+    for (unsigned I = 0, Column = R.Column; I < Count; ++I, ++Column) {
+      Pair Sum = B.multiply(R.Multiplier, R.Words[I], Words[Column], Carry,
+                            place(Column));
+      Words[Column] = Sum.Low;
+      Carry = Sum.High;
+    }
+    return addChain(Carry, R.Column + Count);
+  }
+
+  Number Lows, Highs = {R.Addend};
+  for (unsigned I = 0; I < Count; ++I) {
+    Pair Product =
+        B.multiply(R.Multiplier, R.Words[I], Zero, Zero, place(R.Column + I));
+    Lows.push_back(Product.Low);
+    Highs.push_back(Product.High);
+  }
+  // The last high half ends the first chain, so a lone product needs no other.
+  Lows.push_back(Highs.pop_back_val());
+  addChain(Lows, R.Column);
+  addChain(Highs, R.Column);
+}
+
+void RunningTotal::addSquare(ArrayRef<Word> X, ArrayRef<Word> Cross) {
+  add(Cross);
+  grow(B.max(Cross), 0);
+  for (auto [I, W] : enumerate(X))
+    grow(B.max(W) * B.max(W), 2 * I);
+
+  bool Interleave = Order == Scanning::InterleavedRows;
+  if (!Interleave)
+    addChain(Cross, 0);
+  Word DoublingCarry = Zero, Carry = Zero;
+  Pair Square;
+  for (unsigned Column = 0; Column < Words.size(); ++Column) {
+    if (Column % 2 == 0) {
+      Word W = Column / 2 < X.size() ? X[Column / 2] : Zero;
+      Square = B.multiply(W, W, Zero, Zero, place(Column));
+    }
+    if (Interleave)
+      DoublingCarry = addWord(Column < Cross.size() ? Cross[Column] : Zero,
+                              Column, DoublingCarry);
+    Carry = addWord(Column % 2 ? Square.High : Square.Low, Column, Carry);
+  }
+}
+
+} // namespace modfold

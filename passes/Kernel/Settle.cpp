@@ -1,0 +1,130 @@
+// A shortest-path search. What can follow a value, and at what cost, depends on
+// little but its maximum, so a path is dropped once a cheaper one has reached a
+// maximum that is no greater.
+
+#include "modfold/Kernel/Settle.h"
+#include <functional>
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+
+SmallVector<BarrettShape> barrettShapes(const BigInt &Max, const BigInt &M,
+                                        unsigned LimbBits) {
+  unsigned Length = Max.bits(), N = M.bits();
+  // Dropping Fine bits loses under M / 2, and so does a precision of Length + 1.
+  unsigned Fine = std::max(N, 2U) - 2, Aligned = alignDown(Fine, LimbBits);
+  // The greatest precision for which mu has no more limbs than it must.
+  unsigned Filled = N - 1 + alignTo(Length + 3 - N, LimbBits) - 1;
+  SmallVector<BarrettShape> Shapes;
+  for (BarrettShape Shape :
+       {BarrettShape{Fine, Filled - Fine},
+        {Aligned, Filled - Aligned},
+        {Aligned, unsigned(alignTo(Length + 1 - Aligned, LimbBits))},
+        {N, Length - N}})
+    if (!is_contained(Shapes, Shape))
+      Shapes.push_back(Shape);
+  return Shapes;
+}
+
+namespace {
+
+using Reduction = std::function<unsigned(RecipeBuilder &, unsigned)>;
+
+struct Path {
+  const Draft *From;
+  SmallVector<Reduction> Reductions;
+};
+
+/// Above this many multiples of the modulus, halving is never the cheapest way.
+constexpr int64_t FewMultiples = 8;
+
+void addFolds(SmallVectorImpl<Reduction> &List, const BigInt &Max,
+              const KernelSpec &Spec, unsigned LimbBits) {
+  const BigInt &M = Spec.Modulus;
+  unsigned N = M.bits(), Aligned = alignTo(N, LimbBits);
+  SmallVector<unsigned> Positions = {N};
+  if (Aligned != N)
+    Positions.push_back(Aligned);
+  if (Max.bits() > 3 * Aligned)
+    Positions.push_back(alignTo((Max.bits() + N) / 2, LimbBits));
+
+  for (unsigned Bits : Positions)
+    for (bool ByDigits : {false, true})
+      if (Bits < Max.bits() &&
+          (!ByDigits || (Spec.Method == Strategy::Solinas && Bits <= Aligned)))
+        List.push_back([=, &M](RecipeBuilder &B, unsigned X) {
+          return B.fold(X, Bits, M, ByDigits);
+        });
+}
+
+/// Subtracts the multiple of \p M that comes nearest to halving the maximum.
+Reduction halving(const BigInt &Max, const BigInt &M) {
+  BigInt Below = Max / (2 * M) * M, Above = Below + M;
+  BigInt Amount = Max - Below < Above - 1 ? Below : Above;
+  return [Amount](RecipeBuilder &B, unsigned X) {
+    return B.subtractIfAble(X, Amount).first;
+  };
+}
+
+SmallVector<Reduction> reductions(const BigInt &Max, const KernelSpec &Spec,
+                                  unsigned LimbBits) {
+  const BigInt &M = Spec.Modulus;
+  SmallVector<Reduction> List;
+  if (Spec.Method != Strategy::Barrett)
+    addFolds(List, Max, Spec, LimbBits);
+  if ((Spec.Method == Strategy::Barrett ||
+       Spec.Method == Strategy::Montgomery) &&
+      Max >= 2 * M)
+    for (BarrettShape Shape : barrettShapes(Max, M, LimbBits))
+      List.push_back([Shape, &M](RecipeBuilder &B, unsigned X) {
+        return B.barrett(X, M, Shape).first;
+      });
+  if (Max < FewMultiples * M)
+    List.push_back(halving(Max, M));
+  return List;
+}
+
+} // namespace
+
+Recipe settle(ArrayRef<Draft> Drafts, const KernelSpec &Spec,
+              unsigned LimbBits) {
+  BigInt Limit = std::max(Spec.Limit, Spec.Modulus - 1);
+  // By cost, and then by maximum.
+  std::map<std::pair<unsigned, BigInt>, Path> Queue;
+  for (const Draft &D : Drafts) {
+    unsigned Cost = Drafts.size() == 1
+                        ? 0
+                        : estimateCost(D.Builder.finish(D.Value), LimbBits);
+    Queue.insert({{Cost, D.Builder.max(D.Value)}, {&D, {}}});
+  }
+
+  // A fold, the first Barrett shape or a halving always lowers the maximum.
+  for (std::optional<BigInt> Lowest;;) {
+    auto Node = Queue.extract(Queue.begin());
+    const auto &[Cost, Max] = Node.key();
+    if (Max <= Limit) {
+      auto [Builder, Value] = *Node.mapped().From;
+      for (const Reduction &Reduce : Node.mapped().Reductions)
+        Value = Reduce(Builder, Value);
+      return Builder.finish(Value);
+    }
+    if (Lowest && *Lowest <= Max)
+      continue;
+    Lowest = Max;
+
+    for (const Reduction &Reduce : reductions(Max, Spec, LimbBits)) {
+      RecipeBuilder Trial(Max);
+      unsigned Reduced = Reduce(Trial, 0);
+      if (Trial.max(Reduced) >= Max)
+        continue;
+      Path Longer = Node.mapped();
+      Longer.Reductions.push_back(Reduce);
+      unsigned Price = estimateCost(Trial.finish(Reduced), LimbBits);
+      Queue.insert({{Cost + Price, Trial.max(Reduced)}, std::move(Longer)});
+    }
+  }
+}
+
+} // namespace modfold

@@ -1,0 +1,159 @@
+// The lowering that suits every processor. Carries come from overflow
+// intrinsics and choices from masks, because a comparison or a select of wide
+// values can become a branch.
+
+#include "modfold/Target/Target.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+
+using namespace llvm;
+using namespace modfold::word;
+
+namespace modfold {
+
+static bool isZero(const Value *V) {
+  const auto *C = dyn_cast<ConstantInt>(V);
+  return C && C->isZero();
+}
+
+/// At most one of the two operations overflows.
+static ValuePair chain(IRBuilderBase &B, Intrinsic::ID Id, Value *X, Value *Y,
+                       Value *Carry) {
+  Value *Overflow = nullptr;
+  for (Value *Operand : {Y, Carry}) {
+    if (isZero(Operand))
+      continue;
+    Value *Both = B.CreateIntrinsic(Id, X->getType(), {X, Operand});
+    X = B.CreateExtractValue(Both, 0);
+    Value *Bit = B.CreateExtractValue(Both, 1);
+    Overflow = Overflow ? B.CreateOr(Overflow, Bit) : Bit;
+  }
+  return {X, B.CreateZExt(Overflow ? Overflow : B.getFalse(), X->getType())};
+}
+
+ValuePair Target::add(IRBuilderBase &B, Value *X, Value *Y,
+                      Value *Carry) const {
+  return chain(B, Intrinsic::uadd_with_overflow, X, Y, Carry);
+}
+
+ValuePair Target::subtract(IRBuilderBase &B, Value *X, Value *Y,
+                           Value *Borrow) const {
+  return chain(B, Intrinsic::usub_with_overflow, X, Y, Borrow);
+}
+
+ValuePair Target::multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
+                           Value *D) const {
+  Type *Double = B.getIntNTy(2 * WordBits);
+  Value *WideX = B.CreateZExt(X, Double);
+  Value *Sum = B.CreateNUWMul(WideX, B.CreateZExt(Y, Double));
+  for (Value *Addend : {C, D})
+    if (!isZero(Addend))
+      Sum = B.CreateNUWAdd(Sum, B.CreateZExt(Addend, Double));
+  return {B.CreateTrunc(Sum, X->getType()),
+          B.CreateTrunc(B.CreateLShr(Sum, WordBits), X->getType())};
+}
+
+Value *Target::mask(IRBuilderBase &B, Value *Bit) const {
+  Type *WordTy = B.getIntNTy(WordBits);
+  Value *Mask = B.CreateNeg(B.CreateZExt(Bit, WordTy));
+  if (isa<Constant>(Mask))
+    return Mask;
+  CallInst *Hidden =
+      B.CreateCall(InlineAsm::get(FunctionType::get(WordTy, WordTy, false), "",
+                                  "=r,0", /*hasSideEffects=*/false),
+                   Mask);
+  Hidden->setDoesNotAccessMemory();
+  Hidden->setDoesNotThrow();
+  Hidden->addFnAttr(Attribute::WillReturn);
+  return Hidden;
+}
+
+WordValues Target::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
+                          ArrayRef<Value *> IfClear) const {
+  Value *Mask = mask(B, Bit);
+  WordValues Chosen;
+  for (auto [Set, Clear] : zip_equal(IfSet, IfClear))
+    Chosen.push_back(
+        isZero(Clear)
+            ? B.CreateAnd(Mask, Set)
+            : B.CreateXor(B.CreateAnd(Mask, B.CreateXor(Set, Clear)), Clear));
+  return Chosen;
+}
+
+static Value *extract(IRBuilderBase &B, Value *Low, Value *High,
+                      unsigned Shift) {
+  Type *WordTy = Low->getType();
+  if (isZero(High))
+    return B.CreateLShr(Low, Shift);
+  if (isZero(Low))
+    return B.CreateShl(High, WordTy->getIntegerBitWidth() - Shift);
+  return B.CreateIntrinsic(Intrinsic::fshr, WordTy,
+                           {High, Low, ConstantInt::get(WordTy, Shift)});
+}
+
+WordValues Target::emit(IRBuilderBase &B, const Program &P,
+                        ArrayRef<WordValues> Operands) const {
+  std::vector<Value *> Values;
+  Values.reserve(P.Words.size());
+  for (const WordInfo &Info : P.Words)
+    Values.push_back(B.getIntN(WordBits, Info.IsConstant ? Info.Max : 0));
+  for (auto [Words, Given] : zip_equal(P.Operands, Operands))
+    for (auto [W, V] : zip(Words, Given))
+      Values[W] = V;
+
+  BitVector Live = P.liveWords();
+  for (ArrayRef<Operation> Rest = P.Operations; !Rest.empty();) {
+    // Neighbouring selects on one condition go together.
+    const Operation &O = Rest.front();
+    ArrayRef<Operation> Run =
+        O.Op != Opcode::Select ? O : Rest.take_while([&](const Operation &N) {
+          return N.Op == Opcode::Select && N.In[2] == O.In[2] &&
+                 N.Step == O.Step && N.In[0] < O.Low && N.In[1] < O.Low;
+        });
+    Rest = Rest.drop_front(Run.size());
+    if (none_of(Run, [&](auto &N) { return Live[N.Low] || Live[N.High]; }))
+      continue;
+
+    Value *X = Values[O.In[0]], *Y = Values[O.In[1]], *C = Values[O.In[2]];
+    Value *D = Values[O.In[3]], *Unused = nullptr;
+    auto Out = std::tie(Values[O.Low], Live[O.High] ? Values[O.High] : Unused);
+    bool OneWord = !Live[O.High] && O.In[2] == Zero && O.In[3] == Zero;
+    switch (O.Op) {
+    case Opcode::Add:
+      Out = OneWord ? ValuePair(B.CreateAdd(X, Y), nullptr) : add(B, X, Y, C);
+      break;
+    case Opcode::Subtract:
+      Out = OneWord ? ValuePair(B.CreateSub(X, Y), nullptr)
+                    : subtract(B, X, Y, C);
+      break;
+    case Opcode::Multiply:
+      Out = OneWord ? ValuePair(B.CreateMul(X, Y), nullptr)
+                    : multiply(B, X, Y, C, D);
+      break;
+    case Opcode::LowBits:
+      Values[O.Low] = B.CreateAnd(X, maskTrailingOnes<uint64_t>(O.Shift));
+      break;
+    case Opcode::Extract:
+      Values[O.Low] = extract(B, X, Y, O.Shift);
+      break;
+    case Opcode::Select: {
+      WordValues IfSet, IfClear;
+      for (const Operation &N : Run) {
+        IfSet.push_back(Values[N.In[0]]);
+        IfClear.push_back(Values[N.In[1]]);
+      }
+      WordValues Chosen = select(B, C, IfSet, IfClear);
+      for (auto [N, V] : zip_equal(Run, Chosen))
+        Values[N.Low] = V;
+      break;
+    }
+    }
+  }
+
+  WordValues Result;
+  for (Word W : P.Result)
+    Result.push_back(Values[W]);
+  return Result;
+}
+
+} // namespace modfold
