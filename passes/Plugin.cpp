@@ -122,8 +122,20 @@ void runAllSteps(Module &M, ModuleAnalysisManager &AM) {
   runLateSteps(M, AM);
 }
 
+template <Strategy Method> void runOnly(Module &M, ModuleAnalysisManager &AM) {
+  runStrategy(M, AM, Method);
+}
+
 constexpr std::pair<StringLiteral, Step> NamedPasses[] = {
     {"modfold", runAllSteps},
+    {"modfold-lift", runLift},
+    {"incomplete-reduction", runIncompleteReduction},
+    {"crandall-reduction", runOnly<Strategy::Crandall>},
+    {"solinas-reduction", runOnly<Strategy::Solinas>},
+    {"montgomery-reduction", runOnly<Strategy::Montgomery>},
+    {"barrett-reduction", runOnly<Strategy::Barrett>},
+    {"print<reduction-analysis>", printReductionStates},
+    {"dot<reduction-analysis>", printReductionGraphs},
 };
 
 void registerCallbacks(PassBuilder &PB) {

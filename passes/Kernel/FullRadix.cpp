@@ -149,9 +149,8 @@ Number Summation::finish() {
   }
   for (unsigned Column = 0; Column < Size; ++Column)
     addRowsAt(Column);
-  stable_sort(Addends, [](const Addend &X, const Addend &Y) {
-    return X.end() < Y.end();
-  });
+  sort(Addends,
+       [](const Addend &X, const Addend &Y) { return X.end() < Y.end(); });
   for (const Addend &A : Addends)
     Total.add(A.Words, A.Column);
   return Total.words();
@@ -171,8 +170,8 @@ Number Summation::finishCancelling(const BigInt &Modulus, unsigned Count,
   for (unsigned Bits = 3; Bits < B.wordBits(); Bits *= 2)
     Inverse *= 2 - Inverse * Modulus.lowWord();
   Inverse &= B.allOnes();
-  // If M = -1 (mod B) then q is the low word itself, and q * M = q * (M + 1) - q
-  // clears it with no work. Each further word of ones becomes a zero.
+  // If M = -1 (mod B) then q is the low word itself, and q * M = q * (M + 1) -
+  // q clears it with no work. Each further word of ones becomes a zero.
   bool MinusOne = Inverse == B.allOnes();
   Number Multiple = B.constantNumber(MinusOne ? Modulus + 1 : Modulus);
 

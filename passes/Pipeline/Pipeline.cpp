@@ -1,24 +1,120 @@
 #include "modfold/Pipeline/Pipeline.h"
-#include "modfold/Support/Diagnostics.h"
+#include "modfold/Lift/Lift.h"
+#include "modfold/Lowering/Expand.h"
+#include "modfold/Support/Options.h"
+#include "modfold/Transforms/Bytes.h"
 #include "modfold/Transforms/Capture.h"
 #include "modfold/Transforms/Exponentiation.h"
 #include "modfold/Transforms/Pairs.h"
+#include "modfold/Transforms/Prepare.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 namespace modfold {
 
+/// Drops what was known before the last step.
+static FunctionAnalysisManager &fresh(Module &M, ModuleAnalysisManager &AM) {
+  AM.invalidate(M, PreservedAnalyses::none());
+  return AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+}
+
+static Reach lazyReach() {
+  if (!options().Incomplete)
+    return Reach::Expression;
+  return options().AcrossPhis ? Reach::Module : Reach::Block;
+}
+
+static void reduce(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report,
+                   Reach Limit, std::optional<Strategy> Only = std::nullopt) {
+  if (options().MaxFolds &&
+      Only.value_or(Strategy::Crandall) == Strategy::Crandall)
+    foldPartly(M, fresh(M, AM), options().MaxFolds);
+  lift(M, fresh(M, AM), Report, Limit, Only);
+  // What is left of these is needed with its sign.
+  if (expandSignedRemainders(M)) {
+    prepare(M, fresh(M, AM));
+    lift(M, fresh(M, AM), Report, Limit, Only);
+  }
+  if (Only.value_or(Strategy::Barrett) == Strategy::Barrett)
+    liftQuotients(M, fresh(M, AM));
+  checkOperandBounds(M, fresh(M, AM), Report);
+}
+
+static void liftModule(Module &M, ModuleAnalysisManager &AM,
+                       Diagnostics &Report) {
+  release(M);
+  specializeCalls(M, fresh(M, AM));
+  FunctionAnalysisManager &FAM = fresh(M, AM);
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      combineByteAccesses(F, FAM);
+  prepare(M, fresh(M, AM));
+  fresh(M, AM);
+  rewriteExponentiations(M, AM, Report);
+  if (lazyReach() == Reach::Module)
+    separateStartingValues(M, fresh(M, AM));
+  reduce(M, AM, Report, lazyReach());
+  fresh(M, AM);
+}
+
 void runEarlySteps(Module &M, ModuleAnalysisManager &AM) {
   joinPairs(M);
-  for (Function &F : M)
+  requestInlining(M);
+  for (Function &F : M) {
+    if (!F.isDeclaration())
+      flattenBranches(F);
     capture(F);
+  }
 }
 
 void runLateSteps(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics Report;
-  release(M);
-  rewriteExponentiations(M, AM, Report);
+  liftModule(M, AM, Report);
+}
+
+void runLift(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics Report;
+  liftModule(M, AM, Report);
+}
+
+static void reduceAlone(Module &M, ModuleAnalysisManager &AM, Reach Limit,
+                        std::optional<Strategy> Only) {
+  Diagnostics Report;
+  prepare(M, fresh(M, AM));
+  reduce(M, AM, Report, Limit, Only);
+  expandKernels(M);
+}
+
+void runStrategy(Module &M, ModuleAnalysisManager &AM, Strategy Method) {
+  // Montgomery form pays only over a whole region.
+  reduceAlone(M, AM,
+              Method == Strategy::Montgomery ? lazyReach() : Reach::Expression,
+              Method);
+}
+
+void runIncompleteReduction(Module &M, ModuleAnalysisManager &AM) {
+  reduceAlone(M, AM, lazyReach(), std::nullopt);
+}
+
+/// Prints a prepared copy, in which masked swaps are selects.
+template <typename Printer>
+static void printCopy(Module &M, ModuleAnalysisManager &AM, Printer Print,
+                      raw_ostream &OS) {
+  std::unique_ptr<Module> Copy = CloneModule(M);
+  FunctionAnalysisManager &FAM = fresh(M, AM);
+  prepare(*Copy, FAM);
+  Print(*Copy, FAM, OS);
+  FAM.clear();
+}
+
+void printReductionStates(Module &M, ModuleAnalysisManager &AM) {
+  printCopy(M, AM, printStates, errs());
+}
+
+void printReductionGraphs(Module &M, ModuleAnalysisManager &AM) {
+  printCopy(M, AM, printGraphs, outs());
 }
 
 } // namespace modfold

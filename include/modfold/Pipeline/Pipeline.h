@@ -3,6 +3,7 @@
 #ifndef MODFOLD_PIPELINE_PIPELINE_H
 #define MODFOLD_PIPELINE_PIPELINE_H
 
+#include "modfold/Arith/Modulus.h"
 #include "llvm/IR/PassManager.h"
 
 namespace modfold {
@@ -12,6 +13,19 @@ void runEarlySteps(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// Runs after inlining, and leaves no pseudo-intrinsic behind.
 void runLateSteps(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
+/// The late steps up to the kernel calls, which it leaves for tests to see.
+void runLift(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
+/// These two take plain IR to plain IR. The first takes only the remainders
+/// that suit \p Method, and the second leaves the choice to the cost model.
+void runStrategy(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
+                 Strategy Method);
+void runIncompleteReduction(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
+/// These two change nothing.
+void printReductionStates(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+void printReductionGraphs(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 } // namespace modfold
 

@@ -1,0 +1,45 @@
+// Replaces regions by new code. Nothing of the old code is edited, because its
+// flags and narrow types hold only for canonical values.
+
+#ifndef MODFOLD_LIFT_REWRITE_H
+#define MODFOLD_LIFT_REWRITE_H
+
+#include "modfold/Lift/Plan.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace modfold {
+
+class Rewriter {
+public:
+  explicit Rewriter(llvm::LLVMContext &Context) : B(Context) {}
+
+  void emitKernels(const Region &G, const Plan &P);
+  /// Uses operations on a run-time modulus.
+  void emitDynamic(const Region &G);
+  void leaveAlone(const Region &G);
+  /// Removes the old code. Until then, one region may still read another's.
+  void finish();
+
+private:
+  void moveTo(const Site &At);
+  llvm::Value *readLeaf(const Node &N);
+  llvm::Value *openJoin(const Node &N, unsigned Bits);
+  void feed(const Sink &S, llvm::Value *Result);
+  void retire(const Region &G);
+  void rewriteInitialisers();
+
+  llvm::IRBuilder<> B;
+  llvm::DenseMap<const Channel *, llvm::Instruction *> Rebuilt;
+  std::vector<llvm::Instruction *> Dead, StandIns;
+  /// New contents for parts of initialisers, by byte offset.
+  llvm::MapVector<llvm::GlobalVariable *,
+                  std::vector<std::pair<uint64_t, llvm::APInt>>>
+      Patches;
+};
+
+/// Whether the products in \p G pay for entering and leaving a run-time form.
+bool isDynamicWorthwhile(const Region &G);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,29 @@
+#include "modfold/Lift/Frequencies.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/InstrTypes.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+double Frequencies::of(BasicBlock &Block) {
+  Function &F = *Block.getParent();
+  const BlockFrequencyInfo &Info = FAM.getResult<BlockFrequencyAnalysis>(F);
+  return callsOf(F) * double(Info.getBlockFreq(&Block).getFrequency()) /
+         double(Info.getEntryFreq().getFrequency());
+}
+
+double Frequencies::callsOf(Function &F) {
+  // A recursive call sees this first guess.
+  auto [It, IsNew] = Calls.try_emplace(&F, 1);
+  if (!IsNew)
+    return It->second;
+  double Total = F.hasLocalLinkage() ? 0 : 1;
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U))
+      Total += of(*Call->getParent());
+  return Calls[&F] = Total > 0 ? Total : 1;
+}
+
+} // namespace modfold

@@ -1,0 +1,172 @@
+#include "modfold/Lift/Rewrite.h"
+#include "modfold/Ring/Operations.h"
+#include "modfold/Support/Wide.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+void Rewriter::moveTo(const Site &At) {
+  B.SetInsertPoint(At.Before);
+  B.SetCurrentDebugLocation(At.Location);
+}
+
+Value *Rewriter::readLeaf(const Node &N) {
+  if (N.Bias.isZero())
+    return N.Source;
+  moveTo(N.At);
+  return B.CreateAdd(N.Source, constantOf(N.Source->getType(), N.Bias));
+}
+
+/// Drops what LLVM knew about the canonical values that \p Output once held.
+static void forgetValues(Value *Output) {
+  auto Forget = [](Function &F, unsigned Index) {
+    for (Attribute::AttrKind Kind : {Attribute::Range, Attribute::Returned}) {
+      F.removeAttributeAtIndex(Index, Kind);
+      for (User *Call : F.users())
+        cast<CallBase>(Call)->removeAttributeAtIndex(Index, Kind);
+    }
+  };
+  if (auto *Load = dyn_cast<LoadInst>(Output)) {
+    Load->setMetadata(LLVMContext::MD_range, nullptr);
+  } else if (auto *Parameter = dyn_cast<Argument>(Output)) {
+    Forget(*Parameter->getParent(),
+           AttributeList::FirstArgIndex + Parameter->getArgNo());
+  } else {
+    Function &Callee = *cast<CallBase>(Output)->getCalledFunction();
+    Forget(Callee, AttributeList::ReturnIndex);
+    for (Argument &Each : Callee.args())
+      if (Each.hasReturnedAttr())
+        Forget(Callee, AttributeList::FirstArgIndex + Each.getArgNo());
+  }
+}
+
+/// The value that carries the residues of \p N, which need \p Bits.
+Value *Rewriter::openJoin(const Node &N, unsigned Bits) {
+  if (!N.Via->isRegister()) {
+    if (isa<LoadInst>(N.Source) || N.Source == N.Via->leader())
+      forgetValues(N.Source);
+    return N.Source;
+  }
+  auto *Old = cast<Instruction>(N.Source);
+  // Only a wide select is lowered without a branch.
+  if (auto *Select = dyn_cast<SelectInst>(Old)) {
+    Value *Unset = PoisonValue::get(
+        B.getIntNTy(isWide(Old) ? std::max(Bits, NarrowBits + 1) : Bits));
+    // Its inputs go before the old select.
+    B.SetInsertPoint(Old->getParent(), std::next(Old->getIterator()));
+    B.SetCurrentDebugLocation(Old->getDebugLoc());
+    return Rebuilt[N.Via] = B.Insert(
+               SelectInst::Create(Select->getCondition(), Unset, Unset),
+               Old->getName());
+  }
+  B.SetInsertPoint(Old);
+  PHINode *Phi =
+      B.CreatePHI(B.getIntNTy(Bits), Old->getNumOperands(), Old->getName());
+  for (BasicBlock *From : cast<PHINode>(Old)->blocks())
+    Phi->addIncoming(PoisonValue::get(Phi->getType()), From);
+  return Rebuilt[N.Via] = Phi;
+}
+
+void Rewriter::feed(const Sink &S, Value *Result) {
+  Use *Input = S.Input;
+  moveTo(S.At);
+  if (S.StandIn) {
+    Input = &S.StandIn->getOperandUse(0);
+  } else if (Instruction *New = Rebuilt.lookup(S.Into)) {
+    Input = &New->getOperandUse(Input->getOperandNo());
+  }
+  Result = B.CreateZExtOrTrunc(Result, Input->get()->getType());
+  if (auto *Phi = dyn_cast<PHINode>(Input->getUser()))
+    Phi->setIncomingValueForBlock(Phi->getIncomingBlock(*Input), Result);
+  else
+    Input->set(Result);
+}
+
+void Rewriter::leaveAlone(const Region &G) {
+  for (const Sink &S : G.Sinks)
+    if (S.StandIn)
+      StandIns.push_back(S.StandIn);
+}
+
+void Rewriter::retire(const Region &G) {
+  leaveAlone(G);
+  for (Value *V : G.Replaces)
+    if (!isa<Argument, LoadInst, CallBase>(V))
+      Dead.push_back(cast<Instruction>(V));
+}
+
+void Rewriter::emitKernels(const Region &G, const Plan &P) {
+  std::vector<Value *> Values;
+  for (const Plan::Item &I : P.Items) {
+    unsigned Bits = std::max(I.Max.bits(), 1U);
+    if (I.IsConstant) {
+      Values.push_back(constantOf(B.getIntNTy(Bits), I.Max));
+    } else if (I.Spec) {
+      moveTo(I.At);
+      Values.push_back(createKernel(
+          B, *I.Spec, map_to_vector(I.Operands, [&](unsigned Operand) {
+            return Values[Operand];
+          })));
+    } else {
+      Values.push_back(I.For->Via ? openJoin(*I.For, Bits) : readLeaf(*I.For));
+    }
+  }
+  for (auto [S, Item] : zip(G.Sinks, P.Results))
+    feed(S, Values[Item]);
+
+  BigInt M = *G.kernelModulus();
+  for (const Node &N : G.Nodes)
+    for (auto [Index, Meaning] : enumerate(N.Initial)) {
+      auto [Global, Offset] = N.Via->Memory->Initial[Index];
+      Patches[Global].emplace_back(
+          Offset, (Meaning * P.Unit % M).toAPInt(widthOf(N.Source)));
+    }
+  retire(G);
+}
+
+/// Replaces each patched global by an array of its bytes.
+void Rewriter::rewriteInitialisers() {
+  for (auto &[Global, Changes] : Patches) {
+    const DataLayout &DL = Global->getParent()->getDataLayout();
+    SmallVector<uint8_t> Bytes(DL.getTypeAllocSize(Global->getValueType()));
+    for (auto [Offset, Byte] : enumerate(Bytes))
+      if (auto *Known = dyn_cast_or_null<ConstantInt>(ConstantFoldLoadFromConst(
+              Global->getInitializer(), B.getInt8Ty(), APInt(64, Offset), DL)))
+        Byte = Known->getZExtValue();
+    for (const auto &[Offset, Contents] : Changes) {
+      unsigned Size = divideCeil(Contents.getBitWidth(), 8);
+      APInt Padded = Contents.zext(8 * Size);
+      for (unsigned I = 0; I < Size; ++I)
+        Bytes[Offset + (DL.isLittleEndian() ? I : Size - 1 - I)] =
+            Padded.extractBitsAsZExtValue(8, 8 * I);
+    }
+    Constant *Contents = ConstantDataArray::get(B.getContext(), Bytes);
+    auto *New = new GlobalVariable(
+        *Global->getParent(), Contents->getType(), Global->isConstant(),
+        Global->getLinkage(), Contents, "", Global,
+        Global->getThreadLocalMode(), Global->getAddressSpace());
+    New->copyAttributesFrom(Global);
+    New->setAlignment(DL.getPreferredAlign(Global));
+    New->takeName(Global);
+    Global->replaceAllUsesWith(New);
+    Global->eraseFromParent();
+  }
+}
+
+void Rewriter::finish() {
+  for (Instruction *StandIn : StandIns) {
+    StandIn->replaceAllUsesWith(StandIn->getOperand(0));
+    StandIn->eraseFromParent();
+  }
+  for (Instruction *I : Dead)
+    I->dropAllReferences();
+  for (Instruction *I : Dead)
+    I->eraseFromParent();
+  rewriteInitialisers();
+}
+
+} // namespace modfold
