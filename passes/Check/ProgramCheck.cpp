@@ -20,7 +20,8 @@ private:
   Polynomial value(unsigned V) const;
   BigInt limbMax(unsigned V) const;
   bool isDefined(unsigned V) const;
-  void boundLimbs(unsigned V);
+  bool holds(ArrayRef<Word> Limbs, unsigned V) const;
+  void boundLimbs(unsigned V, const BigInt &Max);
 
   bool defineOperands();
   Flaw proveStep(const Step &S, ArrayRef<Operation> Code);
@@ -54,9 +55,9 @@ bool ProgramProver::isDefined(unsigned V) const {
   return all_of(P.Values[V], [&](Word W) { return Facts.isDefined(W); });
 }
 
-void ProgramProver::boundLimbs(unsigned V) {
+void ProgramProver::boundLimbs(unsigned V, const BigInt &Max) {
   for (auto [Index, Limb] : enumerate(P.Values[V]))
-    Facts.tighten(Limb, R.Ranges[V].Max >> (Index * P.LimbBits));
+    Facts.tighten(Limb, Max >> (Index * P.LimbBits));
 }
 
 /// Works modulo 2^Bits.
@@ -188,27 +189,29 @@ Flaw ProgramProver::proveStep(const Step &S, ArrayRef<Operation> Code) {
     return "leaves a limb undefined";
   if (!proveEquation(S, Code))
     return "does not meet its equation";
-  boundLimbs(S.Out);
+  boundLimbs(S.Out, R.Ranges[S.Out].Max);
   if (HasAux)
-    boundLimbs(S.Aux);
+    boundLimbs(S.Aux, R.Ranges[S.Aux].Max);
   return std::nullopt;
 }
 
-static ArrayRef<Word> significant(ArrayRef<Word> N) {
-  while (!N.empty() && N.back() == Zero)
-    N = N.drop_back();
-  return N;
+/// Whether \p Limbs are those of value \p V, apart from zeros at the top.
+bool ProgramProver::holds(ArrayRef<Word> Limbs, unsigned V) const {
+  return all_of(zip_longest(Limbs, P.Values[V]), [&](const auto &Pair) {
+    Word A = std::get<0>(Pair).value_or(Zero);
+    Word B = std::get<1>(Pair).value_or(Zero);
+    return A == B || (!Facts.max(A) && !Facts.max(B));
+  });
 }
 
 bool ProgramProver::defineOperands() {
   for (auto [V, Limbs] : enumerate(P.Operands)) {
-    if (significant(Limbs) != significant(P.Values[V]) ||
-        Limbs.size() * P.LimbBits < R.Ranges[V].Max.bits())
+    if (!holds(Limbs, V) || Limbs.size() * P.LimbBits < R.Ranges[V].Max.bits())
       return false;
     for (Word Limb : Limbs)
       if (!Facts.define(Limb, maskTrailingOnes<uint64_t>(P.LimbBits)))
         return false;
-    boundLimbs(V);
+    boundLimbs(V, R.Ranges[V].Max);
   }
   return true;
 }
@@ -229,13 +232,13 @@ Flaw ProgramProver::prove() {
   }
   if (!Rest.empty())
     return "an operation belongs to no step";
+  boundLimbs(R.Result, R.ResultMax);
 
   // Emitters rely on these bounds, and join the result's limbs without carries.
   for (auto [W, Info] : enumerate(P.Words))
     if (Facts.isDefined(W) && Facts.max(W) > Info.Max)
       return "word " + std::to_string(W) + " may pass its bound";
-  if (significant(P.Result) != significant(P.Values[R.Result]) ||
-      any_of(P.Result, [&](Word W) {
+  if (!holds(P.Result, R.Result) || any_of(P.Result, [&](Word W) {
         return unsigned(bit_width(Facts.max(W))) > P.LimbBits;
       }))
     return "the word program does not return the recipe's result";
