@@ -129,6 +129,7 @@ template <Strategy Method> void runOnly(Module &M, ModuleAnalysisManager &AM) {
 constexpr std::pair<StringLiteral, Step> NamedPasses[] = {
     {"modfold", runAllSteps},
     {"modfold-lift", runLift},
+    {"modfold-lower", runLowering},
     {"incomplete-reduction", runIncompleteReduction},
     {"crandall-reduction", runOnly<Strategy::Crandall>},
     {"solinas-reduction", runOnly<Strategy::Solinas>},

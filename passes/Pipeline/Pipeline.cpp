@@ -1,6 +1,7 @@
 #include "modfold/Pipeline/Pipeline.h"
 #include "modfold/Lift/Lift.h"
 #include "modfold/Lowering/Expand.h"
+#include "modfold/Lowering/Lower.h"
 #include "modfold/Support/Options.h"
 #include "modfold/Transforms/Bytes.h"
 #include "modfold/Transforms/Capture.h"
@@ -72,11 +73,17 @@ void runEarlySteps(Module &M, ModuleAnalysisManager &AM) {
 void runLateSteps(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics Report;
   liftModule(M, AM, Report);
+  lowerModule(M, AM, Report);
 }
 
 void runLift(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics Report;
   liftModule(M, AM, Report);
+}
+
+void runLowering(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics Report;
+  lowerModule(M, AM, Report);
 }
 
 static void reduceAlone(Module &M, ModuleAnalysisManager &AM, Reach Limit,

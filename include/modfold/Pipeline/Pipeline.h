@@ -16,6 +16,8 @@ void runLateSteps(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// The late steps up to the kernel calls, which it leaves for tests to see.
 void runLift(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+/// The last of the late steps.
+void runLowering(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// These two take plain IR to plain IR. The first takes only the remainders
 /// that suit \p Method, and the second leaves the choice to the cost model.

@@ -1,0 +1,58 @@
+// The word programs behind a module's kernel calls, and where their code goes.
+
+#ifndef MODFOLD_LOWERING_KERNELS_H
+#define MODFOLD_LOWERING_KERNELS_H
+
+#include "modfold/Target/Target.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/PassManager.h"
+#include <map>
+
+namespace llvm {
+class CallInst;
+} // namespace llvm
+
+namespace modfold {
+
+class Diagnostics;
+
+struct Kernel {
+  KernelSpec Spec;
+  word::Program Code;
+  /// About one unit for each machine instruction.
+  unsigned Cost;
+};
+
+class KernelLibrary {
+public:
+  explicit KernelLibrary(Diagnostics &Report) : Report(Report) {}
+
+  /// Builds the program for a call, once for each callee and target, and tells
+  /// the user how the call is lowered.
+  void prepare(llvm::CallInst &Call);
+  /// For a call that was prepared.
+  const Kernel &kernel(const llvm::CallInst &Call) const;
+  /// The kernel as a function: f(result, operands...), each an array of words.
+  /// Kernels with the same code share one.
+  llvm::Function *outlined(llvm::CallInst &Call);
+
+private:
+  Diagnostics &Report;
+  std::map<std::pair<const llvm::Function *, const Target *>, Kernel> Kernels;
+  /// By kernel and caller.
+  std::map<std::pair<const Kernel *, const llvm::Function *>, llvm::Function *>
+      Bodies;
+  /// By a hash of their code.
+  std::map<uint64_t, llvm::SmallVector<llvm::Function *>> Distinct;
+};
+
+using CallSet = llvm::DenseSet<const llvm::Value *>;
+
+/// The kernel calls in \p F that stay calls. Also keeps LLVM from unrolling the
+/// loops around the large ones.
+CallSet placeKernels(llvm::Function &F, const KernelLibrary &Library,
+                     llvm::FunctionAnalysisManager &AM);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,87 @@
+#include "modfold/Lowering/Lower.h"
+#include "modfold/Lowering/Basics.h"
+#include "modfold/Lowering/Expand.h"
+#include "modfold/Lowering/Split.h"
+#include "modfold/Ring/Operations.h"
+#include "modfold/Support/Diagnostics.h"
+#include "modfold/Support/Wide.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+static unsigned operandBits(const Instruction &I) {
+  if (!isa<BinaryOperator, ICmpInst, SelectInst>(I))
+    return 0;
+  Type *Ty = I.getOperand(1)->getType();
+  return Ty->isIntOrIntVectorTy() ? Ty->getScalarSizeInBits() : 0;
+}
+
+static void reportLeftovers(Function &F, Diagnostics &Report) {
+  constexpr StringLiteral Division =
+      "this wide division is left to LLVM, whose code is slow and not "
+      "constant time";
+  for (Instruction &I : instructions(F)) {
+    unsigned Bits = operandBits(I);
+    if (Bits > 2 * MaxOperandBits)
+      Report.fallback(I, "these operands are wider than the limit of " +
+                             Twine(MaxOperandBits) +
+                             " bits, so their arithmetic is left to LLVM");
+    else if (Bits > NarrowBits && I.isIntDivRem() && options().Strict)
+      Report.fallback(I, Division);
+    else if (Bits > NarrowBits && I.isIntDivRem())
+      Report.missed(I, "DivisionLeft", Division);
+  }
+}
+
+bool needsLowering(const Instruction &I) {
+  if (I.getType()->isIntegerTy() && widthOf(&I) > NarrowBits)
+    return isWide(&I);
+  return any_of(I.operands(), isWide) || isKernel(&I);
+}
+
+static void lowerFunction(Function &F, KernelLibrary &Library,
+                          FunctionAnalysisManager &AM) {
+  EliminateUnreachableBlocks(F);
+  expandWideIntrinsics(F);
+  convertProducts(F, nativeBits(Target::of(F)));
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!isKernel(&I))
+      continue;
+    // A kernel takes any width, and the narrower value may be in a slot
+    // already.
+    for (Use &Operand : cast<CallInst>(I).args())
+      while (auto *Extended = dyn_cast<ZExtInst>(Operand))
+        Operand = Extended->getOperand(0);
+    Library.prepare(cast<CallInst>(I));
+  }
+  AM.invalidate(F, PreservedAnalyses::none());
+  splitWideValues(F, Library, AM);
+  AM.invalidate(F, PreservedAnalyses::none());
+}
+
+void lowerModule(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report) {
+  SmallVector<Function *> Functions(make_pointer_range(M));
+  for (Function *F : Functions)
+    reportLeftovers(*F, Report);
+  if (options().Lowering == LoweringMode::None)
+    return expandKernels(M);
+
+  auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  KernelLibrary Library(Report);
+  for (Function *F : Functions)
+    if (any_of(instructions(*F), needsLowering))
+      lowerFunction(*F, Library, FAM);
+  for (Function &F : make_early_inc_range(M))
+    if (F.isDeclaration() && F.use_empty() &&
+        F.getName().starts_with("modfold.")) {
+      FAM.clear(F, F.getName());
+      F.eraseFromParent();
+    }
+}
+
+} // namespace modfold
