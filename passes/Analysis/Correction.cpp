@@ -14,7 +14,9 @@ ICmpInst *correctingCompare(Value *V, unsigned Depth) {
     return nullptr;
   if (isa<SelectInst, ZExtInst, SExtInst>(I))
     if (auto *Compare = dyn_cast<ICmpInst>(I->getOperand(0)))
-      return isWide(Compare->getOperand(0)) && Compare->isRelational()
+      return Compare->getOperand(0)->getType()->isIntegerTy() &&
+                     widthOf(Compare->getOperand(0)) >= NarrowBits &&
+                     Compare->isRelational()
                  ? Compare
                  : nullptr;
   if (!is_contained({Instruction::Add, Instruction::Sub, Instruction::And},

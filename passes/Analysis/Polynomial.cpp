@@ -1,6 +1,9 @@
 #include "modfold/Analysis/Polynomial.h"
 #include "modfold/Support/Wide.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -33,6 +36,23 @@ Value *Polynomial::copied() const {
   return IsCopy ? Monomials[0].Factors[0] : nullptr;
 }
 
+/// How many low bits of \p Source an `and` keeps, or zero if \p V is no such
+/// thing.
+static unsigned maskedBits(Value *V, Value *&Source) {
+  const APInt *Mask;
+  if (!isa<Instruction>(V) ||
+      !match(V, m_c_And(m_Value(Source), m_APInt(Mask))))
+    return 0;
+  // LLVM clears the bits of a mask that it knows to be zero in the source.
+  APInt Dropped =
+      APInt::getLowBitsSet(Mask->getBitWidth(), Mask->getActiveBits()) ^ *Mask;
+  const DataLayout &DL = cast<Instruction>(V)->getModule()->getDataLayout();
+  return Dropped.isZero() ||
+                 Dropped.isSubsetOf(computeKnownBits(Source, DL).Zero)
+             ? Mask->getActiveBits()
+             : 0;
+}
+
 std::optional<WrappingPolynomial> wrappingPolynomial(Value *V) {
   if (!isa<Instruction>(V) || !V->getType()->isIntegerTy())
     return std::nullopt;
@@ -54,9 +74,9 @@ std::optional<WrappingPolynomial> wrappingPolynomial(Value *V) {
     Sum.add(1, A, B);
   } else if (match(V, m_Shl(m_Value(A), m_APInt(C))) && C->ult(Result.Bits)) {
     Sum.add(BigInt::powerOfTwo(C->getZExtValue()), A);
-  } else if (match(V, m_c_And(m_Value(A), m_APInt(C))) && C->isMask()) {
+  } else if (unsigned Kept = maskedBits(V, A)) {
     Sum.add(1, A);
-    Result.Bits = C->getActiveBits();
+    Result.Bits = Kept;
   } else if (isa<ZExtInst, SExtInst, TruncInst, FreezeInst>(V)) {
     A = cast<Instruction>(V)->getOperand(0);
     Sum.add(1, A);
@@ -71,12 +91,10 @@ std::optional<WrappingPolynomial> wrappingPolynomial(Value *V) {
 LowBits lowBitsOf(Value *V) {
   LowBits Result{V, widthOf(V)};
   for (;;) {
-    const APInt *Mask;
     if (isa<ZExtInst, TruncInst>(Result.Source))
       V = cast<Instruction>(Result.Source)->getOperand(0);
-    else if (match(Result.Source, m_c_And(m_Value(V), m_APInt(Mask))) &&
-             Mask->isMask())
-      Result.Bits = std::min(Result.Bits, Mask->getActiveBits());
+    else if (unsigned Kept = maskedBits(Result.Source, V))
+      Result.Bits = std::min(Result.Bits, Kept);
     else
       return Result;
     Result = {V, std::min(Result.Bits, widthOf(V))};

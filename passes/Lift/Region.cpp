@@ -70,6 +70,7 @@ private:
   void addStandIns(Value *V);
   void addNode(Value *V);
   void addSinks(Value *V);
+  void addInputs(const Channel &Into);
 
   Site site(Instruction *Before, const Instruction *Like = nullptr);
   Instruction *conversionPoint(Value *V, Instruction *User);
@@ -220,6 +221,9 @@ unsigned RegionBuilder::reading(Use &U, const Interval &Window) {
 
 void RegionBuilder::addNode(Value *V) {
   if (const Channel *Via = Flow.behind(V)) {
+    // The planner sizes a select by its inputs, so they come first.
+    if (isa<SelectInst>(V))
+      addInputs(*Via);
     Node N{Node::Join, site(pointAfter(V)), V};
     N.Via = Via;
     if (Via->Memory && V == Via->leader())
@@ -257,11 +261,15 @@ void RegionBuilder::addSinks(Value *V) {
     G->Sinks.push_back(
         {NodeOf.at(V), site(StandIn), nullptr, nullptr, StandIn});
   const Channel *Into = Flow.behind(V);
-  if (Into && V == Into->leader())
-    for (Use *Input : Into->Inputs) {
-      unsigned From = reading(*Input, R.of(V));
-      G->Sinks.push_back({From, site(pointOfUse(*Input)), Input, Into});
-    }
+  if (Into && V == Into->leader() && !isa<SelectInst>(V))
+    addInputs(*Into);
+}
+
+void RegionBuilder::addInputs(const Channel &Into) {
+  for (Use *Input : Into.Inputs) {
+    unsigned From = reading(*Input, R.of(Into.leader()));
+    G->Sinks.push_back({From, site(pointOfUse(*Input)), Input, &Into});
+  }
 }
 
 std::vector<Region> RegionBuilder::run(Module &M) {

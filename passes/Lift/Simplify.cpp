@@ -19,7 +19,7 @@ static constexpr unsigned MaxTerms = 8, MaxProducts = 4;
 /// A product may be scaled by a number this long without a second reduction.
 static constexpr unsigned MaxScaleBits = 8;
 /// Stands for every sink among the users of a node.
-static constexpr unsigned Outside = ~0U;
+static constexpr unsigned Outside = INT_MAX;
 
 using UserSets = std::vector<SmallSetVector<unsigned, 2>>;
 

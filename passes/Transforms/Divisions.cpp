@@ -5,10 +5,12 @@
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/Support/Wide.h"
 #include "modfold/Transforms/Prepare.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -36,6 +38,9 @@ static Value *emitRemainder(Instruction &I, const RunTimeCorrection &Found) {
 
 Value *simplifyCorrection(Instruction &I, const Ranges &R,
                           FunctionAnalysisManager &FAM) {
+  if (ICmpInst *Compare = correctingCompare(&I);
+      !Compare || !isWide(Compare->getOperand(0)))
+    return nullptr;
   if (std::optional<RunTimeCorrection> Found = findRunTimeCorrection(I, R);
       Found &&
       isNonZeroAt(Found->Modulus, &I,
@@ -116,13 +121,22 @@ bool expandSignedRemainders(Module &M) {
   return Changed;
 }
 
+/// Equal for the copies of one value that LLVM has made in several widths.
+static LowBits significantBits(Value *V, const DataLayout &DL) {
+  LowBits Low = lowBitsOf(V);
+  Low.Bits = std::clamp(computeKnownBits(Low.Source, DL).countMaxActiveBits(),
+                        1U, Low.Bits);
+  return Low;
+}
+
 void unifyModuli(Function &F) {
+  const DataLayout &DL = F.getParent()->getDataLayout();
   DenseMap<std::pair<Value *, unsigned>, Value *> Moduli;
   SmallVector<WeakTrackingVH> Unused;
   for (Instruction &I : instructions(F)) {
     if (I.getOpcode() != Instruction::URem || !isWide(&I))
       continue;
-    auto [Source, Bits] = lowBitsOf(I.getOperand(1));
+    auto [Source, Bits] = significantBits(I.getOperand(1), DL);
     if (pointAfter(Source))
       Moduli.try_emplace({Source, Bits});
   }
@@ -134,7 +148,7 @@ void unifyModuli(Function &F) {
     if (isWide(&I) && !I.use_empty() && lowBitsOf(&I).Source != &I)
       Copies.push_back(&I);
   for (Instruction *I : Copies) {
-    auto [Source, Bits] = lowBitsOf(I);
+    auto [Source, Bits] = significantBits(I, DL);
     auto It = Moduli.find({Source, Bits});
     if (It == Moduli.end())
       continue;

@@ -10,7 +10,7 @@ typedef unsigned _BitInt(521) fe;
 typedef unsigned _BitInt(1042) wide;
 #define INLINE [[gnu::always_inline]] static inline
 
-static constexpr fe P = -1;
+static constexpr fe P = ~(fe)0;
 INLINE fe add(fe a, fe b) { return ((wide)a + b) % P; }
 INLINE fe sub(fe a, fe b) { return ((wide)a + P - b) % P; }
 INLINE fe mul(fe a, fe b) { return (wide)a * b % P; }
