@@ -129,6 +129,7 @@ template <Strategy Method> void runOnly(Module &M, ModuleAnalysisManager &AM) {
 constexpr std::pair<StringLiteral, Step> NamedPasses[] = {
     {"modfold", runAllSteps},
     {"modfold-lift", runLift},
+    {"modfold-vectorize", runVectorize},
     {"modfold-lower", runLowering},
     {"incomplete-reduction", runIncompleteReduction},
     {"crandall-reduction", runOnly<Strategy::Crandall>},

@@ -6,8 +6,10 @@
 #include "modfold/Transforms/Bytes.h"
 #include "modfold/Transforms/Capture.h"
 #include "modfold/Transforms/Exponentiation.h"
+#include "modfold/Transforms/Features.h"
 #include "modfold/Transforms/Pairs.h"
 #include "modfold/Transforms/Prepare.h"
+#include "modfold/Vector/Vectorize.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -62,6 +64,7 @@ static void liftModule(Module &M, ModuleAnalysisManager &AM,
 
 void runEarlySteps(Module &M, ModuleAnalysisManager &AM) {
   joinPairs(M);
+  inheritFeatures(M);
   requestInlining(M);
   for (Function &F : M) {
     if (!F.isDeclaration())
@@ -73,6 +76,7 @@ void runEarlySteps(Module &M, ModuleAnalysisManager &AM) {
 void runLateSteps(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics Report;
   liftModule(M, AM, Report);
+  vectorize(M, AM, Report);
   lowerModule(M, AM, Report);
 }
 
@@ -84,6 +88,11 @@ void runLift(Module &M, ModuleAnalysisManager &AM) {
 void runLowering(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics Report;
   lowerModule(M, AM, Report);
+}
+
+void runVectorize(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics Report;
+  vectorize(M, AM, Report);
 }
 
 static void reduceAlone(Module &M, ModuleAnalysisManager &AM, Reach Limit,

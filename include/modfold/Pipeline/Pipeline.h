@@ -19,6 +19,9 @@ void runLift(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 /// The last of the late steps.
 void runLowering(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
+/// Packs kernel calls into lanes, and leaves the other kernel calls.
+void runVectorize(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
 /// These two take plain IR to plain IR. The first takes only the remainders
 /// that suit \p Method, and the second leaves the choice to the cost model.
 void runStrategy(llvm::Module &M, llvm::ModuleAnalysisManager &AM,

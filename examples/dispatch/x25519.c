@@ -1,0 +1,32 @@
+// One X25519 for every x86-64 processor. Build it with no -march flag.
+//
+// The same source is compiled three times, with the portable, ADX and AVX-512
+// IFMA kernels. ModFold passes each `target` attribute on to the helpers.
+#include <stdint.h>
+
+static void ladder(uint8_t *out, const uint8_t *in);
+#define run ladder
+#include "../x25519.c" // NOLINT(bugprone-suspicious-include)
+#undef run
+
+void run_portable(uint8_t *out, const uint8_t *in) { ladder(out, in); }
+
+[[gnu::target("adx,bmi2")]]
+void run_adx(uint8_t *out, const uint8_t *in) {
+  ladder(out, in);
+}
+
+[[gnu::target("adx,bmi2,avx512ifma,avx512vl")]]
+void run_ifma(uint8_t *out, const uint8_t *in) {
+  ladder(out, in);
+}
+
+void run(uint8_t *out, const uint8_t *in) {
+  if (!__builtin_cpu_supports("adx") || !__builtin_cpu_supports("bmi2"))
+    run_portable(out, in);
+  else if (__builtin_cpu_supports("avx512ifma") &&
+           __builtin_cpu_supports("avx512vl"))
+    run_ifma(out, in);
+  else
+    run_adx(out, in);
+}

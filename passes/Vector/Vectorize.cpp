@@ -1,0 +1,126 @@
+#include "modfold/Vector/Vectorize.h"
+#include "modfold/Support/Diagnostics.h"
+#include "modfold/Support/Options.h"
+#include "modfold/Vector/Cost.h"
+#include "modfold/Vector/Emit.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace modfold::lanes;
+
+namespace modfold {
+namespace {
+
+class Vectorizer {
+public:
+  explicit Vectorizer(Diagnostics &Diags) : Diags(Diags), Costs(Specs) {}
+
+  void run(BasicBlock &Block);
+
+private:
+  const LaneField *fieldOf(const RingGraph &Graph);
+  void run(const Region &R, const Instruction &At);
+
+  Diagnostics &Diags;
+  SpecCache Specs;
+  VectorCostModel Costs;
+  std::map<std::pair<BigInt, unsigned>, std::optional<LaneField>> Fields;
+  OutlinedKernels Outlined;
+};
+
+const LaneField *Vectorizer::fieldOf(const RingGraph &Graph) {
+  auto [Known, IsNew] = Fields.try_emplace({Graph.Modulus, Graph.RBits});
+  if (IsNew)
+    Known->second = LaneField::choose(Graph.Modulus, Graph.RBits);
+  return Known->second ? &*Known->second : nullptr;
+}
+
+void Vectorizer::run(const Region &R, const Instruction &At) {
+  constexpr unsigned YmmLanes = 4, ZmmLanes = 8;
+  unsigned Products = 0, Depth = 0;
+  for (const Round &Together :
+       scheduleRounds(R.Graph, R.neededNodes(), ZmmLanes))
+    if (R.Graph[Together.front()].Op == RingNode::Product) {
+      Products += Together.size();
+      ++Depth;
+    }
+  const LaneField *Field = Products > Depth ? fieldOf(R.Graph) : nullptr;
+  if (!Field)
+    return;
+
+  std::optional<Plan> Best;
+  unsigned BestCost = Costs.scalarCost(R);
+  for (unsigned Lanes : {YmmLanes, ZmmLanes}) {
+    std::optional<Plan> P = planRegion(R, *Field, Lanes, Specs);
+    unsigned Cost = P ? Costs.vectorCost(*P, R) : BestCost;
+    if (Cost < BestCost) {
+      Best = std::move(P);
+      BestCost = Cost;
+    }
+  }
+  std::string Subject = std::to_string(Products) + " products modulo " +
+                        readable(R.Graph.Modulus);
+  if (!Best)
+    return Diags.noticed(At, "Scalar",
+                         Subject + " are quicker without AVX-512 IFMA");
+  if (std::optional<std::string> Flaw = findFlaw(*Best))
+    return Diags.error(At, "internal error: cannot prove the vector code for " +
+                               Subject + ": " + *Flaw);
+
+  unsigned Rounds = count_if(Best->Steps, [](const PackStep &Step) {
+    return Step.Op == PackStep::Multiply;
+  });
+  Diags.applied(At, "Vectorized",
+                Subject + " take " + Twine(Rounds) +
+                    (Rounds == 1 ? " round" : " rounds") + " of " +
+                    Twine(Best->Lanes) + " AVX-512 IFMA lanes, on " +
+                    Twine(Field->Layout.Limbs) + " limbs of " +
+                    Twine(Field->Layout.Radix) + " bits");
+  emitPlan(*Best, R, Specs, Outlined);
+}
+
+void Vectorizer::run(BasicBlock &Block) {
+  // Each kernel call is offered to one region.
+  SmallPtrSet<Instruction *, 32> Free;
+  std::vector<CallInst *> Seeds;
+  for (Instruction &I : Block)
+    if (const KernelSpec *Spec = Specs[&I]) {
+      Free.insert(&I);
+      if (canSeedRegion(*Spec))
+        Seeds.push_back(cast<CallInst>(&I));
+    }
+
+  auto IsFree = [&](Instruction *I) { return Free.contains(I); };
+  for (CallInst *Seed : Seeds) {
+    if (!IsFree(Seed))
+      continue;
+    Region R = findRegion(*Seed, IsFree, Specs);
+    for (Instruction *Member : R.Members)
+      Free.erase(Member);
+    run(R, *Seed);
+  }
+}
+
+bool hasIFMA(const Function &F) {
+  SmallVector<StringRef> Features;
+  F.getFnAttribute("target-features").getValueAsString().split(Features, ',');
+  return is_contained(Features, "+avx512ifma") &&
+         is_contained(Features, "+avx512vl") &&
+         !is_contained(Features, "-evex512");
+}
+
+} // namespace
+
+void vectorize(Module &M, ModuleAnalysisManager &, Diagnostics &Diags) {
+  if (!options().Vectorize || options().Lowering != LoweringMode::Auto)
+    return;
+  Vectorizer V(Diags);
+  for (Function &F : M)
+    if (hasIFMA(F))
+      for (BasicBlock &Block : F)
+        V.run(Block);
+}
+
+} // namespace modfold
