@@ -29,7 +29,7 @@ struct Cell {
 
 class Evaluator {
 public:
-  Evaluator(Function &F, int64_t &Budget)
+  Evaluator(Function &F, int64_t Budget)
       : F(F), DL(F.getParent()->getDataLayout()), Dominators(F),
         Loops(Dominators), Budget(Budget) {}
   Evaluation run();
@@ -56,7 +56,7 @@ private:
   const DataLayout &DL;
   DominatorTree Dominators;
   LoopInfo Loops;
-  int64_t &Budget;
+  int64_t Budget;
   Evaluation Result;
 
   Unit Current;
@@ -366,7 +366,7 @@ Evaluation Evaluator::run() {
   return std::move(Result);
 }
 
-Evaluation evaluate(Function &F, int64_t &Budget) {
+Evaluation evaluate(Function &F, int64_t Budget) {
   return Evaluator(F, Budget).run();
 }
 

@@ -5,6 +5,7 @@
 #include "modfold/Power/Liveness.h"
 #include "modfold/Support/Diagnostics.h"
 #include "modfold/Support/Wide.h"
+#include "modfold/Target/Target.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/IRBuilder.h"
@@ -19,9 +20,9 @@ using namespace llvm;
 namespace modfold {
 namespace {
 
-/// Instructions that may be run or scanned in a module, and more for each that
-/// it contains.
-constexpr int64_t BaseBudget = 1 << 19, BudgetPerInstruction = 256;
+/// Work that each of the three stages may spend on a function, and more for
+/// each that it contains.
+constexpr int64_t BaseBudget = 1 << 19, BudgetPerInstruction = 32;
 /// Shorter exponents leave nothing to save, and longer primes take seconds to
 /// test.
 constexpr unsigned MinExponentBits = 8, MaxPrimeBits = 4096;
@@ -52,34 +53,26 @@ struct Candidate {
 
 class Rewriter {
 public:
-  Rewriter(Module &M, Diagnostics &Report)
-      : Report(Report),
-        Budget(BaseBudget + BudgetPerInstruction * M.getInstructionCount()) {}
+  explicit Rewriter(Diagnostics &Report) : Report(Report) {}
   void run(Function &F);
 
 private:
   bool isKnownPrime(const BigInt &M);
   std::optional<Method> methodFor(const Power &P, const Function &F);
   std::optional<Candidate> candidateFor(const Unit &U, const Evaluation &E);
-  Liveness choose(Function &F, const Evaluation &E,
-                  ArrayRef<Candidate> Candidates);
+  std::vector<Candidate> findCandidates(const Evaluation &E, int64_t Budget);
   Function *inversionFor(const BigInt &Prime, Function &Caller);
   Value *emit(IRBuilderBase &B, const Method &How);
   void replace(const Candidate &C, const Evaluation &E);
 
   Diagnostics &Report;
   Options Enabled = options();
-  int64_t Budget;
   std::map<BigInt, bool> Primality;
   /// By prime, CPU and features.
   std::map<std::tuple<BigInt, StringRef, StringRef>, Function *> Inversions;
 };
 
 } // namespace
-
-static unsigned wordBits(const Function &F) {
-  return F.getParent()->getDataLayout().getPointerSizeInBits() < 64 ? 32 : 64;
-}
 
 /// The short k > 0 with x^Exponent = x^-k if the modulus is prime, or nothing.
 static std::optional<BigInt> inversePower(const Power &P) {
@@ -104,7 +97,8 @@ std::optional<Method> Rewriter::methodFor(const Power &P, const Function &F) {
   }
   if (std::optional<BigInt> K = inversePower(P); K && Enabled.Inversion) {
     AdditionChain Chain = findChain(*K);
-    unsigned Cost = inversionCost(P.Modulus, wordBits(F)) + Chain.length();
+    unsigned Cost =
+        inversionCost(P.Modulus, Target::of(F).wordBits()) + Chain.length();
     if ((!Best || Cost < Best->Cost) && isKnownPrime(P.Modulus))
       Best = {P, true, Chain, Cost};
   }
@@ -147,7 +141,6 @@ std::optional<Candidate> Rewriter::candidateFor(const Unit &U,
              Other.Goal.Exponent == P->Exponent;
     });
     if (Same == C.Methods.end()) {
-      Budget -= P->Exponent.bits();
       std::optional<Method> New = methodFor(*P, *I->getFunction());
       if (!New)
         return std::nullopt;
@@ -161,9 +154,29 @@ std::optional<Candidate> Rewriter::candidateFor(const Unit &U,
   return C;
 }
 
+/// Cheapest first, so that an inversion comes before the powers that lead to it
+/// or follow it.
+std::vector<Candidate> Rewriter::findCandidates(const Evaluation &E,
+                                                int64_t Budget) {
+  std::vector<Candidate> Candidates;
+  for (const Unit &U : E.Units) {
+    std::optional<Candidate> C = candidateFor(U, E);
+    if (!C)
+      continue;
+    if ((Budget -= C->Cost) < 0)
+      break;
+    C->Position = Candidates.size();
+    Candidates.push_back(std::move(*C));
+  }
+  sort(Candidates, [](const Candidate &A, const Candidate &B) {
+    return std::tie(A.Cost, A.Position) < std::tie(B.Cost, B.Position);
+  });
+  return Candidates;
+}
+
 /// Takes each candidate in turn if the function then does less work.
-Liveness Rewriter::choose(Function &F, const Evaluation &E,
-                          ArrayRef<Candidate> Candidates) {
+static Liveness choose(Function &F, const Evaluation &E,
+                       ArrayRef<Candidate> Candidates, int64_t Budget) {
   auto Weight = [](const Unit &U) { return std::pow(LoopWeight, U.Depth); };
   auto Work = [&](const Liveness &Live) {
     double Sum = 0;
@@ -178,7 +191,7 @@ Liveness Rewriter::choose(Function &F, const Evaluation &E,
   for (const Candidate &C : Candidates) {
     if (!Best.Kept.contains(C.Where))
       continue;
-    if ((Budget -= F.getInstructionCount() / 8) < 0)
+    if ((Budget -= F.getInstructionCount()) < 0)
       break;
     UnitSet Cuts = Best.Replaced;
     Cuts.insert(C.Where);
@@ -194,7 +207,7 @@ Function *Rewriter::inversionFor(const BigInt &Prime, Function &Caller) {
       Inversions[{Prime, Caller.getFnAttribute("target-cpu").getValueAsString(),
                   Caller.getFnAttribute("target-features").getValueAsString()}];
   if (!Inversion)
-    Inversion = createInversion(Prime, wordBits(Caller), Caller);
+    Inversion = createInversion(Prime, Target::of(Caller).wordBits(), Caller);
   return Inversion;
 }
 
@@ -248,20 +261,11 @@ void Rewriter::replace(const Candidate &C, const Evaluation &E) {
 }
 
 void Rewriter::run(Function &F) {
+  int64_t Budget = BaseBudget + BudgetPerInstruction * F.getInstructionCount();
   Evaluation E = evaluate(F, Budget);
-
-  std::vector<Candidate> Candidates;
-  for (const Unit &U : E.Units)
-    if (auto C = Budget > 0 ? candidateFor(U, E) : std::nullopt) {
-      C->Position = Candidates.size();
-      Candidates.push_back(std::move(*C));
-    }
-  // An inversion then comes before the powers that lead to it or follow it.
-  sort(Candidates, [](const Candidate &A, const Candidate &B) {
-    return std::tie(A.Cost, A.Position) < std::tie(B.Cost, B.Position);
-  });
-
-  Liveness Live = Candidates.empty() ? Liveness() : choose(F, E, Candidates);
+  std::vector<Candidate> Candidates = findCandidates(E, Budget);
+  Liveness Live =
+      Candidates.empty() ? Liveness() : choose(F, E, Candidates, Budget);
   for (const Candidate &C : Candidates)
     if (Live.Replaced.contains(C.Where))
       replace(C, E);
@@ -291,7 +295,7 @@ void rewriteExponentiations(Module &M, ModuleAnalysisManager &,
           F && !F->hasOptNone() && any_of(instructions(*F), Reduces))
         Reducing.insert(F);
 
-  Rewriter R(M, Report);
+  Rewriter R(Report);
   for (Function *F : Reducing)
     R.run(*F);
 }

@@ -194,9 +194,11 @@ static void joinSignature(Function &F) {
     Donor->setLinkage(GlobalValue::InternalLinkage);
   }
   Function *Joined = moveBody(*Donor, Pairs);
-  for (Use &U : make_early_inc_range(F.uses()))
-    if (IsPlain(U))
-      redirect(*cast<CallInst>(U.getUser()), *Joined, Pairs);
+  SmallVector<CallInst *> Calls;
+  for (Use &U : make_filter_range(F.uses(), IsPlain))
+    Calls.push_back(cast<CallInst>(U.getUser()));
+  for (CallInst *Call : Calls)
+    redirect(*Call, *Joined, Pairs);
   Donor->eraseFromParent();
 }
 

@@ -52,7 +52,7 @@ struct Evaluation {
 
 /// Each instruction that is run inside a loop or a call takes one from
 /// \p Budget. Gives loops a preheader where they lack one.
-Evaluation evaluate(llvm::Function &F, int64_t &Budget);
+Evaluation evaluate(llvm::Function &F, int64_t Budget);
 
 } // namespace modfold
 
