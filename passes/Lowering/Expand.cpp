@@ -1,6 +1,8 @@
 #include "modfold/Lowering/Expand.h"
-#include "modfold/Kernel/Recipe.h"
+#include "modfold/Check/Check.h"
+#include "modfold/Lowering/Fallback.h"
 #include "modfold/Ring/Operations.h"
+#include "modfold/Support/Diagnostics.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -115,19 +117,22 @@ void expandWith(CallInst &Call, const Recipe &R) {
 
 } // namespace
 
-void expandKernel(CallInst &Call) {
-  expandWith(Call, buildRecipe(*kernelSpec(&Call), LimbBits));
-}
-
 void expandKernels(Module &M) {
+  Diagnostics Report;
   for (Function &F : make_early_inc_range(M)) {
     std::optional<KernelSpec> Spec =
         F.use_empty() ? std::nullopt : kernelSpec(F.user_back());
     if (!Spec)
       continue;
     Recipe R = buildRecipe(*Spec, LimbBits);
-    while (!F.use_empty())
-      expandWith(*cast<CallInst>(F.user_back()), R);
+    check::Flaw Flaw = check::checkRecipe(*Spec, R);
+    while (!F.use_empty()) {
+      auto &Call = *cast<CallInst>(F.user_back());
+      if (Flaw)
+        fallBack(Call, *Flaw, Report);
+      else
+        expandWith(Call, R);
+    }
     F.eraseFromParent();
   }
 }

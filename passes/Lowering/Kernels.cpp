@@ -1,4 +1,5 @@
 #include "modfold/Lowering/Kernels.h"
+#include "modfold/Lowering/Fallback.h"
 #include "modfold/Lowering/Words.h"
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
@@ -30,9 +31,13 @@ void KernelLibrary::prepare(CallInst &Call) {
   Kernel &K = Entry->second;
   if (IsNew) {
     K.Spec = *kernelSpec(&Call);
-    K.Code = compileKernel(K.Spec, T).Code;
+    CompiledKernel Compiled = compileKernel(K.Spec, T);
+    K.Flaw = check::checkKernel(K.Spec, Compiled.Plan, Compiled.Code);
+    K.Code = std::move(Compiled.Code);
     K.Cost = K.Code.cost();
   }
+  if (K.Flaw)
+    return fallBack(Call, *K.Flaw, Report);
   if (K.Spec.Method != Strategy::Plain || K.Spec.multiplies())
     Report.applied(Call, "Lowered", describe(K, T));
 }

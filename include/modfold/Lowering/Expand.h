@@ -5,15 +5,12 @@
 #define MODFOLD_LOWERING_EXPAND_H
 
 namespace llvm {
-class CallInst;
 class Module;
 } // namespace llvm
 
 namespace modfold {
 
-/// Replaces and erases one kernel call.
-void expandKernel(llvm::CallInst &Call);
-/// Does so for every kernel call, and erases the declarations.
+/// Replaces every kernel call, and erases the declarations.
 void expandKernels(llvm::Module &M);
 
 } // namespace modfold

@@ -3,6 +3,7 @@
 #ifndef MODFOLD_LOWERING_KERNELS_H
 #define MODFOLD_LOWERING_KERNELS_H
 
+#include "modfold/Check/Check.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/IR/PassManager.h"
@@ -21,6 +22,7 @@ struct Kernel {
   word::Program Code;
   /// About one unit for each machine instruction.
   unsigned Cost;
+  check::Flaw Flaw;
 };
 
 class KernelLibrary {
@@ -28,7 +30,8 @@ public:
   explicit KernelLibrary(Diagnostics &Report) : Report(Report) {}
 
   /// Builds the program for a call, once for each callee and target, and tells
-  /// the user how the call is lowered.
+  /// the user how the call is lowered. Replaces the call if the checker rejects
+  /// the program.
   void prepare(llvm::CallInst &Call);
   /// For a call that was prepared.
   const Kernel &kernel(const llvm::CallInst &Call) const;
