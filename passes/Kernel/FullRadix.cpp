@@ -149,8 +149,9 @@ Number Summation::finish() {
   }
   for (unsigned Column = 0; Column < Size; ++Column)
     addRowsAt(Column);
-  sort(Addends,
-       [](const Addend &X, const Addend &Y) { return X.end() < Y.end(); });
+  sort(Addends, [](const Addend &X, const Addend &Y) {
+    return X.end() != Y.end() ? X.end() < Y.end() : X.Words < Y.Words;
+  });
   for (const Addend &A : Addends)
     Total.add(A.Words, A.Column);
   return Total.words();

@@ -91,8 +91,9 @@ static Value *extract(IRBuilderBase &B, Value *Low, Value *High,
                            {High, Low, ConstantInt::get(WordTy, Shift)});
 }
 
-WordValues Target::emit(IRBuilderBase &B, const Program &P,
-                        ArrayRef<WordValues> Operands) const {
+std::vector<Value *>
+Target::initialValues(IRBuilderBase &B, const Program &P,
+                      ArrayRef<WordValues> Operands) const {
   std::vector<Value *> Values;
   Values.reserve(P.Words.size());
   for (const WordInfo &Info : P.Words)
@@ -100,7 +101,12 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
   for (auto [Words, Given] : zip_equal(P.Operands, Operands))
     for (auto [W, V] : zip(Words, Given))
       Values[W] = V;
+  return Values;
+}
 
+WordValues Target::emit(IRBuilderBase &B, const Program &P,
+                        ArrayRef<WordValues> Operands) const {
+  std::vector<Value *> Values = initialValues(B, P, Operands);
   BitVector Live = P.liveWords();
   for (ArrayRef<Operation> Rest = P.Operations; !Rest.empty();) {
     // Neighbouring selects on one condition go together.

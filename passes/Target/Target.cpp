@@ -18,12 +18,20 @@ static bool hasFeature(const Function &F, StringRef Name) {
   return false;
 }
 
+/// The assembly reaches its constants without a register, and MemorySanitizer
+/// cannot see what it writes.
+static bool suitsAssembly(const Function &F) {
+  return hasFeature(F, "adx") && hasFeature(F, "bmi2") &&
+         F.getParent()->getCodeModel() != CodeModel::Large &&
+         !F.hasFnAttribute(Attribute::SanitizeMemory);
+}
+
 const Target &Target::of(const Function &F) {
   static const Target Portable32("portable", 32), Portable64("portable", 64);
   Triple Machine(F.getParent()->getTargetTriple());
   bool Tuned = options().Lowering == LoweringMode::Auto;
   if (Machine.getArch() == Triple::x86_64)
-    return x86Target(Tuned && hasFeature(F, "adx") && hasFeature(F, "bmi2"));
+    return x86Target(Tuned && suitsAssembly(F));
   return Machine.isArch32Bit() || Machine.isArch16Bit() ? Portable32
                                                         : Portable64;
 }

@@ -1,11 +1,39 @@
 #include "modfold/Target/X86.h"
+#include "modfold/Target/X86Assembly.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsX86.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
+using namespace modfold::word;
 
 namespace modfold {
 namespace {
+
+/// Calls assembly that returns \p Count words and spoils the flags.
+WordValues callAssembly(IRBuilderBase &B, StringRef Text,
+                        const Twine &Constraints, unsigned Count,
+                        ArrayRef<Value *> Arguments, CallInst *&Call) {
+  SmallVector<Type *> Results(Count, B.getInt64Ty()), Parameters;
+  for (Value *Argument : Arguments)
+    Parameters.push_back(Argument->getType());
+  Type *Result =
+      Count == 1 ? Results[0] : StructType::get(B.getContext(), Results);
+  Call =
+      B.CreateCall(InlineAsm::get(FunctionType::get(Result, Parameters, false),
+                                  Text, (Constraints + "~{flags}").str(),
+                                  /*hasSideEffects=*/false),
+                   Arguments);
+  Call->setDoesNotAccessMemory();
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  WordValues Words;
+  for (unsigned I = 0; I < Count; ++I)
+    Words.push_back(Count == 1 ? Call : B.CreateExtractValue(Call, I));
+  return Words;
+}
 
 /// Ordinary IR, with the intrinsics that reliably become adc and sbb.
 class X86 : public Target {
@@ -20,6 +48,8 @@ public:
                      Value *Borrow) const override {
     return chain(B, Intrinsic::x86_subborrow_64, X, Y, Borrow);
   }
+  WordValues select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
+                    ArrayRef<Value *> IfClear) const override;
 
 private:
   static ValuePair chain(IRBuilderBase &B, Intrinsic::ID Id, Value *X, Value *Y,
@@ -31,11 +61,136 @@ private:
   }
 };
 
+/// LLVM may turn a select into a branch, so the cmov is written out.
+WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
+                       ArrayRef<Value *> IfClear) const {
+  constexpr size_t WordsAtOnce = 4;
+  if (isa<Constant>(Bit) || all_of(IfClear, IsaPred<Constant>))
+    return Target::select(B, Bit, IfSet, IfClear);
+
+  Value *Condition = B.CreateZExtOrTrunc(Bit, B.getInt8Ty());
+  WordValues Chosen;
+  for (size_t First = 0; First < IfSet.size(); First += WordsAtOnce) {
+    size_t Count = std::min(WordsAtOnce, IfSet.size() - First);
+    std::string Text = "testb $$1, $" + utostr(Count), Outputs, Inputs = "r,";
+    SmallVector<Value *> Arguments = {Condition};
+    for (size_t I = 0; I < Count; ++I) {
+      Text += "\n\tcmovneq $" + utostr(Count + 1 + 2 * I) + ", $" + utostr(I);
+      Outputs += "=&r,";
+      Inputs += "r," + utostr(I) + ',';
+      Arguments.append({IfSet[First + I], IfClear[First + I]});
+    }
+    CallInst *Call;
+    append_range(Chosen, callAssembly(B, Text, Outputs + Inputs, Count,
+                                      Arguments, Call));
+  }
+  return Chosen;
+}
+
+class ADX : public X86 {
+public:
+  ADX() : X86("x86-64 with ADX", 64) {}
+
+  Program represent(const Recipe &R) const override {
+    Program P = fullRadix(R, 64, Scanning::InterleavedRows);
+    return isWorthAssembly(P) ? P : X86::represent(R);
+  }
+  WordValues emit(IRBuilderBase &B, const Program &P,
+                  ArrayRef<WordValues> Operands) const override;
+
+private:
+  /// LLVM does better with short kernels, which it can mix with their
+  /// neighbours.
+  static bool isWorthAssembly(const Program &P) {
+    constexpr int MinProducts = 4;
+    BitVector Live = P.liveWords();
+    return P.Result.size() > 1 && count_if(P.Operations, [&](auto &O) {
+                                    return O.Op == Opcode::Multiply &&
+                                           Live[O.High];
+                                  }) >= MinProducts;
+  }
+};
+
+Constant *constantInMemory(Module &M, uint64_t Value) {
+  Type *WordTy = Type::getInt64Ty(M.getContext());
+  std::string Name = "modfold.word." + utohexstr(Value, /*LowerCase=*/true);
+  if (GlobalVariable *Known = M.getNamedGlobal(Name))
+    return Known;
+  auto *Global = new GlobalVariable(M, WordTy, /*isConstant=*/true,
+                                    GlobalValue::PrivateLinkage,
+                                    ConstantInt::get(WordTy, Value), Name);
+  Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return Global;
+}
+
+AllocaInst *createFrame(IRBuilderBase &B, unsigned NumSlots) {
+  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+  AllocaInst *Frame =
+      IRBuilder<>(&Entry, Entry.begin())
+          .CreateAlloca(ArrayType::get(B.getInt64Ty(), NumSlots));
+  B.CreateLifetimeStart(Frame);
+  return Frame;
+}
+
+WordValues ADX::emit(IRBuilderBase &B, const Program &P,
+                     ArrayRef<WordValues> Operands) const {
+  if (!isWorthAssembly(P))
+    return X86::emit(B, P, Operands);
+  x86::Assembly Block = x86::writeAssembly(P);
+  std::vector<Value *> Values = initialValues(B, P, Operands);
+  Type *WordTy = B.getInt64Ty();
+  AllocaInst *Frame = Block.NumSlots ? createFrame(B, Block.NumSlots) : nullptr;
+  auto Slot = [&](unsigned I) {
+    return B.CreateConstGEP1_32(WordTy, Frame, I);
+  };
+  for (auto [W, Index] : Block.SlotsIn)
+    B.CreateStore(Values[W], Slot(Index));
+
+  std::string Constraints = "=&{rdx},";
+  for (unsigned I = 1; I < Block.NumRegisters; ++I)
+    Constraints += "=&r,";
+  Constraints += Frame ? "r," : "i,";
+  SmallVector<Value *> Arguments = {Frame ? Slot(Block.FrameBias)
+                                          : B.getInt64(0)};
+  for (uint64_t Value : Block.Constants) {
+    Constraints += "*m,";
+    Arguments.push_back(
+        constantInMemory(*B.GetInsertBlock()->getModule(), Value));
+  }
+  for (auto [W, Register] : Block.RegistersIn) {
+    Constraints += utostr(Register) + ',';
+    Arguments.push_back(Values[W]);
+  }
+  if (Frame)
+    Constraints += "~{memory},";
+
+  CallInst *Call;
+  WordValues Registers = callAssembly(B, Block.Text, Constraints,
+                                      Block.NumRegisters, Arguments, Call);
+  for (unsigned I = 1; I <= Block.Constants.size(); ++I)
+    Call->addParamAttr(
+        I, Attribute::get(B.getContext(), Attribute::ElementType, WordTy));
+  for (auto [W, Register] : Block.RegistersOut)
+    Values[W] = Registers[Register];
+  for (auto [W, Index] : Block.SlotsOut)
+    Values[W] = B.CreateLoad(WordTy, Slot(Index));
+  if (Frame) {
+    Call->setMemoryEffects(MemoryEffects::argMemOnly());
+    B.CreateLifetimeEnd(Frame);
+  }
+
+  WordValues Result;
+  for (Word W : P.Result)
+    Result.push_back(Values[W]);
+  return Result;
+}
+
 } // namespace
 
 const Target &x86Target(bool HasADX) {
   static const X86 Baseline("x86-64", 64);
-  return Baseline;
+  static const ADX Tuned;
+  return HasADX ? Tuned : Baseline;
 }
 
 } // namespace modfold

@@ -61,6 +61,12 @@ public:
                              llvm::Value *Y, llvm::Value *C,
                              llvm::Value *D) const;
 
+protected:
+  /// A value for each word of \p P, right for its constants and operands.
+  std::vector<llvm::Value *>
+  initialValues(llvm::IRBuilderBase &B, const word::Program &P,
+                llvm::ArrayRef<WordValues> Operands) const;
+
 private:
   llvm::StringRef Name;
   unsigned WordBits;

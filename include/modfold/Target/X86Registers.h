@@ -1,0 +1,92 @@
+// Keeps track of where each word of a program is while its assembly is written:
+// in a register, in a frame of spill slots, or among the constants. Nothing
+// written here changes the flags.
+
+#ifndef MODFOLD_TARGET_X86REGISTERS_H
+#define MODFOLD_TARGET_X86REGISTERS_H
+
+#include "modfold/Word/Program.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace modfold::x86 {
+
+using word::Word;
+
+/// One asm statement. Its operands are the registers, of which the first is
+/// rdx, then the address of slot FrameBias of the frame, then the constants.
+struct Assembly {
+  /// Displacements from -128 to 127 take one byte.
+  static constexpr int FrameBias = 16;
+
+  std::string Text;
+  unsigned NumRegisters = 1, NumSlots = 0;
+  llvm::SmallVector<uint64_t> Constants;
+  /// Registers and slots, for operand words before and result words after.
+  using Places = llvm::MapVector<Word, unsigned>;
+  Places RegistersIn, SlotsIn, RegistersOut, SlotsOut;
+};
+
+class Registers {
+public:
+  static constexpr unsigned RDX = 0, Never = ~0U;
+
+  /// \p Operations are the live ones of \p P.
+  Registers(const word::Program &P, llvm::ArrayRef<word::Operation> Operations,
+            unsigned Count);
+
+  /// Ends the current operation, and frees the words that it used last.
+  void advance();
+  Assembly finish();
+
+  /// The first operation after the current one that reads \p W. A result is
+  /// read just past the end.
+  unsigned nextUse(Word W) const;
+  bool isDying(Word W) const { return nextUse(W) == Never; }
+  std::optional<unsigned> find(Word W) const;
+  bool isPlaced(Word W) const { return find(W) || Slots.contains(W); }
+
+  // A register that these give out is kept until the operation ends.
+
+  /// A register, memory or, if allowed, immediate operand that holds \p W.
+  std::string source(Word W, bool AllowImmediate = false);
+  unsigned load(Word W);
+  /// A register that holds \p W and may be overwritten.
+  unsigned destination(Word W);
+  /// Makes rdx hold \p W. A \p Scratch copy may be overwritten.
+  void loadRDX(Word W, bool Scratch = false);
+  /// An empty register, made by spilling if need be.
+  unsigned allocate();
+  /// An empty register that has been used before, if there is one.
+  std::optional<unsigned> spare() const;
+  /// Frees the register of \p W if this operation is the last to read it.
+  void release(Word W);
+  void define(unsigned Register, Word W) { Holds[Register] = W; }
+
+  /// \p Size is an operand modifier: q, k or b.
+  static std::string name(unsigned Register, char Size = 'q');
+  void write(llvm::StringRef Mnemonic, llvm::ArrayRef<std::string> Operands);
+
+private:
+  unsigned pin(unsigned Register);
+  std::optional<unsigned> locate(Word W);
+  unsigned newSlot();
+  std::string slot(Word W) const;
+  void copy(Word W, unsigned Register);
+  void evict(unsigned Register);
+  unsigned victim() const;
+
+  const word::Program &P;
+  llvm::ArrayRef<word::Operation> Operations;
+  unsigned Now = 0;
+  std::vector<llvm::SmallVector<unsigned, 2>> Uses;
+  llvm::SmallVector<std::optional<Word>, 12> Holds;
+  llvm::BitVector Pinned;
+  bool UsedRDX = false;
+  llvm::DenseMap<Word, unsigned> Slots;
+  llvm::SmallVector<unsigned> FreeSlots;
+  Assembly Out;
+};
+
+} // namespace modfold::x86
+
+#endif
