@@ -126,7 +126,8 @@ bool ReductionAnalysis::canPass(Value *Leader, Value *Modulus) const {
   }
 
   if (Limit < (isa<SelectInst>(Leader) ? Reach::Block : Reach::Module) ||
-      (!C->isRegister() && widthOf(Leader) < Bits))
+      (!C->isRegister() && widthOf(Leader) < Bits) ||
+      (C->Memory && C->Memory->Exposed))
     return false;
   // Without optimisation, variables stay readable in a debugger.
   if (any_of(C->Outputs, [](Value *V) {

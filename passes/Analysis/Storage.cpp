@@ -346,9 +346,12 @@ PrivateMemory StorageFinder::run() {
     Class.visit(Offset, Class.Stride ? std::min(Size, Class.Stride) : Size,
                 [&](int64_t, Field &F) { return Action(F), true; });
   };
-  for (MemTransferInst *Copy : Boundaries)
-    for (Value *Side : {Copy->getRawDest(), Copy->getRawSource()})
-      ForEachField(Side, lengthOf(*Copy), [](Field &F) { F.Valid = false; });
+  for (MemTransferInst *Copy : Boundaries) {
+    ForEachField(Copy->getRawDest(), lengthOf(*Copy),
+                 [](Field &F) { F.Valid = false; });
+    ForEachField(Copy->getRawSource(), lengthOf(*Copy),
+                 [](Field &F) { F.Contents.Exposed = true; });
+  }
   for (MemIntrinsic *Block : Blocks)
     if (isa<MemSetInst>(Block))
       ForEachField(Block->getRawDest(), lengthOf(*Block),

@@ -25,7 +25,7 @@ fe dot(fe a, fe b, fe c, fe d) { return add(mul(a, b), mul(c, d)); }
 
 // CHECK-LABEL: define {{.*}} @commuted(
 // MERGED: kernel crandall 1*x0*x1 mod
-// MERGED-NEXT: kernel crandall 1*x0*x0 mod
+// MERGED: kernel crandall 1*x0*x0 mod
 // UNMERGED-COUNT-3: kernel crandall 1*x0*x1 mod
 // CHECK: ret void
 fe commuted(fe a, fe b) { return mul(mul(a, b), mul(b, a)); }

@@ -21,6 +21,8 @@ struct Slot {
   llvm::SmallVector<std::pair<llvm::GlobalVariable *, uint64_t>, 0> Initial;
   /// Whether a memset may clear it.
   bool Cleared = false;
+  /// Whether it is copied to escaping memory, and so must hold exact values.
+  bool Exposed = false;
   /// Whether it lives on the stack and no other function sees it.
   bool Local = true;
 };
