@@ -130,6 +130,7 @@ constexpr std::pair<StringLiteral, Step> NamedPasses[] = {
     {"modfold", runAllSteps},
     {"modfold-lift", runLift},
     {"modfold-vectorize", runVectorize},
+    {"modfold-dynamic", runDynamic},
     {"modfold-lower", runLowering},
     {"incomplete-reduction", runIncompleteReduction},
     {"crandall-reduction", runOnly<Strategy::Crandall>},

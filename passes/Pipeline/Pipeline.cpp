@@ -1,4 +1,5 @@
 #include "modfold/Pipeline/Pipeline.h"
+#include "modfold/Dynamic/Dynamic.h"
 #include "modfold/Lift/Lift.h"
 #include "modfold/Lowering/Expand.h"
 #include "modfold/Lowering/Lower.h"
@@ -77,6 +78,7 @@ void runLateSteps(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics Report;
   liftModule(M, AM, Report);
   vectorize(M, AM, Report);
+  lowerDynamic(M, AM, Report);
   lowerModule(M, AM, Report);
 }
 
@@ -85,8 +87,14 @@ void runLift(Module &M, ModuleAnalysisManager &AM) {
   liftModule(M, AM, Report);
 }
 
+void runDynamic(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics Report;
+  lowerDynamic(M, AM, Report);
+}
+
 void runLowering(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics Report;
+  lowerDynamic(M, AM, Report);
   lowerModule(M, AM, Report);
 }
 
@@ -100,6 +108,7 @@ static void reduceAlone(Module &M, ModuleAnalysisManager &AM, Reach Limit,
   Diagnostics Report;
   prepare(M, fresh(M, AM));
   reduce(M, AM, Report, Limit, Only);
+  lowerResidues(M, AM, Report);
   expandKernels(M);
 }
 

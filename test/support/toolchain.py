@@ -67,7 +67,8 @@ def compare(cases, stream, byteorder):
     for case in cases:
         for inputs, expected in case.rows:
             actual = decode(case.outputs, stream, byteorder)
-            for name, bits in case.outputs.items():
+            for name in expected:
+                bits = case.outputs[name]
                 if encode({name: bits}, actual, byteorder) != encode({name: bits}, expected, byteorder):
                     detail = f"{name} is {actual[name]:#x}, not {expected[name]:#x}, for {show(inputs)}"
                     raise Failure("compare", f"{case.name}: {detail}")

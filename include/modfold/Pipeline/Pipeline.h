@@ -16,7 +16,9 @@ void runLateSteps(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// The late steps up to the kernel calls, which it leaves for tests to see.
 void runLift(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
-/// The last of the late steps.
+/// Lowers residues of run-time moduli, divisions and large products to wide IR.
+void runDynamic(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+/// The same, and then the last of the late steps.
 void runLowering(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// Packs kernel calls into lanes, and leaves the other kernel calls.

@@ -1,0 +1,159 @@
+// An IRBuilder for numbers made of whole words, held in IR values or in arrays.
+//
+// An array is a pointer to the least significant end of an integer in memory,
+// which on a big-endian target is the address just past it.
+
+#ifndef MODFOLD_DYNAMIC_EMITTER_H
+#define MODFOLD_DYNAMIC_EMITTER_H
+
+#include "modfold/Arith/KernelSpec.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace modfold {
+class Target;
+} // namespace modfold
+
+namespace modfold::dynamic {
+
+using Values = llvm::SmallVector<llvm::Value *, 6>;
+/// A module's helper functions, by name and processor.
+using HelperCache = llvm::StringMap<llvm::Function *>;
+
+/// Cuts a number into equal tiles, each small enough for one kernel.
+struct Tiling {
+  static constexpr unsigned MaxTileWords = 8;
+
+  explicit Tiling(unsigned Words)
+      : Tiles(llvm::divideCeil(Words, MaxTileWords)),
+        TileWords(llvm::divideCeil(Words, Tiles)) {}
+  /// The length with padding.
+  unsigned words() const { return Tiles * TileWords; }
+  std::string str() const;
+
+  unsigned Tiles, TileWords;
+};
+
+/// The arrays of one function.
+class Frame {
+public:
+  Frame(llvm::Function &F, const Target &T, HelperCache &Helpers)
+      : F(F), T(T), Helpers(Helpers) {}
+
+  /// Lets the next operation reuse the temporary arrays of those before it.
+  void releaseTemporaries() { TemporariesInUse.clear(); }
+
+private:
+  friend class Emitter;
+  struct Home {
+    llvm::Value *Array;
+    unsigned Words;
+  };
+
+  llvm::Function &F;
+  const Target &T;
+  HelperCache &Helpers;
+  /// An array that is written where a value is defined, and nowhere else.
+  llvm::DenseMap<llvm::Value *, Home> Homes;
+  /// Both by length.
+  llvm::DenseMap<unsigned, Values> Temporaries;
+  llvm::DenseMap<unsigned, unsigned> TemporariesInUse;
+};
+
+class Emitter : public llvm::IRBuilder<> {
+public:
+  using Value = llvm::Value;
+
+  Emitter(Frame &Owner, llvm::Instruction *Before);
+
+  Frame &frame() const { return Owner; }
+  const llvm::Function &function() const { return Owner.F; }
+  const Target &target() const { return Owner.T; }
+  const unsigned WordBits;
+
+  // Numbers in values. Nothing here branches.
+
+  unsigned wordsOf(const Value *V) const;
+  llvm::IntegerType *wordsTy(unsigned Words) {
+    return getIntNTy(Words * WordBits);
+  }
+  Value *number(const BigInt &X, unsigned Words = 1);
+  /// Zero-extends or truncates.
+  Value *fit(Value *V, unsigned Words) {
+    return CreateZExtOrTrunc(V, wordsTy(Words));
+  }
+  Value *slice(Value *V, unsigned FirstWord, unsigned Words);
+  Value *join(Value *Low, Value *High);
+  Value *bit(Value *V, unsigned Position);
+  Value *choose(Value *Bit, Value *IfSet, Value *IfClear);
+  /// The low \p Words of a sum of terms, from a Plain kernel.
+  Value *kernel(unsigned Words, llvm::ArrayRef<Term> Terms,
+                llvm::ArrayRef<Value *> Operands);
+  /// The low \p Words of X * Y plus the addends.
+  Value *multiply(unsigned Words, Value *X, Value *Y,
+                  llvm::ArrayRef<Value *> Addends = {});
+  /// A result as long as \p X, and the i1 carry or borrow out of it.
+  std::pair<Value *, Value *> add(Value *X, Value *Y, Value *Carry = nullptr);
+  std::pair<Value *, Value *> subtract(Value *X, Value *Y,
+                                       Value *Borrow = nullptr);
+  /// Rounds a count up, with no divide instruction at any optimisation level.
+  Value *divideCount(Value *Count, unsigned By);
+
+  // Numbers in arrays. Offsets and counts are words.
+
+  Value *allocate(unsigned Words);
+  /// Lasts until Frame::releaseTemporaries.
+  Value *temporary(unsigned Words);
+  Value *at(Value *Array, Value *Index, unsigned Stride = 1);
+  Value *at(Value *Array, unsigned Index) { return at(Array, number(Index)); }
+  Value *load(Value *Array, unsigned Words = 1);
+  void store(Value *Array, Value *V);
+  /// Zeroes elements [Begin, End) of \p Stride words each.
+  void clear(Value *Array, Value *Begin, Value *End, unsigned Stride = 1);
+  /// A read-only array of at least \p Words that holds \p V. It may be a
+  /// temporary unless \p Lasting is set.
+  Value *arrayOf(Value *V, unsigned Words, bool Lasting = false);
+  /// An array for a helper to write and for result() to read.
+  Value *resultArray(unsigned Words);
+  /// The number in \p Array, which must be below 2^Bits.
+  Value *result(Value *Array, unsigned Words, unsigned Bits);
+
+  // Control flow, which must never depend on a secret.
+
+  /// Runs \p Body for each index in [Begin, End). It updates the state.
+  Values loop(Value *Begin, Value *End, Values State,
+              llvm::function_ref<void(Value *Index, Values &State)> Body);
+  void loop(Value *Begin, Value *End,
+            llvm::function_ref<void(Value *Index)> Body);
+  /// The arms both return a value or both return null. \p Likely is laid out
+  /// as the common case.
+  Value *branch(Value *Condition, llvm::function_ref<Value *()> Likely,
+                llvm::function_ref<Value *()> Unlikely);
+  void when(Value *Condition, llvm::function_ref<void()> Body);
+  /// Calls an internal function, which \p Body defines on first use. The name
+  /// must settle the body.
+  void callHelper(const llvm::Twine &Name, llvm::ArrayRef<Value *> Arguments,
+                  llvm::function_ref<void(Emitter &, const Values &)> Body);
+
+private:
+  bool isBigEndian() const;
+  Value *lowestAddress(Value *Array, unsigned Words);
+  Value *constantArray(llvm::Constant *C);
+  std::pair<Value *, Value *> addSigned(int Sign, Value *X, Value *Y,
+                                        Value *Carry);
+  llvm::BasicBlock *splitHere(const llvm::Twine &Name);
+  void moveTo(llvm::Instruction *Before);
+
+  Frame &Owner;
+};
+
+/// The narrowest existing value that equals \p V as an unsigned integer.
+llvm::Value *stripZeroExtensions(llvm::Value *V);
+/// \p V without the leading bits that are known to be zero.
+llvm::Value *narrow(Emitter &B, llvm::Value *V);
+/// How many low bits of \p V can be set, and at least one.
+unsigned activeBits(const llvm::Value *V, const llvm::DataLayout &DL);
+
+} // namespace modfold::dynamic
+
+#endif

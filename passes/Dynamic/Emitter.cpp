@@ -1,0 +1,357 @@
+#include "modfold/Dynamic/Emitter.h"
+#include "modfold/Ring/Operations.h"
+#include "modfold/Support/Wide.h"
+#include "modfold/Target/Target.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/KnownBits.h"
+
+using namespace llvm;
+
+namespace modfold::dynamic {
+
+std::string Tiling::str() const {
+  return (Twine(Tiles) + "x" + Twine(TileWords)).str();
+}
+
+Value *stripZeroExtensions(Value *V) {
+  if (!isa<ZExtInst, TruncInst>(V))
+    return V;
+  Value *Source = stripZeroExtensions(cast<CastInst>(V)->getOperand(0));
+  return widthOf(Source) <= widthOf(V) ? Source : V;
+}
+
+unsigned activeBits(const Value *V, const DataLayout &DL) {
+  return std::max(computeKnownBits(V, DL).countMaxActiveBits(), 1U);
+}
+
+Value *narrow(Emitter &B, Value *V) {
+  V = stripZeroExtensions(V);
+  unsigned Bits = activeBits(V, B.function().getDataLayout());
+  return B.CreateTrunc(V, B.getIntNTy(Bits));
+}
+
+Emitter::Emitter(Frame &Owner, Instruction *Before)
+    : IRBuilder(Before), WordBits(Owner.T.wordBits()), Owner(Owner) {}
+
+unsigned Emitter::wordsOf(const Value *V) const {
+  return divideCeil(widthOf(V), WordBits);
+}
+
+Value *Emitter::number(const BigInt &X, unsigned Words) {
+  return constantOf(wordsTy(Words), X);
+}
+
+Value *Emitter::slice(Value *V, unsigned FirstWord, unsigned Words) {
+  return fit(FirstWord ? CreateLShr(V, FirstWord * WordBits) : V, Words);
+}
+
+Value *Emitter::join(Value *Low, Value *High) {
+  unsigned Words = wordsOf(Low) + wordsOf(High);
+  Value *Shifted = CreateShl(fit(High, Words), wordsOf(Low) * WordBits);
+  return CreateOr(Shifted, fit(Low, Words));
+}
+
+Value *Emitter::bit(Value *V, unsigned Position) {
+  return CreateTrunc(CreateLShr(V, Position), getInt1Ty());
+}
+
+Value *Emitter::choose(Value *Bit, Value *IfSet, Value *IfClear) {
+  if (auto *Known = dyn_cast<ConstantInt>(Bit))
+    return Known->isOne() ? IfSet : IfClear;
+  // The lowering keeps a select free of branches only if it is wide.
+  unsigned Words = wordsOf(IfSet);
+  if (Words > 1)
+    Words = std::max(Words, NarrowBits / WordBits + 1);
+  Value *Set = fit(IfSet, Words), *Clear = fit(IfClear, Words);
+  Value *Chosen = Words == 1 ? target().select(*this, Bit, Set, Clear).front()
+                             : CreateSelect(Bit, Set, Clear);
+  return CreateTrunc(Chosen, IfSet->getType());
+}
+
+Value *Emitter::kernel(unsigned Words, ArrayRef<Term> Terms,
+                       ArrayRef<Value *> Operands) {
+  SmallVector<BigInt> Max, Constants;
+  for (Value *Operand : Operands) {
+    Max.push_back(BigInt::ones(widthOf(Operand)));
+    if (std::optional<BigInt> Constant = constantValue(Operand))
+      Constants.push_back(*Constant);
+  }
+  KernelSpec Spec = KernelSpec::plain(Words * WordBits, Max, Terms);
+  if (Constants.size() == Operands.size())
+    return number(Spec.evaluate(Constants), Words);
+  return createKernel(*this, Spec, Operands);
+}
+
+Value *Emitter::multiply(unsigned Words, Value *X, Value *Y,
+                         ArrayRef<Value *> Addends) {
+  Values Operands = {X};
+  if (Y != X)
+    Operands.push_back(Y);
+  SmallVector<Term> Terms = {{1, {0, Y != X}}};
+  for (Value *Addend : Addends) {
+    Terms.push_back({1, {unsigned(Operands.size())}});
+    Operands.push_back(Addend);
+  }
+  return kernel(Words, Terms, Operands);
+}
+
+std::pair<Value *, Value *> Emitter::addSigned(int Sign, Value *X, Value *Y,
+                                               Value *Carry) {
+  unsigned Words = wordsOf(X);
+  Value *Sum = Carry ? kernel(Words + 1, {{1, {0}}, {Sign, {1}}, {Sign, {2}}},
+                              {X, Y, Carry})
+                     : kernel(Words + 1, {{1, {0}}, {Sign, {1}}}, {X, Y});
+  return {fit(Sum, Words), bit(Sum, Words * WordBits)};
+}
+
+std::pair<Value *, Value *> Emitter::add(Value *X, Value *Y, Value *Carry) {
+  return addSigned(1, X, Y, Carry);
+}
+
+std::pair<Value *, Value *> Emitter::subtract(Value *X, Value *Y,
+                                              Value *Borrow) {
+  return addSigned(-1, X, Y, Borrow);
+}
+
+Value *Emitter::divideCount(Value *Count, unsigned By) {
+  // Exact while (Count + By) * By is below 2^Scale. The product fits 32 bits
+  // for any count of words, and for a count of bits divided into limbs.
+  constexpr unsigned Scale = 21;
+  Value *Scaled = CreateMul(CreateAdd(Count, number(By - 1)),
+                            number(divideCeil(1U << Scale, By)));
+  return CreateLShr(Scaled, Scale);
+}
+
+bool Emitter::isBigEndian() const {
+  return Owner.F.getDataLayout().isBigEndian();
+}
+
+Value *Emitter::at(Value *Array, Value *Index, unsigned Stride) {
+  Type *Element = ArrayType::get(wordsTy(1), Stride);
+  return CreateGEP(Element, Array, isBigEndian() ? CreateNeg(Index) : Index);
+}
+
+Value *Emitter::lowestAddress(Value *Array, unsigned Words) {
+  return isBigEndian() ? at(Array, Words) : Array;
+}
+
+Value *Emitter::load(Value *Array, unsigned Words) {
+  return CreateAlignedLoad(wordsTy(Words), lowestAddress(Array, Words),
+                           Align(WordBits / 8));
+}
+
+void Emitter::store(Value *Array, Value *V) {
+  CreateAlignedStore(V, lowestAddress(Array, wordsOf(V)), Align(WordBits / 8));
+}
+
+void Emitter::clear(Value *Array, Value *Begin, Value *End, unsigned Stride) {
+  loop(Begin, End,
+       [&](Value *I) { store(at(Array, I, Stride), number(0, Stride)); });
+}
+
+Value *Emitter::allocate(unsigned Words) {
+  BasicBlock &Entry = Owner.F.getEntryBlock();
+  IRBuilder<> B(&Entry, Entry.begin());
+  Value *Storage = B.CreateAlloca(ArrayType::get(wordsTy(1), Words));
+  return isBigEndian() ? B.CreateConstGEP1_32(wordsTy(1), Storage, Words)
+                       : Storage;
+}
+
+Value *Emitter::temporary(unsigned Words) {
+  Values &Pool = Owner.Temporaries[Words];
+  unsigned Next = Owner.TemporariesInUse[Words]++;
+  if (Next == Pool.size())
+    Pool.push_back(allocate(Words));
+  return Pool[Next];
+}
+
+Value *Emitter::constantArray(Constant *C) {
+  auto *Global = new GlobalVariable(
+      *Owner.F.getParent(), C->getType(), /*isConstant=*/true,
+      GlobalValue::PrivateLinkage, C, "modfold.constant");
+  Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  Global->setAlignment(Align(WordBits / 8));
+  return isBigEndian() ? CreateConstGEP1_32(wordsTy(1), Global, wordsOf(C))
+                       : Global;
+}
+
+Value *Emitter::arrayOf(Value *V, unsigned Words, bool Lasting) {
+  V = stripZeroExtensions(V);
+  if (Frame::Home Home = Owner.Homes.lookup(V); Home.Words >= Words)
+    return Home.Array;
+  if (isa<ConstantInt>(V)) {
+    Value *Array = constantArray(cast<Constant>(fit(V, Words)));
+    Owner.Homes[V] = {Array, Words};
+    return Array;
+  }
+
+  // A value that does not fit in registers is stored as soon as it exists.
+  auto *Definition = dyn_cast<Instruction>(V);
+  bool GetsHome = wordsOf(V) > Tiling::MaxTileWords && Definition &&
+                  !Definition->isTerminator();
+  Value *Array = GetsHome || Lasting ? allocate(Words) : temporary(Words);
+  InsertPointGuard Guard(*this);
+  if (GetsHome) {
+    moveTo(&**Definition->getInsertionPointAfterDef());
+    Owner.Homes[V] = {Array, Words};
+  }
+  store(Array, fit(V, Words));
+  return Array;
+}
+
+Value *Emitter::resultArray(unsigned Words) {
+  return Words > Tiling::MaxTileWords ? allocate(Words) : temporary(Words);
+}
+
+Value *Emitter::result(Value *Array, unsigned Words, unsigned Bits) {
+  Value *V =
+      CreateTrunc(load(Array, divideCeil(Bits, WordBits)), getIntNTy(Bits));
+  if (Words > Tiling::MaxTileWords)
+    Owner.Homes[V] = {Array, Words};
+  return V;
+}
+
+void Emitter::moveTo(Instruction *Before) {
+  DebugLoc Location = getCurrentDebugLocation();
+  SetInsertPoint(Before);
+  SetCurrentDebugLocation(Location);
+}
+
+/// Returns the block that now starts at the insertion point, and continues at
+/// the end of the first half, which has no terminator yet.
+BasicBlock *Emitter::splitHere(const Twine &Name) {
+  BasicBlock *Head = GetInsertBlock();
+  BasicBlock *Tail = Head->splitBasicBlock(GetInsertPoint(), Name);
+  Head->getTerminator()->eraseFromParent();
+  SetInsertPoint(Head);
+  return Tail;
+}
+
+/// The loop bodies are already as large as pays.
+static MDNode *keepRolled(LLVMContext &C) {
+  Metadata *Off = ConstantAsMetadata::get(ConstantInt::getFalse(C));
+  MDNode *Loop = MDNode::getDistinct(
+      C,
+      {nullptr, MDNode::get(C, MDString::get(C, "llvm.loop.unroll.disable")),
+       MDNode::get(C, {MDString::get(C, "llvm.loop.vectorize.enable"), Off})});
+  Loop->replaceOperandWith(0, Loop);
+  return Loop;
+}
+
+Values Emitter::loop(Value *Begin, Value *End, Values State,
+                     function_ref<void(Value *, Values &)> Body) {
+  if (Begin == End)
+    return State;
+  if (isa<Constant>(Begin) && End == CreateAdd(Begin, number(1))) {
+    Body(Begin, State);
+    return State;
+  }
+
+  BasicBlock *Entry = GetInsertBlock(), *Exit = splitHere("done");
+  auto *Header = BasicBlock::Create(Context, "loop", &Owner.F, Exit);
+  auto *Step = BasicBlock::Create(Context, "step", &Owner.F, Exit);
+  CreateBr(Header);
+  SetInsertPoint(Header);
+  auto Carried = [&](Value *Initial) {
+    PHINode *Phi = CreatePHI(Initial->getType(), 2);
+    Phi->addIncoming(Initial, Entry);
+    return Phi;
+  };
+  PHINode *Index = Carried(Begin);
+  Values Phis(map_range(State, Carried));
+  CreateCondBr(CreateICmpULT(Index, End), Step, Exit);
+
+  SetInsertPoint(Step);
+  Instruction *Latch = CreateBr(Header);
+  Latch->setMetadata(LLVMContext::MD_loop, keepRolled(Context));
+  moveTo(Latch);
+  State = Phis;
+  Body(Index, State);
+  Index->addIncoming(CreateNUWAdd(Index, number(1)), Latch->getParent());
+  for (auto [Phi, Next] : zip_equal(Phis, State))
+    cast<PHINode>(Phi)->addIncoming(Next, Latch->getParent());
+  moveTo(&Exit->front());
+  return Phis;
+}
+
+void Emitter::loop(Value *Begin, Value *End, function_ref<void(Value *)> Body) {
+  loop(Begin, End, {}, [&](Value *Index, Values &) { Body(Index); });
+}
+
+Value *Emitter::branch(Value *Condition, function_ref<Value *()> Likely,
+                       function_ref<Value *()> Unlikely) {
+  if (auto *Known = dyn_cast<ConstantInt>(Condition))
+    return Known->isOne() ? Likely() : Unlikely();
+
+  BasicBlock *Exit = splitHere("join");
+  auto *Then = BasicBlock::Create(Context, "then", &Owner.F, Exit);
+  auto *Else = BasicBlock::Create(Context, "else", &Owner.F, Exit);
+  CreateCondBr(Condition, Then, Else,
+               MDBuilder(Context).createBranchWeights(15, 1));
+  auto Fill = [&](BasicBlock *Block, function_ref<Value *()> Arm) {
+    SetInsertPoint(Block);
+    moveTo(CreateBr(Exit));
+    Value *Result = Arm();
+    return std::pair(Result, GetInsertBlock());
+  };
+  auto [IfTrue, FromThen] = Fill(Then, Likely);
+  auto [IfFalse, FromElse] = Fill(Else, Unlikely);
+  moveTo(&Exit->front());
+  if (!IfTrue)
+    return nullptr;
+  PHINode *Phi = CreatePHI(IfTrue->getType(), 2);
+  Phi->addIncoming(IfTrue, FromThen);
+  Phi->addIncoming(IfFalse, FromElse);
+  return Phi;
+}
+
+void Emitter::when(Value *Condition, function_ref<void()> Body) {
+  branch(Condition, [&] { return Body(), nullptr; }, [] { return nullptr; });
+}
+
+/// Whether an attribute describes the processor or how its code is hardened.
+static bool isInheritedByHelpers(StringRef Kind) {
+  return is_contained({"target-cpu", "target-features", "tune-cpu",
+                       "use-soft-float", "frame-pointer", "probe-stack",
+                       "branch-target-enforcement", "sign-return-address",
+                       "sign-return-address-key"},
+                      Kind);
+}
+
+void Emitter::callHelper(const Twine &Name, ArrayRef<Value *> Arguments,
+                         function_ref<void(Emitter &, const Values &)> Body) {
+  AttrBuilder Attributes(Context);
+  std::string Key = Name.str();
+  for (Attribute A : Owner.F.getAttributes().getFnAttrs())
+    if (A.isStringAttribute() && isInheritedByHelpers(A.getKindAsString())) {
+      Attributes.addAttribute(A);
+      Key += " " + A.getAsString();
+    }
+
+  Function *Helper = Owner.Helpers.lookup(Key);
+  if (!Helper) {
+    SmallVector<Type *> Types(
+        map_range(Arguments, std::mem_fn(&Value::getType)));
+    Module &M = *Owner.F.getParent();
+    Helper = Function::createWithDefaultAttr(
+        FunctionType::get(getVoidTy(), Types, /*isVarArg=*/false),
+        GlobalValue::InternalLinkage,
+        M.getDataLayout().getProgramAddressSpace(), "modfold." + Name, &M);
+    Helper->addFnAttrs(Attributes);
+    Helper->addFnAttr(Attribute::NoInline);
+    Helper->setDoesNotThrow();
+    // Stops a loop from becoming a call to memset.
+    Helper->addFnAttr("no-builtins");
+    Owner.Helpers[Key] = Helper;
+
+    Frame Inner(*Helper, Owner.T, Owner.Helpers);
+    Emitter B(Inner, ReturnInst::Create(
+                         Context, BasicBlock::Create(Context, "", Helper)));
+    Body(B, Values(make_pointer_range(Helper->args())));
+  }
+  CreateCall(Helper, Arguments);
+}
+
+} // namespace modfold::dynamic

@@ -1,0 +1,1 @@
+"""Runs residue operations, divisions and large products that are written in IR."""

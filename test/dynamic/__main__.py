@@ -1,0 +1,65 @@
+"""Compiles suites of IR functions for one target and checks every result."""
+
+import argparse
+import dataclasses
+import re
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dynamic.cases import SUITES
+from support.targets import TARGETS
+from support.toolchain import LANGUAGE, Configuration, Failure, Toolchain, add_arguments, execute
+
+
+def module(cases):
+    text = "".join(case.source.replace("$", f"c{index}_") for index, case in enumerate(cases))
+    callees = dict.fromkeys(re.findall(r'call (i\d+) \(\.\.\.\) (@"[^"]+"|@[\w.]+)', text))
+    return text + "".join(f"declare {result} {name}(...) memory(none)\n" for result, name in callees)
+
+
+class IRToolchain(Toolchain):
+    """Links the table of cases, which is in C, with functions that are in IR."""
+
+    def check_in(self, folder, cases, configuration):
+        (folder / "functions.ll").write_text(module(cases))
+        source = "void $run($out *, const $in *);\n"
+        super().check_in(folder, [dataclasses.replace(case, source=source) for case in cases], configuration)
+
+    def compile(self, configuration, folder):
+        target = TARGETS[configuration.target]
+        clang = [self.clang, f"--target={target.triple}", *target.flags, *LANGUAGE, f"-O{configuration.level}"]
+        execute("compile", [*clang, "cases.c", "-S", "-emit-llvm", "-o", "table.ll"], folder)
+        features = re.search(r'"target-features"="([^"]*)"', (folder / "table.ll").read_text())
+        link = [self.clang.with_name("llvm-link"), "--suppress-warnings", "table.ll", "functions.ll"]
+        execute("compile", [*link, "-o", "before.bc"], folder)
+        opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", *target.options]
+        opt += ["-modfold-strict", f"-mattr={features[1] if features else ''}"]
+        execute("compile", [*opt, "-passes=modfold-lower", "before.bc", "-S", "-o", "after.ll"], folder)
+        execute("compile", [*clang, "after.ll", "-c", "-o", "cases.o"], folder)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python3 -m dynamic", description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("suites", nargs="+", choices=SUITES)
+    parser.add_argument("--target", choices=TARGETS, default="portable")
+    parser.add_argument("-O", dest="level", choices=list("0123sz"), default="1")
+    parser.add_argument("--keep", type=Path, help="a folder for the files that are made")
+    arguments = parser.parse_args()
+
+    # The widest constants have thousands of digits.
+    sys.set_int_max_str_digits(0)
+    configuration = Configuration(arguments.target, arguments.level)
+    cases = [case for suite in arguments.suites for case in SUITES[suite]()]
+    with TemporaryDirectory() as scratch:
+        folder = arguments.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            IRToolchain(arguments).check_in(folder, cases, configuration)
+        except Failure as failure:
+            sys.exit(f"{configuration}: {failure}")
+
+
+if __name__ == "__main__":
+    main()
