@@ -200,7 +200,7 @@ Value *DivisorTable::tiles(Emitter &B) const {
 void DivisorTable::divide(Emitter &B, Value *Quotient, Value *Remainder,
                           Value *Dividend, Value *Length,
                           unsigned MaxLength) const {
-  B.callHelper("divide." + Shape.str(),
+  B.callHelper("divide_" + Shape.str(),
                {Quotient ? Quotient : Constant::getNullValue(B.getPtrTy()),
                 Remainder, Dividend, Length, Array,
                 B.temporary(MaxLength + Shape.TileWords)},
@@ -232,7 +232,7 @@ DivisorTable Divisor::table() {
     Table = constantTable(Setup, Shape, *Constant);
   } else {
     Table = Setup.allocate(Normalized + Shape.words());
-    Setup.callHelper("prepare." + Shape.str(),
+    Setup.callHelper("prepare_" + Shape.str(),
                      {Table, Setup.arrayOf(D, Shape.words())},
                      [&](Emitter &B, const Values &A) {
                        definePrepare(B, Shape, A[0], A[1]);

@@ -170,7 +170,7 @@ Value *Emitter::temporary(unsigned Words) {
 Value *Emitter::constantArray(Constant *C) {
   auto *Global = new GlobalVariable(
       *Owner.F.getParent(), C->getType(), /*isConstant=*/true,
-      GlobalValue::PrivateLinkage, C, "modfold.constant");
+      GlobalValue::PrivateLinkage, C, "modfold_constant");
   Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   Global->setAlignment(Align(WordBits / 8));
   return isBigEndian() ? CreateConstGEP1_32(wordsTy(1), Global, wordsOf(C))
@@ -338,7 +338,7 @@ void Emitter::callHelper(const Twine &Name, ArrayRef<Value *> Arguments,
     Helper = Function::createWithDefaultAttr(
         FunctionType::get(getVoidTy(), Types, /*isVarArg=*/false),
         GlobalValue::InternalLinkage,
-        M.getDataLayout().getProgramAddressSpace(), "modfold." + Name, &M);
+        M.getDataLayout().getProgramAddressSpace(), "modfold_" + Name, &M);
     Helper->addFnAttrs(Attributes);
     Helper->addFnAttr(Attribute::NoInline);
     Helper->setDoesNotThrow();

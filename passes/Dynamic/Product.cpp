@@ -79,9 +79,9 @@ Value *multiplyInLoops(Emitter &B, Value *X, Value *Y, unsigned Bits) {
   if (Bits < FullBits)
     Wanted = divideCeil(Bits, B.WordBits);
 
-  std::string Name = (Square ? "square." : "product." + ShapeY.str() + ".") +
+  std::string Name = (Square ? "square_" : "product_" + ShapeY.str() + "_") +
                      ShapeX.str() +
-                     (Wanted ? ".low" + std::to_string(*Wanted) : "");
+                     (Wanted ? "_low" + std::to_string(*Wanted) : "");
   Value *Out = B.resultArray(Words);
   Values Arguments = {Out, B.arrayOf(X, ShapeX.words())};
   if (!Square)

@@ -71,7 +71,7 @@ Value *Residues::computeRadixSquared() {
             B.CreateShl(B.number(1), B.CreateAnd(Exponent, B.WordBits - 1)));
     Table.divide(B, nullptr, A[0], Power, Length, MaxLength);
   };
-  B.callHelper("radix." + Shape.str(),
+  B.callHelper("radix_" + Shape.str(),
                {Out, ByM.table().Array, B.fit(IsOdd, 1)}, Define);
   return B.result(Out, N, Bits);
 }
@@ -133,7 +133,7 @@ void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
                    {Y, Shape.TileWords, Tiles});
     Values Arguments(ArrayRef(A).take_front(Left));
     Arguments.push_back(Product);
-    B.callHelper("reduce." + Shape.str(), Arguments,
+    B.callHelper("reduce_" + Shape.str(), Arguments,
                  [&](Emitter &B, const Values &A) { reduceTiles(B, A); });
     return nullptr;
   };
@@ -155,7 +155,7 @@ Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool Hot) {
   if (!Square)
     Arguments.push_back(B.arrayOf(Y, N));
   B.callHelper(
-      (Square ? "modsquare." : "modmultiply.") + Shape.str(), Arguments,
+      (Square ? "modsquare_" : "modmultiply_") + Shape.str(), Arguments,
       [&](Emitter &B, const Values &A) { defineMultiply(B, A, Square); });
   return B.result(Out, N, Bits);
 }
@@ -175,7 +175,7 @@ Value *Residues::addOrSubtract(Emitter &B, DynamicOp Op, Value *X, Value *Y) {
       subtractModulo(B, A[0], A[1], A[2], Modulus, B.allocate(N));
   };
   Value *Out = B.resultArray(N);
-  B.callHelper((Adds ? "modadd." : "modsubtract.") + Shape.str(),
+  B.callHelper((Adds ? "modadd_" : "modsubtract_") + Shape.str(),
                {Out, B.arrayOf(X, N), B.arrayOf(Y, N), modulusArray()}, Define);
   return B.result(Out, N, Bits);
 }

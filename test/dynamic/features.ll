@@ -5,14 +5,14 @@
 target triple = "x86_64-linux-gnu"
 
 ; CHECK-LABEL: @plain(
-; CHECK: call void @[[PLAIN:modfold.modmultiply[.0-9x]*]](
+; CHECK: call void @[[PLAIN:modfold_modmultiply[._0-9x]*]](
 define i1024 @plain(i1024 %m, i1024 %a, i1024 %b) {
   %r = call i1024 (...) @modfold.dynamic.multiply.i1024(i1024 %m, i1024 %a, i1024 %b)
   ret i1024 %r
 }
 
 ; CHECK-LABEL: @vector(
-; CHECK: call void @[[VECTOR:modfold.modmultiply[.0-9x]*]](
+; CHECK: call void @[[VECTOR:modfold_modmultiply[._0-9x]*]](
 define i1024 @vector(i1024 %m, i1024 %a, i1024 %b) "target-features"="+avx512ifma,+avx512vl" {
   %r = call i1024 (...) @modfold.dynamic.multiply.i1024(i1024 %m, i1024 %a, i1024 %b)
   ret i1024 %r
@@ -23,7 +23,7 @@ define i1024 @vector(i1024 %m, i1024 %a, i1024 %b) "target-features"="+avx512ifm
 ; CHECK: define internal void @[[VECTOR]](
 ; CHECK: call <8 x i64> @llvm.x86.avx512.vpmadd52l.uq.512(
 
-; SCALAR: define internal void @modfold.modmultiply
+; SCALAR: define internal void @modfold_modmultiply
 ; SCALAR-NOT: vpmadd52
 
 declare i1024 @modfold.dynamic.multiply.i1024(...) memory(none)

@@ -4,12 +4,12 @@ target triple = "x86_64-linux-gnu"
 
 ; CHECK-LABEL: @invariant_divisor(
 ; CHECK: freeze i256 %m
-; CHECK: call void @modfold.prepare.1x4(
+; CHECK: call void @modfold_prepare_1x4(
 ; CHECK: outer:
-; CHECK-NOT: @modfold.prepare
+; CHECK-NOT: @modfold_prepare
 ; CHECK: inner:
-; CHECK-NOT: @modfold.prepare
-; CHECK: call void @modfold.divide.1x4(ptr null,
+; CHECK-NOT: @modfold_prepare
+; CHECK: call void @modfold_divide_1x4(ptr null,
 define void @invariant_divisor(ptr %p, i256 %m) {
   br label %outer
 outer:
@@ -26,10 +26,10 @@ inner:
 ; CHECK-LABEL: @divisor_of_the_outer_loop(
 ; CHECK: outer:
 ; CHECK: load i256
-; CHECK: call void @modfold.prepare.1x4(
+; CHECK: call void @modfold_prepare_1x4(
 ; CHECK: inner:
-; CHECK-NOT: @modfold.prepare
-; CHECK: call void @modfold.divide.1x4(
+; CHECK-NOT: @modfold_prepare
+; CHECK: call void @modfold_divide_1x4(
 define void @divisor_of_the_outer_loop(ptr %p) {
   br label %outer
 outer:
@@ -44,8 +44,8 @@ inner:
 }
 
 ; CHECK-LABEL: @quotient_and_remainder(
-; CHECK: call void @modfold.divide.1x4(ptr %
-; CHECK-NOT: @modfold.divide
+; CHECK: call void @modfold_divide_1x4(ptr %
+; CHECK-NOT: @modfold_divide
 ; CHECK: ret
 define i256 @quotient_and_remainder(i256 %x, i256 %m) {
   %r = srem i256 %x, %m
@@ -55,11 +55,11 @@ define i256 @quotient_and_remainder(i256 %x, i256 %m) {
 }
 
 ; CHECK-LABEL: @neither_dominates(
-; CHECK: call void @modfold.prepare.1x4(
-; CHECK-NOT: @modfold.prepare
-; CHECK: call void @modfold.divide.1x4(ptr null,
-; CHECK-NOT: @modfold.prepare
-; CHECK: call void @modfold.divide.1x4(ptr %
+; CHECK: call void @modfold_prepare_1x4(
+; CHECK-NOT: @modfold_prepare
+; CHECK: call void @modfold_divide_1x4(ptr null,
+; CHECK-NOT: @modfold_prepare
+; CHECK: call void @modfold_divide_1x4(ptr %
 define i256 @neither_dominates(i256 %x, i256 %m, i1 %which) {
   br i1 %which, label %left, label %right
 left:
@@ -83,9 +83,9 @@ define i1024 @leading_zeros(i1024 %x, i1024 %m) {
 
 ; The product goes to the division without a copy.
 ; CHECK-LABEL: @large(
-; CHECK: call void @modfold.product.4x8.4x8(ptr [[PRODUCT:%[0-9]+]],
+; CHECK: call void @modfold_product_4x8.4x8(ptr [[PRODUCT:%[0-9]+]],
 ; CHECK-NOT: i4096
-; CHECK: call void @modfold.divide.4x8(ptr null, ptr %{{[0-9]+}}, ptr [[PRODUCT]], i64 64,
+; CHECK: call void @modfold_divide_4x8(ptr null, ptr %{{[0-9]+}}, ptr [[PRODUCT]], i64 64,
 define i2048 @large(i2048 %a, i2048 %b, i2048 %m) {
   %x = zext i2048 %a to i4096
   %y = zext i2048 %b to i4096
@@ -97,13 +97,13 @@ define i2048 @large(i2048 %a, i2048 %b, i2048 %m) {
 }
 
 ; CHECK-LABEL: @power(
-; CHECK: call void @modfold.prepare.4x8(
-; CHECK: call void @modfold.radix.4x8(
-; CHECK: call void @modfold.modmultiply.4x8(
+; CHECK: call void @modfold_prepare_4x8(
+; CHECK: call void @modfold_radix_4x8(
+; CHECK: call void @modfold_modmultiply_4x8(
 ; CHECK: loop:
 ; CHECK-NOT: call
-; CHECK: call void @modfold.modsquare.4x8(ptr [[SQUARE:%[0-9]+]],
-; CHECK-NEXT: call void @modfold.modmultiply.4x8({{.*}}, ptr [[SQUARE]],
+; CHECK: call void @modfold_modsquare_4x8(ptr [[SQUARE:%[0-9]+]],
+; CHECK-NEXT: call void @modfold_modmultiply_4x8({{.*}}, ptr [[SQUARE]],
 define void @power(ptr %p, i2048 %base, i2048 %m) {
   br label %loop
 loop:
@@ -115,8 +115,8 @@ loop:
 }
 
 ; CHECK-LABEL: @constant_modulus(
-; CHECK-NOT: {{@modfold.(prepare|radix)}}
-; CHECK: call void @modfold.modmultiply.4x8(ptr %{{[0-9]+}}, ptr @modfold.constant{{[.0-9]*}}, ptr @modfold.constant
+; CHECK-NOT: {{@modfold_(prepare|radix)}}
+; CHECK: call void @modfold_modmultiply_4x8(ptr %{{[0-9]+}}, ptr @modfold_constant{{[.0-9]*}}, ptr @modfold_constant
 define i2048 @constant_modulus(i2048 %x) {
   %r = call i2048 (...) @modfold.dynamic.enter.i2048(i2048 -1557, i2048 %x)
   ret i2048 %r
