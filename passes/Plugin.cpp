@@ -41,7 +41,7 @@ struct ModFoldPass : PassInfoMixin<ModFoldPass> {
 struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    if (!chooseSourceBodies(M) && !hasWideArithmetic(M))
+    if (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M))
       return PreservedAnalyses::all();
     M.getOrInsertNamedMetadata(Claim);
     runEarlySteps(M, AM);
@@ -65,8 +65,10 @@ struct ModFoldLatePass : PassInfoMixin<ModFoldLatePass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     NamedMDNode *Claimed = M.getNamedMetadata(Claim);
+    // With -ffat-lto-objects this pass runs again, for the machine code.
     if (!Claimed)
-      return PreservedAnalyses::all();
+      return chooseVersion(M, Version::Lowered) ? PreservedAnalyses::none()
+                                                : PreservedAnalyses::all();
     Claimed->eraseFromParent();
     if (M.getNamedMetadata(BeforeLink))
       addLoweredCopies(M, AM);

@@ -153,14 +153,15 @@ void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
     moveTo(M, *G);
 }
 
-bool chooseSourceBodies(Module &M) {
+bool chooseVersion(Module &M, Version Chosen) {
   FunctionSet Entries;
   for (Function &Switch : M)
     if (Switch.getName().starts_with(SwitchName))
       for (User *U : make_early_inc_range(Switch.users()))
         if (auto *Call = dyn_cast<CallInst>(U)) {
           Entries.insert(Call->getFunction());
-          Call->replaceAllUsesWith(ConstantInt::getTrue(M.getContext()));
+          Call->replaceAllUsesWith(
+              ConstantInt::getBool(M.getContext(), Chosen == Version::Source));
           Call->eraseFromParent();
         }
   for (Function *F : Entries)

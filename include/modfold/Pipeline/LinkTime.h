@@ -18,8 +18,10 @@ namespace modfold {
 /// bodies keep their captured operations, which the caller must release.
 void addLoweredCopies(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
-/// Sets the switch to true. Returns whether \p M had one.
-bool chooseSourceBodies(llvm::Module &M);
+enum class Version { Source, Lowered };
+
+/// Settles the switch. Returns whether \p M had one.
+bool chooseVersion(llvm::Module &M, Version Chosen);
 
 } // namespace modfold
 
