@@ -1,11 +1,17 @@
 #include "modfold/Vector/Vectorize.h"
+#include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
 #include "modfold/Support/Options.h"
 #include "modfold/Vector/Cost.h"
 #include "modfold/Vector/Emit.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace modfold::lanes;
@@ -103,6 +109,20 @@ void Vectorizer::run(BasicBlock &Block) {
   }
 }
 
+/// A region lies within one block, and keeps its state in vectors only if that
+/// block is a whole loop, with the test at its end.
+void lengthenBlocks(Function &F, FunctionAnalysisManager &FAM) {
+  auto MergeBlocks = [&] {
+    removeUnreachableBlocks(F);
+    for (BasicBlock &Block : make_early_inc_range(F))
+      MergeBlockIntoPredecessor(&Block);
+    FAM.invalidate(F, PreservedAnalyses::none());
+  };
+  MergeBlocks();
+  createFunctionToLoopPassAdaptor(LoopRotatePass()).run(F, FAM);
+  MergeBlocks();
+}
+
 bool hasIFMA(const Function &F) {
   SmallVector<StringRef> Features;
   F.getFnAttribute("target-features").getValueAsString().split(Features, ',');
@@ -113,14 +133,20 @@ bool hasIFMA(const Function &F) {
 
 } // namespace
 
-void vectorize(Module &M, ModuleAnalysisManager &, Diagnostics &Diags) {
+void vectorize(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
   if (!options().Vectorize || options().Lowering != LoweringMode::Auto)
     return;
+  auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   Vectorizer V(Diags);
-  for (Function &F : M)
-    if (hasIFMA(F))
-      for (BasicBlock &Block : F)
-        V.run(Block);
+  for (Function &F : M) {
+    if (!hasIFMA(F) ||
+        none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
+      continue;
+    lengthenBlocks(F, FAM);
+    for (BasicBlock &Block : F)
+      V.run(Block);
+    FAM.invalidate(F, PreservedAnalyses::none());
+  }
 }
 
 } // namespace modfold

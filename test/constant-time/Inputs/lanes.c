@@ -27,7 +27,8 @@ void lanes(fe *out, const fe *in) {
 #pragma unroll
   for (int i = 0; i < 8; i++)
     x[i] = in[i] % P;
-  for (int round = 0; round < 16; round++) {
+#pragma nounroll
+  for (int round = 0; round < 6; round++) {
     fe difference = -(fe)((uint32_t)in[8] >> round & 1) & (x[0] ^ x[5]);
     x[0] ^= difference;
     x[5] ^= difference;

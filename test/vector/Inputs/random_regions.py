@@ -18,7 +18,8 @@ from support.moduli import crandall, dense, even, friendly, solinas
 from support.toolchain import Toolchain, add_arguments
 
 SLOTS, ROWS = 8, 12
-FEATURES = '"target-features"="+avx512f,+avx512ifma,+avx512vl,+bmi2,+adx"'
+AVX512 = ",+avx512f,+avx512ifma,+avx512vl"
+FEATURES = f'"target-features"="+sse2{AVX512}"'
 
 
 class Value(NamedTuple):
@@ -220,7 +221,7 @@ class Program:
 
 def without_avx512(module):
     """Puts C functions in the place of the AVX-512 intrinsics."""
-    module = re.sub(r'"target-features"="[^"]*"|x86_regcallcc', "", module)
+    module = module.replace(AVX512, "").replace("x86_regcallcc", "")
     module = re.sub(r'call (<\d x i64>) asm "", "=v,0"\(<\d x i64> (.*)\).*', r"freeze \1 \2", module)
     for name, lanes, parameters in re.findall(r"declare <\d x i64> @llvm\.x86\.avx512\.(\S+)\((<\d x i64>)(.*)\)", module):
         count = parameters.count(",") + 1
