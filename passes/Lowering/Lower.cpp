@@ -44,6 +44,11 @@ bool needsLowering(const Instruction &I) {
   return any_of(I.operands(), isWide) || isKernel(&I);
 }
 
+static bool keepsValue(const Value *Cast) {
+  const auto *Trunc = dyn_cast<TruncInst>(Cast);
+  return Trunc ? Trunc->hasNoUnsignedWrap() : isa<ZExtInst>(Cast);
+}
+
 static void lowerFunction(Function &F, KernelLibrary &Library,
                           FunctionAnalysisManager &AM) {
   EliminateUnreachableBlocks(F);
@@ -52,11 +57,11 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (!isKernel(&I))
       continue;
-    // A kernel takes any width, and the narrower value may be in a slot
+    // A kernel takes any width, and the cast's source may be in a slot
     // already.
     for (Use &Operand : cast<CallInst>(I).args())
-      while (auto *Extended = dyn_cast<ZExtInst>(Operand))
-        Operand = Extended->getOperand(0);
+      while (keepsValue(Operand))
+        Operand = cast<CastInst>(Operand)->getOperand(0);
     Library.prepare(cast<CallInst>(I));
   }
   AM.invalidate(F, PreservedAnalyses::none());

@@ -19,17 +19,26 @@ using namespace llvm::PatternMatch;
 namespace modfold {
 namespace {
 
-/// How many low bits of \p I its users read.
-unsigned neededBits(Instruction &I) {
+/// How many low bits of \p I matter, as far as a short search can tell.
+unsigned neededBits(Instruction &I, SmallPtrSetImpl<Instruction *> &Seen) {
+  constexpr unsigned SearchLimit = 16;
+  if (Seen.size() > SearchLimit)
+    return widthOf(&I);
   unsigned Needed = 1;
+  if (!Seen.insert(&I).second)
+    return Needed;
   for (User *U : I.users()) {
+    auto *Next = cast<Instruction>(U);
     const APInt *Mask = nullptr;
-    Needed = std::max(Needed, isa<TruncInst>(U) ? widthOf(U)
-                              : match(U, m_And(m_Value(), m_APInt(Mask)))
-                                  ? Mask->getActiveBits()
-                                  : widthOf(&I));
+    if (match(Next, m_And(m_Value(), m_APInt(Mask))))
+      Needed = std::max(Needed, Mask->getActiveBits());
+    else if (!Next->hasPoisonGeneratingFlags() &&
+             (isa<TruncInst, PHINode>(Next) || Next->isBitwiseLogicOp()))
+      Needed = std::max(Needed, neededBits(*Next, Seen));
+    else
+      Needed = std::max(Needed, widthOf(isa<TruncInst>(Next) ? Next : &I));
   }
-  return Needed;
+  return std::min(Needed, widthOf(&I));
 }
 
 /// The select that makes a conditional swap with \p I, if it follows closely.
@@ -83,6 +92,10 @@ public:
   WordValues visitLoadInst(LoadInst &I) {
     if (!I.isSimple())
       return {};
+    if (Values.readInPlace(I)) {
+      Originals.insert(&I);
+      return {};
+    }
     WordValues X;
     for (auto [Ty, Offset] : layout(&I)) {
       LoadInst *Piece =
@@ -274,8 +287,9 @@ private:
       X = W.signExtend(X, Width, (X.size() + 1) * W.Bits);
       Fill = X.pop_back_val();
     }
+    SmallPtrSet<Instruction *, 8> Seen;
     X = Fixed ? W.shiftRight(X, Distance, Fill)
-              : W.shiftRight(X, Amount, Fill, neededBits(I));
+              : W.shiftRight(X, Amount, Fill, neededBits(I, Seen));
     return Fill == W.Zero ? X : W.resize(X, Width);
   }
 

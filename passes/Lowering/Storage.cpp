@@ -96,9 +96,40 @@ Value *Storage::defineInMemory(Instruction &I) {
   return (Slots[&I] = S).Array;
 }
 
+bool Storage::feedsCall(const Instruction &I) const {
+  return any_of(I.users(), [&](const User *U) { return Outlined.contains(U); });
+}
+
+/// Whether every use of \p Load comes soon, and before anything is written.
+static bool staysInMemory(LoadInst &Load) {
+  unsigned Uses = Load.getNumUses(), Patience = 200;
+  for (Instruction *I = Load.getNextNode();
+       I && Uses && Patience-- && !I->mayWriteToMemory(); I = I->getNextNode())
+    Uses -= count(I->operands(), &Load);
+  return !Uses;
+}
+
+bool Storage::readInPlace(LoadInst &Load) {
+  const DataLayout &DL = Load.getModule()->getDataLayout();
+  // A sanitizer checks the program's loads, and would not check a kernel's.
+  auto IsChecked = [&](Attribute::AttrKind Sanitizer) {
+    return Load.getFunction()->hasFnAttribute(Sanitizer);
+  };
+  if (!feedsCall(Load) || isScan(&Load) || DL.isBigEndian() ||
+      widthOf(&Load) % W.Bits || Load.getAlign() < DL.getABITypeAlign(W.Word) ||
+      Load.getPointerAddressSpace() != DL.getAllocaAddrSpace() ||
+      IsChecked(Attribute::SanitizeAddress) ||
+      IsChecked(Attribute::SanitizeHWAddress) ||
+      IsChecked(Attribute::SanitizeMemory) ||
+      IsChecked(Attribute::SanitizeThread) || !staysInMemory(Load))
+    return false;
+  Slots[&Load] = {Load.getPointerOperand(), 0};
+  return true;
+}
+
 void Storage::define(Instruction &I, WordValues Defined) {
   Pieces[&I] = std::move(Defined);
-  if (any_of(I.users(), [&](User *U) { return Outlined.contains(U); })) {
+  if (feedsCall(I)) {
     WordValues X = wordsAtDefinition(&I);
     W.store(defineInMemory(I), X);
   }
@@ -108,7 +139,7 @@ void Storage::release(Instruction &User) {
   for (Value *Operand : User.operands())
     if (auto Found = Slots.find(Operand); Found != Slots.end())
       if (Slot &S = Found->second; S.UsesLeft && !--S.UsesLeft)
-        giveBack(S.Array);
+        giveBack(cast<AllocaInst>(S.Array));
   while (!Temporaries.empty())
     giveBack(Temporaries.pop_back_val());
 }

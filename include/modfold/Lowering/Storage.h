@@ -31,16 +31,19 @@ public:
   void define(llvm::Instruction &I, WordValues Pieces);
   /// Returns the array that the caller must fill.
   llvm::Value *defineInMemory(llvm::Instruction &I);
+  /// Tries to use the program's own memory as the slot of \p Load.
+  bool readInPlace(llvm::LoadInst &Load);
   /// Frees the slots that nothing after \p User needs.
   void release(llvm::Instruction &User);
 
 private:
   struct Slot {
-    llvm::AllocaInst *Array;
+    llvm::Value *Array;
     /// Counts down to the slot's reuse. Zero keeps it for good.
     unsigned UsesLeft;
   };
 
+  bool feedsCall(const llvm::Instruction &I) const;
   llvm::AllocaInst *takeArray(unsigned Count);
   void giveBack(llvm::AllocaInst *Array);
 
