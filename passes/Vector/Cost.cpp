@@ -29,8 +29,8 @@ unsigned VectorCostModel::kernelCost(const KernelSpec &Spec,
   auto [Known, IsNew] =
       KernelCosts.try_emplace(Spec.str() + ' ' + std::to_string(LimbBits));
   if (IsNew)
-    // Carry chains hold scalar kernels to under three instructions a cycle.
-    Known->second = estimateCost(buildRecipe(Spec, LimbBits), LimbBits) * 3 / 2;
+    // Carry chains hold scalar kernels to about three instructions a cycle.
+    Known->second = estimateCost(buildRecipe(Spec, LimbBits), LimbBits) * 4 / 3;
   return Known->second;
 }
 

@@ -263,19 +263,15 @@ unsigned Planner::tighten(unsigned Pack, PackStep::Place Where) {
 /// A round of squares, or of products by one constant, has a kernel with one
 /// operand. Sums get theirs later.
 SharedKernel Planner::kernelOf(const Round &Together) const {
-  const RingNode &First = Graph[Together[0]];
-  if (First.Op == RingNode::Sum)
+  if (Graph[Together[0]].Op == RingNode::Sum)
     return nullptr;
-  std::optional<unsigned> Node = onlyNode(First.B);
-  std::optional<BigInt> Factor;
-  if (Node && Graph[*Node].Op == RingNode::Entry)
-    Factor = constantValue(Graph[*Node].Source);
-
+  std::optional<BigInt> Factor = Graph.constantFactor(Together[0]);
   SharedKernel Kernel;
-  if (all_of(Together, [&](unsigned X) { return Graph[X].A == Graph[X].B; }))
+  if (all_of(Together, [&](unsigned X) { return Graph.isSquare(X); }))
     Kernel = Field.Square;
-  else if (Factor &&
-           all_of(Together, [&](unsigned X) { return Graph[X].B == First.B; }))
+  else if (Factor && all_of(Together, [&](unsigned X) {
+             return Graph.constantFactor(X) == Factor;
+           }))
     Kernel = share(buildMultiple(Field.Layout, *Factor));
   return Kernel ? Kernel : Field.Product;
 }

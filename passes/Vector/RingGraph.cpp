@@ -101,6 +101,13 @@ void RingGraph::carry(Value *Phi, const Combination &Next) {
   Nodes[Carried] = {RingNode::Carried, Phi, Held};
 }
 
+std::optional<BigInt> RingGraph::constantFactor(unsigned Product) const {
+  std::optional<unsigned> Factor = onlyNode(Nodes[Product].B);
+  if (!Factor || Nodes[*Factor].Op != RingNode::Entry)
+    return std::nullopt;
+  return constantValue(Nodes[*Factor].Source);
+}
+
 std::vector<unsigned> RingGraph::reachable(ArrayRef<Combination> Roots) const {
   BitVector Seen(size());
   SmallVector<const Combination *> Pending(make_pointer_range(Roots));

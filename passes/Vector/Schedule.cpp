@@ -28,6 +28,7 @@ private:
   bool isReady(unsigned Node) const;
   void take(ArrayRef<unsigned> Nodes);
   void takeReadySums();
+  void takeProducts(const Round &Ready);
 
   const RingGraph &Graph;
   unsigned Lanes;
@@ -54,6 +55,24 @@ void Scheduler::take(ArrayRef<unsigned> Nodes) {
 void Scheduler::takeReadySums() {
   take(to_vector(
       make_filter_range(Sums, [&](unsigned Node) { return isReady(Node); })));
+}
+
+/// Squares and multiples of one short constant are quicker side by side, as two
+/// rounds, than in one round of full products.
+void Scheduler::takeProducts(const Round &Ready) {
+  Round Squares, Others;
+  for (unsigned Node : Ready)
+    (Graph.isSquare(Node) ? Squares : Others).push_back(Node);
+  auto IsShortMultiple = [&](unsigned Node) {
+    std::optional<BigInt> Factor = Graph.constantFactor(Node);
+    return Factor && Factor == Graph.constantFactor(Others[0]) &&
+           divideByPowerOfTwo(*Factor, Graph.RBits, Graph.Modulus).bits() <
+               MultiplierBits;
+  };
+  if (Squares.empty() || Others.empty() || !all_of(Others, IsShortMultiple))
+    return take(Ready);
+  take(Others);
+  take(Squares);
 }
 
 std::vector<Round> Scheduler::run(ArrayRef<unsigned> Nodes) {
@@ -93,7 +112,7 @@ std::vector<Round> Scheduler::run(ArrayRef<unsigned> Nodes) {
       Next.truncate(Urgent);
     while (!all_of(Next, [&](unsigned Node) { return isReady(Node); }))
       takeReadySums();
-    take(Next);
+    takeProducts(Next);
   }
   while (!Sums.empty())
     takeReadySums();

@@ -58,6 +58,10 @@ public:
   const RingNode &operator[](unsigned Node) const { return Nodes[Node]; }
   unsigned size() const { return Nodes.size(); }
   unsigned products() const { return Products.size(); }
+  bool isSquare(unsigned Product) const {
+    return Nodes[Product].A == Nodes[Product].B;
+  }
+  std::optional<BigInt> constantFactor(unsigned Product) const;
   /// The nodes that \p Roots need, in rising order.
   std::vector<unsigned> reachable(llvm::ArrayRef<Combination> Roots) const;
 
