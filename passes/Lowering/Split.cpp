@@ -264,10 +264,20 @@ private:
     return X;
   }
 
+  /// A processor's own instruction always gives some value, and a freeze of
+  /// its result would cut a carry chain.
+  static bool isFromTargetIntrinsic(const Value *Piece) {
+    const auto *Part = dyn_cast<ExtractValueInst>(Piece);
+    const auto *Call = Part ? dyn_cast<CallInst>(Part->getOperand(0)) : nullptr;
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return Callee && Callee->isTargetIntrinsic();
+  }
+
   WordValues frozen(Instruction &I, unsigned Index) {
     WordValues X = operand(I, Index);
     for (Value *&Piece : X)
-      if (!isa<Constant>(Piece) || isa<UndefValue>(Piece))
+      if (isa<Constant>(Piece) ? isa<UndefValue>(Piece)
+                               : !isFromTargetIntrinsic(Piece))
         Piece = B.CreateFreeze(Piece);
     return X;
   }
