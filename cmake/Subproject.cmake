@@ -38,6 +38,7 @@ ExternalProject_Add(modfold-plugin
     ${MODFOLD_CMAKE_ARGS}
   BUILD_BYPRODUCTS "${plugin}"
   BUILD_ALWAYS ON
+  USES_TERMINAL_BUILD ON
   INSTALL_COMMAND "")
 
 modfold_add_targets("${plugin}" GLOBAL)
