@@ -15,9 +15,9 @@ using namespace llvm;
 namespace modfold {
 
 static unsigned operandBits(const Instruction &I) {
-  if (!isa<BinaryOperator, ICmpInst, SelectInst>(I))
+  if (!isa<BinaryOperator, ICmpInst, SelectInst, IntrinsicInst>(I))
     return 0;
-  Type *Ty = I.getOperand(1)->getType();
+  Type *Ty = I.getOperand(isa<SelectInst>(I))->getType();
   return Ty->isIntOrIntVectorTy() ? Ty->getScalarSizeInBits() : 0;
 }
 

@@ -10,6 +10,7 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstVisitor.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -79,7 +80,9 @@ public:
   WordValues visitInstruction(Instruction &) { return {}; }
 
   WordValues visitPHINode(PHINode &I) {
-    if (!canSplit(I))
+    // LLVM unrolls around a native sum only when it can see the recurrence.
+    if (!canSplit(I) ||
+        (isNative(I) && any_of(I.incoming_values(), IsaPred<AddOperator>)))
       return {};
     WordValues Parts;
     for (Type *Ty : Values.pieceTypes(&I))

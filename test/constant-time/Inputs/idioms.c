@@ -51,7 +51,8 @@ void shift(u256 *out, const u256 *in) {
 
 void bit_times(u256 *out, const u256 *in) { *out = secret_bit(in) * in[0]; }
 
-// A bound that the compiler cannot see keeps the loop, which invites unswitching.
+// A bound that the compiler cannot see keeps the loop, which invites
+// unswitching.
 volatile unsigned rounds = 5;
 
 void invariant_mask(u256 *out, const u256 *in) {
@@ -76,4 +77,58 @@ void run_time_modulus(u256 *out, const u256 *in, const u256 *modulus) {
   for (unsigned i = 0, count = rounds; i < count; i++)
     x = (u512)x * in[i] % m;
   *out = x;
+}
+
+void sign_masks(u256 *out, const u256 *in) {
+  u256 negative = (s256)in[0] >> 255, odd = -(in[1] & 1);
+  out[0] = in[2] + (P & negative) - (in[3] | odd);
+  out[1] = (in[4] & -(in[5] >> 255)) + ((s256)in[6] < 0 ? -in[6] : in[6]);
+}
+
+void two_words(u256 *out, const u256 *in) {
+  u128 a = in[0], b = in[1], sum = a + b, mask = (__int128)a >> 127;
+  out[0] = (sum < a ? sum + 159 : sum) ^ (b & mask) ^ secret_bit(in) * b;
+  out[1] = (a | -(u128)secret_bit(in)) + (a > b ? a - b : 0);
+}
+
+void count_bits(u256 *out, const u256 *in) {
+  out[0] = __builtin_clzg(in[0], 256) + __builtin_ctzg(in[1], 256) +
+           __builtin_popcountg(in[2]) + __builtin_clzg((u128)in[3], 128);
+  unsigned amount = in[7] & 255;
+  out[1] = in[4] << amount | in[4] >> (-amount & 255);
+}
+
+void overflow(u256 *out, const u256 *in) {
+  u256 sum, product;
+  bool carried = __builtin_add_overflow(in[0], in[1], &sum);
+  out[0] = carried ? ~(u256)0 : sum;
+  out[1] = __builtin_mul_overflow(in[2], in[3], &product) ? 0 : product;
+}
+
+void long_shift(u256 *out, const u256 *in) {
+  typedef unsigned _BitInt(1536) u1536;
+  u1536 x;
+  __builtin_memcpy(&x, in, sizeof x);
+  unsigned amount = in[7] & 1023;
+  *out = (x << amount ^ x >> amount) % P;
+}
+
+void long_scan(u256 *out, const u256 *in) {
+  unsigned index = in[7] & 7;
+  u256 found = 0;
+  for (unsigned i = 0, count = rounds; i < count; i++) {
+    u256 entry = in[i];
+    found = i == index ? entry : found;
+  }
+  *out = found;
+}
+
+void square_and_multiply(u256 *out, const u256 *in) {
+  u256 base = in[0] % P, power = 1;
+  for (unsigned i = 0, count = rounds; i < count; i++) {
+    power = (u512)power * power % P;
+    u256 product = (u512)power * base % P;
+    power = in[1] >> i & 1 ? product : power;
+  }
+  *out = power;
 }
