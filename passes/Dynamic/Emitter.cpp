@@ -57,13 +57,23 @@ Value *Emitter::bit(Value *V, unsigned Position) {
   return CreateTrunc(CreateLShr(V, Position), getInt1Ty());
 }
 
+/// The lowering keeps a comparison or a select of several words free of
+/// branches only if it is wide.
+unsigned Emitter::branchFreeWords(const Value *V) const {
+  unsigned Words = wordsOf(V);
+  return Words == 1 ? 1 : std::max(Words, NarrowBits / WordBits + 1);
+}
+
+Value *Emitter::less(Value *X, Value *Y) {
+  unsigned Words = branchFreeWords(X);
+  Value *Left = fit(X, Words);
+  return CreateICmpULT(Left, fit(Y, Words));
+}
+
 Value *Emitter::choose(Value *Bit, Value *IfSet, Value *IfClear) {
   if (auto *Known = dyn_cast<ConstantInt>(Bit))
     return Known->isOne() ? IfSet : IfClear;
-  // The lowering keeps a select free of branches only if it is wide.
-  unsigned Words = wordsOf(IfSet);
-  if (Words > 1)
-    Words = std::max(Words, NarrowBits / WordBits + 1);
+  unsigned Words = branchFreeWords(IfSet);
   Value *Set = fit(IfSet, Words), *Clear = fit(IfClear, Words);
   Value *Chosen = Words == 1 ? target().select(*this, Bit, Set, Clear).front()
                              : CreateSelect(Bit, Set, Clear);

@@ -40,13 +40,14 @@ static std::pair<Value *, Value *> cancel(Emitter &B, Value *Low, Value *M,
 Value *addModulo(Emitter &B, Value *X, Value *Y, Value *M) {
   unsigned N = B.wordsOf(M);
   Value *Sum = B.kernel(N + 1, {{1, {0}}, {1, {1}}}, {X, Y});
-  Value *Less = B.CreateSub(Sum, B.fit(M, N + 1));
-  return B.choose(B.bit(Less, N * B.WordBits), B.fit(Sum, N), B.fit(Less, N));
+  Value *Less = B.kernel(N, {{1, {0}}, {-1, {1}}}, {B.fit(Sum, N), M});
+  return B.choose(B.less(Sum, M), B.fit(Sum, N), Less);
 }
 
 Value *subtractModulo(Emitter &B, Value *X, Value *Y, Value *M) {
-  auto [Difference, Borrow] = B.subtract(X, Y);
-  return B.choose(Borrow, B.CreateAdd(Difference, M), Difference);
+  unsigned N = B.wordsOf(M);
+  Value *Difference = B.kernel(N, {{1, {0}}, {-1, {1}}}, {X, Y});
+  return B.choose(B.less(X, Y), B.CreateAdd(Difference, M), Difference);
 }
 
 Value *montgomeryReduce(Emitter &B, Value *T, Value *M, Value *Inverse) {

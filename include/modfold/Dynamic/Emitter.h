@@ -85,6 +85,8 @@ public:
   Value *slice(Value *V, unsigned FirstWord, unsigned Words);
   Value *join(Value *Low, Value *High);
   Value *bit(Value *V, unsigned Position);
+  /// \p Y has no more words than \p X.
+  Value *less(Value *X, Value *Y);
   Value *choose(Value *Bit, Value *IfSet, Value *IfClear);
   /// The low \p Words of a sum of terms, from a Plain kernel.
   Value *kernel(unsigned Words, llvm::ArrayRef<Term> Terms,
@@ -136,6 +138,7 @@ public:
                   llvm::function_ref<void(Emitter &, const Values &)> Body);
 
 private:
+  unsigned branchFreeWords(const Value *V) const;
   bool isBigEndian() const;
   Value *lowestAddress(Value *Array, unsigned Words);
   Value *constantArray(llvm::Constant *C);
