@@ -103,17 +103,21 @@ private:
                 [](BasicBlock *B) { return any_of(*B, isWideShift); }) ||
         getBooleanLoopAttribute(&L, ShortBlocks))
       return false;
-    unsigned Loads = 0, Stores = 0;
+    bool Loads = false;
+    SmallVector<const SCEV *> Stores;
     for (BasicBlock *Block : L.blocks())
       for (Instruction &I : *Block) {
-        Loads += isa<LoadInst>(I);
-        Stores += isa<StoreInst>(I);
+        Loads |= isa<LoadInst>(I);
+        if (auto *Store = dyn_cast<StoreInst>(&I))
+          Stores.push_back(
+              SE.getPointerBase(SE.getSCEV(Store->getPointerOperand())));
         if (isa<LoadInst, StoreInst>(I) ? !isSequential(I, L)
             : isWide(&I)                ? !movesBytes(I, L)
                                         : isa<CallBase>(I))
           return false;
       }
-    return Loads ? !Stores : Stores == 1;
+    // Accesses that may alias must keep their order.
+    return Loads == Stores.empty() && all_equal(Stores);
   }
 
   /// A loop over a block that may be short gets a copy with a constant count,

@@ -45,6 +45,11 @@ struct Run {
                Position, DL.isBigEndian(), &Access};
   }
 
+  bool mayOverlap(const Run &Other) const {
+    return Base != Other.Base || (Offset < Other.Offset + Other.Bytes &&
+                                  Other.Offset < Offset + Bytes);
+  }
+
   /// Grows by \p Other, if that continues this run at either end.
   bool absorb(const Run &Other) {
     bool IsLow = Position < Other.Position;
@@ -81,6 +86,9 @@ struct Run {
                    : Swapped;
   }
 };
+
+/// Keeps the work linear.
+constexpr unsigned MaxRuns = 32;
 
 using Garbage = SmallVector<WeakTrackingVH>;
 
@@ -119,7 +127,6 @@ private:
       return Bits;
     }
   };
-  static constexpr unsigned MaxRuns = 32;
 
   std::optional<Contents> contents(Value *V) const {
     if (auto *C = dyn_cast<ConstantInt>(V))
@@ -190,7 +197,7 @@ private:
   Garbage &Dead;
 };
 
-/// Collects stores of slices of one integer, with no other access among them.
+/// Collects stores of slices of wide integers, with no other access among them.
 class StoreCombiner {
 public:
   explicit StoreCombiner(Garbage &Dead) : Dead(Dead) {}
@@ -205,22 +212,19 @@ public:
   }
 
   void finish() {
-    if (Stores.size() > 1) {
-      IRBuilder<> B(Open.Last);
-      Value *Bits =
-          Open.Position ? B.CreateLShr(Source, Open.Position) : Source;
-      Bits = B.CreateZExtOrTrunc(Bits, B.getIntNTy(8 * Open.Bytes));
-      Bits = Open.reorder(B, Bits);
-      B.CreateAlignedStore(Bits, Open.address(B), Align(1));
-      for (StoreInst *Store : Stores) {
-        Dead.append(Store->op_begin(), Store->op_end());
-        Store->eraseFromParent();
-      }
-    }
-    Stores.clear();
+    for (Group &G : Open)
+      if (G.Stores.size() > 1)
+        rebuild(G);
+    Open.clear();
   }
 
 private:
+  struct Group {
+    Value *Source;
+    Run Bytes;
+    SmallVector<StoreInst *> Stores;
+  };
+
   /// The low Valid bits of a value are those of Source >> Position.
   struct Slice {
     Value *Source;
@@ -259,18 +263,30 @@ private:
     std::optional<Run> R = Run::of(Store, S.Position);
     if (!R || !isWide(S.Source) || 8 * R->Bytes > std::min(S.Valid, NarrowBits))
       return finish();
-    if (Stores.empty() || S.Source != Source || !Open.absorb(*R)) {
+    // Earlier stores will move past this one.
+    if (Open.size() > MaxRuns ||
+        any_of(Open, [&](const Group &G) { return G.Bytes.mayOverlap(*R); }))
       finish();
-      Open = *R;
-      Source = S.Source;
+    for (Group &G : Open)
+      if (G.Source == S.Source && G.Bytes.absorb(*R))
+        return G.Stores.push_back(&Store);
+    Open.push_back({S.Source, *R, {&Store}});
+  }
+
+  void rebuild(const Group &G) {
+    const Run &R = G.Bytes;
+    IRBuilder<> B(R.Last);
+    Value *Bits = R.Position ? B.CreateLShr(G.Source, R.Position) : G.Source;
+    Bits = R.reorder(B, B.CreateZExtOrTrunc(Bits, B.getIntNTy(8 * R.Bytes)));
+    B.CreateAlignedStore(Bits, R.address(B), Align(1));
+    for (StoreInst *Store : G.Stores) {
+      Dead.append(Store->op_begin(), Store->op_end());
+      Store->eraseFromParent();
     }
-    Stores.push_back(&Store);
   }
 
   DenseMap<Value *, Slice> Slices;
-  SmallVector<StoreInst *> Stores;
-  Run Open = {};
-  Value *Source = nullptr;
+  SmallVector<Group> Open;
   Garbage &Dead;
 };
 

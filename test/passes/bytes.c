@@ -45,6 +45,16 @@ void store_big(u8 *out, const u256 *in) {
     out[i] = x;
 }
 
+// CHECK-LABEL: @store_two(
+// CHECK-COUNT-2: store i256
+void store_two(u8 *out, const u256 *in) {
+  u256 x = in[0], y = in[1];
+  for (int i = 0; i < 32; i++) {
+    out[i] = x >> 8 * i;
+    out[32 + i] = y >> 8 * i;
+  }
+}
+
 // CHECK-LABEL: @block(
 // CHECK-DAG: load i128, ptr %1, align 1
 // CHECK-DAG: load i8

@@ -21,6 +21,7 @@ def loops(size, n):
     """Each leaves its result in x. It may read b, y (the same bytes) and a length up to `size`."""
     up, down = f"for (int i = 0; i < {size}; i++)", f"for (int i = {size - 1}; i >= 0; i--)"
     short = f"for (unsigned i = 0; i < (length < {size} ? length : {size}); i++)"
+    half = f"for (int i = 0; i < {size // 2}; i++)"
     read = f"{up} x |= (T)b[i] << 8 * i;"
 
     def stored(data, value):
@@ -42,6 +43,12 @@ def loops(size, n):
         f"{up} b[{size - 1} - i] = y >> 8 * i; {read}": lambda b, _: big(stored(b, None)),
         f"{down} {{ b[i] = y; y >>= 8; }} {read}": lambda b, _: big(stored(b, None)),
         f"{down} b[i] = (S({n}))y >> 8 * ({size - 1} - i); {read}": lambda b, _: big(stored(b, signed(b))),
+        f"{half} {{ b[i] = ~y >> 8 * i; b[{size // 2} + i] = y >> 8 * i; }} {read}": lambda b, _: little(
+            bytes(255 - byte for byte in b[: size // 2]) + b[: size // 2] + b[size // 2 * 2 :]
+        ),
+        f"{half} {{ b[i] = ~y >> 8 * i; b[3 + i] = y >> 8 * i; }} {read}": lambda b, _: little(
+            bytes(255 - byte for byte in b[: size // 2]) + b[size // 2 - 3 : size // 2] + b[size // 2 + 3 :]
+        ),
         f"{short} b[i] = ~y >> 8 * i; {read}": lambda b, length: little(
             stored(b, ~little(b) % 2**n)[:length] + b[length:]
         ),
