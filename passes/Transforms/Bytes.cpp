@@ -3,6 +3,7 @@
 #include "modfold/Transforms/Bytes.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -15,10 +16,20 @@ using namespace llvm::PatternMatch;
 namespace modfold {
 namespace {
 
+int64_t constantPart(const SCEV *Address) {
+  if (const auto *C = dyn_cast<SCEVConstant>(Address))
+    return C->getAPInt().isSignedIntN(32) ? C->getAPInt().getSExtValue() : 0;
+  // A sum's constant comes first, and so does a recurrence's start.
+  return isa<SCEVAddExpr, SCEVAddRecExpr>(Address)
+             ? constantPart(Address->operands().front())
+             : 0;
+}
+
 /// Bytes that are neighbours both in memory and in an integer.
 struct Run {
-  Value *Base;
-  /// The lowest address, from Base.
+  /// The lowest address, which is Base + Offset.
+  Value *Pointer;
+  const SCEV *Base;
   int64_t Offset;
   unsigned Bytes;
   /// The place of the least significant byte in the integer, in bits.
@@ -30,19 +41,22 @@ struct Run {
 
   unsigned end() const { return Position + 8 * Bytes; }
 
-  static std::optional<Run> of(Instruction &Access, unsigned Position) {
+  static std::optional<Run> of(Instruction &Access, unsigned Position,
+                               ScalarEvolution &SE) {
     Type *Ty = getLoadStoreType(&Access);
     const DataLayout &DL = Access.getModule()->getDataLayout();
     if (!Ty->isIntegerTy() || !DL.typeSizeEqualsStoreSize(Ty) ||
         Access.isVolatile() || Access.isAtomic())
       return std::nullopt;
-    int64_t Offset = 0;
     Value *Pointer = getLoadStorePointerOperand(&Access);
-    Value *Base = GetPointerBaseWithConstantOffset(Pointer, Offset, DL);
-    if (Base->getType() != Pointer->getType())
-      return std::nullopt;
-    return Run{Base,     Offset,           Ty->getIntegerBitWidth() / 8,
-               Position, DL.isBigEndian(), &Access};
+    const SCEV *Address = SE.getSCEV(Pointer);
+    int64_t Offset = constantPart(Address);
+    const SCEV *Base = SE.getAddExpr(
+        Address, SE.getConstant(SE.getEffectiveSCEVType(Pointer->getType()),
+                                -Offset, /*isSigned=*/true));
+    unsigned Bytes = Ty->getIntegerBitWidth() / 8;
+    return Run{Pointer,          Base,   Offset, Bytes, Position,
+               DL.isBigEndian(), &Access};
   }
 
   bool mayOverlap(const Run &Other) const {
@@ -62,17 +76,14 @@ struct Run {
         (!Big && Low.Offset + Low.Bytes != High.Offset) || !Agrees(Low) ||
         !Agrees(High))
       return false;
-    *this = {Base,
+    *this = {Big ? High.Pointer : Low.Pointer,
+             Base,
              std::min(Offset, Other.Offset),
              Bytes + Other.Bytes,
              Low.Position,
              Big,
              Last->comesBefore(Other.Last) ? Other.Last : Last};
     return true;
-  }
-
-  Value *address(IRBuilderBase &B) const {
-    return Offset ? B.CreatePtrAdd(Base, B.getInt64(Offset)) : Base;
   }
 
   /// Converts between the run's byte order and the target's.
@@ -95,7 +106,7 @@ using Garbage = SmallVector<WeakTrackingVH>;
 /// Traces loaded bytes forward through code that writes no memory.
 class LoadCombiner {
 public:
-  explicit LoadCombiner(Garbage &Dead) : Dead(Dead) {}
+  LoadCombiner(ScalarEvolution &SE, Garbage &Dead) : SE(SE), Dead(Dead) {}
 
   void visit(Instruction &I) {
     if (I.mayWriteToMemory() || !isGuaranteedToTransferExecutionToSuccessor(&I))
@@ -119,6 +130,9 @@ private:
     SmallVector<Run, 1> Runs;
     APInt Fixed;
     unsigned Loads = 0;
+    /// If set, the value is really (Start << StartShift) Opcode the above.
+    Value *Start = nullptr;
+    unsigned StartShift = 0, Opcode = 0;
 
     APInt occupied() const {
       APInt Bits = Fixed;
@@ -140,36 +154,51 @@ private:
       return std::nullopt;
     unsigned Width = widthOf(&I);
     if (isa<LoadInst>(I)) {
-      std::optional<Run> R = Run::of(I, 0);
+      std::optional<Run> R = Run::of(I, 0, SE);
       if (!R || Width > NarrowBits)
         return std::nullopt;
       return Contents{{*R}, APInt::getZero(Width), 1};
     }
+    // These three agree on operands with no bit in common.
+    if (is_contained({Instruction::Or, Instruction::Add, Instruction::Xor},
+                     I.getOpcode()))
+      return merge(I);
     std::optional<Contents> C;
-    if (!isa<BinaryOperator, ZExtInst>(I) || !(C = contents(I.getOperand(0))))
+    if (!isa<ShlOperator, ZExtInst>(I) || !(C = contents(I.getOperand(0))))
       return std::nullopt;
-    auto EndsBy = [&](unsigned Bit) {
-      return all_of(C->Runs, [&](const Run &R) { return R.end() <= Bit; });
-    };
-
-    const APInt *Amount = nullptr;
-    if (isa<ZExtInst>(I) && EndsBy(C->Fixed.getBitWidth())) {
+    if (isa<ZExtInst>(I)) {
+      auto IsCut = [&](const Run &R) {
+        return R.end() > C->Fixed.getBitWidth();
+      };
+      if (C->Start || any_of(C->Runs, IsCut))
+        return std::nullopt;
       C->Fixed = C->Fixed.zext(Width);
       return C;
     }
-    if (match(&I, m_Shl(m_Value(), m_APInt(Amount))) && Amount->ult(Width)) {
-      C->Fixed <<= *Amount;
-      for (Run &R : C->Runs)
-        if ((R.Position += Amount->getZExtValue()) >= Width)
-          return std::nullopt;
-      return C;
-    }
-    // These three agree on operands with no bit in common.
-    if (!is_contained({Instruction::Or, Instruction::Add, Instruction::Xor},
-                      I.getOpcode()))
+    const APInt *Amount = nullptr;
+    if (!match(I.getOperand(1), m_APInt(Amount)) || Amount->uge(Width))
       return std::nullopt;
+    C->Fixed <<= *Amount;
+    C->StartShift += C->Start ? Amount->getZExtValue() : 0;
+    for (Run &R : C->Runs)
+      if ((R.Position += Amount->getZExtValue()) >= Width)
+        return std::nullopt;
+    return C->StartShift < Width ? C : std::nullopt;
+  }
+
+  std::optional<Contents> merge(Instruction &I) const {
+    std::optional<Contents> C = contents(I.getOperand(0));
     std::optional<Contents> Other = contents(I.getOperand(1));
-    if (!Other || C->occupied().intersects(Other->occupied()))
+    Value *OtherValue = I.getOperand(1);
+    if (!C || (Other && Other->Start)) {
+      std::swap(C, Other);
+      OtherValue = I.getOperand(0);
+    }
+    if (C && !Other && C->Loads == 1 && !C->Start && isWide(&I))
+      return Contents{C->Runs, C->Fixed, 1, OtherValue, 0, I.getOpcode()};
+    if (!C || !Other || Other->Start ||
+        (C->Start && C->Opcode != I.getOpcode()) ||
+        C->occupied().intersects(Other->occupied()))
       return std::nullopt;
     C->Fixed |= Other->Fixed;
     C->Loads += Other->Loads;
@@ -185,22 +214,26 @@ private:
     Value *Sum = B.getInt(C.Fixed);
     for (const Run &R : C.Runs) {
       Value *Part =
-          B.CreateAlignedLoad(B.getIntNTy(8 * R.Bytes), R.address(B), Align(1));
+          B.CreateAlignedLoad(B.getIntNTy(8 * R.Bytes), R.Pointer, Align(1));
       Part = B.CreateZExtOrTrunc(R.reorder(B, Part), Root.getType());
       Sum = B.CreateOr(R.Position ? B.CreateShl(Part, R.Position) : Part, Sum);
     }
+    if (C.Start)
+      Sum = B.CreateBinOp(Instruction::BinaryOps(C.Opcode),
+                          B.CreateShl(C.Start, C.StartShift), Sum);
     Root.replaceAllUsesWith(Sum);
     Dead.push_back(&Root);
   }
 
   MapVector<Value *, Contents> Traced;
+  ScalarEvolution &SE;
   Garbage &Dead;
 };
 
 /// Collects stores of slices of wide integers, with no other access among them.
 class StoreCombiner {
 public:
-  explicit StoreCombiner(Garbage &Dead) : Dead(Dead) {}
+  StoreCombiner(ScalarEvolution &SE, Garbage &Dead) : SE(SE), Dead(Dead) {}
 
   void visit(Instruction &I) {
     if (auto *Store = dyn_cast<StoreInst>(&I))
@@ -260,7 +293,7 @@ private:
 
   void add(StoreInst &Store) {
     Slice S = slice(Store.getValueOperand());
-    std::optional<Run> R = Run::of(Store, S.Position);
+    std::optional<Run> R = Run::of(Store, S.Position, SE);
     if (!R || !isWide(S.Source) || 8 * R->Bytes > std::min(S.Valid, NarrowBits))
       return finish();
     // Earlier stores will move past this one.
@@ -278,7 +311,7 @@ private:
     IRBuilder<> B(R.Last);
     Value *Bits = R.Position ? B.CreateLShr(G.Source, R.Position) : G.Source;
     Bits = R.reorder(B, B.CreateZExtOrTrunc(Bits, B.getIntNTy(8 * R.Bytes)));
-    B.CreateAlignedStore(Bits, R.address(B), Align(1));
+    B.CreateAlignedStore(Bits, R.Pointer, Align(1));
     for (StoreInst *Store : G.Stores) {
       Dead.append(Store->op_begin(), Store->op_end());
       Store->eraseFromParent();
@@ -287,11 +320,17 @@ private:
 
   DenseMap<Value *, Slice> Slices;
   SmallVector<Group> Open;
+  ScalarEvolution &SE;
   Garbage &Dead;
 };
 
-template <typename Combiner> void combine(BasicBlock &Block, Garbage &Dead) {
-  Combiner C(Dead);
+bool crossesWidths(const Instruction &I) {
+  return isa<ZExtInst, TruncInst>(I) && isWide(&I) != isWide(I.getOperand(0));
+}
+
+template <typename Combiner>
+void combine(BasicBlock &Block, ScalarEvolution &SE, Garbage &Dead) {
+  Combiner C(SE, Dead);
   for (Instruction &I : Block)
     C.visit(I);
   C.finish();
@@ -301,11 +340,14 @@ template <typename Combiner> void combine(BasicBlock &Block, Garbage &Dead) {
 
 bool combineByteAccesses(Function &F, FunctionAnalysisManager &AM) {
   bool Changed = unrollByteLoops(F, AM);
+  if (Changed)
+    AM.invalidate(F, PreservedAnalyses::none());
   Garbage Dead;
   for (BasicBlock &Block : F)
-    if (any_of(Block, [](Instruction &I) { return isWide(&I); })) {
-      combine<LoadCombiner>(Block, Dead);
-      combine<StoreCombiner>(Block, Dead);
+    if (count_if(Block, crossesWidths) > 1) {
+      ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
+      combine<LoadCombiner>(Block, SE, Dead);
+      combine<StoreCombiner>(Block, SE, Dead);
     }
   Changed |= !Dead.empty();
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Dead);

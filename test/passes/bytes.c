@@ -74,3 +74,28 @@ void device(u256 *out, const volatile u8 *in) {
     x = x << 8 | in[i];
   *out = x;
 }
+
+// A block of Poly1305, in both directions.
+// CHECK-LABEL: @blocks_up(
+// CHECK: load i128
+void blocks_up(u256 *restrict sum, const u8 *in, unsigned long length) {
+  for (unsigned long i = 0; i < length; i += 16) {
+    unsigned long n = length - i < 16 ? length - i : 16;
+    u256 x = (u256)1 << 8 * n;
+    for (unsigned long j = 0; j < n; j++)
+      x |= (u256)in[i + j] << 8 * j;
+    *sum = *sum * 3 + x;
+  }
+}
+
+// CHECK-LABEL: @blocks_down(
+// CHECK: load i128
+void blocks_down(u256 *restrict sum, const u8 *in, unsigned long length) {
+  for (unsigned long i = 0; i < length; i += 16) {
+    int n = length - i < 16 ? length - i : 16;
+    u256 x = 1;
+    for (int j = n - 1; j >= 0; j--)
+      x = x << 8 | in[i + j];
+    *sum = *sum * 3 + x;
+  }
+}

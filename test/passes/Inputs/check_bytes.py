@@ -39,6 +39,10 @@ def loops(size, n):
         f"{up} x = x << 8 ^ (signed char)b[i];": lambda b, _: sign_extending(b),
         f"{up} {{ x = x << 8 | b[i]; b[{size - 1}] = i; }}": lambda b, _: big(b[:-1] + bytes([(size - 2) % 256])),
         f"{short} x |= (T)b[i] << 8 * i;": lambda b, length: little(b[:length]),
+        f"x = y; {up} x += (T)b[i] << 8 * i;": lambda b, _: 2 * little(b),
+        f"x = y; {half} x = x << 8 ^ b[length % 2 + i];": lambda b, length: (
+            little(b) << size // 2 * 8 ^ big(b[length % 2 :][: size // 2])
+        ),
         f"{short} x = x << 8 | b[i];": lambda b, length: big(b[:length]),
         f"{up} b[{size - 1} - i] = y >> 8 * i; {read}": lambda b, _: big(stored(b, None)),
         f"{down} {{ b[i] = y; y >>= 8; }} {read}": lambda b, _: big(stored(b, None)),
