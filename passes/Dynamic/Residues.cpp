@@ -131,7 +131,7 @@ void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
     Value *Product = B.allocate(2 * N), *Tiles = Table.tiles(B);
     multiplyArrays(B, Product, {X, Shape.TileWords, Tiles},
                    {Y, Shape.TileWords, Tiles});
-    Values Arguments(ArrayRef(A).take_front(Left));
+    Values Arguments(ArrayRef<Value *>(A).take_front(Left));
     Arguments.push_back(Product);
     B.callHelper("reduce_" + Shape.str(), Arguments,
                  [&](Emitter &B, const Values &A) { reduceTiles(B, A); });

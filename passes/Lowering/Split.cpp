@@ -177,8 +177,8 @@ public:
     unsigned Count = X.size();
     while (Count && X[Count - 1] == Y[Count - 1])
       --Count;
-    WordValues Set(ArrayRef(X).take_front(Count));
-    WordValues Clear(ArrayRef(Y).take_front(Count));
+    WordValues Set(ArrayRef<Value *>(X).take_front(Count));
+    WordValues Clear(ArrayRef<Value *>(Y).take_front(Count));
     SelectInst *Mirror = mirrorOf(I);
     if (Mirror && !Values.isScan(Mirror)) {
       Set.append(Y.begin(), Y.begin() + Count);
