@@ -23,10 +23,13 @@ constexpr unsigned LargeProduct = 400;
 constexpr unsigned LoopBudget = 2400;
 constexpr unsigned ProductBudget = 3600;
 constexpr unsigned AdditionBudget = 4000;
+/// LLVM's time grows faster than the length of a block, so in a huge function
+/// even the smallest kernels become calls.
+constexpr unsigned TinyBudget = 4000;
 
 /// The kernel calls of one loop, or those outside all loops.
 struct Region {
-  SmallVector<const CallInst *> Products, Additions;
+  SmallVector<const CallInst *> Products, Additions, Tiny;
   unsigned Cost = 0;
   uint64_t Frequency = 0;
 };
@@ -56,11 +59,12 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
     R.Cost += K.Cost;
     R.Frequency = std::max(
         R.Frequency, Frequencies.getBlockFreq(I.getParent()).getFrequency());
-    if (K.Cost <= CallCost)
-      continue;
-    ++Large;
+    Large += K.Cost > CallCost;
     bool IsProduct = K.Spec.multiplies() && K.Cost > SmallProduct;
-    (IsProduct ? R.Products : R.Additions).push_back(Call);
+    (IsProduct           ? R.Products
+     : K.Cost > CallCost ? R.Additions
+                         : R.Tiny)
+        .push_back(Call);
   }
 
   auto Regions = ByLoop.takeVector();
@@ -71,6 +75,7 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
   bool ForSize = F.hasOptSize() || F.hasOptNone();
   unsigned ProductsLeft = ForSize ? 0 : ProductBudget;
   unsigned AdditionsLeft = ForSize ? 0 : AdditionBudget;
+  unsigned TinyLeft = TinyBudget;
   CallSet Outlined;
   auto Place = [&](const CallInst *Call, bool Wanted, unsigned &Left) {
     unsigned Cost = Library.kernel(*Call).Cost;
@@ -90,6 +95,8 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
             ProductsLeft);
     for (const CallInst *Call : R.Additions)
       Place(Call, true, AdditionsLeft);
+    for (const CallInst *Call : R.Tiny)
+      Place(Call, true, TinyLeft);
   }
   return Outlined;
 }

@@ -70,7 +70,9 @@ AllocaInst *Storage::takeArray(unsigned Count) {
 }
 
 void Storage::giveBack(AllocaInst *Array) {
-  if (MayReuse)
+  // InstCombine's time is quadratic in the uses of an array.
+  constexpr unsigned MaxUses = 128;
+  if (MayReuse && !Array->hasNUsesOrMore(MaxUses))
     Free[Array->getAllocatedType()->getArrayNumElements()].push_back(Array);
 }
 
