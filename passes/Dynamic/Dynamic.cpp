@@ -287,9 +287,12 @@ void FunctionLowering::run(Filter IsWanted) {
         cast<Instruction>(B.CreateFreeze(PoisonValue::get(B.getInt1Ty())));
     MaybeDead.push_back(C.Place);
   }
+  bool MayInline = HotMultiplications <= MaxInlineMultiplications &&
+                   !F.hasOptSize() && !F.hasOptNone();
   for (const Task &T : Tasks)
-    lower(T, HotMultiplications <= MaxInlineMultiplications);
+    lower(T, MayInline);
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(MaybeDead);
+  Arrays.markLifetimes();
 }
 
 void lowerAll(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags,

@@ -1,4 +1,5 @@
 #include "modfold/Dynamic/Emitter.h"
+#include "modfold/Lowering/Words.h"
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Wide.h"
 #include "modfold/Target/Target.h"
@@ -13,6 +14,38 @@ namespace modfold::dynamic {
 
 std::string Tiling::str() const {
   return (Twine(Tiles) + "x" + Twine(TileWords)).str();
+}
+
+/// The calls, loads and stores that reach \p Array.
+static SmallVector<Instruction *> accessesOf(AllocaInst &Array) {
+  SmallVector<Instruction *> Accesses, Addresses = {&Array};
+  while (!Addresses.empty())
+    for (User *U : Addresses.pop_back_val()->users())
+      (isa<GetElementPtrInst>(U) ? Addresses : Accesses)
+          .push_back(cast<Instruction>(U));
+  return Accesses;
+}
+
+void Frame::markLifetimes() {
+  // A write dominates every read, so an array that one block has to itself
+  // holds nothing on entry to that block.
+  SmallVector<std::tuple<AllocaInst *, Instruction *, Instruction *>> Spans;
+  for (AllocaInst *Array : Arrays) {
+    SmallVector<Instruction *> Accesses = accessesOf(*Array);
+    auto BlockOf = [](Instruction *I) { return I->getParent(); };
+    if (Accesses.empty() || !all_equal(map_range(Accesses, BlockOf)))
+      continue;
+    auto [First, Last] =
+        std::minmax_element(Accesses.begin(), Accesses.end(),
+                            std::mem_fn(&Instruction::comesBefore));
+    Spans.push_back({Array, *First, *Last});
+  }
+  // An insertion renumbers the block at its next comparison, so these come
+  // last.
+  for (auto [Array, First, Last] : Spans) {
+    IRBuilder<>(First).CreateLifetimeStart(Array);
+    IRBuilder<>(Last->getNextNode()).CreateLifetimeEnd(Array);
+  }
 }
 
 Value *stripZeroExtensions(Value *V) {
@@ -164,7 +197,8 @@ void Emitter::clear(Value *Array, Value *Begin, Value *End, unsigned Stride) {
 Value *Emitter::allocate(unsigned Words) {
   BasicBlock &Entry = Owner.F.getEntryBlock();
   IRBuilder<> B(&Entry, Entry.begin());
-  Value *Storage = B.CreateAlloca(ArrayType::get(wordsTy(1), Words));
+  AllocaInst *Storage = B.CreateAlloca(ArrayType::get(wordsTy(1), Words));
+  Owner.Arrays.push_back(Storage);
   return isBigEndian() ? B.CreateConstGEP1_32(wordsTy(1), Storage, Words)
                        : Storage;
 }
@@ -321,37 +355,17 @@ void Emitter::when(Value *Condition, function_ref<void()> Body) {
   branch(Condition, [&] { return Body(), nullptr; }, [] { return nullptr; });
 }
 
-/// Whether an attribute describes the processor or how its code is hardened.
-static bool isInheritedByHelpers(StringRef Kind) {
-  return is_contained({"target-cpu", "target-features", "tune-cpu",
-                       "use-soft-float", "frame-pointer", "probe-stack",
-                       "branch-target-enforcement", "sign-return-address",
-                       "sign-return-address-key"},
-                      Kind);
-}
-
 void Emitter::callHelper(const Twine &Name, ArrayRef<Value *> Arguments,
                          function_ref<void(Emitter &, const Values &)> Body) {
-  AttrBuilder Attributes(Context);
   std::string Key = Name.str();
-  for (Attribute A : Owner.F.getAttributes().getFnAttrs())
-    if (A.isStringAttribute() && isInheritedByHelpers(A.getKindAsString())) {
-      Attributes.addAttribute(A);
-      Key += " " + A.getAsString();
-    }
+  for (StringRef Kind : {"target-cpu", "target-features"})
+    Key += " " + Owner.F.getFnAttribute(Kind).getValueAsString().str();
 
   Function *Helper = Owner.Helpers.lookup(Key);
   if (!Helper) {
-    SmallVector<Type *> Types(
-        map_range(Arguments, std::mem_fn(&Value::getType)));
-    Module &M = *Owner.F.getParent();
-    Helper = Function::createWithDefaultAttr(
-        FunctionType::get(getVoidTy(), Types, /*isVarArg=*/false),
-        GlobalValue::InternalLinkage,
-        M.getDataLayout().getProgramAddressSpace(), "modfold_" + Name, &M);
-    Helper->addFnAttrs(Attributes);
-    Helper->addFnAttr(Attribute::NoInline);
-    Helper->setDoesNotThrow();
+    Helper = createHelper(
+        Owner.F, "modfold_" + Name,
+        to_vector(map_range(Arguments, std::mem_fn(&Value::getType))));
     // Stops a loop from becoming a call to memset.
     Helper->addFnAttr("no-builtins");
     Owner.Helpers[Key] = Helper;

@@ -162,7 +162,9 @@ Function *createHelper(Function &Caller, const Twine &Name,
       GlobalValue::InternalLinkage, Caller.getAddressSpace(), Name,
       Caller.getParent());
   for (StringRef Kind :
-       {"target-cpu", "target-features", "tune-cpu", "use-soft-float"})
+       {"target-cpu", "target-features", "tune-cpu", "use-soft-float",
+        "frame-pointer", "probe-stack", "branch-target-enforcement",
+        "sign-return-address", "sign-return-address-key"})
     if (Caller.hasFnAttribute(Kind))
       Helper->addFnAttr(Caller.getFnAttribute(Kind));
   // The vectorisers only hurt carry chains, and NoImplicitFloat stops them.

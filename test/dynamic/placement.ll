@@ -83,7 +83,7 @@ define i1024 @leading_zeros(i1024 %x, i1024 %m) {
 
 ; The product goes to the division without a copy.
 ; CHECK-LABEL: @large(
-; CHECK: call void @modfold_product_4x8.4x8(ptr [[PRODUCT:%[0-9]+]],
+; CHECK: call void @modfold_product_4x8_4x8(ptr [[PRODUCT:%[0-9]+]],
 ; CHECK-NOT: i4096
 ; CHECK: call void @modfold_divide_4x8(ptr null, ptr %{{[0-9]+}}, ptr [[PRODUCT]], i64 64,
 define i2048 @large(i2048 %a, i2048 %b, i2048 %m) {
@@ -101,9 +101,11 @@ define i2048 @large(i2048 %a, i2048 %b, i2048 %m) {
 ; CHECK: call void @modfold_radix_4x8(
 ; CHECK: call void @modfold_modmultiply_4x8(
 ; CHECK: loop:
-; CHECK-NOT: call
+; CHECK-NOT: call void @modfold
 ; CHECK: call void @modfold_modsquare_4x8(ptr [[SQUARE:%[0-9]+]],
-; CHECK-NEXT: call void @modfold_modmultiply_4x8({{.*}}, ptr [[SQUARE]],
+; CHECK-NOT: {{load|store}}
+; CHECK: call void @modfold_modmultiply_4x8({{.*}}, ptr [[SQUARE]],
+; CHECK-NEXT: call void @llvm.lifetime.end.p0({{.*}}ptr [[SQUARE]])
 define void @power(ptr %p, i2048 %base, i2048 %m) {
   br label %loop
 loop:

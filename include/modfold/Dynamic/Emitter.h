@@ -42,6 +42,8 @@ public:
 
   /// Lets the next operation reuse the temporary arrays of those before it.
   void releaseTemporaries() { TemporariesInUse.clear(); }
+  /// Lets the back end overlay the arrays that are used in one block only.
+  void markLifetimes();
 
 private:
   friend class Emitter;
@@ -53,6 +55,7 @@ private:
   llvm::Function &F;
   const Target &T;
   HelperCache &Helpers;
+  llvm::SmallVector<llvm::AllocaInst *> Arrays;
   /// An array that is written where a value is defined, and nowhere else.
   llvm::DenseMap<llvm::Value *, Home> Homes;
   /// Both by length.
