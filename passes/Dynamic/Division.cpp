@@ -87,8 +87,8 @@ static void shiftRight(Emitter &B, Value *Out, Value *In, Value *Length,
 static void definePrepare(Emitter &B, Tiling Shape, Value *Table, Value *D) {
   // No branch here: a zero word below the top one is secret.
   Value *Zero = B.number(0), *One = B.number(1);
-  Value *Length =
-      B.loop(One, B.number(Shape.words()), {One}, [&](Value *I, Values &Found) {
+  Value *Length = B.loop(
+      Zero, B.number(Shape.words()), {One}, [&](Value *I, Values &Found) {
         Value *IsZero = B.CreateIsNull(B.load(B.at(D, I)));
         Found[0] = B.choose(IsZero, Found[0], B.CreateAdd(I, One));
       })[0];

@@ -2,8 +2,11 @@
 
 #include "modfold/Lowering/Split.h"
 #include "modfold/Support/Wide.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -67,6 +70,32 @@ DenseSet<const Value *> findScans(Function &F, unsigned WordBits) {
       Scans.insert(Group.begin(), Group.end());
   }
   return Scans;
+}
+
+void unrollShortScans(Function &F, unsigned WordBits,
+                      FunctionAnalysisManager &AM) {
+  constexpr unsigned MaxEntries = 32, MaxBodySize = 16;
+  if (F.hasOptSize() || F.hasOptNone())
+    return;
+  auto IsChoice = [](const Instruction &I) {
+    return isa<SelectInst>(I) && isWide(&I);
+  };
+  auto FitsScan = [&](const Instruction &I) {
+    return isWide(&I)
+               ? treatsWordsAlike(I, WordBits) && widthOf(&I) <= 2 * WordBits
+               : !isa<CallBase>(I);
+  };
+  for (Loop *L : AM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
+    BasicBlock &Body = *L->getHeader();
+    if (L->getNumBlocks() > 1 || Body.size() > MaxBodySize ||
+        none_of(Body, IsChoice) || !all_of(Body, FitsScan) ||
+        hasUnrollTransformation(L) != TM_Unspecified)
+      continue;
+    unsigned Entries =
+        AM.getResult<ScalarEvolutionAnalysis>(F).getSmallConstantTripCount(L);
+    if (Entries && Entries <= MaxEntries)
+      addStringMetadataToLoop(L, "llvm.loop.unroll.count", Entries);
+  }
 }
 
 } // namespace modfold

@@ -405,6 +405,7 @@ bool canSplit(const PHINode &Phi) {
 
 void splitWideValues(Function &F, KernelLibrary &Library,
                      FunctionAnalysisManager &AM) {
+  unrollShortScans(F, Target::of(F).wordBits(), AM);
   CallSet Outlined = placeKernels(F, Library, AM);
   unsigned VectorBits = AM.getResult<TargetIRAnalysis>(F).getRegisterBitWidth(
       TargetTransformInfo::RGK_FixedWidthVector);

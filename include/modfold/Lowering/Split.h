@@ -26,6 +26,10 @@ bool canSplit(const llvm::PHINode &Phi);
 /// in a table scan. They are better held in vectors than in words.
 llvm::DenseSet<const llvm::Value *> findScans(llvm::Function &F,
                                               unsigned WordBits);
+/// A scan of two words stays in words, where the loop's own instructions
+/// outnumber the scan's. This asks LLVM to unroll such loops.
+void unrollShortScans(llvm::Function &F, unsigned WordBits,
+                      llvm::FunctionAnalysisManager &AM);
 
 /// Replaces kernel calls and basic wide instructions (see Basics.h). Any other
 /// instruction gets its operands joined again. Every block must be reachable.

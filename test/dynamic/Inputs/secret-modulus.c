@@ -1,13 +1,5 @@
-// All of a modulus or divisor may be secret, except its length and parity.
-// clang-format off
-// REQUIRES: valgrind
-// DEFINE: %{check} = %python %root/scripts/check-constant-time odd,even,divide
-// \ DEFINE:   out:512 secret:768 -- %modfold -std=c23 -mllvm -modfold-strict %s
-// RUN: %{check} %{build} -DBITS=64 -O2
-// RUN: %{check} %{build} -DBITS=128 -O3
-// RUN: %{check} %{build} -DBITS=256 -Oz
-// RUN: %{check} %{build} -DBITS=1152 -O2
-// clang-format on
+// Functions of a modulus of BITS bits that is secret, but for its length and
+// parity.
 
 typedef unsigned _BitInt(BITS) num;
 typedef unsigned _BitInt(2 * BITS) wide;
@@ -21,7 +13,7 @@ static num public_ends(num secret, unsigned length, unsigned parity) {
 }
 
 [[gnu::noinline]] static num chain(num x, num y, num m) {
-  x %= m, y %= m;
+  x = ((wide)x * 3) % m, y = ((wide)y * 5) % m;
   for (int i = 0; i < 20; i++) {
     x = ((wide)x * x % m + y) % m;
     y = ((wide)x * y % m + m - x) % m;
