@@ -5,6 +5,7 @@
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
 #include "modfold/Support/Wide.h"
+#include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -69,13 +70,30 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
   AM.invalidate(F, PreservedAnalyses::none());
 }
 
-void lowerModule(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report) {
-  SmallVector<Function *> Functions(make_pointer_range(M));
-  for (Function *F : Functions)
-    reportLeftovers(*F, Report);
-  if (options().Lowering == LoweringMode::None)
-    return expandKernels(M);
+/// In a Windows exception handler, LLVM takes a call that does not name its
+/// funclet to be unreachable. This covers the helpers of every earlier step.
+static void nameFunclets(Function &F) {
+  if (F.isDeclaration() || !F.hasPersonalityFn() ||
+      !isScopedEHPersonality(classifyEHPersonality(F.getPersonalityFn())))
+    return;
+  DenseMap<BasicBlock *, ColorVector> Funclets = colorEHFunclets(F);
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    const ColorVector &Entries = Funclets[I.getParent()];
+    if (!Call || isa<IntrinsicInst>(Call) || Entries.size() != 1 ||
+        Call->getOperandBundle(LLVMContext::OB_funclet))
+      continue;
+    if (auto *Pad =
+            dyn_cast<FuncletPadInst>(Entries.front()->getFirstNonPHIIt()))
+      ReplaceInstWithInst(
+          Call, CallBase::addOperandBundle(Call, LLVMContext::OB_funclet,
+                                           OperandBundleDef("funclet", Pad)));
+  }
+}
 
+static void lowerFunctions(Module &M, ModuleAnalysisManager &AM,
+                           Diagnostics &Report) {
+  SmallVector<Function *> Functions(make_pointer_range(M));
   auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   KernelLibrary Library(Report);
   for (Function *F : Functions)
@@ -87,6 +105,16 @@ void lowerModule(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report) {
       FAM.clear(F, F.getName());
       F.eraseFromParent();
     }
+}
+
+void lowerModule(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report) {
+  for (Function &F : M)
+    reportLeftovers(F, Report);
+  if (options().Lowering == LoweringMode::None)
+    expandKernels(M);
+  else
+    lowerFunctions(M, AM, Report);
+  for_each(M, nameFunclets);
 }
 
 } // namespace modfold
