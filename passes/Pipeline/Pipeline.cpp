@@ -10,6 +10,7 @@
 #include "modfold/Transforms/Features.h"
 #include "modfold/Transforms/Pairs.h"
 #include "modfold/Transforms/Prepare.h"
+#include "modfold/Transforms/Schedule.h"
 #include "modfold/Vector/Vectorize.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -60,6 +61,7 @@ static void liftModule(Module &M, ModuleAnalysisManager &AM,
   if (lazyReach() == Reach::Module)
     separateStartingValues(M, fresh(M, AM));
   reduce(M, AM, Report, lazyReach());
+  scheduleKernels(M);
   fresh(M, AM);
 }
 
