@@ -71,6 +71,13 @@ cl::opt<RISCVMac>
                    clEnumValN(RISCVMac::Reduced, "reduced",
                               "madd57lu, madd57hu, sraiadd")));
 
+cl::opt<LaneCount> Lanes(
+    "modfold-lanes", cl::desc("Products in one AVX-512 IFMA vector"),
+    cl::cat(Category), cl::init(LaneCount::Auto),
+    cl::values(clEnumValN(LaneCount::Auto, "auto", "The cost model's choice"),
+               clEnumValN(LaneCount::Four, "4", "Four, whatever it costs"),
+               clEnumValN(LaneCount::Eight, "8", "Eight, whatever it costs")));
+
 cl::opt<RadixMode> Radix(
     "modfold-radix", cl::desc("Limb size"), cl::cat(Category),
     cl::init(RadixMode::Auto),
@@ -94,6 +101,7 @@ Options options() {
   O.Inversion = Inversion;
   O.Schedule = Schedule;
   O.Vectorize = Vectorize;
+  O.Lanes = Lanes;
   O.Lowering = Lowering;
   O.Mac = Mac;
   O.Radix = Radix;

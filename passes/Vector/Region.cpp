@@ -3,6 +3,7 @@
 #include "modfold/Support/Wide.h"
 #include "modfold/Vector/LaneField.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Instructions.h"
@@ -12,7 +13,8 @@ using namespace llvm;
 namespace modfold::lanes {
 
 /// These keep the search linear in the length of a block.
-static constexpr unsigned MaxProducts = 128, MaxGap = 512, MaxBoundSearch = 64;
+static constexpr unsigned MaxProducts = 128, MaxGap = 512, MaxOvertaken = 32,
+                          MaxBoundSearch = 64;
 
 const KernelSpec *SpecCache::operator[](const Value *V) {
   if (!isKernel(V))
@@ -87,11 +89,11 @@ struct Member {
 
 class RegionFinder {
 public:
-  RegionFinder(CallInst &Seed, SpecCache &Specs)
+  RegionFinder(CallInst &Seed, SpecCache &Specs, AAResults &Aliases)
       : R{RingGraph(Seed.getContext(), Specs[&Seed]->Modulus,
                     Specs[&Seed]->RBits),
           Seed.getParent(), enteringBlock(*Seed.getParent())},
-        Specs(Specs) {}
+        Specs(Specs), Aliases(Aliases) {}
 
   void scan(CallInst &Seed, function_ref<bool(Instruction *)> IsFree);
   Region finish();
@@ -122,13 +124,16 @@ private:
   Member describeTerm(const Term &T, CallInst &Call);
   std::optional<Member> describeKernel(CallInst &Call);
   std::optional<Member> describe(Instruction &I);
+  bool mustWait(const Instruction &I) const;
   void require(Value *V, Need Needed);
 
   Region R;
   SpecCache &Specs;
+  AAResults &Aliases;
   DenseMap<const Value *, Member> Members;
   /// Other instructions that must wait for the vector code.
   SmallPtrSet<const Value *, 16> Waiting;
+  SmallVector<const Instruction *> WaitingInOrder;
 };
 
 /// Whether \p I must keep its place among others of its kind.
@@ -213,6 +218,21 @@ std::optional<Member> RegionFinder::describe(Instruction &I) {
   return describeOperand(I.getOperand(0));
 }
 
+bool RegionFinder::mustWait(const Instruction &I) const {
+  if (any_of(I.operands(), [&](Value *X) { return Waiting.contains(X); }))
+    return true;
+  if (WaitingInOrder.empty() || !isOrdered(I))
+    return false;
+  // A load may overtake the stores that cannot touch it.
+  const auto *Load = dyn_cast<LoadInst>(&I);
+  return !Load || !Load->isSimple() || WaitingInOrder.size() > MaxOvertaken ||
+         any_of(WaitingInOrder, [&](const Instruction *Earlier) {
+           return !isGuaranteedToTransferExecutionToSuccessor(Earlier) ||
+                  isModSet(Aliases.getModRefInfo(Earlier,
+                                                 MemoryLocation::get(Load)));
+         });
+}
+
 void RegionFinder::scan(CallInst &Seed,
                         function_ref<bool(Instruction *)> IsFree) {
   auto Admit = [&](Instruction &I, Member Described) {
@@ -229,15 +249,12 @@ void RegionFinder::scan(CallInst &Seed,
     if (Start->getPrevNode() && !isa<PHINode>(Start->getPrevNode()))
       Start = Start->getPrevNode();
 
-  bool OrderedWaits = false;
   unsigned Gap = 0;
   for (Instruction &I :
        make_range(Start->getIterator(), std::prev(R.Block->end()))) {
     if (R.Graph.products() >= MaxProducts || (R.Last && ++Gap > MaxGap))
       break;
-    bool Waits =
-        (OrderedWaits && isOrdered(I)) ||
-        any_of(I.operands(), [&](Value *X) { return Waiting.contains(X); });
+    bool Waits = mustWait(I);
     bool Late = any_of(I.operands(), [&](Value *X) { return isLate(X); });
     std::optional<Member> Described;
     if (!Waits && (!isKernel(&I) || IsFree(&I)))
@@ -249,7 +266,8 @@ void RegionFinder::scan(CallInst &Seed,
       Gap = 0;
     } else if (Waits || Late) {
       Waiting.insert(&I);
-      OrderedWaits |= isOrdered(I);
+      if (isOrdered(I))
+        WaitingInOrder.push_back(&I);
     }
   }
 }
@@ -310,8 +328,8 @@ Region RegionFinder::finish() {
 } // namespace
 
 Region findRegion(CallInst &Seed, function_ref<bool(Instruction *)> IsFree,
-                  SpecCache &Specs) {
-  RegionFinder Finder(Seed, Specs);
+                  SpecCache &Specs, AAResults &Aliases) {
+  RegionFinder Finder(Seed, Specs, Aliases);
   Finder.scan(Seed, IsFree);
   return Finder.finish();
 }

@@ -5,6 +5,9 @@
 #include "modfold/Vector/Cost.h"
 #include "modfold/Vector/Emit.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BasicAliasAnalysis.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -23,13 +26,15 @@ class Vectorizer {
 public:
   explicit Vectorizer(Diagnostics &Diags) : Diags(Diags), Costs(Specs) {}
 
-  void run(BasicBlock &Block);
+  void run(BasicBlock &Block, AAResults &Aliases);
 
 private:
   const LaneField *fieldOf(const RingGraph &Graph);
+  std::optional<Plan> choosePlan(const Region &R, const LaneField &Field);
   void run(const Region &R, const Instruction &At);
 
   Diagnostics &Diags;
+  LaneCount Forced = options().Lanes;
   SpecCache Specs;
   VectorCostModel Costs;
   std::map<std::pair<BigInt, unsigned>, std::optional<LaneField>> Fields;
@@ -43,29 +48,38 @@ const LaneField *Vectorizer::fieldOf(const RingGraph &Graph) {
   return Known->second ? &*Known->second : nullptr;
 }
 
-void Vectorizer::run(const Region &R, const Instruction &At) {
-  constexpr unsigned YmmLanes = 4, ZmmLanes = 8;
-  unsigned Products = 0, Depth = 0;
-  for (const Round &Together :
-       scheduleRounds(R.Graph, R.neededNodes(), ZmmLanes))
-    if (R.Graph[Together.front()].Op == RingNode::Product) {
-      Products += Together.size();
-      ++Depth;
-    }
-  const LaneField *Field = Products > Depth ? fieldOf(R.Graph) : nullptr;
-  if (!Field)
-    return;
-
+std::optional<Plan> Vectorizer::choosePlan(const Region &R,
+                                           const LaneField &Field) {
+  if (Forced != LaneCount::Auto)
+    return planRegion(R, Field, unsigned(Forced), Specs);
   std::optional<Plan> Best;
   unsigned BestCost = Costs.scalarCost(R);
-  for (unsigned Lanes : {YmmLanes, ZmmLanes}) {
-    std::optional<Plan> P = planRegion(R, *Field, Lanes, Specs);
+  for (LaneCount Lanes : {LaneCount::Four, LaneCount::Eight}) {
+    std::optional<Plan> P = planRegion(R, Field, unsigned(Lanes), Specs);
     unsigned Cost = P ? Costs.vectorCost(*P, R) : BestCost;
     if (Cost < BestCost) {
       Best = std::move(P);
       BestCost = Cost;
     }
   }
+  return Best;
+}
+
+void Vectorizer::run(const Region &R, const Instruction &At) {
+  unsigned Products = 0, Depth = 0;
+  for (const Round &Together :
+       scheduleRounds(R.Graph, R.neededNodes(), unsigned(LaneCount::Eight)))
+    if (R.Graph[Together.front()].Op == RingNode::Product) {
+      Products += Together.size();
+      ++Depth;
+    }
+  // A chain gains nothing, so spare it the search for a layout.
+  bool IsCandidate = Products > (Forced == LaneCount::Auto ? Depth : 0);
+  const LaneField *Field = IsCandidate ? fieldOf(R.Graph) : nullptr;
+  if (!Field)
+    return;
+
+  std::optional<Plan> Best = choosePlan(R, *Field);
   std::string Subject = std::to_string(Products) + " products modulo " +
                         readable(R.Graph.Modulus);
   if (!Best)
@@ -87,7 +101,7 @@ void Vectorizer::run(const Region &R, const Instruction &At) {
   emitPlan(*Best, R, Specs, Outlined);
 }
 
-void Vectorizer::run(BasicBlock &Block) {
+void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
   // Each kernel call is offered to one region.
   SmallPtrSet<Instruction *, 32> Free;
   std::vector<CallInst *> Seeds;
@@ -102,7 +116,7 @@ void Vectorizer::run(BasicBlock &Block) {
   for (CallInst *Seed : Seeds) {
     if (!IsFree(Seed))
       continue;
-    Region R = findRegion(*Seed, IsFree, Specs);
+    Region R = findRegion(*Seed, IsFree, Specs, Aliases);
     for (Instruction *Member : R.Members)
       Free.erase(Member);
     run(R, *Seed);
@@ -143,8 +157,14 @@ void vectorize(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
         none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
       continue;
     lengthenBlocks(F, FAM);
+    // Without a dominator tree, this stays valid as blocks are added.
+    const TargetLibraryInfo &Library = FAM.getResult<TargetLibraryAnalysis>(F);
+    BasicAAResult Basic(M.getDataLayout(), F, Library,
+                        FAM.getResult<AssumptionAnalysis>(F));
+    AAResults Aliases(Library);
+    Aliases.addAAResult(Basic);
     for (BasicBlock &Block : F)
-      V.run(Block);
+      V.run(Block, Aliases);
     FAM.invalidate(F, PreservedAnalyses::none());
   }
 }

@@ -66,7 +66,10 @@ def run_batch(toolchain, arguments, batch):
     configuration = Configuration(target, level, options)
     observe = partial(symptom, toolchain, configuration)
 
-    generated = (generate(f"{arguments.seed}-{index}", strategy) for index in indices)
+    generated = (
+        generate(f"{arguments.seed}-{index}", strategy, target == "ifma" and index % 4 != 0)
+        for index in indices
+    )
     untried, reports = [program for program in generated if program.case.rows], []
     while untried and observe(untried):
         programs = culprits(untried, observe)

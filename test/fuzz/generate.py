@@ -4,7 +4,7 @@ from random import Random
 
 from fuzz.expressions import WORD, Int, Variable
 from fuzz.field import Field
-from fuzz.idioms import ANY, exponentiation, plain_operation, random_statements
+from fuzz.idioms import ANY, exponentiation, parallel_products, plain_operation, random_statements
 from fuzz.program import Function, Program
 from fuzz.scope import Scope
 from fuzz.statements import assign
@@ -24,9 +24,11 @@ def random_row(rng, field, names):
     return row | {"modulus": modulus, "word": rng.getrandbits(32)}
 
 
-def generate(name, strategy):
+def generate(name, strategy, for_lanes=False):
     rng = Random(name)
     field = Field(rng, strategy)
+    while for_lanes and (field.run_time or not 100 < field.bits <= 530):
+        field = Field(rng, strategy)
     slot = Int(slot_bits(field.type.bits))
     names = "abc"[: rng.choice([2, 2, 3])]
     elements = [Variable(letter, field.type).at() for letter in names]
@@ -41,6 +43,8 @@ def generate(name, strategy):
     idioms = {plain_operation: 1} if rng.random() < 0.08 else ANY
     for _ in range(rng.choice([1, 2, 2, 3, 4]) if field.bits <= 530 else 1):
         body += random_statements(scope, idioms)
+    if for_lanes:
+        body += parallel_products(scope)
     if field.inverts:
         body += exponentiation(scope)
     for element in elements:

@@ -1,5 +1,7 @@
 """Runs of statements that real field code is made of. Each takes a Scope."""
 
+from functools import partial, reduce
+
 from fuzz.expressions import WORD, Address, Byte, Call, Int, Select, Variable
 from fuzz.scope import Scope
 from fuzz.statements import Assign, Copy, Fill, If, Invoke, assign
@@ -240,6 +242,31 @@ def exponentiation(scope):
     raising = scope.loop(length, step)
     uses = rng.choice([[], [], [assign(scope.target(), x)], [times(r, r)], [times(r, x)]])
     return [*start, raising, *uses, assign(scope.target(), r)]
+
+
+def parallel_products(scope):
+    """Enough independent products to fill vector lanes, with other statements among them."""
+    rng, field = scope.rng, scope.field
+    size = rng.randint(4, 8)
+    state, products = ([scope.variable(name, scope.type).at() for _ in range(size)] for name in "st")
+    start = [assign(x, field.apply(field.add, scope.place(), scope.operand())) for x in state]
+    outer, scope.elements, scope.latest = scope.elements, state, state[0]
+
+    def factor():
+        summed = field.apply(rng.choice([field.add, field.sub]), *rng.sample(state, 2))
+        return rng.choice([summed, scope.operand()])
+
+    def step(_):
+        body = rng.choice([swap, select, simple_statements, lambda _: []])(scope)
+        body += [assign(t, field.apply(field.mul, x, factor())) for t, x in zip(products, state, strict=True)]
+        for x, t in zip(state, products, strict=True):
+            body.append(assign(x, rng.choice([t, field.apply(field.sub, t, scope.place())])))
+        return body
+
+    steps = rng.choice([step(0) + step(0), [scope.loop(scope.small(4) + 1, step)]])
+    scope.elements = outer
+    total = reduce(partial(field.apply, field.add), state)
+    return [*start, *steps, assign(scope.target(), total)]
 
 
 # Idioms and their weights. The simple ones may go inside the others.

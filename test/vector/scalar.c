@@ -40,5 +40,13 @@ void through_memory(fe *out, const fe *in) {
     out[i] = mul(mul(in[i], in[i]), in[i]);
 }
 
+// CHECK-LABEL: define {{.*}} @apart_in_memory(
+// CHECK:         vpmadd52
+void apart_in_memory(fe *restrict out, const fe *restrict in) {
+#pragma unroll
+  for (int i = 0; i < 8; i++)
+    out[i] = mul(mul(in[i], in[i]), in[i]);
+}
+
 // CHECK-LABEL: define {{.*}} @end(
 void end(void) {}

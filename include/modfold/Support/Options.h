@@ -9,6 +9,7 @@ namespace modfold {
 
 enum class LoweringMode { Auto, Portable, None };
 enum class RISCVMac { None, Full, Reduced };
+enum class LaneCount { Auto, Four = 4, Eight = 8 };
 enum class RadixMode { Auto, Full, Reduced };
 
 struct Options {
@@ -26,6 +27,7 @@ struct Options {
   bool Inversion = true;
   bool Schedule = true;
   bool Vectorize = true;
+  LaneCount Lanes = LaneCount::Auto;
 
   LoweringMode Lowering = LoweringMode::Auto;
   RISCVMac Mac = RISCVMac::None;

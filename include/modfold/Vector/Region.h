@@ -13,6 +13,7 @@
 #include "modfold/Vector/RingGraph.h"
 
 namespace llvm {
+class AAResults;
 class BasicBlock;
 class CallInst;
 class Function;
@@ -67,7 +68,7 @@ bool canSeedRegion(const KernelSpec &Spec);
 /// holds.
 Region findRegion(llvm::CallInst &Seed,
                   llvm::function_ref<bool(llvm::Instruction *)> IsFree,
-                  SpecCache &Specs);
+                  SpecCache &Specs, llvm::AAResults &Aliases);
 
 } // namespace modfold::lanes
 

@@ -140,7 +140,7 @@ class Program:
         rng, kind = self.rng, self.rng.randrange(4)
         if kind == 0:
             self.store(rng.choice(pool), 0)
-            return self.load("out", 0)
+            return self.load(*rng.choice([("out", 0), ("in", 0)]))
         x = self.kernel([(1, [rng.choice(pool)], False)], self.modulus - 1)
         if kind == 1:
             return self.kernel([(1, [x, x], False)], 10**30 - 1, 10**30)
@@ -186,7 +186,7 @@ class Program:
         for slot, value in enumerate(results[-3:] + rng.sample(results + phis, rng.randrange(2)), 1):
             self.store(value, slot)
         processor = rng.choice(["", '"tune-cpu"="znver5"'])
-        head = f"define void @{self.name}(ptr %out, ptr %in, i64 %count, i64 %bits) {FEATURES} {processor} {{"
+        head = f"define void @{self.name}(ptr noalias %out, ptr %in, i64 %count, i64 %bits) {FEATURES} {processor} {{"
         return "\n".join([head, "entry:", *self.lines, "  ret void", "}"])
 
     def evaluate(self, inputs, count, bits):
@@ -240,6 +240,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=12)
     parser.add_argument("--level", default="2")
+    parser.add_argument("--lanes", default="auto")
     parser.add_argument("--emulate", action="store_true", help="run without AVX-512")
     arguments = parser.parse_args()
     tools = Toolchain(arguments)
@@ -248,6 +249,7 @@ def main():
     callees = {name: line for program in programs for name, line in program.callees.items()}
     module = "\n".join(['target triple = "x86_64-linux-gnu"', *(p.text for p in programs), *callees.values(), ""])
     opt = [tools.clang.with_name("opt"), f"-load-pass-plugin={tools.plugin}", "-S", "-pass-remarks=modfold"]
+    opt.append(f"-modfold-lanes={arguments.lanes}")
     result = subprocess.run(
         [*opt, "-passes=modfold-vectorize,verify,modfold-lower"], input=module, capture_output=True, text=True, check=False
     )
