@@ -1,7 +1,7 @@
-// RUN: %modfold -std=c23 -O2 --target=x86_64-linux-gnu -mllvm
-// -modfold-lowering=none \ RUN:   -S -emit-llvm %s -o - | FileCheck %s
-// RUN: %modfold -std=c23 -Oz --target=x86_64-linux-gnu -mllvm
-// -modfold-lowering=none \ RUN:   -S -emit-llvm %s -o - | FileCheck %s
+// RUN: %modfold -std=c23 -O2 --target=x86_64-linux-gnu -mllvm -modfold-lowering=none \
+// RUN:   -S -emit-llvm %s -o - | FileCheck %s
+// RUN: %modfold -std=c23 -Oz --target=x86_64-linux-gnu -mllvm -modfold-lowering=none \
+// RUN:   -S -emit-llvm %s -o - | FileCheck %s
 
 typedef unsigned char u8;
 typedef unsigned _BitInt(256) u256;

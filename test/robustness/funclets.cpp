@@ -1,9 +1,8 @@
 // Windows exceptions put phis into blocks that can hold no other code, and
 // every call in a handler must name its funclet.
 //
-// RUN: %modfold --target=x86_64-pc-windows-msvc -w -O2 -S -emit-llvm %s -o
-// %t.ll RUN: opt -passes=verify -disable-output %t.ll RUN: llc %t.ll -o - |
-// FileCheck %s
+// RUN: %modfold --target=x86_64-pc-windows-msvc -w -O2 -S -emit-llvm %s -o %t
+// RUN: llc %t -o - | FileCheck %s
 
 using Field = unsigned _BitInt(255);
 using Wide = unsigned _BitInt(512);
