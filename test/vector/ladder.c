@@ -11,7 +11,7 @@
 
 #include "Inputs/field.h"
 
-// REMARK: 10 products modulo 2^255 - 19 take 3 rounds of 4 AVX-512 IFMA lanes, on 5 limbs of 51 bits
+// REMARK: 10 products modulo 2^255 - 19 take 4 rounds of 4 AVX-512 IFMA lanes, on 5 limbs of 51 bits
 
 // SCALAR:     define {{.*}} @ladder(
 // SCALAR-NOT: vpmadd52
