@@ -69,6 +69,7 @@ ReductionAnalysis::ReductionAnalysis(Module &M, const Channels &Flow,
       }
   findOrigins(Remainders);
   spreadResidues(Remainders);
+  spreadResidues(adoptRarelyRead());
   spreadExactness();
 
   for (const auto &[Leader, S] : States)
@@ -143,7 +144,7 @@ bool ReductionAnalysis::canPass(Value *Leader, Value *Modulus) const {
 void ReductionAnalysis::findOrigins(ArrayRef<Value *> Remainders) {
   SmallVector<Value *> Work(Remainders);
   for (Value *Remainder : Remainders)
-    States[Remainder].Origin = modulusOf(Remainder);
+    States[Remainder].Origin = States[Remainder].Residue = modulusOf(Remainder);
   while (!Work.empty() && Limit != Reach::Expression) {
     Value *Leader = Work.pop_back_val(), *Origin = States[Leader].Origin;
     for (Value *V : members(Leader))
@@ -161,10 +162,29 @@ void ReductionAnalysis::findOrigins(ArrayRef<Value *> Remainders) {
   }
 }
 
-void ReductionAnalysis::spreadResidues(ArrayRef<Value *> Remainders) {
-  SmallVector<Value *> Work(Remainders);
-  for (Value *Remainder : Remainders)
-    States[Remainder].Residue = modulusOf(Remainder);
+/// Memory that is written far more often than it is read is better made
+/// canonical when it is read, even if no reader wants a residue.
+SmallVector<Value *> ReductionAnalysis::adoptRarelyRead() {
+  Frequencies Often(FAM);
+  SmallVector<Value *> Adopted;
+  for (auto &[Leader, S] : States) {
+    const Channel *C = Flow.behind(Leader);
+    if (!C || !C->Memory || !S.Origin || S.Asked || !canPass(Leader, S.Origin))
+      continue;
+    double Balance = 0;
+    for (StoreInst *Store : C->Memory->Stores)
+      Balance += Often.of(*Store->getParent());
+    for (LoadInst *Load : C->Memory->Loads)
+      Balance -= 2 * Often.of(*Load->getParent());
+    if (Balance > 0) {
+      S.Asked = S.Residue = S.Origin;
+      Adopted.push_back(Leader);
+    }
+  }
+  return Adopted;
+}
+
+void ReductionAnalysis::spreadResidues(SmallVector<Value *> Work) {
   while (!Work.empty()) {
     Value *User = Work.pop_back_val(), *Modulus = States[User].Residue;
     for (Use *Source : sources(User)) {

@@ -59,7 +59,9 @@ void explain(const Region &G, const Ranges &R, FunctionAnalysisManager &FAM,
                       Wraps->getOpcode()))
       continue;
     bool IsNegative =
-        N.Max == BigInt::ones(widthOf(Wraps)) && R.of(Wraps).Max != N.Max;
+        R.of(Wraps).Min.isNegative() && any_of(Wraps->users(), [](User *U) {
+          return match(U, m_URem(m_Value(), m_Value()));
+        });
     // A signed overflow is undefined, so the user has promised there is none.
     if (IsNegative || (!R.definition(Wraps) && !Wraps->hasNoSignedWrap()))
       explainWrap(*Wraps, Modulus, Report);

@@ -214,9 +214,18 @@ unsigned RegionBuilder::meaning(Use &U, Instruction *User) {
 /// The number in \p Window that has the bits of \p U.
 unsigned RegionBuilder::reading(Use &U, const Interval &Window) {
   Instruction *User = pointOfUse(U);
-  if (auto Offset = offsetBetween(rangeOf(U), Window, widthOf(U)))
+  Interval Range = rangeOf(U);
+  unsigned Bits = widthOf(U);
+  if (std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits))
     return sum({{1, {meaning(U, User)}}, {*Offset}}, site(User));
-  return leaf(U, Window, User);
+  if (!G->kernelModulus() || !modulusOf(User) || !Window.Min.isZero() ||
+      (Range.Max - Range.Min).bits() + 2 * NarrowBits > Bits)
+    return leaf(U, Window, User);
+  // A short difference that may wrap in a long type: the wrap adds 2^Bits.
+  Value *Wraps = IRBuilder<>(User).CreateIsNeg(U);
+  return sum({{1, {leaf(U, Range, User)}},
+              {BigInt::powerOfTwo(Bits), {leaf(Wraps, {0, 1}, User)}}},
+             site(User));
 }
 
 void RegionBuilder::addNode(Value *V) {

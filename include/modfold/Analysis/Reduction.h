@@ -11,6 +11,7 @@
 #ifndef MODFOLD_ANALYSIS_REDUCTION_H
 #define MODFOLD_ANALYSIS_REDUCTION_H
 
+#include "modfold/Analysis/Frequencies.h"
 #include "modfold/Analysis/Ranges.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -80,7 +81,8 @@ private:
   llvm::SmallVector<llvm::Value *, 1> members(llvm::Value *Leader) const;
   bool canPass(llvm::Value *Leader, llvm::Value *Modulus) const;
   void findOrigins(llvm::ArrayRef<llvm::Value *> Remainders);
-  void spreadResidues(llvm::ArrayRef<llvm::Value *> Remainders);
+  void spreadResidues(llvm::SmallVector<llvm::Value *> Work);
+  llvm::SmallVector<llvm::Value *> adoptRarelyRead();
   void spreadExactness();
 
   const Channels &Flow;

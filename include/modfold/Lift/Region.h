@@ -6,7 +6,6 @@
 
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/Arith/KernelSpec.h"
-#include "modfold/Lift/Frequencies.h"
 
 namespace modfold {
 

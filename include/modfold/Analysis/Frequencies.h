@@ -1,7 +1,7 @@
 // Estimates how often code runs, comparably across the functions of a module.
 
-#ifndef MODFOLD_LIFT_FREQUENCIES_H
-#define MODFOLD_LIFT_FREQUENCIES_H
+#ifndef MODFOLD_ANALYSIS_FREQUENCIES_H
+#define MODFOLD_ANALYSIS_FREQUENCIES_H
 
 #include "llvm/IR/PassManager.h"
 

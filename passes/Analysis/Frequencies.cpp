@@ -1,4 +1,4 @@
-#include "modfold/Lift/Frequencies.h"
+#include "modfold/Analysis/Frequencies.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/InstrTypes.h"
