@@ -6,9 +6,11 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -84,8 +86,22 @@ Interval Ranges::evaluate(const Polynomial &P) const {
   return Range;
 }
 
+/// Also knows LLVM's spelling of 2^n - 1 - x for a short x.
+static std::optional<WrappingPolynomial> polynomialOf(Value *V,
+                                                      const Ranges &R) {
+  Value *X;
+  const APInt *Ones;
+  if (!match(V, m_Xor(m_Value(X), m_APInt(Ones))) || !Ones->isMask() ||
+      !V->getType()->isIntegerTy() || isa<Constant>(X) ||
+      !Interval::unsignedBits(Ones->getActiveBits()).contains(R.of(X)))
+    return wrappingPolynomial(V);
+  WrappingPolynomial Result{{{}, BigInt::fromUnsigned(*Ones)}, widthOf(V)};
+  Result.Sum.add(-1, X);
+  return Result;
+}
+
 std::optional<Polynomial> Ranges::definition(Value *V) const {
-  std::optional<WrappingPolynomial> P = wrappingPolynomial(V);
+  std::optional<WrappingPolynomial> P = polynomialOf(V, *this);
   if (!P || !order(V))
     return std::nullopt;
   std::optional<BigInt> Offset =
@@ -143,7 +159,7 @@ static Interval bitwise(Instruction &I, const Ranges &R) {
 
 Interval Ranges::transfer(Instruction &I) const {
   unsigned Bits = widthOf(&I);
-  if (std::optional<WrappingPolynomial> P = wrappingPolynomial(&I)) {
+  if (std::optional<WrappingPolynomial> P = polynomialOf(&I, *this)) {
     Interval Range = evaluate(P->Sum);
     if (P->Bits < Bits)
       Range = fit(Range,
