@@ -288,7 +288,8 @@ private:
   WordValues shift(BinaryOperator &I) {
     unsigned Width = widthOf(&I);
     auto *Fixed = dyn_cast<ConstantInt>(I.getOperand(1));
-    if (Fixed && isNative(I))
+    // What is left of the top bit is a mask or a condition, and must be hidden.
+    if (Fixed && isNative(I) && Fixed->getValue() != Width - 1)
       return {};
     WordValues X = operand(I, 0);
     unsigned Distance = Fixed ? Fixed->getLimitedValue(Width - 1) : 0;

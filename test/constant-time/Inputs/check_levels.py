@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 INPUTS = Path(__file__).resolve().parent
 CHECK = INPUTS.parents[2] / "scripts" / "check-constant-time"
 LEVELS = ["-O1", "-O2", "-O3", "-Os", "-Oz", "-O2 -flto=thin", "-O3 -flto=full"]
+LINKER_LEVELS = ["-O3 -flto=thin", "-O2 -flto=full"]
 MODULI = {
     "crandall": 2**130 - 5,
     "solinas": 2**192 - 2**64 - 1,
@@ -21,26 +22,42 @@ MODULI = {
 RUN_TIME_MODULUS = (3**161).to_bytes(32, "little").hex()
 
 
-def is_constant_time(compiler, folder):
+def is_constant_time(compiler, linker, folder):
     objects = [folder / f"{strategy}.o" for strategy in MODULI]
     for (strategy, modulus), output in zip(MODULI.items(), objects, strict=True):
-        choice = ["-mllvm", f"-modfold-strategy={strategy}", f"-DNAME={strategy}", f"-DMODULUS={modulus}uwb"]
+        choice = [
+            "-mllvm",
+            f"-modfold-strategy={strategy}",
+            f"-DNAME={strategy}",
+            f"-DMODULUS={modulus}uwb",
+        ]
         subprocess.run([*compiler, *choice, "-c", INPUTS / "field.c", "-o", output], check=True)
     idioms = INPUTS / "idioms.c"
     names = ",".join([*re.findall(r"^void (\w+)", idioms.read_text(), re.MULTILINE), *MODULI])
     arguments = ["out:64", "secret:256", f"public={RUN_TIME_MODULUS}"]
-    command = [sys.executable, CHECK, names, *arguments, "--", *compiler, "-fuse-ld=lld", idioms, *objects]
+    build = [*compiler, "-fuse-ld=lld", *linker, idioms, INPUTS / "library.c", *objects]
+    command = [sys.executable, CHECK, names, *arguments, "--", *build]
     return subprocess.run(command, check=False).returncode == 0
 
 
 def main(clang, plugin, *flags):
-    # -Xclang keeps the option from the linker, which runs LTO without the plugin.
-    modfold = [f"-fplugin={plugin}", f"-fpass-plugin={plugin}", "-Xclang", "-mllvm", "-Xclang", "-modfold-strict"]
+    # -Xclang keeps the option from the linker, which may not have the plugin.
+    modfold = [
+        f"-fplugin={plugin}",
+        f"-fpass-plugin={plugin}",
+        "-Xclang",
+        "-mllvm",
+        "-Xclang",
+        "-modfold-strict",
+    ]
     failed = []
-    for level in LEVELS:
+    for level in LEVELS + LINKER_LEVELS:
+        linker = [f"-Wl,--load-pass-plugin={plugin}"] * (level in LINKER_LEVELS)
         print(level, flush=True)
         with TemporaryDirectory() as folder:
-            if not is_constant_time([clang, "-std=c23", *modfold, *flags, *level.split()], Path(folder)):
+            if not is_constant_time(
+                [clang, "-std=c23", *modfold, *flags, *level.split()], linker, Path(folder)
+            ):
                 failed.append(level)
     return f"not constant-time at: {', '.join(failed)}" if failed else 0
 

@@ -132,3 +132,16 @@ void square_and_multiply(u256 *out, const u256 *in) {
   }
   *out = power;
 }
+
+extern void keep_if(u256 *x, unsigned bit);
+
+void across_files(u256 *out, const u256 *in) {
+  u256 sum = 0;
+  bool bit = secret_bit(in);
+  for (unsigned i = 0, count = rounds; i < count; i++) {
+    u256 entry = in[i];
+    keep_if(&entry, bit);
+    sum += entry;
+  }
+  *out = sum;
+}

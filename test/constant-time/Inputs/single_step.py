@@ -24,7 +24,9 @@ PROGRAM_START = 0x400000
 def address_registers(listing):
     """The registers on which the time of the instruction at each offset may depend."""
     table = {}
-    for address, mnemonic, operands in re.findall(r"^\s*([0-9a-f]+):\s+(\S+)(.*)", listing, re.MULTILINE):
+    for address, mnemonic, operands in re.findall(
+        r"^\s*([0-9a-f]+):\s+(\S+)(.*)", listing, re.MULTILINE
+    ):
         if mnemonic == "lea" or "nop" in mnemonic + operands:
             continue
         names = set(re.findall(r"%(\w+)", "".join(re.findall(r"\(.*?\)", operands)))) - {"rip"}
@@ -38,23 +40,36 @@ def address_registers(listing):
 
 def inputs(size, runs):
     rng = Random(size)
-    edges = [(edge_limbs(rng, 8 * size) % 256**size).to_bytes(size, "little") for _ in range(runs - 3)]
+    edges = [
+        (edge_limbs(rng, 8 * size) % 256**size).to_bytes(size, "little") for _ in range(runs - 3)
+    ]
     return b"".join([bytes(size), b"\xff" * size, rng.randbytes(size), *edges])
 
 
 def main(function, size, runs, *command):
     with TemporaryDirectory() as folder:
-        harness, program, table = (Path(folder) / name for name in ("harness.o", "program", "table"))
+        harness, program, table = (
+            Path(folder) / name for name in ("harness.o", "program", "table")
+        )
         source = Path(__file__).with_suffix(".c")
-        subprocess.run([command[0], "-std=c23", "-O1", f"-DSUBJECT={function}", "-c", source, "-o", harness], check=True)
+        subprocess.run(
+            [command[0], "-std=c23", "-O1", f"-DSUBJECT={function}", "-c", source, "-o", harness],
+            check=True,
+        )
         subprocess.run([*command, harness, "-no-pie", "-Wl,-z,now", "-o", program], check=True)
-        listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", program], text=True)
+        listing = subprocess.check_output(
+            ["objdump", "-d", "--no-show-raw-insn", program], text=True
+        )
         table.write_bytes(address_registers(listing))
-        traces = subprocess.check_output([program, table, size], input=inputs(int(size), int(runs))).splitlines()
+        traces = subprocess.check_output(
+            [program, table, size], input=inputs(int(size), int(runs))
+        ).splitlines()
     if len(traces) != int(runs):
         return f"{function} ran {len(traces)} times, not {runs}"
     kind = "IFMA" if "vpmadd52" in listing else "scalar"
-    print(f"{function}: {len(set(traces))} distinct in {runs} traces of {kind} code, {int(traces[0].split()[0])} steps")
+    print(
+        f"{function}: {len(set(traces))} distinct in {runs} traces of {kind} code, {int(traces[0].split()[0])} steps"
+    )
     return len(set(traces)) != 1
 
 

@@ -37,7 +37,9 @@ def loops(size, n):
         f"{up} x = x << 8 | b[i];": lambda b, _: big(b),
         f"x = 1; {down} x = x * 256 + b[i];": lambda b, _: 256**size + little(b),
         f"{up} x = x << 8 ^ (signed char)b[i];": lambda b, _: sign_extending(b),
-        f"{up} {{ x = x << 8 | b[i]; b[{size - 1}] = i; }}": lambda b, _: big(b[:-1] + bytes([(size - 2) % 256])),
+        f"{up} {{ x = x << 8 | b[i]; b[{size - 1}] = i; }}": lambda b, _: big(
+            b[:-1] + bytes([(size - 2) % 256])
+        ),
         f"{short} x |= (T)b[i] << 8 * i;": lambda b, length: little(b[:length]),
         f"x = y; {up} x += (T)b[i] << 8 * i;": lambda b, _: 2 * little(b),
         f"x = y; {half} x = x << 8 ^ b[length % 2 + i];": lambda b, length: (
@@ -46,12 +48,18 @@ def loops(size, n):
         f"{short} x = x << 8 | b[i];": lambda b, length: big(b[:length]),
         f"{up} b[{size - 1} - i] = y >> 8 * i; {read}": lambda b, _: big(stored(b, None)),
         f"{down} {{ b[i] = y; y >>= 8; }} {read}": lambda b, _: big(stored(b, None)),
-        f"{down} b[i] = (S({n}))y >> 8 * ({size - 1} - i); {read}": lambda b, _: big(stored(b, signed(b))),
-        f"{half} {{ b[i] = ~y >> 8 * i; b[{size // 2} + i] = y >> 8 * i; }} {read}": lambda b, _: little(
-            bytes(255 - byte for byte in b[: size // 2]) + b[: size // 2] + b[size // 2 * 2 :]
+        f"{down} b[i] = (S({n}))y >> 8 * ({size - 1} - i); {read}": lambda b, _: big(
+            stored(b, signed(b))
+        ),
+        f"{half} {{ b[i] = ~y >> 8 * i; b[{size // 2} + i] = y >> 8 * i; }} {read}": lambda b, _: (
+            little(
+                bytes(255 - byte for byte in b[: size // 2]) + b[: size // 2] + b[size // 2 * 2 :]
+            )
         ),
         f"{half} {{ b[i] = ~y >> 8 * i; b[3 + i] = y >> 8 * i; }} {read}": lambda b, _: little(
-            bytes(255 - byte for byte in b[: size // 2]) + b[size // 2 - 3 : size // 2] + b[size // 2 + 3 :]
+            bytes(255 - byte for byte in b[: size // 2])
+            + b[size // 2 - 3 : size // 2]
+            + b[size // 2 + 3 :]
         ),
         f"{short} b[i] = ~y >> 8 * i; {read}": lambda b, length: little(
             stored(b, ~little(b) % 2**n)[:length] + b[length:]
@@ -82,8 +90,17 @@ void $run($out *out, const $in *in) {{
 """
     rng = Random(size)
     samples = [(rng.randbytes(size), length) for length in (0, 1, size - 1, size, size, size + 1)]
-    rows = [({"data": little(b), "length": k}, {"x": oracle(b, k) % 2**n, "scratch": 0}) for b, k in samples]
-    return Case(f"{n} bits: {loop}", source, {"data": 8 * size, "length": 32}, {"x": n, "scratch": 8 * size}, rows)
+    rows = [
+        ({"data": little(b), "length": k}, {"x": oracle(b, k) % 2**n, "scratch": 0})
+        for b, k in samples
+    ]
+    return Case(
+        f"{n} bits: {loop}",
+        source,
+        {"data": 8 * size, "length": 32},
+        {"x": n, "scratch": 8 * size},
+        rows,
+    )
 
 
 def main():

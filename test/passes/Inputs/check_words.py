@@ -43,9 +43,13 @@ def binary_operations(n):
         "%r = sub T 0, %b": lambda a, b: -b,
         f"{unsigned}; %r = add T %u, %v": lambda a, b: a % 2**half + b % 2**half,
         f"{unsigned}; %r = sub T %u, %v": lambda a, b: a % 2**half - b % 2**half,
-        "%x = and T %a, %b; %y = xor T %a, -1; %z = or T %x, %y; %r = freeze T %z": lambda a, b: a & b | ~a,
+        "%x = and T %a, %b; %y = xor T %a, -1; %z = or T %x, %y; %r = freeze T %z": lambda a, b: (
+            a & b | ~a
+        ),
         "%r = select i1 %c, T %a, T %b": lambda a, b: a if b & 1 else b,
-        "%x = select i1 %c, T %a, T poison; %r = select i1 %c, T %x, T 7": lambda a, b: a if b & 1 else 7,
+        "%x = select i1 %c, T %a, T poison; %r = select i1 %c, T %x, T 7": lambda a, b: (
+            a if b & 1 else 7
+        ),
         "%x = select i1 %c, T %a, T %b; %y = select i1 %c, T %b, T %a; %r = sub T %x, %y": (
             lambda a, b: a - b if b & 1 else b - a
         ),
@@ -53,7 +57,9 @@ def binary_operations(n):
         f"{amount}; %r = lshr T %a, %t": lambda a, b: a >> b % 2**32 % n,
         f"{amount}; %r = ashr T %a, %t": lambda a, b: s(a) >> b % 2**32 % n,
         f"{amount}; %z = lshr T %a, %t; %r = and T %z, 1": lambda a, b: a >> b % 2**32 % n & 1,
-        f"{amount}; %z = ashr T %a, %t; %r = and T %z, 255": lambda a, b: s(a) >> b % 2**32 % n & 255,
+        f"{amount}; %z = ashr T %a, %t; %r = and T %z, 255": lambda a, b: (
+            s(a) >> b % 2**32 % n & 255
+        ),
         f"{amount}; %w = and T %t, -8; %z = lshr T %a, %w; %r = and T %z, 255": (
             lambda a, b: a >> (b % 2**32 % n & -8) & 255
         ),
@@ -82,13 +88,19 @@ def binary_operations(n):
         operations[f"%r = lshr T %a, {k}"] = lambda a, b, k=k: a >> k
         operations[f"%r = ashr T %a, {k}"] = lambda a, b, k=k: s(a) >> k
     if n % 16 == 0:
-        operations[call("bswap", "T %a")] = lambda a, b: int.from_bytes(a.to_bytes(n // 8, "big"), "little")
+        operations[call("bswap", "T %a")] = lambda a, b: int.from_bytes(
+            a.to_bytes(n // 8, "big"), "little"
+        )
     if n <= 512:
         operations |= {
             "%r = mul T %a, %b": lambda a, b: a * b,
             "%r = mul T %a, -1000003": lambda a, b: a * -1000003,
-            f"{unsigned}; %z = mul T %u, %v; %r = add T %z, %a": lambda a, b: a % 2**half * (b % 2**half) + a,
-            f"{signed}; %r = mul T %u, %v": lambda a, b: to_signed(a % 2**half, half) * to_signed(b % 2**half, half),
+            f"{unsigned}; %z = mul T %u, %v; %r = add T %z, %a": lambda a, b: (
+                a % 2**half * (b % 2**half) + a
+            ),
+            f"{signed}; %r = mul T %u, %v": lambda a, b: (
+                to_signed(a % 2**half, half) * to_signed(b % 2**half, half)
+            ),
             f"{signed}; %r = mul T %u, %u": lambda a, b: to_signed(a % 2**half, half) ** 2,
             overflow("umul"): lambda a, b: a * b >= 2**n,
             overflow("smul"): lambda a, b: clamp(s(a) * s(b)) != s(a) * s(b),
@@ -149,7 +161,9 @@ class Lowering(Toolchain):
 
     def compile(self, configuration, folder):
         target = TARGETS[configuration.target]
-        features = ",".join("+" + flag[2:] for flag in target.flags if target.triple.startswith("x86"))
+        features = ",".join(
+            "+" + flag[2:] for flag in target.flags if target.triple.startswith("x86")
+        )
         text, table = "", []
         for index, case in enumerate(self.cases):
             text += case.source.replace("$", f"c{index}_")
@@ -159,9 +173,24 @@ class Lowering(Toolchain):
         text += "attributes #0 = { nounwind " + " ".join(configuration.flags)
         text += f' "target-features"="{features}" }}\n' if features else " }\n"
         (folder / "cases.ll").write_text(text)
-        opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", f"-mtriple={target.triple}"]
-        execute("compile", [*opt, *target.options, "-passes=modfold-lower", "cases.ll", "-S", "-o", "after.ll"], folder)
-        clang = [self.clang, f"--target={target.triple}", *target.flags, "-w", "-fno-pic", f"-O{configuration.level}"]
+        opt = [
+            self.clang.with_name("opt"),
+            f"-load-pass-plugin={self.plugin}",
+            f"-mtriple={target.triple}",
+        ]
+        execute(
+            "compile",
+            [*opt, *target.options, "-passes=modfold-lower", "cases.ll", "-S", "-o", "after.ll"],
+            folder,
+        )
+        clang = [
+            self.clang,
+            f"--target={target.triple}",
+            *target.flags,
+            "-w",
+            "-fno-pic",
+            f"-O{configuration.level}",
+        ]
         execute("compile", [*clang, "-c", "after.ll", "-o", "cases.o"], folder)
 
 
@@ -179,7 +208,9 @@ def main():
         for body, oracle in (binary_operations(n) | scan_and_loop(n)).items()
     ]
     try:
-        configuration = Configuration(arguments.target, arguments.level, flags=tuple(arguments.attribute))
+        configuration = Configuration(
+            arguments.target, arguments.level, flags=tuple(arguments.attribute)
+        )
         Lowering(arguments, cases).check(cases, configuration)
     except Failure as failure:
         sys.exit(str(failure))

@@ -16,7 +16,9 @@ def widen(line, widths):
     kept = line.rindex(", <", 0, line.rindex(" x i32>")) if "shufflevector" in line else len(line)
     line = re.sub(r"\bi(16|32|64)\b", lambda old: f"i{widths[old[1]]}", line[:kept]) + line[kept:]
     if "bitcast" in line and re.search("float|double", line):
-        line = line.replace("bitcast", "uitofp" if re.search("to .*(float|double)", line) else "fptoui")
+        line = line.replace(
+            "bitcast", "uitofp" if re.search("to .*(float|double)", line) else "fptoui"
+        )
     return line
 
 
