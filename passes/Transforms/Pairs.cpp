@@ -195,8 +195,9 @@ static void joinSignature(Function &F) {
   }
   Function *Joined = moveBody(*Donor, Pairs);
   SmallVector<CallInst *> Calls;
-  for (Use &U : make_filter_range(F.uses(), IsPlain))
-    Calls.push_back(cast<CallInst>(U.getUser()));
+  for (Use &U : F.uses())
+    if (IsPlain(U))
+      Calls.push_back(cast<CallInst>(U.getUser()));
   for (CallInst *Call : Calls)
     redirect(*Call, *Joined, Pairs);
   Donor->eraseFromParent();
