@@ -15,7 +15,9 @@ void Polynomial::add(Monomial M, const BigInt &Coefficient) {
   if (Coefficient.isZero())
     return;
   auto [Place, IsNew] = Terms.try_emplace(M, Coefficient);
-  if (!IsNew && (Place->second += Coefficient).isZero())
+  if (!IsNew)
+    Place->second += Coefficient;
+  if (Place->second.isZero())
     Terms.erase(Place);
 }
 

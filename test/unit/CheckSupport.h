@@ -31,8 +31,8 @@ inline std::vector<KernelSpec> smallSpecs(Strategy Method, int64_t M,
   bool OverR = Method == Strategy::Montgomery;
   unsigned RBits = llvm::alignTo(BigInt(M).bits(), LimbBits);
   std::vector<KernelSpec> Specs;
-  auto Add = [&](llvm::SmallVector<Term, 2> Terms,
-                 llvm::SmallVector<BigInt, 2> Max, int64_t Limit) {
+  auto Add = [&](const llvm::SmallVector<Term, 2> &Terms,
+                 const llvm::SmallVector<BigInt, 2> &Max, int64_t Limit) {
     Specs.push_back({Method, M, OverR ? RBits : 0, Max, Terms, Limit});
   };
   Add({{1, {0, 0}, OverR}}, {4 * M - 1}, M - 1);

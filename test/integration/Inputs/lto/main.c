@@ -4,7 +4,7 @@
 
 int main(int argc, char **argv) {
   fe x = 2, y = 3;
-  for (int i = atoi(argv[1]); i > 0; --i) {
+  for (long i = strtol(argv[1], nullptr, 10); i > 0; --i) {
     fe sum = fe_add(x, y), difference = fe_sub(x, y);
     x = fe_mul(fe_mul(sum, sum), y);
     y = fe_mul(fe_mul(difference, x), sum);
