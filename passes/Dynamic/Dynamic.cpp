@@ -27,8 +27,12 @@ using namespace modfold::dynamic;
 namespace modfold {
 namespace {
 
-/// A function with more modular multiplications in its loops calls them all.
-constexpr unsigned MaxInlineMultiplications = 32;
+/// A function that would inline more operations of a kind calls them all.
+constexpr unsigned MaxInlineMultiplications = 32, MaxInlineAdditions = 128;
+
+bool isAddition(DynamicOp Op) {
+  return Op == DynamicOp::Add || Op == DynamicOp::Subtract;
+}
 
 bool isLargeProduct(const Instruction &I) {
   return I.getOpcode() == Instruction::Mul && widthOf(&I) > MaxUnrolledBits &&
@@ -116,6 +120,7 @@ struct Task {
   /// dominates the rest.
   SmallVector<Instruction *, 2> Operations;
   Context *Shared = nullptr;
+  /// Whether a call would cost a noticeable part of its time.
   bool Hot = false;
 };
 
@@ -134,7 +139,8 @@ private:
   void planDivision(Instruction &I);
   void prepare(Context &C);
   void lowerDivisions(Emitter &B, const Task &T);
-  void lower(const Task &T, bool MayInline);
+  bool mayInline(const Task &T, DynamicOp Op) const;
+  void lower(const Task &T);
   void replace(Instruction &Old, Value *New);
 
   Function &F;
@@ -147,7 +153,7 @@ private:
   std::map<std::pair<Value *, Context::Role>, Context *> ContextOf;
   SmallVector<Task> Tasks;
   std::map<std::tuple<Value *, bool, Context *>, unsigned> LastDivision;
-  unsigned HotMultiplications = 0;
+  unsigned HotMultiplications = 0, Additions = 0;
   SmallVector<WeakTrackingVH> MaybeDead;
 };
 
@@ -187,9 +193,9 @@ void FunctionLowering::planResidues(Instruction &I, DynamicOp Op) {
     if (Instruction *Place = hoist(&I, {I.getOperand(0), I.getOperand(1)});
         Place != &I)
       I.moveBefore(*Place->getParent(), Place->getIterator());
-  bool Hot = widthOf(&I) <= NarrowBits || Loops.getLoopFor(I.getParent());
-  HotMultiplications +=
-      Hot && Op != DynamicOp::Add && Op != DynamicOp::Subtract;
+  bool Hot = isAddition(Op) || widthOf(&I) <= NarrowBits ||
+             Loops.getLoopFor(I.getParent());
+  (isAddition(Op) ? Additions : HotMultiplications) += Hot;
   Tasks.push_back({{&I}, share(I, I.getOperand(0), Context::Modulus), Hot});
 }
 
@@ -245,7 +251,13 @@ void FunctionLowering::lowerDivisions(Emitter &B, const Task &T) {
   }
 }
 
-void FunctionLowering::lower(const Task &T, bool MayInline) {
+bool FunctionLowering::mayInline(const Task &T, DynamicOp Op) const {
+  return T.Hot && !F.hasOptSize() && !F.hasOptNone() &&
+         (isAddition(Op) ? Additions <= MaxInlineAdditions
+                         : HotMultiplications <= MaxInlineMultiplications);
+}
+
+void FunctionLowering::lower(const Task &T) {
   Instruction &I = *T.Operations.front();
   Arrays.releaseTemporaries();
   if (T.Shared)
@@ -257,7 +269,7 @@ void FunctionLowering::lower(const Task &T, bool MayInline) {
   Value *Result = nullptr;
   if (std::optional<DynamicOp> Op = dynamicOp(&I)) {
     Values Operands(drop_begin(cast<CallInst>(I).args()));
-    Result = T.Shared->Ring->emit(B, *Op, Operands, T.Hot && MayInline);
+    Result = T.Shared->Ring->emit(B, *Op, Operands, mayInline(T, *Op));
   } else {
     Diags.applied(I, "LoopedProduct", "multiplication done in loops");
     Result = multiplyInLoops(B, I.getOperand(0), I.getOperand(1), widthOf(&I));
@@ -287,10 +299,8 @@ void FunctionLowering::run(Filter IsWanted) {
         cast<Instruction>(B.CreateFreeze(PoisonValue::get(B.getInt1Ty())));
     MaybeDead.push_back(C.Place);
   }
-  bool MayInline = HotMultiplications <= MaxInlineMultiplications &&
-                   !F.hasOptSize() && !F.hasOptNone();
   for (const Task &T : Tasks)
-    lower(T, MayInline);
+    lower(T);
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(MaybeDead);
   Arrays.markLifetimes();
 }

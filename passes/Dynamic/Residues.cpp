@@ -140,9 +140,9 @@ void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
   B.branch(Kind == Form::Vector ? Odd : B.getFalse(), InVectors, InTiles);
 }
 
-Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool Hot) {
+Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool MayInline) {
   unsigned N = Shape.words();
-  if (Hot && N <= MaxInlineWords) {
+  if (MayInline && N <= MaxInlineWords) {
     Value *Product = B.multiply(2 * N, X, Y);
     return reduce(B, Product, M, IsOdd, Inverse,
                   [&] { return ByM.remainder(B, Product); });
@@ -160,10 +160,11 @@ Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool Hot) {
   return B.result(Out, N, Bits);
 }
 
-Value *Residues::addOrSubtract(Emitter &B, DynamicOp Op, Value *X, Value *Y) {
+Value *Residues::addOrSubtract(Emitter &B, DynamicOp Op, Value *X, Value *Y,
+                               bool MayInline) {
   unsigned N = Shape.words();
   bool Adds = Op == DynamicOp::Add;
-  if (Kind == Form::Unrolled)
+  if (MayInline && Kind == Form::Unrolled)
     return Adds ? addModulo(B, X, Y, M)
                 : subtractModulo(B, B.fit(X, N), B.fit(Y, N), M);
 
@@ -180,7 +181,7 @@ Value *Residues::addOrSubtract(Emitter &B, DynamicOp Op, Value *X, Value *Y) {
   return B.result(Out, N, Bits);
 }
 
-Value *Residues::enter(Emitter &B, Value *X, bool Hot) {
+Value *Residues::enter(Emitter &B, Value *X, bool MayInline) {
   if (!RadixSquared)
     RadixSquared = computeRadixSquared();
   // The unrolled form takes any factor below R, and the others only residues.
@@ -189,21 +190,21 @@ Value *Residues::enter(Emitter &B, Value *X, bool Hot) {
     X = ByM.remainder(B, X);
   return IsOdd == B.getFalse() && Kind != Form::Unrolled
              ? X
-             : multiply(B, X, RadixSquared, Hot);
+             : multiply(B, X, RadixSquared, MayInline);
 }
 
 Value *Residues::emit(Emitter &B, DynamicOp Op, ArrayRef<Value *> Operands,
-                      bool Hot) {
+                      bool MayInline) {
   switch (Op) {
   case DynamicOp::Enter:
-    return enter(B, Operands[0], Hot);
+    return enter(B, Operands[0], MayInline);
   case DynamicOp::Leave:
-    return multiply(B, Operands[0], B.getTrue(), Hot);
+    return multiply(B, Operands[0], B.getTrue(), MayInline);
   case DynamicOp::Add:
   case DynamicOp::Subtract:
-    return addOrSubtract(B, Op, Operands[0], Operands[1]);
+    return addOrSubtract(B, Op, Operands[0], Operands[1], MayInline);
   case DynamicOp::Multiply:
-    return multiply(B, Operands[0], Operands[1], Hot);
+    return multiply(B, Operands[0], Operands[1], MayInline);
   }
   llvm_unreachable("unknown operation");
 }

@@ -8,9 +8,9 @@ from support.edges import edge_limbs, edge_value
 from support.integers import quotient, remainder, to_signed
 
 
-def ir_case(name, inputs, outputs, body, rows):
+def ir_case(name, inputs, outputs, body, rows, attributes=""):
     """`body` finds each input, and leaves each output, in the value of that name."""
-    lines = ["define void @$run(ptr %out, ptr %in) {"]
+    lines = [f"define void @$run(ptr %out, ptr %in) {attributes} {{"]
     offset = 0
     for slot, bits in inputs.items():
         lines += [
@@ -54,7 +54,7 @@ def dividend(rng, bits, divisor):
     return (factor * divisor + rng.choice([-1, 0, divisor - 1, divisor // 2])) % 2**bits
 
 
-def residues(bits, constant=None, rows_each=4):
+def residues(bits, constant=None, rows_each=4, attributes=""):
     """Every DynamicOp, inside a loop and outside it, entered from three widths."""
     t, wide = f"i{bits}", min(2 * bits + 7, 32768)
     m = constant or "%m"
@@ -116,7 +116,7 @@ def residues(bits, constant=None, rows_each=4):
     ]
     outputs = dict.fromkeys(["chain", "times", "plus", "minus", "zero"], bits) | {"same": 1, "below": 1}
     rows = [(sample, expected(**sample)) for sample in samples]
-    return ir_case(f"residues of {bits} bits", {"a": wide, "b": bits, "m": bits}, outputs, body, rows)
+    return ir_case(f"residues of {bits} bits", {"a": wide, "b": bits, "m": bits}, outputs, body, rows, attributes)
 
 
 def division(bits, dividend_bits, divisor_bits, *, signed=False, constant=None, rows_each=12):
@@ -200,6 +200,7 @@ def constants():
 SUITES = {
     "small": lambda: [
         *(residues(bits) for bits in (33, 64, 65, 95, 128, 192, 256)),
+        *(residues(bits, attributes="optsize") for bits in (64, 95, 256)),
         *(division(*widths) for widths in [(65, 65, 65), (128, 128, 128), (128, 128, 64), (128, 60, 100)]),
         *(division(*widths) for widths in [(256, 256, 40), (190, 190, 95), (512, 512, 256)]),
         *(division(*widths, signed=True) for widths in [(128, 128, 128), (200, 130, 64)]),

@@ -18,18 +18,19 @@ public:
   /// every operation. \p Modulus is neither undef nor poison.
   Residues(Emitter &Setup, llvm::Value *Modulus);
 
-  /// \p Operands leave out the modulus. \p Hot allows larger code, and new
-  /// blocks.
+  /// \p Operands leave out the modulus. \p MayInline allows larger code, and
+  /// new blocks.
   llvm::Value *emit(Emitter &B, DynamicOp Op,
-                    llvm::ArrayRef<llvm::Value *> Operands, bool Hot);
+                    llvm::ArrayRef<llvm::Value *> Operands, bool MayInline);
 
 private:
   enum class Form { Unrolled, Tiled, Vector };
 
-  llvm::Value *enter(Emitter &B, llvm::Value *X, bool Hot);
+  llvm::Value *enter(Emitter &B, llvm::Value *X, bool MayInline);
   llvm::Value *addOrSubtract(Emitter &B, DynamicOp Op, llvm::Value *X,
-                             llvm::Value *Y);
-  llvm::Value *multiply(Emitter &B, llvm::Value *X, llvm::Value *Y, bool Hot);
+                             llvm::Value *Y, bool MayInline);
+  llvm::Value *multiply(Emitter &B, llvm::Value *X, llvm::Value *Y,
+                        bool MayInline);
   void defineMultiply(Emitter &B, const Values &Arguments, bool Square) const;
   void reduceTiles(Emitter &B, const Values &Arguments) const;
   llvm::Value *radixBits(Emitter &B, llvm::Value *ModulusWords) const;
