@@ -203,7 +203,7 @@ void DivisorTable::divide(Emitter &B, Value *Quotient, Value *Remainder,
   B.callHelper("divide_" + Shape.str(),
                {Quotient ? Quotient : Constant::getNullValue(B.getPtrTy()),
                 Remainder, Dividend, Length, Array,
-                B.temporary(MaxLength + Shape.TileWords)},
+                B.allocate(MaxLength + Shape.TileWords)},
                [&](Emitter &B, const Values &A) { defineDivide(B, Shape, A); });
 }
 
@@ -211,8 +211,8 @@ Division DivisorTable::divide(Emitter &B, Value *X, unsigned RemainderBits,
                               bool WantQuotient) const {
   unsigned Length =
       std::max<unsigned>(B.wordsOf(X), divideCeil(RemainderBits, B.WordBits));
-  Value *Quotient = WantQuotient ? B.resultArray(Length) : nullptr;
-  Value *Remainder = B.resultArray(Shape.words());
+  Value *Quotient = WantQuotient ? B.allocate(Length) : nullptr;
+  Value *Remainder = B.allocate(Shape.words());
   divide(B, Quotient, Remainder, B.arrayOf(X, Length), B.number(Length),
          Length);
   return {Quotient ? B.result(Quotient, Length, widthOf(X)) : nullptr,

@@ -259,7 +259,6 @@ bool FunctionLowering::mayInline(const Task &T, DynamicOp Op) const {
 
 void FunctionLowering::lower(const Task &T) {
   Instruction &I = *T.Operations.front();
-  Arrays.releaseTemporaries();
   if (T.Shared)
     prepare(*T.Shared);
   Emitter B(Arrays, &I);

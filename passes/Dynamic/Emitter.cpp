@@ -203,14 +203,6 @@ Value *Emitter::allocate(unsigned Words) {
                        : Storage;
 }
 
-Value *Emitter::temporary(unsigned Words) {
-  Values &Pool = Owner.Temporaries[Words];
-  unsigned Next = Owner.TemporariesInUse[Words]++;
-  if (Next == Pool.size())
-    Pool.push_back(allocate(Words));
-  return Pool[Next];
-}
-
 Value *Emitter::constantArray(Constant *C) {
   auto *Global = new GlobalVariable(
       *Owner.F.getParent(), C->getType(), /*isConstant=*/true,
@@ -221,7 +213,7 @@ Value *Emitter::constantArray(Constant *C) {
                        : Global;
 }
 
-Value *Emitter::arrayOf(Value *V, unsigned Words, bool Lasting) {
+Value *Emitter::arrayOf(Value *V, unsigned Words) {
   V = stripZeroExtensions(V);
   if (Frame::Home Home = Owner.Homes.lookup(V); Home.Words >= Words)
     return Home.Array;
@@ -231,13 +223,11 @@ Value *Emitter::arrayOf(Value *V, unsigned Words, bool Lasting) {
     return Array;
   }
 
-  // A value that does not fit in registers is stored as soon as it exists.
-  auto *Definition = dyn_cast<Instruction>(V);
-  bool GetsHome = wordsOf(V) > Tiling::MaxTileWords && Definition &&
-                  !Definition->isTerminator();
-  Value *Array = GetsHome || Lasting ? allocate(Words) : temporary(Words);
+  // Stored as soon as it exists, a value needs no registers across calls.
+  Value *Array = allocate(Words);
+  auto *Definition = cast<Instruction>(isa<Instruction>(V) ? V : Array);
   InsertPointGuard Guard(*this);
-  if (GetsHome) {
+  if (!Definition->isTerminator()) {
     moveTo(&**Definition->getInsertionPointAfterDef());
     Owner.Homes[V] = {Array, Words};
   }
@@ -245,15 +235,10 @@ Value *Emitter::arrayOf(Value *V, unsigned Words, bool Lasting) {
   return Array;
 }
 
-Value *Emitter::resultArray(unsigned Words) {
-  return Words > Tiling::MaxTileWords ? allocate(Words) : temporary(Words);
-}
-
 Value *Emitter::result(Value *Array, unsigned Words, unsigned Bits) {
   Value *V =
       CreateTrunc(load(Array, divideCeil(Bits, WordBits)), getIntNTy(Bits));
-  if (Words > Tiling::MaxTileWords)
-    Owner.Homes[V] = {Array, Words};
+  Owner.Homes[V] = {Array, Words};
   return V;
 }
 

@@ -82,7 +82,7 @@ Value *multiplyInLoops(Emitter &B, Value *X, Value *Y, unsigned Bits) {
   std::string Name = (Square ? "square_" : "product_" + ShapeY.str() + "_") +
                      ShapeX.str() +
                      (Wanted ? "_low" + std::to_string(*Wanted) : "");
-  Value *Out = B.resultArray(Words);
+  Value *Out = B.allocate(Words);
   Values Arguments = {Out, B.arrayOf(X, ShapeX.words())};
   if (!Square)
     Arguments.push_back(B.arrayOf(Y, ShapeY.words()));

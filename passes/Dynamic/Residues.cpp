@@ -22,12 +22,6 @@ Residues::Residues(Emitter &Setup, Value *Modulus)
       IsOdd(Setup.bit(Setup.fit(M, 1), 0)),
       Inverse(montgomeryInverse(Setup, M)) {}
 
-Value *Residues::modulusArray() {
-  if (!StoredModulus)
-    StoredModulus = Setup.arrayOf(M, Shape.words(), /*Lasting=*/true);
-  return StoredModulus;
-}
-
 Value *Residues::radixBits(Emitter &B, Value *ModulusWords) const {
   if (Kind == Form::Unrolled)
     return B.number(Shape.words() * B.WordBits);
@@ -56,7 +50,7 @@ Value *Residues::computeRadixSquared() {
     return B.choose(IsOdd, B.fit(Square, N), B.number(1, N));
   }
 
-  Value *Out = B.resultArray(N);
+  Value *Out = B.allocate(N);
   auto Define = [&](Emitter &B, const Values &A) {
     DivisorTable Table = {A[1], Shape};
     Value *Twice = B.CreateShl(radixBits(B, Table.words(B)), 1);
@@ -76,12 +70,13 @@ Value *Residues::computeRadixSquared() {
   return B.result(Out, N, Bits);
 }
 
-/// Reduces a product that is held in a value.
+/// Reduces a product that is held in a value. \p Remainder gets a copy of it,
+/// so that the product is stored only on the path that divides.
 static Value *reduce(Emitter &B, Value *Product, Value *M, Value *IsOdd,
-                     Value *Inverse, function_ref<Value *()> Remainder) {
+                     Value *Inverse, function_ref<Value *(Value *)> Remainder) {
   return B.branch(
       IsOdd, [&] { return montgomeryReduce(B, Product, M, Inverse); },
-      [&] { return B.fit(Remainder(), B.wordsOf(M)); });
+      [&] { return B.fit(Remainder(B.CreateFreeze(Product)), B.wordsOf(M)); });
 }
 
 /// Reduces the product in A[Left], which has twice the modulus's tiles.
@@ -113,8 +108,8 @@ void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
   if (Kind == Form::Unrolled) {
     Value *First = B.load(X, N);
     Value *Product = B.multiply(2 * N, First, Square ? First : B.load(Y, N));
-    auto Remainder = [&] {
-      return Table.divide(B, Product, N * B.WordBits, false).Remainder;
+    auto Remainder = [&](Value *Dividend) {
+      return Table.divide(B, Dividend, N * B.WordBits, false).Remainder;
     };
     B.store(A[OutArray], reduce(B, Product, B.load(A[ModulusArray], N), Odd,
                                 A[InverseWord], Remainder));
@@ -145,12 +140,12 @@ Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool MayInline) {
   if (MayInline && N <= MaxInlineWords) {
     Value *Product = B.multiply(2 * N, X, Y);
     return reduce(B, Product, M, IsOdd, Inverse,
-                  [&] { return ByM.remainder(B, Product); });
+                  [&](Value *Dividend) { return ByM.remainder(B, Dividend); });
   }
 
   bool Square = X == Y && Kind != Form::Vector;
-  Value *Out = B.resultArray(N);
-  Values Arguments = {Out, modulusArray(), ByM.table().Array, Inverse,
+  Value *Out = B.allocate(N);
+  Values Arguments = {Out, B.arrayOf(M, N), ByM.table().Array, Inverse,
                       B.arrayOf(X, N)};
   if (!Square)
     Arguments.push_back(B.arrayOf(Y, N));
@@ -175,9 +170,10 @@ Value *Residues::addOrSubtract(Emitter &B, DynamicOp Op, Value *X, Value *Y,
     else
       subtractModulo(B, A[0], A[1], A[2], Modulus, B.allocate(N));
   };
-  Value *Out = B.resultArray(N);
+  Value *Out = B.allocate(N);
   B.callHelper((Adds ? "modadd_" : "modsubtract_") + Shape.str(),
-               {Out, B.arrayOf(X, N), B.arrayOf(Y, N), modulusArray()}, Define);
+               {Out, B.arrayOf(X, N), B.arrayOf(Y, N), B.arrayOf(M, N)},
+               Define);
   return B.result(Out, N, Bits);
 }
 

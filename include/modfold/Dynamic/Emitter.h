@@ -40,8 +40,6 @@ public:
   Frame(llvm::Function &F, const Target &T, HelperCache &Helpers)
       : F(F), T(T), Helpers(Helpers) {}
 
-  /// Lets the next operation reuse the temporary arrays of those before it.
-  void releaseTemporaries() { TemporariesInUse.clear(); }
   /// Lets the back end overlay the arrays that are used in one block only.
   void markLifetimes();
 
@@ -58,9 +56,6 @@ private:
   llvm::SmallVector<llvm::AllocaInst *> Arrays;
   /// An array that is written where a value is defined, and nowhere else.
   llvm::DenseMap<llvm::Value *, Home> Homes;
-  /// Both by length.
-  llvm::DenseMap<unsigned, Values> Temporaries;
-  llvm::DenseMap<unsigned, unsigned> TemporariesInUse;
 };
 
 class Emitter : public llvm::IRBuilder<> {
@@ -107,20 +102,16 @@ public:
   // Numbers in arrays. Offsets and counts are words.
 
   Value *allocate(unsigned Words);
-  /// Lasts until Frame::releaseTemporaries.
-  Value *temporary(unsigned Words);
   Value *at(Value *Array, Value *Index, unsigned Stride = 1);
   Value *at(Value *Array, unsigned Index) { return at(Array, number(Index)); }
   Value *load(Value *Array, unsigned Words = 1);
   void store(Value *Array, Value *V);
   /// Zeroes elements [Begin, End) of \p Stride words each.
   void clear(Value *Array, Value *Begin, Value *End, unsigned Stride = 1);
-  /// A read-only array of at least \p Words that holds \p V. It may be a
-  /// temporary unless \p Lasting is set.
-  Value *arrayOf(Value *V, unsigned Words, bool Lasting = false);
-  /// An array for a helper to write and for result() to read.
-  Value *resultArray(unsigned Words);
-  /// The number in \p Array, which must be below 2^Bits.
+  /// A read-only array of at least \p Words that holds \p V.
+  Value *arrayOf(Value *V, unsigned Words);
+  /// The number in \p Array, which must be below 2^Bits. Nothing else
+  /// may write to the array, so that arrayOf() can return it.
   Value *result(Value *Array, unsigned Words, unsigned Bits);
 
   // Control flow, which must never depend on a secret.

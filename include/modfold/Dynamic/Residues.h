@@ -35,7 +35,6 @@ private:
   void reduceTiles(Emitter &B, const Values &Arguments) const;
   llvm::Value *radixBits(Emitter &B, llvm::Value *ModulusWords) const;
   llvm::Value *computeRadixSquared();
-  llvm::Value *modulusArray();
 
   Emitter &Setup;
   unsigned Bits;
@@ -45,8 +44,8 @@ private:
   llvm::Value *M;
   Divisor ByM;
   llvm::Value *IsOdd, *Inverse;
-  /// Both made on first use.
-  llvm::Value *RadixSquared = nullptr, *StoredModulus = nullptr;
+  /// Made on first use.
+  llvm::Value *RadixSquared = nullptr;
 };
 
 } // namespace modfold::dynamic
