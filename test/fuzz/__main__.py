@@ -8,10 +8,11 @@ from itertools import cycle, product
 from pathlib import Path
 from random import Random
 
-from fuzz.campaign import run_batch
 from support.moduli import FAMILIES
 from support.targets import TARGETS
 from support.toolchain import Toolchain, add_arguments
+
+from fuzz.campaign import run_batch
 
 
 def positive(text):

@@ -4,9 +4,10 @@ import re
 from functools import partial
 from time import monotonic
 
+from support.toolchain import Configuration, Failure
+
 from fuzz.generate import generate
 from fuzz.shrink import shrink
-from support.toolchain import Configuration, Failure
 
 # A batch is dropped after this many failures, which probably have one cause.
 MAX_REPORTS = 2

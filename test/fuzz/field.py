@@ -1,9 +1,10 @@
 """A program's types and moduli, and the ways that people spell arithmetic on them."""
 
+from support.moduli import is_probable_prime, random_modulus
+
 from fuzz.expressions import Address, Call, Int, Select, Variable
 from fuzz.program import Function
 from fuzz.statements import Invoke, assign
-from support.moduli import is_probable_prime, random_modulus
 
 # Ranges of a modulus's length, and their weights. Wide programs are slow to compile.
 LENGTHS = {(33, 64): 12, (65, 130): 66, (131, 260): 17, (261, 530): 4, (531, 1100): 1}

@@ -2,6 +2,10 @@
 
 from random import Random
 
+from support.cases import slot_bits
+from support.edges import edge_value
+from support.moduli import random_modulus
+
 from fuzz.expressions import WORD, Int, Variable
 from fuzz.field import Field
 from fuzz.idioms import ANY, exponentiation, parallel_products, plain_operation, random_statements
@@ -9,9 +13,6 @@ from fuzz.program import Function, Program
 from fuzz.scope import Scope
 from fuzz.statements import assign
 from fuzz.transfers import load, store
-from support.cases import slot_bits
-from support.edges import edge_value
-from support.moduli import random_modulus
 
 ROWS = 16
 

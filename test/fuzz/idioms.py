@@ -248,7 +248,9 @@ def parallel_products(scope):
     """Enough independent products to fill vector lanes, with other statements among them."""
     rng, field = scope.rng, scope.field
     size = rng.randint(4, 8)
-    state, products = ([scope.variable(name, scope.type).at() for _ in range(size)] for name in "st")
+    state, products = (
+        [scope.variable(name, scope.type).at() for _ in range(size)] for name in "st"
+    )
     start = [assign(x, field.apply(field.add, scope.place(), scope.operand())) for x in state]
     outer, scope.elements, scope.latest = scope.elements, state, state[0]
 
@@ -258,7 +260,10 @@ def parallel_products(scope):
 
     def step(_):
         body = rng.choice([swap, select, simple_statements, lambda _: []])(scope)
-        body += [assign(t, field.apply(field.mul, x, factor())) for t, x in zip(products, state, strict=True)]
+        body += [
+            assign(t, field.apply(field.mul, x, factor()))
+            for t, x in zip(products, state, strict=True)
+        ]
         for x, t in zip(state, products, strict=True):
             body.append(assign(x, rng.choice([t, field.apply(field.sub, t, scope.place())])))
         return body

@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from support.cases import Case
+
 from fuzz.expressions import Call, Expression, Node, Place, Undefined, Variable, require
 from fuzz.statements import Fill, block, execute
-from support.cases import Case
 
 MAX_CALL_DEPTH = 12
 

@@ -1,8 +1,9 @@
 """The variables of the function being generated, and expressions over them."""
 
+from support.edges import edge_value
+
 from fuzz.expressions import COMPARISONS, WORD, BitCount, Int, Select, Variable
 from fuzz.statements import For
-from support.edges import edge_value
 
 
 class Scope:

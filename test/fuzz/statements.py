@@ -44,7 +44,8 @@ class Copy(Statement):
     count: int
 
     def __str__(self):
-        return f"__builtin_memmove(&{self.target}, &{self.source}, {self.count} * sizeof {self.target});"
+        size = f"{self.count} * sizeof {self.target}"
+        return f"__builtin_memmove(&{self.target}, &{self.source}, {size});"
 
     def execute(self, frame):
         size = self.count * self.target.size
@@ -101,7 +102,8 @@ class For(Statement):
     body: tuple
 
     def __str__(self):
-        return f"for ({self.counter} = 0; {self.counter} < {self.count}; {self.counter}++) {block(self.body)}"
+        i = self.counter
+        return f"for ({i} = 0; {i} < {self.count}; {i}++) {block(self.body)}"
 
     def execute(self, frame):
         counter, _ = frame[self.counter.name]
