@@ -31,6 +31,13 @@ def field(strategy, p):
     return INPUTS / "field.c", rows, flags, (f"-modfold-strategy={strategy}",)
 
 
+def inversion(p):
+    rng = Random(p)
+    values = [0, 1, p - 1, p, *(edge_value(rng, 256, p) for _ in range(6))]
+    rows = [(pack([x], 32), pack([pow(x, p - 2, p)], 32)) for x in values]
+    return INPUTS / "inversion.c", rows, (f"-DMODULUS={p}uwb",), ()
+
+
 def x25519():
     program = EXAMPLES["x25519"]
     rows = [(data, program.reference(data)) for data in program.edges(Random(1))[::4]]
@@ -46,6 +53,7 @@ PROGRAMS = {
     "solinas": lambda: field("solinas", P256),
     "montgomery": lambda: field("montgomery", BN254),
     "barrett": lambda: field("barrett", 10**76),
+    "inversion": lambda: inversion(BN254),
     "x25519": x25519,
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
