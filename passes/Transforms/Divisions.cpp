@@ -52,6 +52,9 @@ Value *simplifyCorrection(Instruction &I, const Ranges &R,
   BigInt M = (Found->IfTrue - Found->IfFalse).abs();
   if (M.isZero() || M.isPowerOfTwo() || Found->Range.Max >= M)
     return nullptr;
+  // The source has no such remainder for a forced strategy to refuse.
+  if (auto Forced = options().ForcedStrategy; Forced && obstacle(*Forced, M))
+    return nullptr;
 
   BigInt Least = Found->Difference.Min;
   BigInt Added = (Least + Found->IfTrue) % M - Least;
