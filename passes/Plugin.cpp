@@ -4,6 +4,7 @@
 #include "modfold/Pipeline/LinkTime.h"
 #include "modfold/Pipeline/Pipeline.h"
 #include "modfold/Support/Compat.h"
+#include "modfold/Target/Target.h"
 #include "modfold/Transforms/Bytes.h"
 #include "modfold/Transforms/Capture.h"
 #include "llvm/IR/Module.h"
@@ -31,7 +32,7 @@ struct ModFoldPass : PassInfoMixin<ModFoldPass> {
   explicit ModFoldPass(Step Body) : Body(Body) {}
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    if (!hasWideArithmetic(M))
+    if (!checkTargetOptions(M) || !hasWideArithmetic(M))
       return PreservedAnalyses::all();
     Body(M, AM);
     return PreservedAnalyses::none();
@@ -41,7 +42,8 @@ struct ModFoldPass : PassInfoMixin<ModFoldPass> {
 struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    if (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M))
+    if (!checkTargetOptions(M) ||
+        (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M)))
       return PreservedAnalyses::all();
     M.getOrInsertNamedMetadata(Claim);
     runEarlySteps(M, AM);

@@ -68,6 +68,10 @@ Equation WordFacts::equation(const Operation &Op) {
             shiftedRight(Op.In[0], Op.Shift) + LowBits(1) * (Base >> Op.Shift)};
   case Opcode::Select:
     return {0, In(2) * (In(0) - In(1)) + In(1)};
+  case Opcode::MultiplyLimbs: {
+    BigInt Radix = BigInt::powerOfTwo(Op.Shift);
+    return {Radix, std::move((In(0) * In(1) += In(2)) += In(3) * Radix)};
+  }
   }
   llvm_unreachable("unknown opcode");
 }
@@ -91,7 +95,8 @@ Flaw WordFacts::apply(const Operation &Op) {
     if (Op.Total)
       addToTotal(Op);
   };
-  if (!Shifting && Op.Op != Opcode::Multiply && max(Op.In[2]) > 1)
+  bool Multiplies = Op.Op == Opcode::Multiply || Op.Op == Opcode::MultiplyLimbs;
+  if (!Shifting && !Multiplies && max(Op.In[2]) > 1)
     return "has a carry or condition that may be more than 1";
   switch (Op.Op) {
   case Opcode::Add:
@@ -118,6 +123,19 @@ Flaw WordFacts::apply(const Operation &Op) {
   case Opcode::Select:
     tighten(Op.Low, std::max(Max(0), Max(1)));
     break;
+  case Opcode::MultiplyLimbs: {
+    if (Op.Shift != P.LimbBits || Max(1).bits() > Op.Shift ||
+        Max(0).bits() >= P.WordBits)
+      return "multiplies words that are too long";
+    BigInt Product = Max(0) * Max(1);
+    BigInt Low = std::min(Product, BigInt::ones(Op.Shift)) + Max(2);
+    BigInt High = (Product >> Op.Shift) + Max(3);
+    if (std::max(Low, High).bits() > P.WordBits)
+      return "may overflow";
+    tighten(Op.Low, Low);
+    tighten(Op.High, High);
+    break;
+  }
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #include "modfold/Lowering/Lower.h"
 #include "modfold/Lowering/Basics.h"
 #include "modfold/Lowering/Expand.h"
+#include "modfold/Lowering/Limbs.h"
 #include "modfold/Lowering/Split.h"
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
@@ -65,6 +66,7 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
         Operand = cast<CastInst>(Operand)->getOperand(0);
     Library.prepare(cast<CallInst>(I));
   }
+  spreadIntoLimbs(F);
   AM.invalidate(F, PreservedAnalyses::none());
   splitWideValues(F, Library, AM);
   AM.invalidate(F, PreservedAnalyses::none());

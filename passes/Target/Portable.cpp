@@ -53,19 +53,49 @@ ValuePair Target::multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
           B.CreateTrunc(B.CreateLShr(Sum, WordBits), X->getType())};
 }
 
+ValuePair Target::multiplyLimbs(IRBuilderBase &B, Value *X, Value *Y, Value *C,
+                                Value *D) const {
+  // Shifting the limb puts the product's high part in a word of its own, and
+  // all products with that limb share the shift.
+  Value *Zero = B.getIntN(WordBits, 0);
+  Value *High =
+      Y == B.getIntN(WordBits, 1)
+          ? B.CreateLShr(X, LimbBits)
+          : multiply(B, X, B.CreateShl(Y, WordBits - LimbBits), Zero, Zero)
+                .second;
+  Value *Low =
+      B.CreateAnd(B.CreateMul(X, Y), maskTrailingOnes<uint64_t>(LimbBits));
+  return {B.CreateAdd(Low, C), B.CreateAdd(High, D)};
+}
+
+WordValues assemble(IRBuilderBase &B, const Twine &Text,
+                    const Twine &Constraints, ArrayRef<Value *> Operands,
+                    unsigned Count) {
+  SmallVector<Type *> Inputs(
+      map_range(Operands, [](Value *V) { return V->getType(); }));
+  Type *Result = Inputs.front();
+  if (Count > 1)
+    Result =
+        StructType::get(B.getContext(), SmallVector<Type *>(Count, Result));
+  CallInst *Call = B.CreateCall(
+      InlineAsm::get(FunctionType::get(Result, Inputs, false), Text.str(),
+                     Constraints.str(), /*hasSideEffects=*/false),
+      Operands);
+  Call->setDoesNotAccessMemory();
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  WordValues Results;
+  for (unsigned I = 0; I < Count; ++I)
+    Results.push_back(Count > 1 ? B.CreateExtractValue(Call, I) : Call);
+  return Results;
+}
+
 Value *Target::mask(IRBuilderBase &B, Value *Bit) const {
   Type *WordTy = B.getIntNTy(WordBits);
   Value *Mask = B.CreateNeg(B.CreateZExt(Bit, WordTy));
   if (isa<Constant>(Mask))
     return Mask;
-  CallInst *Hidden =
-      B.CreateCall(InlineAsm::get(FunctionType::get(WordTy, WordTy, false), "",
-                                  "=r,0", /*hasSideEffects=*/false),
-                   Mask);
-  Hidden->setDoesNotAccessMemory();
-  Hidden->setDoesNotThrow();
-  Hidden->addFnAttr(Attribute::WillReturn);
-  return Hidden;
+  return assemble(B, "", "=r,0", Mask).front();
 }
 
 WordValues Target::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
@@ -135,6 +165,9 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
     case Opcode::Multiply:
       Out = OneWord ? ValuePair(B.CreateMul(X, Y), nullptr)
                     : multiply(B, X, Y, C, D);
+      break;
+    case Opcode::MultiplyLimbs:
+      Out = multiplyLimbs(B, X, Y, C, D);
       break;
     case Opcode::LowBits:
       Values[O.Low] = B.CreateAnd(X, maskTrailingOnes<uint64_t>(O.Shift));

@@ -260,6 +260,8 @@ Assembly Writer::run() {
     case Opcode::Select:
       select(A, B, C);
       break;
+    case Opcode::MultiplyLimbs:
+      llvm_unreachable("the assembly is in full radix");
     }
     if (Now + 1 == Operations.size())
       spoilFlags();

@@ -7,7 +7,7 @@ namespace modfold::word {
 using Double = __uint128_t;
 
 unsigned Builder::wordsFor(const BigInt &Max) const {
-  return divideCeil(Max.bits(), P.WordBits);
+  return divideCeil(Max.bits(), P.LimbBits);
 }
 
 BigInt Builder::max(ArrayRef<Word> N) const {
@@ -35,14 +35,14 @@ Number Builder::constantNumber(const BigInt &Value) {
   Number N(wordsFor(Value));
   APInt Bits = Value.toAPInt(N.size() * P.WordBits + 1);
   for (auto [Index, W] : enumerate(N))
-    W = constant(Bits.extractBitsAsZExtValue(P.WordBits, Index * P.WordBits));
+    W = constant(Bits.extractBitsAsZExtValue(P.LimbBits, Index * P.LimbBits));
   return N;
 }
 
 Number Builder::operand(const BigInt &Max) {
   Number N(wordsFor(Max));
   for (Word &W : N)
-    W = newWord(allOnes());
+    W = newWord(maskTrailingOnes<uint64_t>(P.LimbBits));
   bound(N, Max);
   return P.Operands.emplace_back(N);
 }
@@ -52,7 +52,7 @@ void Builder::bound(Number &N, const BigInt &Max) {
   N.resize(Size, Zero);
   if (Size && !P.isConstant(N.back())) {
     uint64_t &Top = P.Words[N.back()].Max;
-    Top = std::min(Top, (Max >> (Size - 1) * P.WordBits).lowWord());
+    Top = std::min(Top, (Max >> (Size - 1) * P.LimbBits).lowWord());
   }
   while (!N.empty() && N.back() == Zero)
     N.pop_back();
@@ -99,6 +99,16 @@ Pair Builder::multiply(Word A, Word B, Word C, Word D, Place At) {
   Double Max = Double(P.max(A)) * P.max(B) + P.max(C) + P.max(D);
   return append(Opcode::Multiply, {A, B, C, D},
                 std::min<Double>(Max, allOnes()), Max >> P.WordBits, At);
+}
+
+Pair Builder::multiplyLimbs(Word A, Word B, Word C, Word D) {
+  if (A == Zero || B == Zero)
+    return {C, D};
+  Double Max = Double(P.max(A)) * P.max(B);
+  return append(Opcode::MultiplyLimbs, {A, B, C, D},
+                std::min<Double>(Max, maskTrailingOnes<uint64_t>(P.LimbBits)) +
+                    P.max(C),
+                (Max >> P.LimbBits) + P.max(D), {}, P.LimbBits);
 }
 
 Word Builder::lowBits(Word A, unsigned Bits) {

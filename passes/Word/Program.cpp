@@ -41,6 +41,7 @@ unsigned Program::cost() const {
       Cost += A != Zero && B != Zero ? 2 : 0;
       break;
     case Opcode::Select:
+    case Opcode::MultiplyLimbs:
       Cost += 1;
       break;
     case Opcode::LowBits:
@@ -59,7 +60,7 @@ std::vector<uint64_t> Program::trace(ArrayRef<BigInt> Arguments) const {
     Trace.push_back(Info.IsConstant ? Info.Max : 0);
   for (auto [Operand, Argument] : zip_equal(Operands, Arguments))
     for (auto [Index, W] : enumerate(Operand))
-      Trace[W] = (Argument >> Index * WordBits).lowWord() & Ones;
+      Trace[W] = (Argument >> Index * LimbBits).low(LimbBits).lowWord();
 
   for (const Operation &O : Operations) {
     Double A = Trace[O.In[0]], B = Trace[O.In[1]], C = Trace[O.In[2]];
@@ -83,6 +84,10 @@ std::vector<uint64_t> Program::trace(ArrayRef<BigInt> Arguments) const {
     case Opcode::Select:
       Both = C ? A : B;
       break;
+    case Opcode::MultiplyLimbs:
+      Both = (A * B & maskTrailingOnes<uint64_t>(O.Shift)) + C +
+             (((A * B >> O.Shift) + Trace[O.In[3]]) << WordBits);
+      break;
     }
     Trace[O.Low] = Both & Ones;
     if (O.High != Zero)
@@ -95,13 +100,14 @@ BigInt Program::run(ArrayRef<BigInt> Arguments) const {
   std::vector<uint64_t> Trace = trace(Arguments);
   BigInt Value;
   for (Word W : reverse(Result))
-    Value = (Value << WordBits) + BigInt::fromUnsigned(APInt(64, Trace[W]));
+    Value = (Value << LimbBits) + BigInt::fromUnsigned(APInt(64, Trace[W]));
   return Value;
 }
 
 void Program::print(raw_ostream &OS) const {
-  static constexpr StringLiteral Names[] = {"add",     "subtract", "multiply",
-                                            "lowbits", "extract",  "select"};
+  static constexpr StringLiteral Names[] = {
+      "add",     "subtract", "multiply",     "lowbits",
+      "extract", "select",   "multiplylimbs"};
   auto Hex = [&](Word W) { return "0x" + utohexstr(max(W), true); };
   auto List = [&](ArrayRef<Word> List, bool WithBounds) {
     for (Word W : List) {

@@ -5,6 +5,7 @@
 
 #include "modfold/Check/Check.h"
 #include "modfold/Kernel/FullRadix.h"
+#include "modfold/Kernel/ReducedRadix.h"
 
 namespace modfold::test {
 
@@ -19,6 +20,8 @@ inline std::vector<word::Program> representations(const Recipe &R,
   for (Scanning Order : {Scanning::Columns, Scanning::Rows,
                          Scanning::InterleavedRows, Scanning::FusedRows})
     Programs.push_back(fullRadix(R, Bits, Order));
+  if (Bits <= 60)
+    Programs.push_back(reducedRadix(R, Bits == 57 ? 64 : Bits + 4, Bits));
   return Programs;
 }
 

@@ -120,6 +120,7 @@ TEST(Check, AcceptsRandomKernels) {
                                        {57, 5, 100},
                                        {64, 5, 300},
                                        {64, 17, 15},
+                                       {57, 10, 60},
                                        {32, 34, 5}}) {
     RandomSpecs Specs(Bits, MaxLimbs);
     for (unsigned I = 0; I < Count; ++I) {

@@ -1,6 +1,7 @@
 // Runs recipes and their word programs on random specifications.
 
 #include "modfold/Kernel/FullRadix.h"
+#include "modfold/Kernel/ReducedRadix.h"
 #include <gtest/gtest.h>
 #include <random>
 
@@ -12,7 +13,8 @@ namespace {
 
 class Generator {
 public:
-  explicit Generator(unsigned WordBits) : Random(WordBits), WordBits(WordBits) {}
+  explicit Generator(unsigned WordBits)
+      : Random(WordBits), WordBits(WordBits) {}
 
   unsigned below(unsigned Bound) { return Random() % Bound; }
 
@@ -86,7 +88,9 @@ TEST_P(RandomKernels, MeetTheirSpecifications) {
     SCOPED_TRACE(Spec.str());
     Recipe R = buildRecipe(Spec, GetParam());
     ASSERT_TRUE(R.ResultMax <= Spec.Limit);
-    word::Program P = fullRadix(R, GetParam(), Scanning(Round % 4));
+    word::Program P = Round % 5 == 4 && GetParam() <= 60
+                          ? reducedRadix(R, GetParam() + 4, GetParam())
+                          : fullRadix(R, GetParam(), Scanning(Round % 4));
     for (unsigned Trial = 0; Trial < 6; ++Trial) {
       std::vector<BigInt> Operands;
       for (const BigInt &Max : Spec.OperandMax)
@@ -104,4 +108,4 @@ TEST_P(RandomKernels, MeetTheirSpecifications) {
 }
 
 INSTANTIATE_TEST_SUITE_P(WordBits, RandomKernels,
-                         testing::Values(3, 5, 32, 64));
+                         testing::Values(3, 5, 32, 57, 64));

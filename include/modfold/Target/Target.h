@@ -10,6 +10,7 @@
 namespace llvm {
 class Function;
 class IRBuilderBase;
+class Module;
 class Value;
 } // namespace llvm
 
@@ -28,13 +29,16 @@ public:
 
   Target(llvm::StringRef Name, unsigned WordBits,
          Scanning Order = Scanning::Columns)
-      : Name(Name), WordBits(WordBits), Order(Order) {}
+      : Name(Name), WordBits(WordBits), LimbBits(WordBits), Order(Order) {}
+  /// In reduced radix.
+  Target(llvm::StringRef Name, unsigned WordBits, unsigned LimbBits)
+      : Name(Name), WordBits(WordBits), LimbBits(LimbBits) {}
   virtual ~Target() = default;
 
   llvm::StringRef name() const { return Name; }
   unsigned wordBits() const { return WordBits; }
   /// The limb size to build recipes for.
-  virtual unsigned limbBits() const { return WordBits; }
+  unsigned limbBits() const { return LimbBits; }
   virtual word::Program represent(const Recipe &R) const;
 
   /// Emits the live operations of \p P at the builder's position, and adds no
@@ -60,6 +64,9 @@ public:
   virtual ValuePair multiply(llvm::IRBuilderBase &B, llvm::Value *X,
                              llvm::Value *Y, llvm::Value *C,
                              llvm::Value *D) const;
+  virtual ValuePair multiplyLimbs(llvm::IRBuilderBase &B, llvm::Value *X,
+                                  llvm::Value *Y, llvm::Value *C,
+                                  llvm::Value *D) const;
 
 protected:
   /// A value for each word of \p P, right for its constants and operands.
@@ -69,9 +76,19 @@ protected:
 
 private:
   llvm::StringRef Name;
-  unsigned WordBits;
-  Scanning Order;
+  unsigned WordBits, LimbBits;
+  Scanning Order = Scanning::Columns;
 };
+
+/// Inline assembly that only computes its results, which are \p Count values of
+/// the first operand's type.
+WordValues assemble(llvm::IRBuilderBase &B, const llvm::Twine &Text,
+                    const llvm::Twine &Constraints,
+                    llvm::ArrayRef<llvm::Value *> Operands, unsigned Count = 1);
+
+/// Reports an error, and returns false, if the options do not fit the module's
+/// target.
+bool checkTargetOptions(llvm::Module &M);
 
 /// A specification's recipe and word program, for the checker and the emitter.
 struct CompiledKernel {

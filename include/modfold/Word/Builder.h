@@ -28,7 +28,7 @@ public:
   unsigned wordBits() const { return P.WordBits; }
   uint64_t allOnes() const { return UINT64_MAX >> (64 - P.WordBits); }
   unsigned wordsFor(const BigInt &Max) const;
-  /// The most that \p N can be, going by the bounds of its words.
+  /// The most that \p N, in full radix, can be by the bounds of its words.
   BigInt max(llvm::ArrayRef<Word> N) const;
 
   /// Later operations belong to this recipe step.
@@ -45,6 +45,8 @@ public:
   Pair add(Word A, Word B, Word Carry = Zero, Place At = {});
   Pair subtract(Word A, Word B, Word Borrow = Zero);
   Pair multiply(Word A, Word B, Word C = Zero, Word D = Zero, Place At = {});
+  /// Splits the product at the program's LimbBits.
+  Pair multiplyLimbs(Word A, Word B, Word C = Zero, Word D = Zero);
   Word lowBits(Word A, unsigned Bits);
   /// \p Shift may be 0.
   Word extract(Word Low, Word High, unsigned Shift);

@@ -42,6 +42,9 @@ enum class Opcode : uint8_t {
   Extract,
   /// Low = c * a + (1 - c) * b, where c is 0 or 1.
   Select,
+  /// Low + 2^k * High = a * b + c + 2^k * d, where High = d + (a * b >> k).
+  /// Here b is below 2^k, a is below B / 2, and neither output overflows.
+  MultiplyLimbs,
 };
 
 struct Operation {
@@ -65,15 +68,16 @@ struct Operation {
 /// or, once a step is complete, from the range of a value that it is a limb of.
 /// A word whose bound is 0 is replaced by Zero in later operations.
 ///
-/// A step's words meet its equation modulo B^n, where n words hold the step's
-/// left side at its maximum, so carries out of the top are dropped freely. The
-/// low words that a Montgomery step cancels are computed and left unused.
+/// A step's words meet its equation modulo 2^(n * LimbBits), where n limbs hold
+/// the step's left side at its maximum, so carries out of the top are dropped
+/// freely. The low words that a Montgomery step cancels are computed and left
+/// unused.
 struct Program {
   unsigned WordBits = 64;
   std::vector<WordInfo> Words = {{0, true}};
   /// Includes dead operations, so that every step is complete.
   std::vector<Operation> Operations;
-  /// In full radix, with just enough words for their maxima: none for 0.
+  /// Just enough limbs for their maxima: none for 0.
   llvm::SmallVector<Number, 2> Operands;
   Number Result;
 

@@ -1,0 +1,19 @@
+// The representation in which a limb leaves some bits of its word spare, so
+// that a column of products adds up with no carry flag.
+
+#ifndef MODFOLD_KERNEL_REDUCEDRADIX_H
+#define MODFOLD_KERNEL_REDUCEDRADIX_H
+
+#include "modfold/Kernel/Recipe.h"
+#include "modfold/Word/Program.h"
+
+namespace modfold {
+
+/// \p R must have been built for limbs of \p LimbBits, which is at least 2 and
+/// leaves at least 4 bits of a word spare. No word reaches its top bit.
+word::Program reducedRadix(const Recipe &R, unsigned WordBits,
+                           unsigned LimbBits);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,36 @@
+// umaal computes a * b + c + d, which is a whole step of a row and needs no
+// flag. It has the same syntax in ARM and Thumb-2 code.
+
+#include "modfold/Target/ARM.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+namespace {
+
+class ARM : public Target {
+public:
+  ARM() : Target("arm", 32, Scanning::FusedRows) {}
+
+  /// In assembly, because LLVM finds umaal only while the sum keeps its shape.
+  ValuePair multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
+                     Value *D) const override {
+    if (match(C, m_Zero()) && match(D, m_Zero()))
+      return Target::multiply(B, X, Y, C, D);
+    WordValues Sum =
+        assemble(B, "umaal $0, $1, $2, $3", "=r,=r,r,r,0,1", {X, Y, C, D}, 2);
+    return {Sum[0], Sum[1]};
+  }
+};
+
+} // namespace
+
+const Target &armTarget() {
+  static const ARM Instance;
+  return Instance;
+}
+
+} // namespace modfold
