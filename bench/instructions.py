@@ -56,7 +56,7 @@ def integer_product(counter: Counter, other: int, target: str) -> int:
 def montgomery_reduction(counter: Counter, target: str) -> int:
     """C has no way to ask for this step alone, so the program calls the plugin's kernel."""
     bits = 513 if target.endswith("reduced") else 512
-    kernel = f"montgomery 1*x0/R mod {P:#x} rbits {bits} max {P * P:#x} limit {P - 1:#x}"
+    kernel = f"montgomery 1*x0/R mod {P:#x} rbits {bits} max {2**1022 - 1:#x} limit {P - 1:#x}"
     template = (PROGRAMS / "montgomery_reduction.ll").read_text()
     source = counter.folder / "montgomery_reduction.ll"
     source.write_text(template.replace("SPECIFICATION", kernel))
