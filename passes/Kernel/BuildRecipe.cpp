@@ -143,7 +143,10 @@ unsigned Drafter::divideByR(TermList Terms, Negation Way) {
   auto NeedsOwnStep = [](const Term &T) {
     return isNegative(T) || (isProduct(T) && T.Factors[0] == T.Factors[1]);
   };
-  if (Bits != Spec.RBits || any_of(Terms, NeedsOwnStep))
+  // With no spare bit, each row of a shared total would carry into a new limb.
+  bool IsTight = Terms.size() == 1 && isProduct(Terms[0]) &&
+                 limbs(B.max(Terms[0].Factors[1]) + M) > limbs(M);
+  if (Bits != Spec.RBits || IsTight || any_of(Terms, NeedsOwnStep))
     Terms = {{BigInt::powerOfTwo(Bits - Spec.RBits), {signedSum(Terms, Way)}}};
   return B.montgomery(withUnitProducts(Terms), Bits, M);
 }

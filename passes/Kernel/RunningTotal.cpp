@@ -56,7 +56,13 @@ void RunningTotal::add(const Row &R) {
     return;
   grow(B.max(R.Multiplier) * B.max(R.Words) + B.max(R.Addend), R.Column);
   unsigned Count = std::min(R.Words.size(), Words.size() - R.Column);
-  if (Order == Scanning::InterleavedRows)
+  // The halves of products that are not neighbours never meet in a column.
+  bool NeedsTwoChains =
+      R.Addend != Zero ||
+      std::adjacent_find(R.Words.begin(), R.Words.end(), [](Word X, Word Y) {
+        return X != Zero && Y != Zero;
+      }) != R.Words.end();
+  if (Order == Scanning::InterleavedRows && NeedsTwoChains)
     return addInterleaved(R, Count);
 
   if (Order == Scanning::FusedRows) {
@@ -77,8 +83,10 @@ void RunningTotal::add(const Row &R) {
     Lows.push_back(Product.Low);
     Highs.push_back(Product.High);
   }
-  // The last high half ends the first chain, so a lone product needs no other.
-  Lows.push_back(Highs.pop_back_val());
+  Lows.push_back(Zero);
+  for (auto [Low, High] : zip_equal(Lows, Highs))
+    if (Low == Zero)
+      std::swap(Low, High);
   addChain(Lows, R.Column);
   addChain(Highs, R.Column);
 }
@@ -89,19 +97,26 @@ void RunningTotal::addSquare(ArrayRef<Word> X, ArrayRef<Word> Cross) {
   for (auto [I, W] : enumerate(X))
     grow(B.max(W) * B.max(W), 2 * I);
 
-  bool Interleave = Order == Scanning::InterleavedRows;
-  if (!Interleave)
+  auto SquareAt = [&](unsigned Column) {
+    Word W = Column / 2 < X.size() ? X[Column / 2] : Zero;
+    return B.multiply(W, W, Zero, Zero, place(Column));
+  };
+  if (Order != Scanning::InterleavedRows) {
     addChain(Cross, 0);
+    Number Squares;
+    for (unsigned Column = 0; Column < Words.size(); Column += 2) {
+      Pair Square = SquareAt(Column);
+      Squares.append({Square.Low, Square.High});
+    }
+    return addChain(Squares, 0);
+  }
   Word DoublingCarry = Zero, Carry = Zero;
   Pair Square;
   for (unsigned Column = 0; Column < Words.size(); ++Column) {
-    if (Column % 2 == 0) {
-      Word W = Column / 2 < X.size() ? X[Column / 2] : Zero;
-      Square = B.multiply(W, W, Zero, Zero, place(Column));
-    }
-    if (Interleave)
-      DoublingCarry = addWord(Column < Cross.size() ? Cross[Column] : Zero,
-                              Column, DoublingCarry);
+    if (Column % 2 == 0)
+      Square = SquareAt(Column);
+    DoublingCarry = addWord(Column < Cross.size() ? Cross[Column] : Zero,
+                            Column, DoublingCarry);
     Carry = addWord(Column % 2 ? Square.High : Square.Low, Column, Carry);
   }
 }

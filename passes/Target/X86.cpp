@@ -38,7 +38,7 @@ WordValues callAssembly(IRBuilderBase &B, StringRef Text,
 /// Ordinary IR, with the intrinsics that reliably become adc and sbb.
 class X86 : public Target {
 public:
-  using Target::Target;
+  explicit X86(StringRef Name) : Target(Name, 64, Scanning::Rows) {}
 
   ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
                 Value *Carry) const override {
@@ -89,7 +89,7 @@ WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
 
 class ADX : public X86 {
 public:
-  ADX() : X86("x86-64 with ADX", 64) {}
+  ADX() : X86("x86-64 with ADX") {}
 
   Program represent(const Recipe &R) const override {
     Program P = fullRadix(R, 64, Scanning::InterleavedRows);
@@ -188,7 +188,7 @@ WordValues ADX::emit(IRBuilderBase &B, const Program &P,
 } // namespace
 
 const Target &x86Target(bool HasADX) {
-  static const X86 Baseline("x86-64", 64);
+  static const X86 Baseline("x86-64");
   static const ADX Tuned;
   return HasADX ? Tuned : Baseline;
 }

@@ -104,7 +104,7 @@ void Writer::update(StringRef Mnemonic, Word Destination, Word Source,
                     bool AllowImmediate) {
   std::string From = R.source(Source, AllowImmediate);
   unsigned To = R.destination(Destination);
-  R.write(Mnemonic, {From, R.name(To)});
+  R.write(Mnemonic, {Source == Destination ? R.name(To) : From, R.name(To)});
   R.define(To, current().Low);
 }
 

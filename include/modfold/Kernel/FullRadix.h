@@ -10,8 +10,7 @@ namespace modfold {
 
 /// The order in which partial products are added up.
 enum class Scanning {
-  /// A column at a time, for machines whose multiplication spoils the carry
-  /// flag or that have none.
+  /// A column at a time, for machines with no carry flag.
   Columns,
   /// A row at a time: a carry chain for the low halves, then one for the high.
   Rows,
