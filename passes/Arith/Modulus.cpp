@@ -69,7 +69,8 @@ std::string readable(const BigInt &X) {
   std::string Text;
   BigInt Rest = X;
   unsigned Powers = 0;
-  for (SignedDigit Digit : reverse(signedDigits(X))) {
+  SmallVector<SignedDigit> Digits = signedDigits(X);
+  for (SignedDigit Digit : reverse(Digits)) {
     if (Digit.Position < DecimalBits)
       break;
     if (++Powers > MaxPowers)
