@@ -7,15 +7,18 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dynamic.cases import SUITES
 from support.targets import TARGETS
 from support.toolchain import LANGUAGE, Configuration, Failure, Toolchain, add_arguments, execute
+
+from dynamic.cases import SUITES
 
 
 def module(cases):
     text = "".join(case.source.replace("$", f"c{index}_") for index, case in enumerate(cases))
     callees = dict.fromkeys(re.findall(r'call (i\d+) \(\.\.\.\) (@"[^"]+"|@[\w.]+)', text))
-    return text + "".join(f"declare {result} {name}(...) memory(none)\n" for result, name in callees)
+    return text + "".join(
+        f"declare {result} {name}(...) memory(none)\n" for result, name in callees
+    )
 
 
 class IRToolchain(Toolchain):
@@ -24,18 +27,33 @@ class IRToolchain(Toolchain):
     def check_in(self, folder, cases, configuration):
         (folder / "functions.ll").write_text(module(cases))
         source = "void $run($out *, const $in *);\n"
-        super().check_in(folder, [dataclasses.replace(case, source=source) for case in cases], configuration)
+        super().check_in(
+            folder, [dataclasses.replace(case, source=source) for case in cases], configuration
+        )
 
     def compile(self, configuration, folder):
         target = TARGETS[configuration.target]
-        clang = [self.clang, f"--target={target.triple}", *target.flags, *LANGUAGE, f"-O{configuration.level}"]
+        clang = [
+            self.clang,
+            f"--target={target.triple}",
+            *target.flags,
+            *LANGUAGE,
+            f"-O{configuration.level}",
+        ]
         execute("compile", [*clang, "cases.c", "-S", "-emit-llvm", "-o", "table.ll"], folder)
         features = re.search(r'"target-features"="([^"]*)"', (folder / "table.ll").read_text())
-        link = [self.clang.with_name("llvm-link"), "--suppress-warnings", "table.ll", "functions.ll"]
+        link = [
+            self.clang.with_name("llvm-link"),
+            "--suppress-warnings",
+            "table.ll",
+            "functions.ll",
+        ]
         execute("compile", [*link, "-o", "before.bc"], folder)
         opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", *target.options]
         opt += ["-modfold-strict", f"-mattr={features[1] if features else ''}"]
-        execute("compile", [*opt, "-passes=modfold-lower", "before.bc", "-S", "-o", "after.ll"], folder)
+        execute(
+            "compile", [*opt, "-passes=modfold-lower", "before.bc", "-S", "-o", "after.ll"], folder
+        )
         execute("compile", [*clang, "after.ll", "-c", "-o", "cases.o"], folder)
 
 

@@ -114,9 +114,19 @@ def residues(bits, constant=None, rows_each=4, attributes=""):
         for m in ([constant] * 8 if constant else [0, *divisors(rng, bits)])
         for _ in range(rows_each)
     ]
-    outputs = dict.fromkeys(["chain", "times", "plus", "minus", "zero"], bits) | {"same": 1, "below": 1}
+    outputs = dict.fromkeys(["chain", "times", "plus", "minus", "zero"], bits) | {
+        "same": 1,
+        "below": 1,
+    }
     rows = [(sample, expected(**sample)) for sample in samples]
-    return ir_case(f"residues of {bits} bits", {"a": wide, "b": bits, "m": bits}, outputs, body, rows, attributes)
+    return ir_case(
+        f"residues of {bits} bits",
+        {"a": wide, "b": bits, "m": bits},
+        outputs,
+        body,
+        rows,
+        attributes,
+    )
 
 
 def division(bits, dividend_bits, divisor_bits, *, signed=False, constant=None, rows_each=12):
@@ -138,9 +148,16 @@ def division(bits, dividend_bits, divisor_bits, *, signed=False, constant=None, 
                 a = to_signed(a * rng.choice([1, -1]), dividend_bits)
                 d = constant or to_signed(d * rng.choice([1, -1]), divisor_bits)
             if (a, d) != (-(2 ** (bits - 1)), -1):
-                rows.append(({"a": a, "d": d}, {"q": quotient(a, d) % 2**bits, "r": remainder(a, d) % 2**bits}))
+                rows.append(
+                    (
+                        {"a": a, "d": d},
+                        {"q": quotient(a, d) % 2**bits, "r": remainder(a, d) % 2**bits},
+                    )
+                )
     name = f"{sign}div i{bits} of {dividend_bits} bits by {divisor_bits}"
-    return ir_case(name, {"a": dividend_bits, "d": divisor_bits}, {"q": bits, "r": bits}, body, rows)
+    return ir_case(
+        name, {"a": dividend_bits, "d": divisor_bits}, {"q": bits, "r": bits}, body, rows
+    )
 
 
 def product(bits, left_bits, right_bits):
@@ -175,10 +192,22 @@ def large_kernels():
     m, p = moduli.dense(Random(0), 1200), 2**255 - 19
     over_r = pow(2, -1216, m)
     return [
-        kernel("montgomery 1*x0*x1/R + -3*x1 + 5", "mod", m, m - 1, lambda a, b: (a * b * over_r - 3 * b + 5) % m),
+        kernel(
+            "montgomery 1*x0*x1/R + -3*x1 + 5",
+            "mod",
+            m,
+            m - 1,
+            lambda a, b: (a * b * over_r - 3 * b + 5) % m,
+        ),
         kernel("crandall 1*x0*x0 + -1*x1", "mod", p, p - 1, lambda a, b: (a * a - b) % p),
         kernel("barrett 1*x0*x1", "div", m, 2**1201 - 1, lambda a, b: a * b // m),
-        kernel("plain -2*x0*x1 + 1*x0", "mod", 2**2000, 2**2000 - 1, lambda a, b: (a - 2 * a * b) % 2**2000),
+        kernel(
+            "plain -2*x0*x1 + 1*x0",
+            "mod",
+            2**2000,
+            2**2000 - 1,
+            lambda a, b: (a - 2 * a * b) % 2**2000,
+        ),
     ]
 
 
@@ -201,7 +230,10 @@ SUITES = {
     "small": lambda: [
         *(residues(bits) for bits in (33, 64, 65, 95, 128, 192, 256)),
         *(residues(bits, attributes="optsize") for bits in (64, 95, 256)),
-        *(division(*widths) for widths in [(65, 65, 65), (128, 128, 128), (128, 128, 64), (128, 60, 100)]),
+        *(
+            division(*widths)
+            for widths in [(65, 65, 65), (128, 128, 128), (128, 128, 64), (128, 60, 100)]
+        ),
         *(division(*widths) for widths in [(256, 256, 40), (190, 190, 95), (512, 512, 256)]),
         *(division(*widths, signed=True) for widths in [(128, 128, 128), (200, 130, 64)]),
     ],

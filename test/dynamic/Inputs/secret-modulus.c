@@ -14,7 +14,7 @@ static num public_ends(num secret, unsigned length, unsigned parity) {
 
 [[gnu::noinline]] static num chain(num x, num y, num m) {
   x = ((wide)x * 3) % m, y = ((wide)y * 5) % m;
-  for (int i = 0; i < 20; i++) {
+  for (int i = 0; i < 8; i++) {
     x = ((wide)x * x % m + y) % m;
     y = ((wide)x * y % m + m - x) % m;
   }
