@@ -7,7 +7,7 @@ def crandall(rng, bits):
 
 
 def solinas(rng, bits):
-    places = range(32, bits - 31, 32) or [bits // 2]
+    places = range(32, bits - max(31, bits // 16 + 1), 32) or [bits // 2]
     digits = sorted(rng.sample(places, min(len(places), rng.randint(1, 3))))
     lower = sum(rng.choice([-1, 1]) << place for place in [0, *digits[:-1]])
     return 2**bits - 2 ** digits[-1] + lower
