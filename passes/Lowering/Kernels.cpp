@@ -47,6 +47,16 @@ const Kernel &KernelLibrary::kernel(const CallInst &Call) const {
       {Call.getCalledFunction(), &Target::of(*Call.getFunction())});
 }
 
+/// The back end moves no load past assembly, and an early one takes a register.
+static void sinkLoads(BasicBlock &Block) {
+  SmallPtrSet<LoadInst *, 32> Moved;
+  for (Instruction &I : Block)
+    for (Value *Operand : I.operands())
+      if (auto *Load = dyn_cast<LoadInst>(Operand);
+          Load && Moved.insert(Load).second)
+        Load->moveBefore(Block, I.getIterator());
+}
+
 static Function *buildBody(const Kernel &K, CallInst &Call) {
   Function &Caller = *Call.getFunction();
   Type *Pointer =
@@ -62,6 +72,7 @@ static Function *buildBody(const Kernel &K, CallInst &Call) {
   for (auto [I, Operand] : enumerate(K.Code.Operands))
     Operands.push_back(W.load(F->getArg(I + 1), Operand.size()));
   WordValues Result = W.T.emit(B, K.Code, Operands);
+  sinkLoads(*B.GetInsertBlock());
   Result.resize(W.count(widthOf(&Call)), W.Zero);
   W.store(F->getArg(0), Result);
   B.CreateRetVoid();

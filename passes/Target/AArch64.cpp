@@ -3,9 +3,11 @@
 
 #include "modfold/Target/AArch64.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 namespace {
@@ -13,6 +15,24 @@ namespace {
 class AArch64 : public Target {
 public:
   AArch64() : Target("aarch64", 64, Scanning::Rows) {}
+
+  /// Each 16 bits that are not all alike take an instruction.
+  bool isCostly(uint64_t Constant) const override {
+    unsigned Parts = 0;
+    for (; Constant; Constant >>= 16)
+      Parts += uint16_t(Constant) != 0 && uint16_t(Constant) != UINT16_MAX;
+    return Parts > 2;
+  }
+
+  /// In assembly, because LLVM starts too many products at once.
+  ValuePair multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
+                     Value *D) const override {
+    if (!match(C, m_Zero()) || !match(D, m_Zero()))
+      return Target::multiply(B, X, Y, C, D);
+    WordValues Product = assemble(B, "mul $0, $2, $3\n\tumulh $1, $2, $3",
+                                  "=&r,=r,r,r", {X, Y}, 2);
+    return {Product[0], Product[1]};
+  }
 
   /// In assembly, because LLVM may turn its own selects into branches.
   WordValues select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,

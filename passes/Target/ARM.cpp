@@ -15,6 +15,11 @@ class ARM : public Target {
 public:
   ARM() : Target("arm", 32, Scanning::FusedRows) {}
 
+  /// One instruction makes 16 bits, or the complement of a byte.
+  bool isCostly(uint64_t Constant) const override {
+    return Constant > UINT16_MAX && Constant < UINT32_MAX - UINT8_MAX;
+  }
+
   /// In assembly, because LLVM finds umaal only while the sum keeps its shape.
   ValuePair multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
                      Value *D) const override {

@@ -77,10 +77,13 @@ WordValues assemble(IRBuilderBase &B, const Twine &Text,
   if (Count > 1)
     Result =
         StructType::get(B.getContext(), SmallVector<Type *>(Count, Result));
-  CallInst *Call = B.CreateCall(
-      InlineAsm::get(FunctionType::get(Result, Inputs, false), Text.str(),
-                     Constraints.str(), /*hasSideEffects=*/false),
-      Operands);
+  // A word program's order needs few registers, and LLVM's scheduler would
+  // trade that for spills. The call's attributes still let dead code go.
+  bool KeepsOrder = !Text.isTriviallyEmpty();
+  CallInst *Call =
+      B.CreateCall(InlineAsm::get(FunctionType::get(Result, Inputs, false),
+                                  Text.str(), Constraints.str(), KeepsOrder),
+                   Operands);
   Call->setDoesNotAccessMemory();
   Call->setDoesNotThrow();
   Call->addFnAttr(Attribute::WillReturn);
@@ -138,6 +141,9 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
                         ArrayRef<WordValues> Operands) const {
   std::vector<Value *> Values = initialValues(B, P, Operands);
   BitVector Live = P.liveWords();
+  for (Word W : Live.set_bits())
+    if (P.isConstant(W) && isCostly(P.max(W)))
+      Values[W] = assemble(B, "", "=r,0", Values[W]).front();
   for (ArrayRef<Operation> Rest = P.Operations; !Rest.empty();) {
     // Neighbouring selects on one condition go together.
     const Operation &O = Rest.front();

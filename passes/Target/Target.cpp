@@ -38,8 +38,8 @@ const Target &Target::of(const Function &F) {
   Triple Machine(F.getParent()->getTargetTriple());
   bool Tuned = options().Lowering == LoweringMode::Auto;
   bool Narrow = Machine.isArch32Bit() || Machine.isArch16Bit();
-  if (Tuned && Machine.isRISCV64() && options().Mac != RISCVMac::None)
-    return riscvTarget(options().Mac);
+  if (Tuned && Machine.isRISCV64())
+    return riscvTarget(options().Mac, options().Radix);
   if (options().Radix == RadixMode::Reduced)
     return Narrow ? Reduced32 : Reduced64;
   if (Tuned && Machine.isAArch64())

@@ -1,5 +1,4 @@
-// The lowerings for RV64 with a multiply-add extension. Without one, RV64 gets
-// the portable lowering.
+// The lowerings for RV64, with and without a multiply-add extension.
 
 #ifndef MODFOLD_TARGET_RISCV_H
 #define MODFOLD_TARGET_RISCV_H
@@ -9,8 +8,8 @@
 
 namespace modfold {
 
-/// \p Extension is not None.
-const Target &riscvTarget(RISCVMac Extension);
+/// An extension settles the radix.
+const Target &riscvTarget(RISCVMac Extension, RadixMode Radix);
 
 } // namespace modfold
 

@@ -55,6 +55,9 @@ public:
                             llvm::ArrayRef<llvm::Value *> IfSet,
                             llvm::ArrayRef<llvm::Value *> IfClear) const;
 
+  /// Whether reloading a constant is cheaper than building it at each use.
+  virtual bool isCostly(uint64_t Constant) const { return false; }
+
   /// The operations of word::Opcode. Carries are words that hold 0 or 1, and an
   /// absent input is the constant 0.
   virtual ValuePair add(llvm::IRBuilderBase &B, llvm::Value *X, llvm::Value *Y,
@@ -81,7 +84,7 @@ private:
 };
 
 /// Inline assembly that only computes its results, which are \p Count values of
-/// the first operand's type.
+/// the first operand's type. Unless empty, it stays in the order of emission.
 WordValues assemble(llvm::IRBuilderBase &B, const llvm::Twine &Text,
                     const llvm::Twine &Constraints,
                     llvm::ArrayRef<llvm::Value *> Operands, unsigned Count = 1);

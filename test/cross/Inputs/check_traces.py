@@ -55,6 +55,8 @@ PROGRAMS = {
     "barrett": lambda: field("barrett", 10**76),
     "inversion": lambda: inversion(BN254),
     "x25519": x25519,
+}
+LEAKS = {
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
 }
@@ -65,12 +67,12 @@ def main():
     add_arguments(parser)
     parser.add_argument("--target", required=True)
     parser.add_argument("-O", dest="level", default="2")
-    parser.add_argument("programs", nargs="+", choices=PROGRAMS)
+    parser.add_argument("--programs", nargs="+", choices=PROGRAMS | LEAKS, default=PROGRAMS)
     arguments = parser.parse_args()
     toolchain = Toolchain(arguments)
     with TemporaryDirectory() as folder:
         for name in arguments.programs:
-            source, rows, flags, options = PROGRAMS[name]()
+            source, rows, flags, options = (PROGRAMS | LEAKS)[name]()
             options += ("-modfold-strict",)
             configuration = Configuration(arguments.target, arguments.level, options, flags)
             traces = trace(toolchain, configuration, source, rows, Path(folder))
