@@ -77,6 +77,7 @@ public:
     removeOriginals();
   }
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   WordValues visitInstruction(Instruction &) { return {}; }
 
   WordValues visitPHINode(PHINode &I) {
@@ -231,6 +232,7 @@ public:
     Originals.insert(&I);
     return {};
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 private:
   void lower(Instruction &I) {

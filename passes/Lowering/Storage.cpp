@@ -139,9 +139,12 @@ void Storage::define(Instruction &I, WordValues Defined) {
 
 void Storage::release(Instruction &User) {
   for (Value *Operand : User.operands())
-    if (auto Found = Slots.find(Operand); Found != Slots.end())
-      if (Slot &S = Found->second; S.UsesLeft && !--S.UsesLeft)
+    if (auto Found = Slots.find(Operand); Found != Slots.end()) {
+      Slot &S = Found->second;
+      if (S.UsesLeft == 1)
         giveBack(cast<AllocaInst>(S.Array));
+      S.UsesLeft -= S.UsesLeft > 0;
+    }
   while (!Temporaries.empty())
     giveBack(Temporaries.pop_back_val());
 }

@@ -163,8 +163,10 @@ private:
     if (is_contained({Instruction::Or, Instruction::Add, Instruction::Xor},
                      I.getOpcode()))
       return merge(I);
-    std::optional<Contents> C;
-    if (!isa<ShlOperator, ZExtInst>(I) || !(C = contents(I.getOperand(0))))
+    std::optional<Contents> C = isa<ShlOperator, ZExtInst>(I)
+                                    ? contents(I.getOperand(0))
+                                    : std::nullopt;
+    if (!C)
       return std::nullopt;
     if (isa<ZExtInst>(I)) {
       auto IsCut = [&](const Run &R) {
@@ -180,9 +182,11 @@ private:
       return std::nullopt;
     C->Fixed <<= *Amount;
     C->StartShift += C->Start ? Amount->getZExtValue() : 0;
-    for (Run &R : C->Runs)
-      if ((R.Position += Amount->getZExtValue()) >= Width)
+    for (Run &R : C->Runs) {
+      R.Position += Amount->getZExtValue();
+      if (R.Position >= Width)
         return std::nullopt;
+    }
     return C->StartShift < Width ? C : std::nullopt;
   }
 

@@ -14,7 +14,7 @@ ROWS = 60
 
 
 def binary_operations(n):
-    """Maps IR that defines %r from %a and %b to its oracle. T is the type, and %c is a condition."""
+    """Maps IR that defines %r from %a and %b to its oracle. T is the type, %c a condition."""
 
     def s(x):
         return to_signed(x, n)
@@ -94,6 +94,10 @@ def binary_operations(n):
     if n <= 512:
         operations |= {
             "%r = mul T %a, %b": lambda a, b: a * b,
+            # The calls may read %b in place, but not %a.
+            "%x = mul T %b, %b; %y = mul T %x, %b; store T %y, ptr %pa; %r = mul T %y, %a": (
+                lambda a, b: a * b**3
+            ),
             "%r = mul T %a, -1000003": lambda a, b: a * -1000003,
             f"{unsigned}; %z = mul T %u, %v; %r = add T %z, %a": lambda a, b: (
                 a % 2**half * (b % 2**half) + a
@@ -113,7 +117,8 @@ def scan_and_loop(n):
     """Two shapes with phis: one held in vectors, and one whose products are calls."""
     narrow = "freeze T %slot" if slot_bits(n) == n else "trunc S %slot to T"
     scan = f"""\
-br label %loop; loop:; %i = phi i32 [0, %entry], [%j, %loop]; %found = phi T [0, %entry], [%r, %loop]
+br label %loop; loop:; %i = phi i32 [0, %entry], [%j, %loop]
+%found = phi T [0, %entry], [%r, %loop]
 %at = getelementptr S, ptr %in, i32 %i; %slot = load S, ptr %at; %value = {narrow}
 %index = zext i1 %c to i32; %hit = icmp eq i32 %i, %index; %r = select i1 %hit, T %value, T %found
 %j = add i32 %i, 1; %more = icmp ult i32 %j, 2; br i1 %more, label %loop, label %done; done:"""
@@ -138,7 +143,8 @@ def make_case(n, body, oracle, byteorder):
     place = 0 if byteorder == "little" else slot // 8 - (n + 7) // 8
     source = f"""\
 define void @$run(ptr %out, ptr %in) #0 {{
-entry:; %pa = getelementptr i8, ptr %in, i32 {place}; %pb = getelementptr i8, ptr %pa, i32 {slot // 8}
+entry:; %pa = getelementptr i8, ptr %in, i32 {place}
+%pb = getelementptr i8, ptr %pa, i32 {slot // 8}
 %a = load T, ptr %pa; %b = load T, ptr %pb; %c = trunc T %b to i1
 {body}
 %pr = getelementptr i8, ptr %out, i32 {place}; store T %r, ptr %pr; ret void
@@ -169,7 +175,8 @@ class Lowering(Toolchain):
             text += case.source.replace("$", f"c{index}_")
             size = slot_bits(case.inputs["a"]) // 8
             table.append(f"%Case {{ ptr @c{index}_run, i32 {2 * size}, i32 {size} }}")
-        text += f"%Case = type {{ ptr, i32, i32 }}\n@Cases = constant [{len(table)} x %Case] [{', '.join(table)}]\n"
+        text += "%Case = type { ptr, i32, i32 }\n"
+        text += f"@Cases = constant [{len(table)} x %Case] [{', '.join(table)}]\n"
         text += "attributes #0 = { nounwind " + " ".join(configuration.flags)
         text += f' "target-features"="{features}" }}\n' if features else " }\n"
         (folder / "cases.ll").write_text(text)

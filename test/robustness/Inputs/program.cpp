@@ -26,7 +26,7 @@ static void print(Field X) {
 }
 
 int main(int, char **Arguments) {
-  Field Table[4], X = std::atoi(Arguments[1]), Sum = 0;
+  Field Table[4], X = std::strtol(Arguments[1], nullptr, 10), Sum = 0;
   for (Field &Entry : Table)
     Entry = X = multiply(X, X);
   // X and Sum stay live across the calls that throw.
@@ -41,5 +41,5 @@ int main(int, char **Arguments) {
   }
   print(X);
   print(Sum);
-  print(Table[std::atoi(Arguments[2])]);
+  print(Table[std::strtol(Arguments[2], nullptr, 10)]);
 }
