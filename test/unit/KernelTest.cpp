@@ -1,7 +1,9 @@
-// Runs recipes and their word programs on random specifications.
+// Runs recipes and their word programs on random specifications, and checks
+// that well-known kernels do no needless work.
 
 #include "modfold/Kernel/FullRadix.h"
 #include "modfold/Kernel/ReducedRadix.h"
+#include "llvm/Support/raw_ostream.h"
 #include <gtest/gtest.h>
 #include <random>
 
@@ -109,3 +111,80 @@ TEST_P(RandomKernels, MeetTheirSpecifications) {
 
 INSTANTIATE_TEST_SUITE_P(WordBits, RandomKernels,
                          testing::Values(3, 5, 32, 57, 64));
+
+static KernelSpec product(Strategy Method, const BigInt &M, const BigInt &Max) {
+  bool OverR = Method == Strategy::Montgomery;
+  unsigned RBits = OverR ? llvm::alignTo(M.bits(), 64) : 0;
+  return {Method, M, RBits, {Max, Max}, {{1, {0, 1}, OverR}}, Max};
+}
+
+static unsigned cost(const KernelSpec &Spec) {
+  return estimateCost(buildRecipe(Spec, 64), 64);
+}
+
+static unsigned countProducts(const KernelSpec &Spec) {
+  word::Program P = fullRadix(buildRecipe(Spec, 64), 64, Scanning::Rows);
+  llvm::BitVector Live = P.liveWords();
+  return llvm::count_if(P.Operations, [&](const word::Operation &O) {
+    return O.Op == word::Opcode::Multiply && (Live[O.Low] || Live[O.High]);
+  });
+}
+
+static BigInt p256() { return two(256) - two(224) + two(192) + two(96) - 1; }
+
+TEST(Recipe, FoldsAtAWordAndThenAtTheModulus) {
+  Recipe R = buildRecipe(
+      product(Strategy::Crandall, two(255) - 19, BigInt::ones(256)), 64);
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  R.print(OS);
+  EXPECT_EQ(Text, "v2 = 1*v0*v1, at most 2^512 - 2^257 + 1\n"
+                  "v3, v4 = v2 split at 256, at most 2^256 - 1\n"
+                  "v5 = 1*v3 + 38*v4, at most 2^261 + 2^259 - 2^256 - 115\n"
+                  "v6, v7 = v5 split at 255, at most 2^255 - 1\n"
+                  "v8 = 1*v6 + 19*v7, at most 2^255 + 1443\n"
+                  "result v8\n");
+}
+
+TEST(Recipe, NeedsNoFinalSubtractionWithTwoSpareBits) {
+  BigInt M = two(254) / 3 * 2 + 1;
+  EXPECT_EQ(
+      buildRecipe(product(Strategy::Montgomery, M, 2 * M), 64).Steps.size(),
+      1U);
+  EXPECT_EQ(
+      buildRecipe(product(Strategy::Montgomery, M, M - 1), 64).Steps.back().Op,
+      Step::Difference);
+}
+
+TEST(Recipe, RanksStrategies) {
+  auto Cost = [](Strategy Method, const BigInt &M) {
+    return cost(product(Method, M, BigInt::ones(llvm::alignTo(M.bits(), 64))));
+  };
+  BigInt P384 = two(384) - two(128) - two(96) + two(32) - 1;
+  BigInt Dense = two(256) / 11 * 10 + 1;
+  EXPECT_LT(Cost(Strategy::Crandall, two(255) - 19),
+            Cost(Strategy::Montgomery, two(255) - 19));
+  EXPECT_LT(Cost(Strategy::Solinas, P384), Cost(Strategy::Montgomery, P384));
+  EXPECT_LT(Cost(Strategy::Montgomery, p256()),
+            Cost(Strategy::Solinas, p256()));
+  EXPECT_LT(Cost(Strategy::Montgomery, Dense), Cost(Strategy::Barrett, Dense));
+}
+
+TEST(FullRadix, LeavesOutNeedlessProducts) {
+  BigInt Max = BigInt::ones(256);
+  EXPECT_EQ(countProducts(KernelSpec::plain(512, {Max}, {{1, {0, 0}}})), 10U);
+  EXPECT_EQ(countProducts(product(Strategy::Plain, two(256), Max)), 10U);
+  EXPECT_EQ(countProducts(product(Strategy::Montgomery, p256(), Max)), 16U + 8);
+}
+
+TEST(Program, Prints) {
+  KernelSpec Sum = KernelSpec::plain(8, {31, 3}, {{1, {0}}, {1, {1}}});
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  fullRadix(buildRecipe(Sum, 4), 4, Scanning::Rows).print(OS);
+  EXPECT_EQ(Text, "operand w1 w2<=0x1\n"
+                  "operand w3<=0x3\n"
+                  "step 0: w4 w5<=0x1 = add w3 w1\n"
+                  "step 0: w6<=0x2 w7<=0x0 = add w2 0x0 w5\n"
+                  "result w4 w6\n");
+}
