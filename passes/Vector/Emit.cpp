@@ -3,6 +3,7 @@
 #include "modfold/Support/Wide.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -303,7 +304,11 @@ void Emitter::run() {
   for (const PackStep &Step : P.Steps)
     if (Step.Op == PackStep::Multiply)
       Size += Step.Kernel->Code.size();
-  Outlines = Size > MaxInlined || F.hasOptSize();
+  // In a Windows exception handler, a call would have to name its funclet.
+  bool HasFunclets =
+      F.hasPersonalityFn() &&
+      isScopedEHPersonality(classifyEHPersonality(F.getPersonalityFn()));
+  Outlines = (Size > MaxInlined || F.hasOptSize()) && !HasFunclets;
   AttributeFuncs::updateMinLegalVectorWidthAttr(F, 64 * P.Lanes);
 
   Instruction *Places[] = {nullptr, R.Last->getNextNode(), nullptr};

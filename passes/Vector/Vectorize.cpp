@@ -142,7 +142,9 @@ bool hasIFMA(const Function &F) {
   F.getFnAttribute("target-features").getValueAsString().split(Features, ',');
   return is_contained(Features, "+avx512ifma") &&
          is_contained(Features, "+avx512vl") &&
-         !is_contained(Features, "-evex512");
+         !is_contained(Features, "-evex512") &&
+         !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
+         F.getParent()->getDataLayout().isLegalInteger(64);
 }
 
 } // namespace

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from support.edges import edge_limbs
 
 # In the order of ucontext_t's gregs.
-REGISTERS = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp".split()
+REGISTERS = [f"r{n}" for n in [*range(8, 16), "di", "si", "bp", "bx", "dx", "ax", "cx", "sp"]]
 PROGRAM_START = 0x400000
 
 
@@ -67,9 +67,8 @@ def main(function, size, runs, *command):
     if len(traces) != int(runs):
         return f"{function} ran {len(traces)} times, not {runs}"
     kind = "IFMA" if "vpmadd52" in listing else "scalar"
-    print(
-        f"{function}: {len(set(traces))} distinct in {runs} traces of {kind} code, {int(traces[0].split()[0])} steps"
-    )
+    steps = int(traces[0].split()[0])
+    print(f"{function}: {len(set(traces))} distinct in {runs} traces of {kind} code, {steps} steps")
     return len(set(traces)) != 1
 
 

@@ -10,7 +10,12 @@ from random import Random
 from support.examples import EXAMPLES
 
 # The processor flags that each entry point needs.
-PATHS = {"run": set(), "run_portable": set(), "run_adx": {"adx", "bmi2"}, "run_ifma": {"avx512ifma", "avx512vl"}}
+PATHS = {
+    "run": set(),
+    "run_portable": set(),
+    "run_adx": {"adx", "bmi2"},
+    "run_ifma": {"avx512ifma", "avx512vl"},
+}
 
 
 def reachable_code(functions, name):
@@ -22,12 +27,18 @@ def reachable_code(functions, name):
 
 def main(library):
     listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", library], text=True)
-    functions = dict(re.findall(r"^\w+ <(.+?)>:\n(.*?)\n$", listing + "\n", re.MULTILINE | re.DOTALL))
+    functions = dict(
+        re.findall(r"^\w+ <(.+?)>:\n(.*?)\n$", listing + "\n", re.MULTILINE | re.DOTALL)
+    )
     for name in list(PATHS)[1:]:
         used = set(re.findall(r"\t(\w+)", reachable_code(functions, name)))
         print(f"{name}:", *sorted(used & {"mulx", "vpmadd52luq"} or used & {"mul"}))
 
-    flags, example, rng = set(Path("/proc/cpuinfo").read_text().split()), EXAMPLES["x25519"], Random(1)
+    flags, example, rng = (
+        set(Path("/proc/cpuinfo").read_text().split()),
+        EXAMPLES["x25519"],
+        Random(1),
+    )
     inputs = example.edges(rng) + [example.sample(rng) for _ in range(8)]
     expected = list(map(example.reference, inputs))
 

@@ -18,6 +18,7 @@ from support.moduli import crandall, dense, even, friendly, solinas
 from support.toolchain import Toolchain, add_arguments
 
 SLOTS, ROWS = 8, 12
+INTRINSICS = ["vpmadd52l", "vpmadd52h", "permvar", "vpermi2var"]
 AVX512 = ",+avx512f,+avx512ifma,+avx512vl"
 FEATURES = f'"target-features"="+sse2{AVX512}"'
 
@@ -35,7 +36,13 @@ class Program:
         rng = self.rng
         bits = rng.choice([rng.randint(150, 420), rng.randint(150, 260), 255, 256])
         self.method, family = rng.choice(
-            [("crandall", crandall), ("solinas", solinas), ("montgomery", dense), ("montgomery", friendly)] * 2
+            [
+                ("crandall", crandall),
+                ("solinas", solinas),
+                ("montgomery", dense),
+                ("montgomery", friendly),
+            ]
+            * 2
             + [("barrett", even)]
         )
         self.modulus = family(rng, bits)
@@ -60,7 +67,9 @@ class Program:
         return self.define(f"getelementptr i8, ptr %{base}, i64 {slot * self.stride}")
 
     def load(self, base, slot):
-        return self.define(f"load {self.type}, ptr {self.address(base, slot)}", lambda state: state[base, slot])
+        return self.define(
+            f"load {self.type}, ptr {self.address(base, slot)}", lambda state: state[base, slot]
+        )
 
     def store(self, value, slot):
         self.lines.append(f"  store {self.type} {value}, ptr {self.address('out', slot)}")
@@ -68,7 +77,9 @@ class Program:
 
     def declare(self, spec, limit):
         callee = f'@"modfold.kernel {spec} limit {limit}"'
-        self.callees[callee] = f"declare i{limit.bit_length()} {callee}(...) memory(none) nounwind willreturn"
+        self.callees[callee] = (
+            f"declare i{limit.bit_length()} {callee}(...) memory(none) nounwind willreturn"
+        )
         return callee
 
     def kernel(self, terms, limit=None, modulus=None):
@@ -78,14 +89,20 @@ class Program:
         limit = limit or self.rng.choice([modulus - 1, self.top, self.top])
         operands = list(dict.fromkeys(x for _, factors, _ in terms for x in factors))
         total = " + ".join(
-            str(c) + "".join(f"*x{i}" for i in sorted(map(operands.index, factors))) + "/R" * bool(over and rbits)
+            str(c)
+            + "".join(f"*x{i}" for i in sorted(map(operands.index, factors)))
+            + "/R" * bool(over and rbits)
             for c, factors, over in terms
         )
         radix = f" rbits {rbits}" * ("/R" in total)
         maxima = [self.maxima.get(x, self.top) for x in operands]
-        callee = self.declare(" ".join([f"{method} {total} mod {modulus}{radix} max", *map(str, maxima)]), limit)
+        callee = self.declare(
+            " ".join([f"{method} {total} mod {modulus}{radix} max", *map(str, maxima)]), limit
+        )
         result = f"i{limit.bit_length()}"
-        arguments = ", ".join(f"i{top.bit_length()} {x}" for top, x in zip(maxima, operands, strict=True))
+        arguments = ", ".join(
+            f"i{top.bit_length()} {x}" for top, x in zip(maxima, operands, strict=True)
+        )
         call = self.define(f"call {result} (...) {callee}({arguments})")
 
         def compute(state):
@@ -97,12 +114,17 @@ class Program:
             return Value(total % modulus, limit if limit >= modulus else None)
 
         wider = f"i{self.bits + 7}"
-        return self.define(f"trunc {wider} {self.define(f'zext {result} {call} to {wider}')} to {self.type}", compute)
+        return self.define(
+            f"trunc {wider} {self.define(f'zext {result} {call} to {wider}')} to {self.type}",
+            compute,
+        )
 
     def coefficient(self):
         rng = self.rng
         if rng.random() < 0.06:
-            return rng.choice([21, 127, -128, 121665, self.modulus - 2, rng.randrange(self.modulus)])
+            return rng.choice(
+                [21, 127, -128, 121665, self.modulus - 2, rng.randrange(self.modulus)]
+            )
         return rng.choice([1, 1, 1, 1, -1, -1, 2, -3])
 
     def linear_term(self, pool):
@@ -111,7 +133,9 @@ class Program:
 
     def product(self, pool):
         rng = self.rng
-        factors = rng.choice([[rng.choice(pool)] * 2, rng.choices(pool, k=2), rng.choices(pool, k=2)])
+        factors = rng.choice(
+            [[rng.choice(pool)] * 2, rng.choices(pool, k=2), rng.choices(pool, k=2)]
+        )
         terms = [(self.coefficient(), factors, rng.random() < 0.99)]
         terms += [(self.coefficient(), rng.choices(pool, k=2), True)] * (rng.random() < 0.2)
         return self.kernel(terms + [self.linear_term(pool)] * (rng.random() < 0.2))
@@ -120,7 +144,9 @@ class Program:
         """Two kernels that reduce one exact product."""
         a, b = self.rng.sample(pool, 2)
         top, wide = self.top**2, f"i{2 * self.bits}"
-        callee = self.declare(f"plain 1*x0*x1 mod {2 << 2 * self.bits} max {self.top} {self.top}", top)
+        callee = self.declare(
+            f"plain 1*x0*x1 mod {2 << 2 * self.bits} max {self.top} {self.top}", top
+        )
         call = f"call {wide} (...) {callee}({self.type} {a}, {self.type} {b})"
         product = self.define(call, lambda state: Value(state[a].integer * state[b].integer))
         self.maxima[product] = top
@@ -133,7 +159,9 @@ class Program:
     def condition(self):
         place = self.rng.randrange(8)
         shifted = self.define(f"lshr i64 %bits, {self.define(f'add i64 %i, {place}')}")
-        return self.define(f"trunc i64 {shifted} to i1", lambda state: state["bits"] >> state["i"] + place & 1)
+        return self.define(
+            f"trunc i64 {shifted} to i1", lambda state: state["bits"] >> state["i"] + place & 1
+        )
 
     def disturb(self, pool):
         """A use that vector code cannot serve, and a value that comes of it."""
@@ -148,7 +176,9 @@ class Program:
             odd = self.define(f"trunc {self.type} {x} to i1", lambda state: state[x].integer & 1)
             return self.select(odd, *rng.choices(pool, k=2))
         low = self.define(f"trunc {self.type} {x} to i100")
-        return self.define(f"zext i100 {low} to {self.type}", lambda state: Value(state[x].integer % 2**100))
+        return self.define(
+            f"zext i100 {low} to {self.type}", lambda state: Value(state[x].integer % 2**100)
+        )
 
     def body(self, pool):
         rng = self.rng
@@ -157,10 +187,17 @@ class Program:
                 condition, (a, b) = self.condition(), rng.choices(pool, k=2)
                 pool += [self.select(condition, a, b), self.select(condition, b, a)]
             for _ in range(rng.randrange(4)):
-                pool.append(self.kernel([self.linear_term(pool) for _ in range(rng.choice([1, 2, 2, 2, 3, 7]))]))
+                pool.append(
+                    self.kernel(
+                        [self.linear_term(pool) for _ in range(rng.choice([1, 2, 2, 2, 3, 7]))]
+                    )
+                )
             products = [self.product(pool) for _ in range(rng.randint(4, 9))]
             products += self.shared_product(pool) if rng.random() < 0.3 else []
-            sums = [self.kernel([(self.coefficient(), [x], False) for x in products[i::3]]) for i in range(3)]
+            sums = [
+                self.kernel([(self.coefficient(), [x], False) for x in products[i::3]])
+                for i in range(3)
+            ]
             pool = rng.sample(pool, 2) + rng.sample(products, 2) + sums
             if rng.random() < 0.25:
                 pool.append(self.disturb(pool))
@@ -177,16 +214,20 @@ class Program:
         results = self.body(phis + inputs[: 2 if phis else None] + varying)
         self.phis = {phi: (rng.choice(inputs), rng.choice(results * 2 + phis)) for phi in phis}
         self.lines[start:start] = [
-            f"  {phi} = phi {self.type} [{first}, %entry], [{then}, %body]" for phi, (first, then) in self.phis.items()
+            f"  {phi} = phi {self.type} [{first}, %entry], [{then}, %body]"
+            for phi, (first, then) in self.phis.items()
         ]
         if self.is_loop:
             self.lines += ["  %next = add i64 %i, 1", "  %more = icmp ult i64 %next, %count"]
             self.lines += ["  br i1 %more, label %body, label %exit", "exit:"]
         self.inside, self.steps = self.steps, []
-        for slot, value in enumerate(results[-3:] + rng.sample(results + phis, rng.randrange(2)), 1):
+        for slot, value in enumerate(
+            results[-3:] + rng.sample(results + phis, rng.randrange(2)), 1
+        ):
             self.store(value, slot)
         processor = rng.choice(["", '"tune-cpu"="znver5"'])
-        head = f"define void @{self.name}(ptr noalias %out, ptr %in, i64 %count, i64 %bits) {FEATURES} {processor} {{"
+        parameters = "ptr noalias %out, ptr %in, i64 %count, i64 %bits"
+        head = f"define void @{self.name}({parameters}) {FEATURES} {processor} {{"
         return "\n".join([head, "entry:", *self.lines, "  ret void", "}"])
 
     def evaluate(self, inputs, count, bits):
@@ -213,25 +254,34 @@ class Program:
             function(out, data, ctypes.c_uint64(count), ctypes.c_uint64(bits))
             for slot, (expected, limit) in self.evaluate(inputs, count, bits).items():
                 actual = int.from_bytes(out.raw[slot * stride :][:stride], "little") & self.top
-                if actual != expected and not (limit and actual <= limit and actual % self.modulus == expected):
+                if actual != expected and not (
+                    limit and actual <= limit and actual % self.modulus == expected
+                ):
                     print(f"{self.name}: result {slot} is {actual:#x}, not {expected:#x}")
                     return False
         return True
 
 
+def emulation(name, vector, count):
+    """Defines an intrinsic's stand-in, which calls intrinsics.c with its vectors in memory."""
+    numbers = range(count)
+    pointers = "".join(f", ptr %m{i}" for i in numbers)
+    return [
+        f"define {vector} @{name}({', '.join(f'{vector} %a{i}' for i in numbers)}) {{",
+        *(f"  %m{i} = alloca {vector}\n  store {vector} %a{i}, ptr %m{i}" for i in numbers),
+        f"  call void @{name.split('.')[0]}(i32 {vector[1]}{pointers})",
+        f"  %r = load {vector}, ptr %m0\n  ret {vector} %r\n}}",
+    ]
+
+
 def without_avx512(module):
-    """Puts C functions in the place of the AVX-512 intrinsics."""
-    module = module.replace(AVX512, "").replace("x86_regcallcc", "")
-    module = re.sub(r'call (<\d x i64>) asm "", "=v,0"\(<\d x i64> (.*)\).*', r"freeze \1 \2", module)
-    for name, lanes, parameters in re.findall(r"declare <\d x i64> @llvm\.x86\.avx512\.(\S+)\((<\d x i64>)(.*)\)", module):
-        count = parameters.count(",") + 1
-        body = "".join(f"  %m{i} = alloca {lanes}\n  store {lanes} %a{i}, ptr %m{i}\n" for i in range(count))
-        body += f"  call void @{name.split('.')[0]}(i32 {lanes[1]}{''.join(f', ptr %m{i}' for i in range(count))})\n"
-        body += f"  %r = load {lanes}, ptr %m0\n  ret {lanes} %r\n"
-        module = re.sub(rf"declare .* @llvm\.x86\.avx512\.{re.escape(name)}\(.*", "", module)
-        module += f"define {lanes} @{name}({', '.join(f'{lanes} %a{i}' for i in range(count))}) {{\n{body}}}\n"
-    declarations = "".join(f"declare void @{name}(i32, ...)\n" for name in ["vpmadd52l", "vpmadd52h", "permvar", "vpermi2var"])
-    return module.replace("@llvm.x86.avx512.", "@") + declarations
+    declaration = r"declare (<\d x i64>) @llvm\.x86\.avx512\.([\w.]+)\((.*)\).*"
+    lines = [f"declare void @{name}(i32, ...)" for name in INTRINSICS]
+    for vector, name, parameters in re.findall(declaration, module):
+        lines += emulation(name, vector, parameters.count(",") + 1)
+    module = re.sub(declaration, "", module).replace("@llvm.x86.avx512.", "@")
+    module = re.sub(r'call (<\d x i64>) asm "", "=v,0"\(\1 (.*)\).*', r"freeze \1 \2", module)
+    return module.replace(AVX512, "").replace("x86_regcallcc", "") + "\n".join(lines)
 
 
 def main():
@@ -247,11 +297,22 @@ def main():
 
     programs = [Program(f"region{arguments.seed}_{i}") for i in range(arguments.count)]
     callees = {name: line for program in programs for name, line in program.callees.items()}
-    module = "\n".join(['target triple = "x86_64-linux-gnu"', *(p.text for p in programs), *callees.values(), ""])
-    opt = [tools.clang.with_name("opt"), f"-load-pass-plugin={tools.plugin}", "-S", "-pass-remarks=modfold"]
+    module = "\n".join(
+        ['target triple = "x86_64-linux-gnu"', *(p.text for p in programs), *callees.values(), ""]
+    )
+    opt = [
+        tools.clang.with_name("opt"),
+        f"-load-pass-plugin={tools.plugin}",
+        "-S",
+        "-pass-remarks=modfold",
+    ]
     opt.append(f"-modfold-lanes={arguments.lanes}")
     result = subprocess.run(
-        [*opt, "-passes=modfold-vectorize,verify,modfold-lower"], input=module, capture_output=True, text=True, check=False
+        [*opt, "-passes=modfold-vectorize,verify,modfold-lower"],
+        input=module,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     if result.returncode:
         return result.stderr
