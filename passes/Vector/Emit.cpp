@@ -35,8 +35,9 @@ Value *opaque(IRBuilderBase &B, Value *X) {
   return Call;
 }
 
-/// Clearing and negating under masks is quicker than vpmullq.
-Value *emitMultiply(IRBuilderBase &B, Value *X, Value *Factor) {
+/// Clearing and negating under masks is quicker than vpmullq. \p Hidden keeps
+/// the opaque copy of \p Factor for the next limb.
+Value *emitMultiply(IRBuilderBase &B, Value *X, Value *Factor, Value *&Hidden) {
   auto *Known = dyn_cast<ConstantDataVector>(Factor);
   if (!Known || Known->isSplat())
     return B.CreateMul(X, Factor);
@@ -45,7 +46,9 @@ Value *emitMultiply(IRBuilderBase &B, Value *X, Value *Factor) {
       return int64_t(Known->getElementAsInteger(I)) == Coefficient;
     });
   };
-  Factor = opaque(B, Factor);
+  if (!Hidden)
+    Hidden = opaque(B, Factor);
+  Factor = Hidden;
   if (Count(-1) + Count(0) + Count(1) < Known->getNumElements())
     return B.CreateMul(X, Factor);
   Value *Zero = Constant::getNullValue(X->getType());
@@ -59,7 +62,7 @@ Value *emitMultiply(IRBuilderBase &B, Value *X, Value *Factor) {
 Pack emitKernel(IRBuilderBase &B, const LaneKernel &Kernel,
                 ArrayRef<Value *> Inputs, FixedVectorType *Ty) {
   bool IsZmm = Ty->getNumElements() == 8;
-  std::vector<Value *> Values;
+  std::vector<Value *> Values, Hidden(Kernel.Code.size());
   auto Emit = [&](const LaneInstruction &I) -> Value * {
     auto AddProduct = [&](Intrinsic::ID Zmm, Intrinsic::ID Ymm) {
       return B.CreateIntrinsic(Ty, IsZmm ? Zmm : Ymm,
@@ -73,7 +76,7 @@ Pack emitKernel(IRBuilderBase &B, const LaneKernel &Kernel,
     case LaneOp::Add:
       return B.CreateAdd(Values[I.A], Values[I.B]);
     case LaneOp::Multiply:
-      return emitMultiply(B, Values[I.A], Values[I.B]);
+      return emitMultiply(B, Values[I.A], Values[I.B], Hidden[I.B]);
     case LaneOp::Low:
       return B.CreateAnd(Values[I.A], maskTrailingOnes<uint64_t>(I.Immediate));
     case LaneOp::High:
@@ -91,6 +94,13 @@ Pack emitKernel(IRBuilderBase &B, const LaneKernel &Kernel,
     Values.push_back(Emit(I));
   return Pack(
       map_range(Kernel.Outputs, [&](unsigned Limb) { return Values[Limb]; }));
+}
+
+/// Keeps LLVM from splitting the vectors, or spilling them across cache lines.
+void admitVectors(Function &F, unsigned Lanes) {
+  AttributeFuncs::updateMinLegalVectorWidthAttr(F, 64 * Lanes);
+  Align Needed = std::max(F.getFnStackAlign().valueOrOne(), Align(8 * Lanes));
+  F.addFnAttr(Attribute::getWithStackAlignment(F.getContext(), Needed));
 }
 
 class Emitter {
@@ -224,7 +234,8 @@ Function *Emitter::outline(const LaneKernel &Kernel, unsigned Inputs) {
   for (StringRef Name : ProcessorAttributes)
     if (F.hasFnAttribute(Name))
       Callee->addFnAttr(F.getFnAttribute(Name));
-  Callee->addFnAttr("min-legal-vector-width", std::to_string(64 * P.Lanes));
+  Callee->addFnAttr("min-legal-vector-width", "0");
+  admitVectors(*Callee, P.Lanes);
 
   IRBuilder<> Body(BasicBlock::Create(F.getContext(), "", Callee));
   Pack Limbs =
@@ -309,7 +320,7 @@ void Emitter::run() {
       F.hasPersonalityFn() &&
       isScopedEHPersonality(classifyEHPersonality(F.getPersonalityFn()));
   Outlines = (Size > MaxInlined || F.hasOptSize()) && !HasFunclets;
-  AttributeFuncs::updateMinLegalVectorWidthAttr(F, 64 * P.Lanes);
+  admitVectors(F, P.Lanes);
 
   Instruction *Places[] = {nullptr, R.Last->getNextNode(), nullptr};
   if (R.Entering) {

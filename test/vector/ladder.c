@@ -22,6 +22,7 @@
 // CHECK:         @llvm.x86.avx512.vpmadd52l.uq.256
 // CHECK-NOT:     {{insertelement .* i64 [123]$|extractelement|store|select i1}}
 // CHECK:         br i1
+// CHECK:         attributes {{.*}} alignstack=32
 void ladder(fe *out, const fe *in, unsigned long bits) {
   fe x1 = *in % P, x2 = 1, z2 = 0, x3 = x1, z3 = 1;
   for (int i = 0; i < 64; i++) {
