@@ -43,9 +43,20 @@ target_compile_options(modfold-objects PUBLIC
 set_target_properties(modfold-objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
-# The host (clang, opt or lld) supplies LLVM's symbols.
-add_library(ModFold MODULE passes/Plugin.cpp passes/VersionCheck.cpp)
-target_link_libraries(ModFold PRIVATE modfold-objects)
+add_library(modfold-archive STATIC passes/Plugin.cpp)
+target_link_libraries(modfold-archive PUBLIC modfold-objects)
+set_target_properties(modfold-archive PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+# The host (clang, opt or lld) supplies LLVM's symbols. Another version lacks some,
+# and only with weak references does it load the plugin and reach the version check.
+if(NOT CMAKE_CXX_FLAGS MATCHES -flto AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  add_custom_command(TARGET modfold-archive POST_BUILD VERBATIM
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --regex "--weaken-symbol=_Z(T.)?NK?4llvm.*"
+      $<TARGET_FILE:modfold-archive>)
+endif()
+
+add_library(ModFold MODULE passes/VersionCheck.cpp)
+target_link_libraries(ModFold PRIVATE -Wl,--whole-archive modfold-archive -Wl,--no-whole-archive)
 # The generator expression keeps multi-config generators from adding a folder.
 set_target_properties(ModFold PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 
