@@ -26,9 +26,19 @@ Value *stripExtensions(Value *Divisor) {
   return Divisor;
 }
 
-Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM)
-    : Flow(Flow), FAM(FAM) {
+Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM,
+               ProvedBounds Proved)
+    : Flow(Flow), FAM(FAM), Proved(std::move(Proved)) {
   collect(M);
+  solve();
+  // What nothing reaches is uninitialised, and masking can make that usable.
+  for (Value *V : Values)
+    if (Flow.behind(V) && !isReached(V) && !isa<SelectInst>(V))
+      record(Flow.leader(V), Interval::unsignedBits(widthOf(V)), nullptr);
+  solve();
+}
+
+void Ranges::solve() {
   for (unsigned Before = ~0U; Before != Clock;) {
     Before = Clock;
     for (Value *V : Values)
@@ -177,7 +187,10 @@ bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
           !FAM.getResult<CycleAnalysis>(F).getCycle(Definition->getParent()));
 }
 
-void Ranges::record(Value *V, const Interval &Range, Value *Modulus) {
+void Ranges::record(Value *V, Interval Range, Value *Modulus) {
+  if (auto It = Proved.find(V);
+      It != Proved.end() && !Interval{0, It->second}.contains(Range))
+    Range = {0, It->second};
   Fact &F = Facts[V];
   if (F.Range == Range && F.Modulus == Modulus)
     return;
@@ -191,7 +204,7 @@ void Ranges::update(Value *V) {
   const Channel *C = Flow.behind(V);
   if (C && !isa<SelectInst>(V)) {
     // The leader may come later, which would cost a round for each load.
-    if (V == C->leader() || !Facts[C->leader()].Range)
+    if (V == C->leader() || !isReached(C->leader()) || !order(C->leader()))
       updateChannel(*C);
     const Fact &Leader = Facts[C->leader()];
     if (Leader.Range)
@@ -207,7 +220,9 @@ void Ranges::update(Value *V) {
                  (HasRunTimeModuli && isa<BinaryOperator>(I));
   for (const Value *Operand : I->operands())
     if (auto It = Facts.find(Operand); It != Facts.end()) {
-      if (!It->second.Range && !C && !I->isIntDivRem() && !isKernel(I))
+      // A select can start from one arm, and a kernel has its own limit.
+      if (!It->second.Range && !isKernel(I) &&
+          (!C || Operand == I->getOperand(0)))
         return;
       IsStale |= It->second.ChangedAt > F.EvaluatedAt;
     }
@@ -301,7 +316,7 @@ void Ranges::updateChannel(const Channel &C) {
     Add(*Sum, nullptr);
   else
     for (const Use *Input : C.Inputs)
-      if (isReached(*Input) && !isa<UndefValue>(*Input))
+      if (isReached(*Input) && !isa<PoisonValue>(*Input))
         Add(of(*Input), modulusAbove(*Input));
   if (!Range)
     return;

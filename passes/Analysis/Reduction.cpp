@@ -130,6 +130,8 @@ bool ReductionAnalysis::canPass(Value *Leader, Value *Modulus) const {
       (!C->isRegister() && widthOf(Leader) < Bits) ||
       (C->Memory && C->Memory->Exposed))
     return false;
+  if (C->Inputs.empty() && (!C->Memory || C->Memory->Initial.empty()))
+    return false;
   // Without optimisation, variables stay readable in a debugger.
   if (any_of(C->Outputs, [](Value *V) {
         return functionOf(V)->hasOptNone() || !pointAfter(V);

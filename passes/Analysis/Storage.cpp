@@ -31,6 +31,8 @@ namespace {
 
 /// A copy of more slots than this is not worth splitting.
 constexpr unsigned MaxCopiedFields = 64;
+/// Each analysis reads every entry of a table, so larger ones stay as they are.
+constexpr unsigned MaxTableEntries = 16384;
 /// Offsets beyond this are taken for arbitrary, so that sums cannot overflow.
 constexpr unsigned MaxOffsetBits = 31;
 
@@ -237,6 +239,17 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
   return isa<ICmpInst>(I) || I->isLifetimeStartOrEnd();
 }
 
+/// Whether \p V keeps some high bits of a load, as setting a bit-field does.
+/// Those bits may be uninitialised, and so outside any range.
+static bool keepsOldBits(Value *V, unsigned Depth = 6) {
+  Value *A, *B;
+  const APInt *Kept;
+  if (match(V, m_And(m_Load(m_Value()), m_APInt(Kept))))
+    return !Kept->isMask();
+  return Depth && match(V, m_BitwiseLogic(m_Value(A), m_Value(B))) &&
+         (keepsOldBits(A, Depth - 1) || keepsOldBits(B, Depth - 1));
+}
+
 void StorageFinder::addAccess(Instruction &Access) {
   auto [Class, Offset] = place(getLoadStorePointerOperand(&Access));
   if (Class.Escapes)
@@ -244,7 +257,8 @@ void StorageFinder::addAccess(Instruction &Access) {
   Type *Ty = getLoadStoreType(&Access);
   Field &F = Class.Fields[Class.wrap(Offset)];
   F.Valid &= Ty->isIntegerTy() && (!F.Size || F.Contents.Ty == Ty) &&
-             !Access.isVolatile() && !Access.isAtomic();
+             !Access.isVolatile() && !Access.isAtomic() &&
+             !keepsOldBits(Access.getOperand(0));
   F.Size = std::max<int64_t>(F.Size, int64_t(DL.getTypeStoreSize(Ty)));
   F.Contents.Ty = dyn_cast<IntegerType>(Ty);
   if (auto *Load = dyn_cast<LoadInst>(&Access))
@@ -295,10 +309,12 @@ void StorageFinder::addInitialiser(GlobalVariable &Global) {
     Class.Cleared = true;
     return;
   }
+  bool &Escapes = Class.Escapes;
   Class.visit(Offset, Size, [&](int64_t Distance, Field &F) {
     if (Distance + F.Size <= Size)
       F.Contents.Initial.emplace_back(&Global, Distance);
-    return true;
+    Escapes |= F.Contents.Initial.size() > MaxTableEntries;
+    return !Escapes;
   });
 }
 
@@ -361,7 +377,7 @@ PrivateMemory StorageFinder::run() {
 
   for (PointerClass &Class : Classes)
     for (Field &F : make_second_range(Class.Fields))
-      if (F.Valid && !F.Contents.Loads.empty()) {
+      if (F.Valid && !Class.Escapes && !F.Contents.Loads.empty()) {
         F.Contents.Cleared |= Class.Cleared;
         F.Contents.Local = Class.Local;
         Result.Slots.push_back(std::move(F.Contents));

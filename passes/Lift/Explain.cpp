@@ -10,9 +10,6 @@ using namespace llvm::PatternMatch;
 
 namespace modfold {
 
-/// Past this, a stand-in's user is not worth finding.
-static constexpr unsigned MaxCasts = 4;
-
 static void explainWrap(Instruction &Wraps, const std::string &Modulus,
                         Diagnostics &Report) {
   bool Subtracts =
@@ -29,11 +26,16 @@ static void explainWrap(Instruction &Wraps, const std::string &Modulus,
                                 : "cast an operand to a wider type"));
 }
 
-static StringRef exactUse(const Instruction *User) {
-  for (unsigned Step = 0;
-       Step < MaxCasts && isa<CastInst, FreezeInst>(User) && !User->use_empty();
-       ++Step)
+/// What finally uses \p StandIn, past the casts that fit it to its user.
+static Instruction *finalUser(Instruction *StandIn) {
+  auto *User = cast<Instruction>(StandIn->user_back());
+  while (User->getType()->isIntegerTy() && lowBitsOf(User).Source != User &&
+         !User->use_empty())
     User = cast<Instruction>(User->user_back());
+  return User;
+}
+
+static StringRef exactUse(const Instruction *User) {
   if (isa<StoreInst>(User))
     return "it is stored where other code may read it, or read as another "
            "type; work in a local variable and store it at the end";
@@ -71,9 +73,10 @@ void explain(const Region &G, const Ranges &R, FunctionAnalysisManager &FAM,
     if (S.StandIn && !S.StandIn->use_empty() &&
         FAM.getResult<LoopAnalysis>(*S.StandIn->getFunction())
             .getLoopFor(S.StandIn->getParent()))
-      Report.missed(*S.StandIn, "Exact",
+      Report.missed(*finalUser(S.StandIn), "Exact",
                     "a value is fully reduced modulo " + Modulus +
-                        " inside a loop because " + exactUse(S.StandIn));
+                        " inside a loop because " +
+                        exactUse(finalUser(S.StandIn)));
 }
 
 } // namespace modfold

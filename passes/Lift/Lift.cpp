@@ -73,7 +73,7 @@ void lift(Module &M, FunctionAnalysisManager &FAM, Diagnostics &Report,
     else
       Rewrite.leaveAlone(G);
   }
-  Rewrite.finish();
+  checkOperandBounds(M, FAM, Report, Rewrite.finish());
 }
 
 } // namespace modfold

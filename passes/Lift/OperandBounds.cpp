@@ -1,5 +1,5 @@
 // The planner works on its own graph and takes each phi's bound as given. This
-// check reads only the IR, and finds the bounds of loops by a fixpoint.
+// check reads the new IR, and finds the bounds of loops by a fixpoint.
 
 #include "modfold/Lift/Lift.h"
 #include "modfold/Ring/Operations.h"
@@ -13,9 +13,9 @@ using namespace llvm;
 namespace modfold {
 
 void checkOperandBounds(Module &M, FunctionAnalysisManager &FAM,
-                        Diagnostics &Report) {
+                        Diagnostics &Report, ProvedBounds Entering) {
   Channels Flow(M);
-  Ranges R(M, Flow, FAM);
+  Ranges R(M, Flow, FAM, std::move(Entering));
   SmallVector<CallInst *> Unproved;
   for (Function &F : M)
     if (std::optional<KernelSpec> Spec =
@@ -23,7 +23,7 @@ void checkOperandBounds(Module &M, FunctionAnalysisManager &FAM,
       for (User *U : F.users()) {
         auto *Call = cast<CallInst>(U);
         for (auto [Operand, Max] : zip(Call->args(), Spec->OperandMax))
-          if (R.isReached(Operand) && R.unsignedOf(Operand).Max > Max) {
+          if (R.unsignedOf(Operand).Max > Max) {
             Unproved.push_back(Call);
             break;
           }

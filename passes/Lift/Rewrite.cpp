@@ -15,10 +15,13 @@ void Rewriter::moveTo(const Site &At) {
 }
 
 Value *Rewriter::readLeaf(const Node &N) {
-  if (N.Bias.isZero())
-    return N.Source;
   moveTo(N.At);
-  return B.CreateAdd(N.Source, constantOf(N.Source->getType(), N.Bias));
+  Value *Read =
+      N.Bias.isZero()
+          ? N.Source
+          : B.CreateAdd(N.Source, constantOf(N.Source->getType(), N.Bias));
+  Leaves.emplace_back(Read, N.Max);
+  return Read;
 }
 
 /// Drops what LLVM knew about the canonical values that \p Output once held.
@@ -157,7 +160,7 @@ void Rewriter::rewriteInitialisers() {
   }
 }
 
-void Rewriter::finish() {
+ProvedBounds Rewriter::finish() {
   for (Instruction *StandIn : StandIns) {
     StandIn->replaceAllUsesWith(StandIn->getOperand(0));
     StandIn->eraseFromParent();
@@ -167,6 +170,11 @@ void Rewriter::finish() {
   for (Instruction *I : Dead)
     I->eraseFromParent();
   rewriteInitialisers();
+  ProvedBounds Bounds;
+  for (const auto &[Leaf, Max] : Leaves)
+    if (auto [It, IsNew] = Bounds.try_emplace(Leaf, Max); Max < It->second)
+      It->second = Max;
+  return Bounds;
 }
 
 } // namespace modfold

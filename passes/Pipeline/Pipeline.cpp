@@ -44,7 +44,6 @@ static void reduce(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report,
   }
   if (Only.value_or(Strategy::Barrett) == Strategy::Barrett)
     liftQuotients(M, fresh(M, AM));
-  checkOperandBounds(M, fresh(M, AM), Report);
 }
 
 static void liftModule(Module &M, ModuleAnalysisManager &AM,

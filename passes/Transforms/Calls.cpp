@@ -157,7 +157,9 @@ void Specializer::run(Module &M, FunctionAnalysisManager &FAM) {
 
   for (bool Changed = true; std::exchange(Changed, false);)
     for (auto &[Original, Versions] : Copies)
-      if (Original && Original->isDefTriviallyDead()) {
+      if (Original && Original->isDefTriviallyDead() &&
+          (!Original->hasComdat() ||
+           Original->getComdat()->getUsers().size() == 1)) {
         FAM.clear(*Original, Original->getName());
         std::string Name = Original->getName().str();
         std::exchange(Original, nullptr)->eraseFromParent();

@@ -44,6 +44,15 @@ static void tidyControlFlow(Function &F, FunctionAnalysisManager &FAM) {
   FAM.invalidate(F, PreservedAnalyses::none());
 }
 
+/// They would count as exact uses.
+static void removeDeadValues(Function &F) {
+  SmallVector<WeakTrackingVH> Unused;
+  for (Instruction &I : instructions(F))
+    if (isWide(&I) && I.use_empty())
+      Unused.emplace_back(&I);
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
+}
+
 /// Copies field by field, so that each can change form on the way.
 static void splitCopy(const BoundaryCopy &Boundary) {
   MemTransferInst &Copy = *Boundary.Copy;
@@ -115,6 +124,7 @@ void prepare(Module &M, FunctionAnalysisManager &FAM) {
       continue;
     Functions.push_back(&F);
     tidyControlFlow(F, FAM);
+    removeDeadValues(F);
   }
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {
     for (Function *F : Functions)

@@ -33,6 +33,9 @@ struct Web {
   Value *Modulus = nullptr;
   SmallSetVector<Instruction *, 4> Members;
   unsigned RawBits = 0;
+  /// The uses of Result after the loop.
+  SmallVector<Use *, 2> After;
+  Value *Shadow = nullptr;
 };
 
 } // namespace
@@ -82,6 +85,17 @@ static bool collect(Web &W, const Channels &Flow, const Ranges &R) {
          !isBelow(W.Result, W.Modulus, R);
 }
 
+static std::optional<Web> outermostWeb(Instruction &Result,
+                                       const LoopInfo &Loops,
+                                       const Channels &Flow, const Ranges &R) {
+  std::optional<Web> Outermost;
+  for (const Loop *L = Loops.getLoopFor(Result.getParent()); L;
+       L = L->getParentLoop())
+    if (Web W{&Result, L}; collect(W, Flow, R))
+      Outermost = std::move(W);
+  return Outermost;
+}
+
 static Value *buildShadow(const Web &W, const Ranges &R) {
   IRBuilder<> B(W.Result);
   IntegerType *Ty = B.getIntNTy(W.RawBits + 1);
@@ -111,28 +125,32 @@ static Value *buildShadow(const Web &W, const Ranges &R) {
 void separateStartingValues(Module &M, FunctionAnalysisManager &FAM) {
   Channels Flow(M);
   Ranges R(M, Flow, FAM);
-  std::vector<std::pair<Web, SmallVector<Use *>>> Found;
+  std::vector<Web> Found;
   for (Function &F : M)
     for (Instruction &I : instructions(F)) {
       if (!isWide(&I) || !isa<PHINode, SelectInst>(origin(&I, R)))
         continue;
-      Web W{&I, FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent())};
-      SmallVector<Use *> After;
+      std::optional<Web> W =
+          outermostWeb(I, FAM.getResult<LoopAnalysis>(F), Flow, R);
+      if (!W)
+        continue;
+      const DominatorTree &DT = FAM.getResult<DominatorTreeAnalysis>(F);
       for (Use &U : I.uses())
-        if (W.L && !W.L->contains(pointOfUse(U)) && !pointOfUse(U)->isEHPad())
-          After.push_back(&U);
-      if (!After.empty() && collect(W, Flow, R) && all_of(After, [&](Use *U) {
-            return isNonZeroAt(W.Modulus, pointOfUse(*U),
-                               FAM.getResult<DominatorTreeAnalysis>(F));
-          }))
-        Found.emplace_back(std::move(W), std::move(After));
+        if (Instruction *At = pointOfUse(U); !W->L->contains(At) &&
+                                             !At->isEHPad() &&
+                                             isNonZeroAt(W->Modulus, At, DT))
+          W->After.push_back(&U);
+      if (!W->After.empty())
+        Found.push_back(std::move(*W));
     }
 
-  for (auto &[W, After] : Found) {
-    Value *Shadow = buildShadow(W, R);
+  // Webs may overlap, so all are traced before any use changes.
+  for (Web &W : Found)
+    W.Shadow = buildShadow(W, R);
+  for (const Web &W : Found) {
     Type *Ty = W.Result->getType();
     DenseMap<Instruction *, Value *> Results;
-    for (Use *U : After) {
+    for (Use *U : W.After) {
       IRBuilder<> B(pointOfUse(*U));
       Value *&Result = Results[pointOfUse(*U)];
       if (!Result) {
@@ -140,10 +158,10 @@ void separateStartingValues(Module &M, FunctionAnalysisManager &FAM) {
             B.getIntNTy(std::max(widthOf(W.Result), widthOf(W.Modulus)));
         Value *Reduced = B.CreateURem(B.CreateZExt(W.Result, Wider),
                                       B.CreateZExt(W.Modulus, Wider));
-        Value *Raw = B.CreateTrunc(Shadow, B.getIntNTy(W.RawBits));
-        Result =
-            B.CreateSelect(B.CreateIsNeg(Shadow), B.CreateZExtOrTrunc(Raw, Ty),
-                           B.CreateTrunc(Reduced, Ty));
+        Value *Raw = B.CreateTrunc(W.Shadow, B.getIntNTy(W.RawBits));
+        Result = B.CreateSelect(B.CreateIsNeg(W.Shadow),
+                                B.CreateZExtOrTrunc(Raw, Ty),
+                                B.CreateTrunc(Reduced, Ty));
       }
       U->set(Result);
     }

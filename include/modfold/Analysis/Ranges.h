@@ -22,14 +22,16 @@ std::optional<BigInt> offsetBetween(const Interval &From, const Interval &To,
 /// A divisor without the extensions that fit it to its dividend.
 llvm::Value *stripExtensions(llvm::Value *Divisor);
 
+/// Unsigned bounds that were proved before the IR was rewritten.
+using ProvedBounds = llvm::DenseMap<const llvm::Value *, BigInt>;
+
 class Ranges {
 public:
   Ranges(llvm::Module &M, const Channels &Flow,
-         llvm::FunctionAnalysisManager &FAM);
+         llvm::FunctionAnalysisManager &FAM,
+         ProvedBounds Proved = ProvedBounds());
 
   Interval of(const llvm::Value *V) const;
-  /// False for what only uninitialised memory or dead code could produce.
-  bool isReached(const llvm::Value *V) const;
   /// The range of \p V's bits when they are read as a number in \p Window.
   Interval within(const llvm::Value *V, const Interval &Window) const;
   Interval unsignedOf(const llvm::Value *V) const;
@@ -66,8 +68,10 @@ private:
   void collect(llvm::Module &M);
   void findAccumulator(llvm::PHINode &Phi);
 
+  void solve();
+  bool isReached(const llvm::Value *V) const;
   void update(llvm::Value *V);
-  void record(llvm::Value *V, const Interval &Range, llvm::Value *Modulus);
+  void record(llvm::Value *V, Interval Range, llvm::Value *Modulus);
   void updateChannel(const Channel &C);
   std::optional<Interval> accumulated(const llvm::Value *Phi) const;
   Interval widen(const Interval &Range, unsigned Bits) const;
@@ -76,6 +80,7 @@ private:
 
   const Channels &Flow;
   llvm::FunctionAnalysisManager &FAM;
+  ProvedBounds Proved;
   std::vector<llvm::Value *> Values;
   llvm::DenseMap<const llvm::Value *, Fact> Facts;
   llvm::DenseMap<const llvm::Value *, Accumulator> Accumulators;

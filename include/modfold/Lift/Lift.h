@@ -23,11 +23,11 @@ void lift(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
 /// Replaces wide unsigned divisions by constants with Barrett's method.
 void liftQuotients(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 
-/// Confirms, from the rewritten IR alone, that every operand of a kernel is
-/// within its bound. Where that fails, it warns and takes a kernel that accepts
-/// any operand of that type.
+/// Confirms that every operand of a kernel is within its bound, given only the
+/// bounds of the source's values that enter the regions. Where that fails, it
+/// warns and takes a kernel that accepts any operand of that type.
 void checkOperandBounds(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
-                        Diagnostics &Report);
+                        Diagnostics &Report, ProvedBounds Entering);
 
 /// Remarks on arithmetic that may wrap, and on exact uses inside loops.
 void explain(const Region &G, const Ranges &R,

@@ -18,7 +18,8 @@ public:
   void emitDynamic(const Region &G);
   void leaveAlone(const Region &G);
   /// Removes the old code. Until then, one region may still read another's.
-  void finish();
+  /// Returns the bounds of the values that enter the regions.
+  ProvedBounds finish();
 
 private:
   void moveTo(const Site &At);
@@ -30,6 +31,7 @@ private:
 
   llvm::IRBuilder<> B;
   llvm::DenseMap<const Channel *, llvm::Instruction *> Rebuilt;
+  std::vector<std::pair<llvm::WeakTrackingVH, BigInt>> Leaves;
   std::vector<llvm::Instruction *> Dead, StandIns;
   /// New contents for parts of initialisers, by byte offset.
   llvm::MapVector<llvm::GlobalVariable *,
