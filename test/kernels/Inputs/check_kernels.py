@@ -55,7 +55,9 @@ def random_modulus(rng, method, bits):
     if method == "crandall":
         return 2**bits - rng.choice([1, 19, 2 ** rng.randint(2, min(63, bits // 2)) - 1])
     if method == "solinas":
-        first, *others = sorted(rng.sample(range(1, bits * 7 // 8), rng.randint(1, 3)), reverse=True)
+        first, *others = sorted(
+            rng.sample(range(1, bits * 7 // 8), rng.randint(1, 3)), reverse=True
+        )
         return 2**bits - 2**first + sum(rng.choice([-1, 1]) << place for place in [*others, 0])
     return edge_limbs(rng, bits) % 2**bits | 2 ** (bits - 1) | (method == "montgomery")
 
@@ -67,7 +69,12 @@ def random_kernel(rng):
     modulus = random_modulus(rng, method, bits)
     rbits = rng.choice([64 * words] * 3 + [bits]) if method == "montgomery" else 0
     quotient = method == "barrett" and rng.random() < 0.3
-    sizes = [modulus - 1, 2 * modulus, 2 ** (64 * words) - 1, rng.getrandbits(rng.randint(1, bits + 70))]
+    sizes = [
+        modulus - 1,
+        2 * modulus,
+        2 ** (64 * words) - 1,
+        rng.getrandbits(rng.randint(1, bits + 70)),
+    ]
     maxima = [rng.choice(sizes) for _ in range(3)]
     terms = []
     for _ in range(rng.choice([1, 1, 2, 3])):
@@ -86,7 +93,9 @@ def module(kernels, features):
         result, callee = f"i{kernel.limit.bit_length()}", f'@"modfold.kernel {kernel}"'
         declarations.add(f"declare {result} {callee}(...) memory(none) nounwind willreturn\n")
         text += f"define void @run{index}(ptr %out, ptr %in) #0 {{\n"
-        operands = [f"i{max(maximum.bit_length(), 1)} %x{i}" for i, maximum in enumerate(kernel.maxima)]
+        operands = [
+            f"i{max(maximum.bit_length(), 1)} %x{i}" for i, maximum in enumerate(kernel.maxima)
+        ]
         for i, operand in enumerate(operands):
             text += f"  %p{i} = getelementptr i8, ptr %in, i32 {i * SLOT_BITS // 8}\n"
             text += f"  %x{i} = load {operand.split()[0]}, ptr %p{i}, align 8\n"
@@ -94,7 +103,9 @@ def module(kernels, features):
         text += f"  %wide = {'bitcast' if result == slot else 'zext'} {result} %result to {slot}\n"
         text += f"  store {slot} %wide, ptr %out, align 8\n  ret void\n}}\n"
     entry, size = "{ptr, i32, i32}", SLOT_BITS // 8
-    table = ", ".join(f"{entry} {{ptr @run{i}, i32 {3 * size}, i32 {size}}}" for i in range(len(kernels)))
+    table = ", ".join(
+        f"{entry} {{ptr @run{i}, i32 {3 * size}, i32 {size}}}" for i in range(len(kernels))
+    )
     text += f"@Cases = constant [{len(kernels)} x {entry}] [{table}]\n"
     return text + "".join(sorted(declarations)) + f"attributes #0 = {{ nounwind {features} }}\n"
 
@@ -103,21 +114,34 @@ def check(arguments, folder):
     rng = random.Random(arguments.seed)
     kernels = [random_kernel(rng) for _ in range(arguments.count)]
     rows = [
-        (index, [min(edge_value(rng, top.bit_length() + 1, kernel.modulus), top) for top in kernel.maxima])
+        (
+            index,
+            [
+                min(edge_value(rng, top.bit_length() + 1, kernel.modulus), top)
+                for top in kernel.maxima
+            ],
+        )
         for index, kernel in enumerate(kernels)
         for _ in range(ROWS)
     ]
-    attributes = arguments.attribute + ['"target-features"="+adx,+bmi2"'] * (arguments.target == "adx")
+    attributes = arguments.attribute + ['"target-features"="+adx,+bmi2"'] * (
+        arguments.target == "adx"
+    )
     (folder / "kernels.ll").write_text(module(kernels, " ".join(attributes)))
     (folder / "input").write_bytes(
         b"".join(
-            index.to_bytes(2, "little") + b"".join(x.to_bytes(SLOT_BITS // 8, "little") for x in operands)
+            index.to_bytes(2, "little")
+            + b"".join(x.to_bytes(SLOT_BITS // 8, "little") for x in operands)
             for index, operands in rows
         )
     )
 
     tools, target = Toolchain(arguments), TARGETS[arguments.target]
-    opt = [tools.clang.with_name("opt"), f"-load-pass-plugin={tools.plugin}", f"-mtriple={target.triple}"]
+    opt = [
+        tools.clang.with_name("opt"),
+        f"-load-pass-plugin={tools.plugin}",
+        f"-mtriple={target.triple}",
+    ]
     opt += ["-passes=modfold-lower", "-modfold-strict", *arguments.option]
     execute("compile", [*opt, "kernels.ll", "-o", "lowered.bc"], folder)
     clang = [tools.clang, f"--target={target.triple}", "-fPIC", f"-O{arguments.level}"]
