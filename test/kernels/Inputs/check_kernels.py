@@ -35,7 +35,8 @@ class Kernel:
         )
         return (
             f"{self.method} {terms} {'div' if self.quotient else 'mod'} {self.modulus}"
-            f"{f' rbits {self.rbits}' * bool(self.rbits)} max {' '.join(map(str, self.maxima))} limit {self.limit}"
+            f"{f' rbits {self.rbits}' * bool(self.rbits)}"
+            f" max {' '.join(map(str, self.maxima))} limit {self.limit}"
         )
 
     def allows(self, operands, result):
