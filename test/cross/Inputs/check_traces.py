@@ -38,6 +38,23 @@ def inversion(p):
     return INPUTS / "inversion.c", rows, (f"-DMODULUS={p}uwb",), ()
 
 
+def run_time(bits, parity):
+    """The moduli share only their length and parity."""
+
+    def reference(a, b, m):
+        x, y = a * 3 % m, b * 5 % m
+        for _ in range(8):
+            x = (x * x + y) % m
+            y = (x * y - x) % m
+        return y, (a << bits | b) // m % 2**bits
+
+    rng = Random(bits)
+    moduli = [edge_value(rng, bits - 2, 3) & -2 | 2 ** (bits - 2) | parity for _ in range(12)]
+    triples = [(edge_value(rng, bits, m), edge_value(rng, bits, m), m) for m in moduli]
+    rows = [(pack(triple, 80), pack(reference(*triple), 80)) for triple in triples]
+    return INPUTS / "run_time.c", rows, (f"-DBITS={bits}",), ()
+
+
 def x25519():
     program = EXAMPLES["x25519"]
     rows = [(data, program.reference(data)) for data in program.edges(Random(1))[::4]]
@@ -54,6 +71,10 @@ PROGRAMS = {
     "montgomery": lambda: field("montgomery", BN254),
     "barrett": lambda: field("barrett", 10**76),
     "inversion": lambda: inversion(BN254),
+    "odd-64": lambda: run_time(64, 1),
+    "odd-95": lambda: run_time(95, 1),
+    "even-95": lambda: run_time(95, 0),
+    "odd-600": lambda: run_time(600, 1),
     "x25519": x25519,
 }
 LEAKS = {
