@@ -15,23 +15,26 @@ Value *montgomeryInverse(Emitter &B, Value *M) {
   for (unsigned Correct = 5; Correct < B.WordBits; Correct *= 2)
     X = B.CreateMul(X, B.CreateSub(B.number(2), B.CreateMul(Low, X)));
 
+  // Digits of two words halve the rounds, each of which waits for the last.
+  // Above four words the multiplier is the limit, and they only add work.
   unsigned N = B.wordsOf(M);
-  if (N > MaxWholeInverseWords)
-    return B.CreateNeg(X);
-  if (N == 1)
-    return X;
-  return B.multiply(N, X, B.CreateSub(B.number(2, N), B.multiply(N, M, X)));
+  if (N == 2 || N == 4) {
+    Value *Error = B.multiply(2, B.fit(M, 2), X);
+    X = B.multiply(2, X, B.CreateSub(B.number(2, 2), Error));
+  }
+  return N > MaxWholeInverseWords ? B.CreateNeg(X) : X;
 }
 
 /// Returns Q below R and the exact quotient (Low + Q * M) / R, which is at most
-/// M. The running value stays below R, since R - 1 + (W - 1)(R - 1) < WR.
+/// M. With digits below W the running value stays below R, since
+/// R - 1 + (W - 1)(R - 1) < WR.
 static std::pair<Value *, Value *> cancel(Emitter &B, Value *Low, Value *M,
                                           Value *Inverse) {
-  unsigned N = B.wordsOf(M);
+  unsigned N = B.wordsOf(M), Step = B.wordsOf(Inverse);
   Value *Q = nullptr;
-  for (unsigned I = 0; I < N; ++I) {
-    Value *Digit = B.CreateMul(B.fit(Low, 1), Inverse);
-    Low = B.slice(B.multiply(N + 1, M, Digit, {Low}), 1, N);
+  for (unsigned I = 0; I < N; I += Step) {
+    Value *Digit = B.multiply(Step, B.fit(Low, Step), Inverse);
+    Low = B.slice(B.multiply(N + Step, M, Digit, {Low}), Step, N);
     Q = Q ? B.join(Q, Digit) : Digit;
   }
   return {Q, Low};

@@ -11,7 +11,14 @@ namespace modfold::dynamic {
 static constexpr unsigned MaxInlineWords = 4;
 
 /// The parameters of the helpers that multiply and reduce.
-enum Parameter { OutArray, ModulusArray, TableArray, InverseWord, Left, Right };
+enum Parameter {
+  OutArray,
+  ModulusArray,
+  TableArray,
+  InverseDigit,
+  Left,
+  Right
+};
 
 Residues::Residues(Emitter &Setup, Value *Modulus)
     : Setup(Setup), Bits(widthOf(Modulus)), Shape(Setup.wordsOf(Modulus)),
@@ -84,7 +91,7 @@ void Residues::reduceTiles(Emitter &B, const Values &A) const {
   DivisorTable Table = {A[TableArray], Shape};
   TiledArray Modulus = {A[ModulusArray], Shape.TileWords, Table.tiles(B)};
   auto Montgomery = [&] {
-    montgomeryReduce(B, A[OutArray], A[Left], Modulus, A[InverseWord]);
+    montgomeryReduce(B, A[OutArray], A[Left], Modulus, A[InverseDigit]);
     B.clear(A[OutArray], Modulus.Tiles, B.number(Shape.Tiles), Shape.TileWords);
     return nullptr;
   };
@@ -112,14 +119,14 @@ void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
       return Table.divide(B, Dividend, N * B.WordBits, false).Remainder;
     };
     B.store(A[OutArray], reduce(B, Product, B.load(A[ModulusArray], N), Odd,
-                                A[InverseWord], Remainder));
+                                A[InverseDigit], Remainder));
     return;
   }
 
   auto InVectors = [&] {
     Value *Length = B.CreateMul(Table.words(B), B.number(B.WordBits));
     ifma::multiply(B, A[OutArray], X, Y, A[ModulusArray], N,
-                   B.divideCount(Length, ifma::LimbBits), A[InverseWord]);
+                   B.divideCount(Length, ifma::LimbBits), A[InverseDigit]);
     return nullptr;
   };
   auto InTiles = [&] {
