@@ -71,13 +71,13 @@ PROGRAMS = {
     "montgomery": lambda: field("montgomery", BN254),
     "barrett": lambda: field("barrett", 10**76),
     "inversion": lambda: inversion(BN254),
+    "x25519": x25519,
+}
+ON_REQUEST = {
     "odd-64": lambda: run_time(64, 1),
     "odd-95": lambda: run_time(95, 1),
     "even-95": lambda: run_time(95, 0),
     "odd-600": lambda: run_time(600, 1),
-    "x25519": x25519,
-}
-LEAKS = {
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
 }
@@ -88,12 +88,12 @@ def main():
     add_arguments(parser)
     parser.add_argument("--target", required=True)
     parser.add_argument("-O", dest="level", default="2")
-    parser.add_argument("--programs", nargs="+", choices=PROGRAMS | LEAKS, default=PROGRAMS)
+    parser.add_argument("--programs", nargs="+", choices=PROGRAMS | ON_REQUEST, default=PROGRAMS)
     arguments = parser.parse_args()
     toolchain = Toolchain(arguments)
     with TemporaryDirectory() as folder:
         for name in arguments.programs:
-            source, rows, flags, options = (PROGRAMS | LEAKS)[name]()
+            source, rows, flags, options = (PROGRAMS | ON_REQUEST)[name]()
             options += ("-modfold-strict",)
             configuration = Configuration(arguments.target, arguments.level, options, flags)
             traces = trace(toolchain, configuration, source, rows, Path(folder))
