@@ -56,10 +56,8 @@ bool canSeedRegion(const KernelSpec &Spec) {
 }
 
 std::vector<unsigned> Region::neededNodes() const {
-  std::vector<Combination> Roots;
-  for (const RegionExit &Exit : Exits)
-    Roots.push_back(Exit.Value);
-  return Graph.reachable(Roots);
+  return Graph.reachable(
+      to_vector<4>(map_range(Exits, std::mem_fn(&RegionExit::Value))));
 }
 
 /// The block from which a loop of the one block \p Block is entered.

@@ -51,9 +51,11 @@ Combination RingGraph::sum(const Combination &X) {
 
 Combination RingGraph::add(const Combination &X, const Combination &Y) {
   Combination Total = X;
-  for (auto [Node, Coefficient] : Y)
-    if (!(Total[Node] += Coefficient))
+  for (auto [Node, Coefficient] : Y) {
+    Total[Node] += Coefficient;
+    if (!Total[Node])
       Total.erase(Node);
+  }
   if (Total.size() <= MaxNodes && weight(Total) <= MaxWeight)
     return Total;
   return weight(X) > weight(Y) ? add(sum(X), Y) : add(X, sum(Y));

@@ -187,7 +187,7 @@ TEST(LaneCheck, RefusesAWideMultiplierInput) {
 TEST(LaneCheck, RefusesALimbThatMayWrap) {
   LaneKernel Sound =
       buildSum(Crandall, Summand{tightFormat(Crandall), {-3, 3}}).value();
-  for (Interval Coefficient : {Interval{-8, 3}, Interval{-3, 1 << 13}}) {
+  for (const Interval &Coefficient : {Interval{-8, 3}, Interval{-3, 1 << 13}}) {
     LaneKernel Kernel = Sound;
     Kernel.Operands[0].Limbs[0] = Coefficient;
     EXPECT_TRUE(StringRef(findFlaw(Kernel).value()).ends_with("fit 64 bits"));
