@@ -42,6 +42,9 @@ target_compile_options(modfold-objects PUBLIC
   $<$<BOOL:${MODFOLD_WERROR}>:-Werror>)
 set_target_properties(modfold-objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+# Parsing these is most of the time that a file takes.
+target_precompile_headers(modfold-objects PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h>
+  <llvm/IR/Module.h> <llvm/IR/PassManager.h> <llvm/IR/PatternMatch.h>)
 
 add_library(modfold-archive STATIC passes/Plugin.cpp)
 target_link_libraries(modfold-archive PUBLIC modfold-objects)
