@@ -316,10 +316,7 @@ void lowerAll(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags,
     EliminateUnreachableBlocks(*F);
     FunctionLowering(*F, Helpers, Diags).run(IsWanted);
   }
-  for (Function &F : make_early_inc_range(M))
-    if (F.isDeclaration() && F.use_empty() &&
-        F.getName().starts_with("modfold."))
-      F.eraseFromParent();
+  eraseUnusedPseudoIntrinsics(M);
   AM.invalidate(M, PreservedAnalyses::none());
 }
 

@@ -1,12 +1,11 @@
 #include "modfold/Dynamic/Emitter.h"
-#include "modfold/Lowering/Words.h"
 #include "modfold/Ring/Operations.h"
+#include "modfold/Support/Functions.h"
+#include "modfold/Support/Loops.h"
 #include "modfold/Support/Wide.h"
 #include "modfold/Target/Target.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 
@@ -53,10 +52,6 @@ Value *stripZeroExtensions(Value *V) {
     return V;
   Value *Source = stripZeroExtensions(cast<CastInst>(V)->getOperand(0));
   return widthOf(Source) <= widthOf(V) ? Source : V;
-}
-
-unsigned activeBits(const Value *V, const DataLayout &DL) {
-  return std::max(computeKnownBits(V, DL).countMaxActiveBits(), 1U);
 }
 
 Value *narrow(Emitter &B, Value *V) {
@@ -228,7 +223,7 @@ Value *Emitter::arrayOf(Value *V, unsigned Words) {
   auto *Definition = cast<Instruction>(isa<Instruction>(V) ? V : Array);
   InsertPointGuard Guard(*this);
   if (!Definition->isTerminator()) {
-    moveTo(&**Definition->getInsertionPointAfterDef());
+    moveTo(*this, &**Definition->getInsertionPointAfterDef());
     Owner.Homes[V] = {Array, Words};
   }
   store(Array, fit(V, Words));
@@ -242,33 +237,6 @@ Value *Emitter::result(Value *Array, unsigned Words, unsigned Bits) {
   return V;
 }
 
-void Emitter::moveTo(Instruction *Before) {
-  DebugLoc Location = getCurrentDebugLocation();
-  SetInsertPoint(Before);
-  SetCurrentDebugLocation(Location);
-}
-
-/// Returns the block that now starts at the insertion point, and continues at
-/// the end of the first half, which has no terminator yet.
-BasicBlock *Emitter::splitHere(const Twine &Name) {
-  BasicBlock *Head = GetInsertBlock();
-  BasicBlock *Tail = Head->splitBasicBlock(GetInsertPoint(), Name);
-  Head->getTerminator()->eraseFromParent();
-  SetInsertPoint(Head);
-  return Tail;
-}
-
-/// The loop bodies are already as large as pays.
-static MDNode *keepRolled(LLVMContext &C) {
-  Metadata *Off = ConstantAsMetadata::get(ConstantInt::getFalse(C));
-  MDNode *Loop = MDNode::getDistinct(
-      C,
-      {nullptr, MDNode::get(C, MDString::get(C, "llvm.loop.unroll.disable")),
-       MDNode::get(C, {MDString::get(C, "llvm.loop.vectorize.enable"), Off})});
-  Loop->replaceOperandWith(0, Loop);
-  return Loop;
-}
-
 Values Emitter::loop(Value *Begin, Value *End, Values State,
                      function_ref<void(Value *, Values &)> Body) {
   if (Begin == End)
@@ -278,31 +246,10 @@ Values Emitter::loop(Value *Begin, Value *End, Values State,
     return State;
   }
 
-  BasicBlock *Entry = GetInsertBlock(), *Exit = splitHere("done");
-  auto *Header = BasicBlock::Create(Context, "loop", &Owner.F, Exit);
-  auto *Step = BasicBlock::Create(Context, "step", &Owner.F, Exit);
-  CreateBr(Header);
-  SetInsertPoint(Header);
-  auto Carried = [&](Value *Initial) {
-    PHINode *Phi = CreatePHI(Initial->getType(), 2);
-    Phi->addIncoming(Initial, Entry);
-    return Phi;
-  };
-  PHINode *Index = Carried(Begin);
-  Values Phis(map_range(State, Carried));
-  CreateCondBr(CreateICmpULT(Index, End), Step, Exit);
-
-  SetInsertPoint(Step);
-  Instruction *Latch = CreateBr(Header);
-  Latch->setMetadata(LLVMContext::MD_loop, keepRolled(Context));
-  moveTo(Latch);
-  State = Phis;
-  Body(Index, State);
-  Index->addIncoming(CreateNUWAdd(Index, number(1)), Latch->getParent());
-  for (auto [Phi, Next] : zip_equal(Phis, State))
-    cast<PHINode>(Phi)->addIncoming(Next, Latch->getParent());
-  moveTo(&Exit->front());
-  return Phis;
+  return emitLoop(*this, Begin, End, State, [&](Value *Index, Values Next) {
+    Body(Index, Next);
+    return Next;
+  });
 }
 
 void Emitter::loop(Value *Begin, Value *End, function_ref<void(Value *)> Body) {
@@ -314,20 +261,23 @@ Value *Emitter::branch(Value *Condition, function_ref<Value *()> Likely,
   if (auto *Known = dyn_cast<ConstantInt>(Condition))
     return Known->isOne() ? Likely() : Unlikely();
 
-  BasicBlock *Exit = splitHere("join");
+  BasicBlock *Head = GetInsertBlock();
+  BasicBlock *Exit = Head->splitBasicBlock(GetInsertPoint(), "join");
+  Head->getTerminator()->eraseFromParent();
+  SetInsertPoint(Head);
   auto *Then = BasicBlock::Create(Context, "then", &Owner.F, Exit);
   auto *Else = BasicBlock::Create(Context, "else", &Owner.F, Exit);
   CreateCondBr(Condition, Then, Else,
                MDBuilder(Context).createBranchWeights(15, 1));
   auto Fill = [&](BasicBlock *Block, function_ref<Value *()> Arm) {
     SetInsertPoint(Block);
-    moveTo(CreateBr(Exit));
+    moveTo(*this, CreateBr(Exit));
     Value *Result = Arm();
     return std::pair(Result, GetInsertBlock());
   };
   auto [IfTrue, FromThen] = Fill(Then, Likely);
   auto [IfFalse, FromElse] = Fill(Else, Unlikely);
-  moveTo(&Exit->front());
+  moveTo(*this, &Exit->front());
   if (!IfTrue)
     return nullptr;
   PHINode *Phi = CreatePHI(IfTrue->getType(), 2);
@@ -342,10 +292,7 @@ void Emitter::when(Value *Condition, function_ref<void()> Body) {
 
 void Emitter::callHelper(const Twine &Name, ArrayRef<Value *> Arguments,
                          function_ref<void(Emitter &, const Values &)> Body) {
-  std::string Key = Name.str();
-  for (StringRef Kind : {"target-cpu", "target-features"})
-    Key += " " + Owner.F.getFnAttribute(Kind).getValueAsString().str();
-
+  std::string Key = Name.str() + processorOf(Owner.F);
   Function *Helper = Owner.Helpers.lookup(Key);
   if (!Helper) {
     Helper = createHelper(

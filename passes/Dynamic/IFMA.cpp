@@ -1,4 +1,5 @@
 #include "modfold/Dynamic/IFMA.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Options.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/StringExtras.h"
@@ -182,14 +183,7 @@ Values reduceOnce(Emitter &B, LimbVectors &Vectors, Values X, const Values &M) {
 } // namespace
 
 bool isProfitable(const Emitter &B, unsigned Words) {
-  StringRef List =
-      B.function().getFnAttribute("target-features").getValueAsString();
-  auto Features = to_vector(split(List, ','));
-  Options O = options();
-  return O.Vectorize && O.Lowering == LoweringMode::Auto &&
-         B.WordBits == LaneBits && Words >= MinWords &&
-         is_contained(Features, "+avx512ifma") &&
-         !is_contained(Features, "-evex512");
+  return Words >= MinWords && mayUseIFMA(B.function());
 }
 
 void multiply(Emitter &B, Value *Out, Value *X, Value *Y, Value *M,

@@ -1,5 +1,6 @@
 #include "modfold/Dynamic/LargeKernels.h"
 #include "modfold/Ring/Operations.h"
+#include "modfold/Ring/SpellOut.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -26,57 +27,6 @@ static bool isTooLarge(const KernelSpec &Spec) {
          any_of(Spec.Terms, HasLargeFactor);
 }
 
-/// The same kernel with no R and, unless it wraps, no negative coefficient.
-static KernelSpec simplify(KernelSpec Spec) {
-  if (Spec.Method == Strategy::Plain || Spec.Quotient)
-    return Spec;
-  for (Term &T : Spec.Terms) {
-    if (T.OverR)
-      T.Coefficient *=
-          *inverseModulo(BigInt::powerOfTwo(Spec.RBits), Spec.Modulus);
-    T.Coefficient = T.Coefficient % Spec.Modulus;
-    T.OverR = false;
-  }
-  return Spec;
-}
-
-static unsigned sumBits(const KernelSpec &Spec) {
-  if (Spec.Method == Strategy::Plain)
-    return std::max(Spec.Modulus.trailingZeros(), 1U);
-  BigInt Max = Spec.Modulus;
-  for (const Term &T : Spec.Terms) {
-    BigInt Product = T.Coefficient;
-    for (unsigned Factor : T.Factors)
-      Product *= Spec.OperandMax[Factor];
-    Max += Product;
-  }
-  return Max.bits();
-}
-
-static Value *expand(CallInst &Call, const KernelSpec &Spec) {
-  IRBuilder<> B(&Call);
-  Type *Ty = B.getIntNTy(sumBits(Spec));
-  Value *Sum = nullptr;
-  for (const Term &T : Spec.Terms) {
-    Value *Product = nullptr;
-    auto MultiplyBy = [&](Value *Factor) {
-      Product = Product ? B.CreateMul(Product, Factor) : Factor;
-    };
-    for (unsigned Factor : T.Factors)
-      MultiplyBy(B.CreateZExtOrTrunc(Call.getArgOperand(Factor), Ty));
-    if (T.Coefficient.abs() != 1 || !Product)
-      MultiplyBy(constantOf(Ty, T.Coefficient.abs()));
-    if (T.Coefficient.isNegative())
-      Sum = B.CreateSub(Sum ? Sum : constantOf(Ty, 0), Product);
-    else
-      Sum = Sum ? B.CreateAdd(Sum, Product) : Product;
-  }
-  if (Spec.Method != Strategy::Plain)
-    Sum = B.CreateBinOp(Spec.Quotient ? Instruction::UDiv : Instruction::URem,
-                        Sum, constantOf(Ty, Spec.Modulus));
-  return B.CreateZExtOrTrunc(Sum, Call.getType());
-}
-
 void expandLargeKernels(Module &M) {
   for (Function &F : make_early_inc_range(M)) {
     if (!F.isDeclaration() || F.use_empty())
@@ -84,10 +34,11 @@ void expandLargeKernels(Module &M) {
     std::optional<KernelSpec> Spec = kernelSpec(F.user_back());
     if (!Spec || !isTooLarge(*Spec))
       continue;
-    KernelSpec Simple = simplify(*Spec);
     for (User *U : make_early_inc_range(F.users())) {
       auto &Call = cast<CallInst>(*U);
-      Call.replaceAllUsesWith(expand(Call, Simple));
+      IRBuilder<> B(&Call);
+      Call.replaceAllUsesWith(spellOut(
+          B, *Spec, SmallVector<Value *>(Call.args()), Call.getType()));
       Call.eraseFromParent();
     }
     F.eraseFromParent();

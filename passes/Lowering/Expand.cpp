@@ -2,6 +2,7 @@
 #include "modfold/Check/Check.h"
 #include "modfold/Lowering/Fallback.h"
 #include "modfold/Ring/Operations.h"
+#include "modfold/Ring/SpellOut.h"
 #include "modfold/Support/Diagnostics.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/IR/IRBuilder.h"
@@ -40,7 +41,6 @@ private:
   void define(unsigned V, Value *X) {
     Values[V] = B.CreateZExtOrTrunc(X, typeFor(bits(V)));
   }
-  Value *sum(ArrayRef<Term> Terms, Type *Ty);
   void expand(const Step &S);
 
   IRBuilder<> B;
@@ -48,33 +48,14 @@ private:
   std::vector<Value *> Values;
 };
 
-Value *Expander::sum(ArrayRef<Term> Terms, Type *Ty) {
-  Value *Sum = nullptr;
-  for (const Term &T : Terms) {
-    Value *Product = nullptr;
-    auto Multiply = [&](Value *X) {
-      Product = Product ? B.CreateMul(Product, X) : X;
-    };
-    for (unsigned Factor : T.Factors)
-      Multiply(get(Factor, Ty));
-    if (!Product || T.Coefficient.abs() != 1)
-      Multiply(constantOf(Ty, T.Coefficient.abs()));
-    if (T.Coefficient.isNegative())
-      Sum = Sum ? B.CreateSub(Sum, Product) : B.CreateNeg(Product);
-    else
-      Sum = Sum ? B.CreateAdd(Sum, Product) : Product;
-  }
-  return Sum ? Sum : constantOf(Ty, 0);
-}
-
 void Expander::expand(const Step &S) {
   switch (S.Op) {
   case Step::Sum:
-    return define(S.Out, sum(S.Terms, typeFor(bits(S.Out))));
+    return define(S.Out, emitSum(B, S.Terms, Values, typeFor(bits(S.Out))));
   case Step::Montgomery: {
     Type *Ty = typeFor(S.Bits + bits(S.Out) + 1), *LowTy = typeFor(S.Bits);
     BigInt Inverse = *inverseModulo(-S.Constant, BigInt::powerOfTwo(S.Bits));
-    Value *Sum = sum(S.Terms, Ty);
+    Value *Sum = emitSum(B, S.Terms, Values, Ty);
     Value *Low = B.CreateTrunc(Sum, LowTy);
     define(S.Aux, B.CreateMul(Low, constantOf(LowTy, Inverse)));
     Value *Multiple = B.CreateMul(get(S.Aux, Ty), constantOf(Ty, S.Constant));

@@ -3,6 +3,7 @@
 #include "modfold/Lowering/Words.h"
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/StructuralHash.h"

@@ -7,6 +7,7 @@
 //   store i255 %y                          store i255 pack(%y)
 
 #include "modfold/Lowering/Limbs.h"
+#include "modfold/Analysis/Channels.h"
 #include "modfold/Lowering/Split.h"
 #include "modfold/Lowering/Words.h"
 #include "modfold/Ring/Operations.h"
@@ -25,12 +26,6 @@ bool passesLimbsOn(const Instruction &I) {
   if (const auto *Phi = dyn_cast<PHINode>(&I))
     return canSplit(*Phi);
   return isa<SelectInst, ZExtInst, TruncInst, FreezeInst>(I);
-}
-
-Instruction *placeOf(const Use &U) {
-  if (auto *Phi = dyn_cast<PHINode>(U.getUser()))
-    return Phi->getIncomingBlock(U)->getTerminator();
-  return cast<Instruction>(U.getUser());
 }
 
 class Spreader {
@@ -76,10 +71,10 @@ private:
   Value *spread(const Use &U) {
     auto *I = dyn_cast<Instruction>(U.get());
     bool AtUse = I && (I->isTerminator() || !I->getInsertionPointAfterDef());
-    Value *&Spread = Converted[{U.get(), AtUse ? placeOf(U) : nullptr}];
+    Value *&Spread = Converted[{U.get(), AtUse ? pointOfUse(U) : nullptr}];
     if (Spread)
       return Spread;
-    B.SetInsertPoint(AtUse ? placeOf(U)
+    B.SetInsertPoint(AtUse ? pointOfUse(U)
                      : I   ? &**I->getInsertionPointAfterDef()
                            : &*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     unsigned Width = widthOf(U.get());
@@ -89,10 +84,10 @@ private:
 
   /// At the use, which may be outside the loop that defines it.
   Value *pack(const Use &U) {
-    Value *&Packed = Converted[{U.get(), placeOf(U)}];
+    Value *&Packed = Converted[{U.get(), pointOfUse(U)}];
     if (Packed)
       return Packed;
-    B.SetInsertPoint(placeOf(U));
+    B.SetInsertPoint(pointOfUse(U));
     unsigned Width = Held.lookup(cast<Instruction>(U.get()));
     return Packed = W.join(regroup(U.get(), Width, LimbBits, W.Bits), Width);
   }

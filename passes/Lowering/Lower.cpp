@@ -101,12 +101,8 @@ static void lowerFunctions(Module &M, ModuleAnalysisManager &AM,
   for (Function *F : Functions)
     if (any_of(instructions(*F), needsLowering))
       lowerFunction(*F, Library, FAM);
-  for (Function &F : make_early_inc_range(M))
-    if (F.isDeclaration() && F.use_empty() &&
-        F.getName().starts_with("modfold.")) {
-      FAM.clear(F, F.getName());
-      F.eraseFromParent();
-    }
+  FAM.clear();
+  eraseUnusedPseudoIntrinsics(M);
 }
 
 void lowerModule(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report) {

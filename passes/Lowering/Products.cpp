@@ -52,10 +52,6 @@ public:
   }
 
 private:
-  unsigned unsignedBits(Value *V) const {
-    return std::max(computeKnownBits(V, DL).countMaxActiveBits(), 1U);
-  }
-
   Value *negateIf(Value *Mask, Value *V) {
     return B.CreateSub(B.CreateXor(V, Mask), Mask);
   }
@@ -72,7 +68,7 @@ private:
       return;
     }
     // The magnitude of a short signed factor has fewer words than the factor.
-    unsigned Bits = unsignedBits(V);
+    unsigned Bits = activeBits(V, DL);
     unsigned SignedBits = ComputeMaxSignificantBits(V, DL);
     if (3 * SignedBits <= 2 * Bits) {
       Value *Negative = B.CreateAShr(V, Width - 1);
@@ -92,7 +88,7 @@ private:
       return;
     Root = Add;
     B.SetInsertPoint(Add);
-    Terms.push_back({1, {addOperand(Addend, unsignedBits(Addend))}});
+    Terms.push_back({1, {addOperand(Addend, activeBits(Addend, DL))}});
   }
 
   unsigned resultBits() const {

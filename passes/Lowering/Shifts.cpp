@@ -3,6 +3,7 @@
 // it.
 
 #include "modfold/Lowering/Words.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Options.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"
@@ -16,22 +17,11 @@ static KnownBits knownBits(IRBuilderBase &B, Value *V) {
   return computeKnownBits(V, B.GetInsertBlock()->getModule()->getDataLayout());
 }
 
-/// The low word of High:Low >> Shift.
-Value *WordBuilder::funnel(Value *High, Value *Low, unsigned Shift) {
-  if (Shift == 0 || Shift == Bits)
-    return Shift ? High : Low;
-  if (High == Zero)
-    return B.CreateLShr(Low, Shift);
-  if (Low == Zero)
-    return B.CreateShl(High, Bits - Shift);
-  return B.CreateIntrinsic(Word, Intrinsic::fshr,
-                           {High, Low, ConstantInt::get(Word, Shift)});
-}
-
 WordValues WordBuilder::shiftLeft(List X, unsigned Amount) {
   WordValues Result(Amount / Bits, Zero);
   for (unsigned I = 0; Result.size() < X.size(); ++I)
-    Result.push_back(funnel(X[I], I ? X[I - 1] : Zero, Bits - Amount % Bits));
+    Result.push_back(
+        funnel(B, X[I], I ? X[I - 1] : Zero, Bits - Amount % Bits));
   return Result;
 }
 
@@ -39,8 +29,8 @@ WordValues WordBuilder::shiftRight(List X, unsigned Amount, Value *Fill) {
   WordValues Result;
   unsigned Shift = Amount % Bits;
   for (unsigned I = Amount / Bits; I + 1 < X.size(); ++I)
-    Result.push_back(funnel(X[I + 1], X[I], Shift));
-  Result.push_back(Fill == Zero ? funnel(Zero, X.back(), Shift)
+    Result.push_back(funnel(B, X[I + 1], X[I], Shift));
+  Result.push_back(Fill == Zero ? funnel(B, Zero, X.back(), Shift)
                                 : B.CreateAShr(X.back(), Shift));
   Result.resize(X.size(), Fill);
   return Result;

@@ -1,6 +1,6 @@
 #include "modfold/Lowering/Words.h"
+#include "modfold/Support/Barriers.h"
 #include "modfold/Support/Wide.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -73,15 +73,7 @@ AllocaInst *WordBuilder::allocate(unsigned Count) {
 
 Value *WordBuilder::hide(Value *V) {
   auto *Call = dyn_cast<CallInst>(V);
-  if (isa<Constant>(V) || (Call && Call->isInlineAsm()))
-    return V;
-  Call = B.CreateCall(
-      InlineAsm::get(FunctionType::get(Word, Word, false), "", "=r,0", false),
-      V);
-  Call->setDoesNotAccessMemory();
-  Call->setDoesNotThrow();
-  Call->addFnAttr(Attribute::WillReturn);
-  return Call;
+  return isa<Constant>(V) || (Call && Call->isInlineAsm()) ? V : opaque(B, V);
 }
 
 Value *WordBuilder::bitwise(unsigned Opcode, Value *X, Value *Y) {
@@ -152,31 +144,6 @@ Value *WordBuilder::compare(CmpInst::Predicate P, WordValues X, WordValues Y,
   return B.CreateICmp(CmpInst::isStrictPredicate(P) ? CmpInst::ICMP_NE
                                                     : CmpInst::ICMP_EQ,
                       subtract(X, Y).back(), Zero);
-}
-
-Function *createHelper(Function &Caller, const Twine &Name,
-                       ArrayRef<Type *> Parameters) {
-  Function *Helper = Function::createWithDefaultAttr(
-      FunctionType::get(Type::getVoidTy(Caller.getContext()), Parameters,
-                        false),
-      GlobalValue::InternalLinkage, Caller.getAddressSpace(), Name,
-      Caller.getParent());
-  for (StringRef Kind :
-       {"target-cpu", "target-features", "tune-cpu", "use-soft-float",
-        "frame-pointer", "probe-stack", "branch-target-enforcement",
-        "sign-return-address", "sign-return-address-key"})
-    if (Caller.hasFnAttribute(Kind))
-      Helper->addFnAttr(Caller.getFnAttribute(Kind));
-  // The vectorisers only hurt carry chains, and NoImplicitFloat stops them.
-  for (Attribute::AttrKind Kind :
-       {Attribute::NoInline, Attribute::NoUnwind, Attribute::WillReturn,
-        Attribute::NoImplicitFloat})
-    Helper->addFnAttr(Kind);
-  if (Caller.hasFnAttribute(Attribute::NoRedZone))
-    Helper->addFnAttr(Attribute::NoRedZone);
-  Helper->setOnlyAccessesArgMemory();
-  Helper->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-  return Helper;
 }
 
 } // namespace modfold

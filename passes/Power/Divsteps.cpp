@@ -10,9 +10,11 @@
 
 #include "modfold/Power/Divsteps.h"
 #include "modfold/Power/Emit.h"
+#include "modfold/Support/Barriers.h"
+#include "modfold/Support/Functions.h"
+#include "modfold/Support/Loops.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -102,13 +104,8 @@ private:
 /// The barrier keeps LLVM from seeing a condition, which it might branch on.
 Value *InversionBuilder::maskOfBit(Value *X, unsigned Bit) {
   unsigned Top = Word->getBitWidth() - 1;
-  Value *Mask = B.CreateAShr(Bit == Top ? X : B.CreateShl(X, Top - Bit), Top);
-  CallInst *Barrier = B.CreateCall(
-      InlineAsm::get(FunctionType::get(Word, Word, false), "", "=r,0", false),
-      Mask);
-  Barrier->setDoesNotAccessMemory();
-  Barrier->setDoesNotThrow();
-  return Barrier;
+  return opaque(B,
+                B.CreateAShr(Bit == Top ? X : B.CreateShl(X, Top - Bit), Top));
 }
 
 /// With n steps in a run, a packed word is f + 2^n F[0] + 2^(2n + 1) F[1]. Here
@@ -274,16 +271,7 @@ unsigned inversionCost(const BigInt &Prime, unsigned WordBits) {
 Function *createInversion(const BigInt &Prime, unsigned WordBits,
                           Function &Caller) {
   Type *Ty = Type::getIntNTy(Caller.getContext(), Prime.bits());
-  Function *Inversion = Function::createWithDefaultAttr(
-      FunctionType::get(Ty, Ty, false), GlobalValue::InternalLinkage,
-      Caller.getAddressSpace(), "modfold.invert", Caller.getParent());
-  for (StringRef Kind : {"target-cpu", "target-features", "tune-cpu"})
-    if (Caller.hasFnAttribute(Kind))
-      Inversion->addFnAttr(Caller.getFnAttribute(Kind));
-  Inversion->addFnAttr(Attribute::NoInline);
-  Inversion->setDoesNotAccessMemory();
-  Inversion->setDoesNotThrow();
-  Inversion->setWillReturn();
+  Function *Inversion = createPureHelper(Caller, "modfold.invert", Ty, Ty);
   InversionBuilder(Prime, WordBits, *Inversion).build();
   return Inversion;
 }

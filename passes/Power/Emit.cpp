@@ -1,4 +1,5 @@
 #include "modfold/Power/Emit.h"
+#include "modfold/Support/Loops.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -6,52 +7,6 @@
 using namespace llvm;
 
 namespace modfold {
-
-static MDNode *neverUnroll(LLVMContext &Context) {
-  Metadata *Hint =
-      MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable"));
-  MDNode *Loop = MDNode::getDistinct(Context, {nullptr, Hint});
-  Loop->replaceOperandWith(0, Loop);
-  return Loop;
-}
-
-LoopState
-emitCountedLoop(IRBuilderBase &B, Value *Count, const LoopState &Initial,
-                function_ref<LoopState(Value *, const LoopState &)> Body) {
-  BasicBlock *Before = B.GetInsertBlock();
-  BasicBlock *After = Before->splitBasicBlock(B.GetInsertPoint(), "done");
-  auto *Header =
-      BasicBlock::Create(B.getContext(), "test", After->getParent(), After);
-  auto *First =
-      BasicBlock::Create(B.getContext(), "body", After->getParent(), After);
-  Before->getTerminator()->setSuccessor(0, Header);
-
-  B.SetInsertPoint(Header);
-  auto Carry = [&](Value *Start) {
-    PHINode *Phi = B.CreatePHI(Start->getType(), 2);
-    Phi->addIncoming(Start, Before);
-    return Phi;
-  };
-  PHINode *Index = Carry(ConstantInt::get(Count->getType(), 0));
-  LoopState State(map_range(Initial, Carry));
-  B.CreateCondBr(B.CreateICmpULT(Index, Count), First, After);
-
-  B.SetInsertPoint(First);
-  Instruction *Back = B.CreateBr(Header);
-  Back->setMetadata(LLVMContext::MD_loop, neverUnroll(B.getContext()));
-  B.SetInsertPoint(Back);
-  LoopState Next = Body(Index, State);
-  for (auto [Phi, Value] : zip_equal(State, Next))
-    cast<PHINode>(Phi)->addIncoming(Value, Back->getParent());
-  Index->addIncoming(
-      B.CreateNUWAdd(Index, ConstantInt::get(Count->getType(), 1)),
-      Back->getParent());
-
-  DebugLoc Location = B.getCurrentDebugLocation();
-  B.SetInsertPoint(After->begin());
-  B.SetCurrentDebugLocation(Location);
-  return State;
-}
 
 Value *emitResidue(IRBuilderBase &B, Value *X, const BigInt &M) {
   Type *Ty = B.getIntNTy(std::max({widthOf(X), M.bits(), 2 * NarrowBits}));

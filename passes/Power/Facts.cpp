@@ -29,7 +29,7 @@ std::optional<Fact> factOnSight(Value *V, const DataLayout &DL) {
     return std::nullopt;
   if (auto *Number = dyn_cast<ConstantInt>(V))
     return Number;
-  unsigned Bits = std::max(computeKnownBits(V, DL).countMaxActiveBits(), 1U);
+  unsigned Bits = activeBits(V, DL);
   return Power{V, Bits, 1, 0, BigInt::ones(Bits)};
 }
 

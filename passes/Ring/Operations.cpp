@@ -39,6 +39,12 @@ StringRef pseudoCallName(const Value *V) {
   return Name.consume_front(Prefix) ? Name : StringRef();
 }
 
+void eraseUnusedPseudoIntrinsics(Module &M) {
+  for (Function &F : make_early_inc_range(M))
+    if (F.isDeclaration() && F.use_empty() && F.getName().starts_with(Prefix))
+      F.eraseFromParent();
+}
+
 CallInst *createKernel(IRBuilderBase &B, const KernelSpec &Spec,
                        ArrayRef<Value *> Operands) {
   return createPseudoCall(B, KernelPrefix + Spec.str(),

@@ -2,9 +2,9 @@
 // intrinsics and choices from masks, because a comparison or a select of wide
 // values can become a branch.
 
+#include "modfold/Support/Barriers.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
 using namespace modfold::word;
@@ -71,34 +71,17 @@ ValuePair Target::multiplyLimbs(IRBuilderBase &B, Value *X, Value *Y, Value *C,
 WordValues assemble(IRBuilderBase &B, const Twine &Text,
                     const Twine &Constraints, ArrayRef<Value *> Operands,
                     unsigned Count) {
-  SmallVector<Type *> Inputs(
-      map_range(Operands, [](Value *V) { return V->getType(); }));
-  Type *Result = Inputs.front();
-  if (Count > 1)
-    Result =
-        StructType::get(B.getContext(), SmallVector<Type *>(Count, Result));
   // A word program's order needs few registers, and LLVM's scheduler would
-  // trade that for spills. The call's attributes still let dead code go.
-  bool KeepsOrder = !Text.isTriviallyEmpty();
-  CallInst *Call =
-      B.CreateCall(InlineAsm::get(FunctionType::get(Result, Inputs, false),
-                                  Text.str(), Constraints.str(), KeepsOrder),
-                   Operands);
-  Call->setDoesNotAccessMemory();
-  Call->setDoesNotThrow();
-  Call->addFnAttr(Attribute::WillReturn);
-  WordValues Results;
-  for (unsigned I = 0; I < Count; ++I)
-    Results.push_back(Count > 1 ? B.CreateExtractValue(Call, I) : Call);
-  return Results;
+  // trade that for spills.
+  return resultsOf(B, callAssembly(B, Text, Constraints, Operands,
+                                   Operands.front()->getType(), Count,
+                                   /*KeepsOrder=*/true));
 }
 
 Value *Target::mask(IRBuilderBase &B, Value *Bit) const {
   Type *WordTy = B.getIntNTy(WordBits);
   Value *Mask = B.CreateNeg(B.CreateZExt(Bit, WordTy));
-  if (isa<Constant>(Mask))
-    return Mask;
-  return assemble(B, "", "=r,0", Mask).front();
+  return isa<Constant>(Mask) ? Mask : opaque(B, Mask);
 }
 
 WordValues Target::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
@@ -113,9 +96,10 @@ WordValues Target::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
   return Chosen;
 }
 
-static Value *extract(IRBuilderBase &B, Value *Low, Value *High,
-                      unsigned Shift) {
+Value *funnel(IRBuilderBase &B, Value *High, Value *Low, unsigned Shift) {
   Type *WordTy = Low->getType();
+  if (Shift % WordTy->getIntegerBitWidth() == 0)
+    return Shift ? High : Low;
   if (isZero(High))
     return B.CreateLShr(Low, Shift);
   if (isZero(Low))
@@ -143,7 +127,7 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
   BitVector Live = P.liveWords();
   for (Word W : Live.set_bits())
     if (P.isConstant(W) && isCostly(P.max(W)))
-      Values[W] = assemble(B, "", "=r,0", Values[W]).front();
+      Values[W] = opaque(B, Values[W]);
   for (ArrayRef<Operation> Rest = P.Operations; !Rest.empty();) {
     // Neighbouring selects on one condition go together.
     const Operation &O = Rest.front();
@@ -179,7 +163,7 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
       Values[O.Low] = B.CreateAnd(X, maskTrailingOnes<uint64_t>(O.Shift));
       break;
     case Opcode::Extract:
-      Values[O.Low] = extract(B, X, Y, O.Shift);
+      Values[O.Low] = funnel(B, Y, X, O.Shift);
       break;
     case Opcode::Select: {
       WordValues IfSet, IfClear;

@@ -1,5 +1,6 @@
 #include "modfold/Target/Target.h"
 #include "modfold/Kernel/ReducedRadix.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Options.h"
 #include "modfold/Target/AArch64.h"
 #include "modfold/Target/ARM.h"
@@ -12,16 +13,6 @@
 using namespace llvm;
 
 namespace modfold {
-
-/// The last mention of a feature counts.
-static bool hasFeature(const Function &F, StringRef Name) {
-  SmallVector<StringRef, 128> Features;
-  F.getFnAttribute("target-features").getValueAsString().split(Features, ',');
-  for (StringRef Feature : reverse(Features))
-    if (Feature.substr(1) == Name)
-      return Feature.front() == '+';
-  return false;
-}
 
 /// The assembly reaches its constants without a register, and MemorySanitizer
 /// cannot see what it writes.

@@ -1,8 +1,8 @@
 #include "modfold/Target/X86.h"
+#include "modfold/Support/Barriers.h"
 #include "modfold/Target/X86Assembly.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
 
@@ -13,26 +13,10 @@ namespace modfold {
 namespace {
 
 /// Calls assembly that returns \p Count words and spoils the flags.
-WordValues callAssembly(IRBuilderBase &B, StringRef Text,
-                        const Twine &Constraints, unsigned Count,
-                        ArrayRef<Value *> Arguments, CallInst *&Call) {
-  SmallVector<Type *> Results(Count, B.getInt64Ty()), Parameters;
-  for (Value *Argument : Arguments)
-    Parameters.push_back(Argument->getType());
-  Type *Result =
-      Count == 1 ? Results[0] : StructType::get(B.getContext(), Results);
-  Call =
-      B.CreateCall(InlineAsm::get(FunctionType::get(Result, Parameters, false),
-                                  Text, (Constraints + "~{flags}").str(),
-                                  /*hasSideEffects=*/false),
-                   Arguments);
-  Call->setDoesNotAccessMemory();
-  Call->setDoesNotThrow();
-  Call->addFnAttr(Attribute::WillReturn);
-  WordValues Words;
-  for (unsigned I = 0; I < Count; ++I)
-    Words.push_back(Count == 1 ? Call : B.CreateExtractValue(Call, I));
-  return Words;
+CallInst *callBlock(IRBuilderBase &B, StringRef Text, const Twine &Constraints,
+                    unsigned Count, ArrayRef<Value *> Arguments) {
+  return callAssembly(B, Text, Constraints + "~{flags}", Arguments,
+                      B.getInt64Ty(), Count);
 }
 
 /// Ordinary IR, with the intrinsics that reliably become adc and sbb.
@@ -80,9 +64,8 @@ WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
       Inputs += "r," + utostr(I) + ',';
       Arguments.append({IfSet[First + I], IfClear[First + I]});
     }
-    CallInst *Call;
-    append_range(Chosen, callAssembly(B, Text, Outputs + Inputs, Count,
-                                      Arguments, Call));
+    Chosen.append(
+        resultsOf(B, callBlock(B, Text, Outputs + Inputs, Count, Arguments)));
   }
   return Chosen;
 }
@@ -164,9 +147,9 @@ WordValues ADX::emit(IRBuilderBase &B, const Program &P,
   if (Frame)
     Constraints += "~{memory},";
 
-  CallInst *Call;
-  WordValues Registers = callAssembly(B, Block.Text, Constraints,
-                                      Block.NumRegisters, Arguments, Call);
+  CallInst *Call =
+      callBlock(B, Block.Text, Constraints, Block.NumRegisters, Arguments);
+  WordValues Registers = resultsOf(B, Call);
   for (unsigned I = 1; I <= Block.Constants.size(); ++I)
     Call->addParamAttr(
         I, Attribute::get(B.getContext(), Attribute::ElementType, WordTy));

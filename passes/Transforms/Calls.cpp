@@ -1,13 +1,13 @@
 // Lets facts cross calls. One outside caller, or one pointer to outside memory,
 // would otherwise make a function's values canonical for all its callers.
 
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Wide.h"
 #include "modfold/Transforms/Prepare.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include <map>
 
 using namespace llvm;
@@ -94,18 +94,6 @@ Specializer::Pattern Specializer::patternOf(CallBase &Call) {
   return Result;
 }
 
-static bool canCopy(const Function &F) {
-  return !F.isVarArg() && !F.isPresplitCoroutine() &&
-         !F.hasFnAttribute(Attribute::Naked) &&
-         none_of(F, std::mem_fn(&BasicBlock::hasAddressTaken)) &&
-         none_of(instructions(F), [](const Instruction &I) {
-           const auto *Call = dyn_cast<CallBase>(&I);
-           // Assembly may define a label.
-           return Call && (Call->cannotDuplicate() ||
-                           (Call->isInlineAsm() && Call->mayHaveSideEffects()));
-         });
-}
-
 void Specializer::redirect(CallBase &Call, Function &Callee) {
   Pattern Key = patternOf(Call);
   bool PassesWideValues = isWide(&Call) || any_of(Call.args(), isWide) ||
@@ -118,10 +106,7 @@ void Specializer::redirect(CallBase &Call, Function &Callee) {
   if (!Known.count(Key)) {
     if (Known.size() >= MaxCopies || !canCopy(Callee))
       return;
-    ValueToValueMapTy Map;
-    Function *Copy = Known[Key] = CloneFunction(&Callee, Map);
-    Copy->setLinkage(GlobalValue::InternalLinkage);
-    Copy->setComdat(nullptr);
+    Function *Copy = Known[Key] = internalCopy(Callee);
     for (auto [Entry, Parameter] : zip(Key, Copy->args()))
       if (isa_and_nonnull<Argument>(Entry))
         LocalParameters.insert(&Parameter);

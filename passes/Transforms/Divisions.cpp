@@ -127,8 +127,7 @@ bool expandSignedRemainders(Module &M) {
 /// Equal for the copies of one value that LLVM has made in several widths.
 static LowBits significantBits(Value *V, const DataLayout &DL) {
   LowBits Low = lowBitsOf(V);
-  Low.Bits = std::clamp(computeKnownBits(Low.Source, DL).countMaxActiveBits(),
-                        1U, Low.Bits);
+  Low.Bits = std::min(activeBits(Low.Source, DL), Low.Bits);
   return Low;
 }
 

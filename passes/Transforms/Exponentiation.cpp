@@ -4,6 +4,7 @@
 #include "modfold/Power/Emit.h"
 #include "modfold/Power/Liveness.h"
 #include "modfold/Support/Diagnostics.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Wide.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -68,8 +69,8 @@ private:
   Diagnostics &Report;
   Options Enabled = options();
   std::map<BigInt, bool> Primality;
-  /// By prime, CPU and features.
-  std::map<std::tuple<BigInt, StringRef, StringRef>, Function *> Inversions;
+  /// By prime and processor.
+  std::map<std::pair<BigInt, std::string>, Function *> Inversions;
 };
 
 } // namespace
@@ -203,9 +204,7 @@ static Liveness choose(Function &F, const Evaluation &E,
 }
 
 Function *Rewriter::inversionFor(const BigInt &Prime, Function &Caller) {
-  Function *&Inversion =
-      Inversions[{Prime, Caller.getFnAttribute("target-cpu").getValueAsString(),
-                  Caller.getFnAttribute("target-features").getValueAsString()}];
+  Function *&Inversion = Inversions[{Prime, processorOf(Caller)}];
   if (!Inversion)
     Inversion = createInversion(Prime, Target::of(Caller).wordBits(), Caller);
   return Inversion;

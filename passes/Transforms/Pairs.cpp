@@ -1,11 +1,11 @@
 #include "modfold/Transforms/Pairs.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Wide.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -188,11 +188,8 @@ static void joinSignature(Function &F) {
     return;
 
   Function *Donor = &F;
-  if (!F.hasLocalLinkage() || !all_of(F.uses(), IsPlain)) {
-    ValueToValueMapTy Copies;
-    Donor = CloneFunction(&F, Copies);
-    Donor->setLinkage(GlobalValue::InternalLinkage);
-  }
+  if (!F.hasLocalLinkage() || !all_of(F.uses(), IsPlain))
+    Donor = internalCopy(F);
   Function *Joined = moveBody(*Donor, Pairs);
   SmallVector<CallInst *> Calls;
   for (Use &U : F.uses())
@@ -221,10 +218,9 @@ static void cancelSplits(Function &F) {
 }
 
 static bool canChangeSignature(const Function &F) {
-  return !F.isDeclaration() && !F.isInterposable() && !F.isVarArg() &&
-         !F.hasOptNone() && !F.isPresplitCoroutine() &&
+  return canCopy(F) && !F.hasOptNone() &&
          none_of(F, [](const BasicBlock &Block) {
-           return Block.hasAddressTaken() || Block.getTerminatingMustTailCall();
+           return Block.getTerminatingMustTailCall();
          });
 }
 

@@ -1,11 +1,12 @@
 #include "modfold/Vector/Emit.h"
 #include "modfold/Ring/Operations.h"
+#include "modfold/Support/Barriers.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Wide.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
 
@@ -15,28 +16,14 @@ namespace modfold::lanes {
 namespace {
 
 /// One vector for each limb or word.
-using Pack = SmallVector<Value *, 12>;
+using Pack = SmallVector<Value *, 10>;
 
 /// Products are called when a region's would take more instructions than this.
 constexpr unsigned MaxInlined = 1200;
-constexpr StringLiteral ProcessorAttributes[] = {"target-cpu", "tune-cpu",
-                                                 "target-features"};
 
-/// \p X, which the optimiser no longer knows. Given constant indices and masks,
-/// it would split each permute into several and negate by blends.
-Value *opaque(IRBuilderBase &B, Value *X) {
-  auto *Barrier = InlineAsm::get(
-      FunctionType::get(X->getType(), X->getType(), /*isVarArg=*/false), "",
-      "=v,0", /*hasSideEffects=*/false);
-  CallInst *Call = B.CreateCall(Barrier, X);
-  Call->setDoesNotAccessMemory();
-  Call->setDoesNotThrow();
-  Call->addFnAttr(Attribute::WillReturn);
-  return Call;
-}
-
-/// Clearing and negating under masks is quicker than vpmullq. \p Hidden keeps
-/// the opaque copy of \p Factor for the next limb.
+/// Clearing and negating under masks is quicker than vpmullq, and LLVM would
+/// blend if it knew \p Factor. \p Hidden keeps its opaque copy for the next
+/// limb.
 Value *emitMultiply(IRBuilderBase &B, Value *X, Value *Factor, Value *&Hidden) {
   auto *Known = dyn_cast<ConstantDataVector>(Factor);
   if (!Known || Known->isSplat())
@@ -170,6 +157,7 @@ Value *Emitter::indices(const Gather &G) {
   }
   if (Changes.empty() && equal(IfFalse, seq<uint64_t>(P.Lanes)))
     return nullptr;
+  // LLVM would split a permute with constant indices into several.
   Value *Indices = opaque(B, vectorOf(IfFalse));
   for (const auto &[Condition, Change] : Changes) {
     Value *Mask = Target::of(F).mask(B, B.CreateFreeze(Condition));
@@ -210,30 +198,19 @@ Pack Emitter::summands(const PackStep &Step) {
 }
 
 Function *Emitter::outline(const LaneKernel &Kernel, unsigned Inputs) {
-  std::string Processor;
-  for (StringRef Name : ProcessorAttributes)
-    Processor += F.getFnAttribute(Name).getValueAsString().str() + ' ';
-  Function *&Callee = Outlined[{&Kernel, P.Lanes, Processor}];
+  Function *&Callee = Outlined[{&Kernel, P.Lanes, processorOf(F)}];
   if (Callee)
     return Callee;
 
   auto *Result = StructType::get(
       F.getContext(), SmallVector<Type *>(Kernel.Outputs.size(), Ty));
-  Callee = Function::createWithDefaultAttr(
-      FunctionType::get(Result, SmallVector<Type *>(Inputs, Ty), false),
-      GlobalValue::InternalLinkage, F.getAddressSpace(),
-      Kernel.Operands.size() == 1 ? "modfold.lanes.square"
-                                  : "modfold.lanes.multiply",
-      F.getParent());
+  Callee =
+      createPureHelper(F,
+                       Kernel.Operands.size() == 1 ? "modfold.lanes.square"
+                                                   : "modfold.lanes.multiply",
+                       Result, SmallVector<Type *>(Inputs, Ty));
   // This convention passes and returns up to 16 vectors in registers.
   Callee->setCallingConv(CallingConv::X86_RegCall);
-  Callee->addFnAttr(Attribute::NoInline);
-  Callee->setDoesNotAccessMemory();
-  Callee->setDoesNotThrow();
-  Callee->setWillReturn();
-  for (StringRef Name : ProcessorAttributes)
-    if (F.hasFnAttribute(Name))
-      Callee->addFnAttr(F.getFnAttribute(Name));
   Callee->addFnAttr("min-legal-vector-width", "0");
   admitVectors(*Callee, P.Lanes);
 
@@ -254,10 +231,7 @@ Pack Emitter::multiply(const PackStep &Step) {
   Function *Callee = outline(*Step.Kernel, Inputs.size());
   CallInst *Call = B.CreateCall(Callee, Inputs);
   Call->setCallingConv(Callee->getCallingConv());
-  Pack Limbs;
-  for (unsigned I = 0; I < Step.Kernel->Outputs.size(); ++I)
-    Limbs.push_back(B.CreateExtractValue(Call, I));
-  return Limbs;
+  return resultsOf(B, Call);
 }
 
 void Emitter::leave(const PackStep &Step, const Pack &Words) {

@@ -1,6 +1,7 @@
 #include "modfold/Vector/Vectorize.h"
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
+#include "modfold/Support/Functions.h"
 #include "modfold/Support/Options.h"
 #include "modfold/Vector/Cost.h"
 #include "modfold/Vector/Emit.h"
@@ -50,11 +51,16 @@ const LaneField *Vectorizer::fieldOf(const RingGraph &Graph) {
 
 std::optional<Plan> Vectorizer::choosePlan(const Region &R,
                                            const LaneField &Field) {
+  // Vectors of four lanes need a further feature.
+  SmallVector<LaneCount, 2> Choices = {LaneCount::Four, LaneCount::Eight};
+  if (!hasFeature(*R.Block->getParent(), "avx512vl"))
+    Choices = {LaneCount::Eight};
   if (Forced != LaneCount::Auto)
-    return planRegion(R, Field, unsigned(Forced), Specs);
+    return planRegion(R, Field, unsigned(std::max(Forced, Choices[0])), Specs);
+
   std::optional<Plan> Best;
   unsigned BestCost = Costs.scalarCost(R);
-  for (LaneCount Lanes : {LaneCount::Four, LaneCount::Eight}) {
+  for (LaneCount Lanes : Choices) {
     std::optional<Plan> P = planRegion(R, Field, unsigned(Lanes), Specs);
     unsigned Cost = P ? Costs.vectorCost(*P, R) : BestCost;
     if (Cost < BestCost) {
@@ -86,8 +92,9 @@ void Vectorizer::run(const Region &R, const Instruction &At) {
     return Diags.noticed(At, "Scalar",
                          Subject + " are quicker without AVX-512 IFMA");
   if (std::optional<std::string> Flaw = findFlaw(*Best))
-    return Diags.error(At, "internal error: cannot prove the vector code for " +
-                               Subject + ": " + *Flaw);
+    return Diags.fallback(At, "the checker rejected the vector code for " +
+                                  Subject + ", so they stay scalar (" + *Flaw +
+                                  ")");
 
   unsigned Rounds = count_if(Best->Steps, [](const PackStep &Step) {
     return Step.Op == PackStep::Multiply;
@@ -137,25 +144,13 @@ void lengthenBlocks(Function &F, FunctionAnalysisManager &FAM) {
   MergeBlocks();
 }
 
-bool hasIFMA(const Function &F) {
-  SmallVector<StringRef> Features;
-  F.getFnAttribute("target-features").getValueAsString().split(Features, ',');
-  return is_contained(Features, "+avx512ifma") &&
-         is_contained(Features, "+avx512vl") &&
-         !is_contained(Features, "-evex512") &&
-         !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
-         F.getParent()->getDataLayout().isLegalInteger(64);
-}
-
 } // namespace
 
 void vectorize(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
-  if (!options().Vectorize || options().Lowering != LoweringMode::Auto)
-    return;
   auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   Vectorizer V(Diags);
   for (Function &F : M) {
-    if (!hasIFMA(F) ||
+    if (!mayUseIFMA(F) ||
         none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
       continue;
     lengthenBlocks(F, FAM);

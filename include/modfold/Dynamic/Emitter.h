@@ -138,8 +138,6 @@ private:
   Value *constantArray(llvm::Constant *C);
   std::pair<Value *, Value *> addSigned(int Sign, Value *X, Value *Y,
                                         Value *Carry);
-  llvm::BasicBlock *splitHere(const llvm::Twine &Name);
-  void moveTo(llvm::Instruction *Before);
 
   Frame &Owner;
 };
@@ -148,9 +146,6 @@ private:
 llvm::Value *stripZeroExtensions(llvm::Value *V);
 /// \p V without the leading bits that are known to be zero.
 llvm::Value *narrow(Emitter &B, llvm::Value *V);
-/// How many low bits of \p V can be set, and at least one.
-unsigned activeBits(const llvm::Value *V, const llvm::DataLayout &DL);
-
 } // namespace modfold::dynamic
 
 #endif

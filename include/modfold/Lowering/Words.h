@@ -61,21 +61,10 @@ public:
   llvm::Constant *const Zero;
 
 private:
-  llvm::Value *funnel(llvm::Value *High, llvm::Value *Low, unsigned Shift);
   WordValues dropWords(List X, llvm::Value *Amount, llvm::Value *Fill,
                        unsigned Needed);
   WordValues dropWordsInMemory(List X, llvm::Value *Amount, llvm::Value *Fill);
 };
-
-inline bool isZero(const llvm::Value *V) {
-  const auto *C = llvm::dyn_cast<llvm::Constant>(V);
-  return C && C->isNullValue();
-}
-
-/// An internal function for the same processor as \p Caller. It returns nothing
-/// and touches only the memory that its parameters point to.
-llvm::Function *createHelper(llvm::Function &Caller, const llvm::Twine &Name,
-                             llvm::ArrayRef<llvm::Type *> Parameters);
 
 } // namespace modfold
 

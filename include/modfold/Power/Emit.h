@@ -5,8 +5,6 @@
 #define MODFOLD_POWER_EMIT_H
 
 #include "modfold/Arith/AdditionChain.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/ADT/SmallVector.h"
 
 namespace llvm {
 class IRBuilderBase;
@@ -14,14 +12,6 @@ class Value;
 } // namespace llvm
 
 namespace modfold {
-
-using LoopState = llvm::SmallVector<llvm::Value *>;
-
-/// Runs \p Body for each index below \p Count, which may be zero, and returns
-/// the last state. The builder stands in front of an instruction throughout.
-LoopState emitCountedLoop(
-    llvm::IRBuilderBase &B, llvm::Value *Count, const LoopState &Initial,
-    llvm::function_ref<LoopState(llvm::Value *, const LoopState &)> Body);
 
 /// \p X modulo \p M, as wide as M. The remainder is taken in a wide type.
 llvm::Value *emitResidue(llvm::IRBuilderBase &B, llvm::Value *X,

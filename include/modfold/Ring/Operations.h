@@ -10,6 +10,7 @@ namespace llvm {
 class CallInst;
 class Function;
 class IRBuilderBase;
+class Module;
 class Type;
 class Value;
 } // namespace llvm
@@ -23,6 +24,8 @@ llvm::CallInst *createPseudoCall(llvm::IRBuilderBase &B,
                                  llvm::ArrayRef<llvm::Value *> Operands);
 /// The <Name> of such a call, or an empty string for any other value.
 llvm::StringRef pseudoCallName(const llvm::Value *V);
+
+void eraseUnusedPseudoIntrinsics(llvm::Module &M);
 
 /// Calls a kernel, whose name is its specification. The operands are unsigned
 /// integers of any width, and the result is as wide as the limit.

@@ -5,7 +5,9 @@
 
 #include "modfold/Arith/BigInt.h"
 #include "modfold/Support/Options.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/Support/KnownBits.h"
 
 namespace modfold {
 
@@ -18,6 +20,11 @@ inline unsigned widthOf(const llvm::Value *V) {
 inline bool isWide(const llvm::Value *V) {
   return V->getType()->isIntegerTy() && widthOf(V) > NarrowBits &&
          widthOf(V) <= 2 * MaxOperandBits;
+}
+
+/// How many low bits of \p V can be set, and at least one.
+inline unsigned activeBits(const llvm::Value *V, const llvm::DataLayout &DL) {
+  return std::max(llvm::computeKnownBits(V, DL).countMaxActiveBits(), 1U);
 }
 
 /// The value of an integer constant, read as unsigned.

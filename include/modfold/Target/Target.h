@@ -84,10 +84,14 @@ private:
 };
 
 /// Inline assembly that only computes its results, which are \p Count values of
-/// the first operand's type. Unless empty, it stays in the order of emission.
+/// the first operand's type. It stays in the order of emission.
 WordValues assemble(llvm::IRBuilderBase &B, const llvm::Twine &Text,
                     const llvm::Twine &Constraints,
                     llvm::ArrayRef<llvm::Value *> Operands, unsigned Count = 1);
+
+/// The low word of High:Low >> Shift, for a shift of at most a word.
+llvm::Value *funnel(llvm::IRBuilderBase &B, llvm::Value *High, llvm::Value *Low,
+                    unsigned Shift);
 
 /// Reports an error, and returns false, if the options do not fit the module's
 /// target.

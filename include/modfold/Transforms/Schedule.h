@@ -1,8 +1,9 @@
 // Reorders the multiplying kernels between one side effect and the next, so
 // that a product does not closely follow one that it must wait for.
 //
-//   aa = a * a; x = aa * c; bb = b * b   ->   aa = a * a; bb = b * b; x = aa *
-//   c
+//   aa = a * a            aa = a * a
+//   x = aa * c     ->     bb = b * b
+//   bb = b * b            x = aa * c
 //
 // Everything else is put just before its first use, which keeps few values
 // live.
