@@ -26,7 +26,7 @@ clang = llvm / "bin/clang"
 config.name = "ModFold"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".ll", ".c", ".cpp", ".test"]
-config.excludes = ["Inputs", "support"]
+config.excludes = ["Inputs", "support", "unit"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 
