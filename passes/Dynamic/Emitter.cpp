@@ -300,6 +300,10 @@ void Emitter::callHelper(const Twine &Name, ArrayRef<Value *> Arguments,
         to_vector(map_range(Arguments, std::mem_fn(&Value::getType))));
     // Stops a loop from becoming a call to memset.
     Helper->addFnAttr("no-builtins");
+    // Tiles move to and from assembly faster in vectors.
+    if (hasFeature(Owner.F, "adx") &&
+        !Owner.F.hasFnAttribute(Attribute::NoImplicitFloat))
+      Helper->removeFnAttr(Attribute::NoImplicitFloat);
     Owner.Helpers[Key] = Helper;
 
     Frame Inner(*Helper, Owner.T, Owner.Helpers);

@@ -12,8 +12,9 @@ Value *addRow(Emitter &B, Value *Sum, const TiledArray &X, Value *First,
   auto Step = [&](Value *I, Values &State) {
     Value *Place = B.at(Sum, I, Low);
     Value *Tile = X.tile(B, I);
+    // The first addend starts the total, so the carry stays in registers.
     Value *Total =
-        B.multiply(Low + High, Tile, Factor, {B.load(Place, Low), State[0]});
+        B.multiply(Low + High, Tile, Factor, {State[0], B.load(Place, Low)});
     B.store(Place, B.fit(Total, Low));
     State[0] = B.slice(Total, Low, High);
   };

@@ -42,6 +42,8 @@ public:
   void addProduct(const Number &X, const Number &Y);
   void addSquare(const Number &X);
 
+  /// Removes an addend that is 0 or 1, to be a chain's first carry.
+  Word takeBit();
   Number finish();
   /// Also adds the multiple Q * \p Modulus that clears the low \p Count words.
   Number finishCancelling(const BigInt &Modulus, unsigned Count, Number &Q);
@@ -133,6 +135,17 @@ bool Summation::rideOnRows(const Addend &A) {
   return true;
 }
 
+Word Summation::takeBit() {
+  auto *Bit = find_if(Addends, [&](const Addend &A) {
+    return !A.Column && A.Words.size() == 1 && B.program().max(A.Words[0]) == 1;
+  });
+  if (Bit == Addends.end())
+    return Zero;
+  Word W = Bit->Words[0];
+  Addends.erase(Bit);
+  return W;
+}
+
 Number Summation::finish() {
   // An addend is a free start for the total, unless it reaches so far above the
   // first row that every row's carries would have to ripple through it.
@@ -152,8 +165,13 @@ Number Summation::finish() {
   sort(Addends, [](const Addend &X, const Addend &Y) {
     return X.end() != Y.end() ? X.end() < Y.end() : X.Words < Y.Words;
   });
-  for (const Addend &A : Addends)
-    Total.add(A.Words, A.Column);
+  Word Carry = takeBit();
+  for (const Addend &A : Addends) {
+    bool TakesCarry = &A == &Addends.back() && !A.Column;
+    Total.add(A.Words, A.Column,
+              TakesCarry ? std::exchange(Carry, Zero) : Zero);
+  }
+  Total.add({}, 0, Carry);
   return Total.words();
 }
 
@@ -201,7 +219,7 @@ public:
 private:
   unsigned size(unsigned Value) { return B.wordsFor(R.Ranges[Value].Max); }
   void collect(Summation &Into, const Step &S, bool Negative);
-  Word subtract(Number &X, ArrayRef<Word> Y);
+  Word subtract(Number &X, ArrayRef<Word> Y, Word Borrow = Zero);
   void sum(const Step &S);
   void montgomery(const Step &S);
   void split(const Step &S);
@@ -229,8 +247,7 @@ void Representer::collect(Summation &Into, const Step &S, bool Negative) {
 }
 
 /// Returns the borrow.
-Word Representer::subtract(Number &X, ArrayRef<Word> Y) {
-  Word Borrow = Zero;
+Word Representer::subtract(Number &X, ArrayRef<Word> Y, Word Borrow) {
   for (auto [Index, W] : enumerate(X)) {
     Pair Difference = B.subtract(W, wordAt(Y, Index), Borrow);
     W = Difference.Low;
@@ -240,13 +257,13 @@ Word Representer::subtract(Number &X, ArrayRef<Word> Y) {
 }
 
 void Representer::sum(const Step &S) {
-  auto Part = [&](bool Negative) {
-    Summation Sum(B, size(S.Out), Order);
-    collect(Sum, S, Negative);
-    return Sum.finish();
-  };
-  Values[S.Out] = Part(/*Negative=*/false);
-  subtract(Values[S.Out], Part(/*Negative=*/true));
+  Summation Added(B, size(S.Out), Order);
+  collect(Added, S, /*Negative=*/false);
+  Values[S.Out] = Added.finish();
+  Summation Taken(B, size(S.Out), Order);
+  collect(Taken, S, /*Negative=*/true);
+  Word Borrow = Taken.takeBit();
+  subtract(Values[S.Out], Taken.finish(), Borrow);
 }
 
 void Representer::montgomery(const Step &S) {

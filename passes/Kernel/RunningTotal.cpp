@@ -27,15 +27,14 @@ Word RunningTotal::addWord(Word W, unsigned Column, Word Carry) {
   return Sum.High;
 }
 
-void RunningTotal::addChain(ArrayRef<Word> N, unsigned Column) {
-  Word Carry = Zero;
+void RunningTotal::addChain(ArrayRef<Word> N, unsigned Column, Word Carry) {
   for (unsigned I = 0; I < N.size() || Carry != Zero; ++I)
     Carry = addWord(I < N.size() ? N[I] : Zero, Column + I, Carry);
 }
 
-void RunningTotal::add(ArrayRef<Word> N, unsigned Column) {
-  grow(B.max(N), Column);
-  addChain(N, Column);
+void RunningTotal::add(ArrayRef<Word> N, unsigned Column, Word Carry) {
+  grow(B.max(N) + B.max(Carry), Column);
+  addChain(N, Column, Carry);
 }
 
 void RunningTotal::addInterleaved(const Row &R, unsigned Count) {

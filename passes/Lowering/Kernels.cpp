@@ -1,5 +1,6 @@
 #include "modfold/Lowering/Kernels.h"
 #include "modfold/Lowering/Fallback.h"
+#include "modfold/Lowering/Sink.h"
 #include "modfold/Lowering/Words.h"
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
@@ -46,16 +47,6 @@ void KernelLibrary::prepare(CallInst &Call) {
 const Kernel &KernelLibrary::kernel(const CallInst &Call) const {
   return Kernels.at(
       {Call.getCalledFunction(), &Target::of(*Call.getFunction())});
-}
-
-/// The back end moves no load past assembly, and an early one takes a register.
-static void sinkLoads(BasicBlock &Block) {
-  SmallPtrSet<LoadInst *, 32> Moved;
-  for (Instruction &I : Block)
-    for (Value *Operand : I.operands())
-      if (auto *Load = dyn_cast<LoadInst>(Operand);
-          Load && Moved.insert(Load).second)
-        Load->moveBefore(Block, I.getIterator());
 }
 
 static Function *buildBody(const Kernel &K, CallInst &Call) {

@@ -2,6 +2,7 @@
 #include "modfold/Lowering/Basics.h"
 #include "modfold/Lowering/Expand.h"
 #include "modfold/Lowering/Limbs.h"
+#include "modfold/Lowering/Sink.h"
 #include "modfold/Lowering/Split.h"
 #include "modfold/Ring/Operations.h"
 #include "modfold/Support/Diagnostics.h"
@@ -69,6 +70,7 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
   spreadIntoLimbs(F);
   AM.invalidate(F, PreservedAnalyses::none());
   splitWideValues(F, Library, AM);
+  for_each(F, sinkLoads);
   AM.invalidate(F, PreservedAnalyses::none());
 }
 

@@ -16,8 +16,9 @@ enum Flag { CF, OF };
 
 class Writer {
 public:
-  Writer(const Program &P, ArrayRef<Operation> Operations, unsigned Count)
-      : P(P), Operations(Operations), R(P, Operations, Count) {}
+  Writer(const Program &P, ArrayRef<Operation> Operations, unsigned Count,
+         ArrayRef<Word> InFrame)
+      : P(P), Operations(Operations), R(P, Operations, Count, InFrame) {}
   Assembly run();
 
 private:
@@ -277,11 +278,15 @@ Assembly writeAssembly(const Program &P) {
   std::vector<Operation> Operations;
   copy_if(P.Operations, std::back_inserter(Operations),
           [&](const Operation &O) { return Live[O.Low] || Live[O.High]; });
-  Assembly Block = Writer(P, Operations, MaxRegisters).run();
-  if (Block.NumRegisters == MaxRegisters)
-    return Block;
-  // The operands after the registers need new numbers.
-  return Writer(P, Operations, Block.NumRegisters).run();
+  Assembly Block = Writer(P, Operations, MaxRegisters, {}).run();
+
+  // A second run numbers the operands that follow the registers, and puts
+  // neighbouring words in neighbouring slots, which LLVM can fill in vectors.
+  SmallVector<Word> InFrame;
+  for (const Number &Operand : P.Operands)
+    copy_if(Operand, std::back_inserter(InFrame),
+            [&](Word W) { return Block.SlotsIn.contains(W); });
+  return Writer(P, Operations, Block.NumRegisters, InFrame).run();
 }
 
 } // namespace modfold::x86

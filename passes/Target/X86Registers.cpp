@@ -7,7 +7,7 @@ using namespace modfold::word;
 namespace modfold::x86 {
 
 Registers::Registers(const Program &P, ArrayRef<Operation> Operations,
-                     unsigned Count)
+                     unsigned Count, ArrayRef<Word> InFrame)
     : P(P), Operations(Operations), Uses(P.Words.size()), Holds(Count),
       Pinned(Count) {
   for (auto [Index, O] : enumerate(Operations))
@@ -15,6 +15,8 @@ Registers::Registers(const Program &P, ArrayRef<Operation> Operations,
       Uses[W].push_back(Index);
   for (Word W : P.Result)
     Uses[W].push_back(Operations.size());
+  for (Word W : InFrame)
+    Out.SlotsIn[W] = Out.NumSlots++;
 }
 
 unsigned Registers::nextUse(Word W) const {
@@ -83,7 +85,9 @@ std::optional<unsigned> Registers::locate(Word W) {
   if (!P.isConstant(W) && !isPlaced(W)) {
     assert(any_of(P.Operands, [&](auto &N) { return is_contained(N, W); }) &&
            "a word was lost");
-    if (Out.NumRegisters < Holds.size())
+    if (Out.SlotsIn.contains(W))
+      Slots[W] = Out.SlotsIn[W];
+    else if (Out.NumRegisters < Holds.size())
       define(Out.RegistersIn[W] = Out.NumRegisters++, W);
     else
       Slots[W] = Out.SlotsIn[W] = Out.NumSlots++;

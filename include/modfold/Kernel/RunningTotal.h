@@ -25,7 +25,9 @@ public:
 
   const word::Number &words() const { return Words; }
 
-  void add(llvm::ArrayRef<word::Word> N, unsigned Column = 0);
+  /// \p Carry is 0 or 1.
+  void add(llvm::ArrayRef<word::Word> N, unsigned Column = 0,
+           word::Word Carry = word::Zero);
   void add(const Row &R);
   /// Adds 2 * Cross + the sum of X[i]^2 * B^(2i).
   void addSquare(llvm::ArrayRef<word::Word> X,
@@ -35,7 +37,8 @@ private:
   void grow(const BigInt &Amount, unsigned Column);
   word::Place place(unsigned Column) const;
   word::Word addWord(word::Word W, unsigned Column, word::Word Carry);
-  void addChain(llvm::ArrayRef<word::Word> N, unsigned Column);
+  void addChain(llvm::ArrayRef<word::Word> N, unsigned Column,
+                word::Word Carry = word::Zero);
   void addInterleaved(const Row &R, unsigned Count);
 
   word::Builder &B;

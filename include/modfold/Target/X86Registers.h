@@ -30,9 +30,10 @@ class Registers {
 public:
   static constexpr unsigned RDX = 0, Never = ~0U;
 
-  /// \p Operations are the live ones of \p P.
+  /// \p Operations are the live ones of \p P. The operand words \p InFrame
+  /// start in the first slots.
   Registers(const word::Program &P, llvm::ArrayRef<word::Operation> Operations,
-            unsigned Count);
+            unsigned Count, llvm::ArrayRef<Word> InFrame);
 
   /// Ends the current operation, and frees the words that it used last.
   void advance();
