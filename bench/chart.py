@@ -21,7 +21,9 @@ def draw_ratios(ratios: dict[str, dict[str, float]], caption: str, path: Path) -
         axes = chart.subplots()
         for index, tier in enumerate(tiers):
             values = [by_tier[tier] for by_tier in ratios.values()]
-            places = [row + (index - (len(tiers) - 1) / 2) * thickness for row in range(len(ratios))]
+            places = [
+                row + (index - (len(tiers) - 1) / 2) * thickness for row in range(len(ratios))
+            ]
             lengths = [value - 1 for value in values]
             bars = axes.barh(places, lengths, thickness, left=1, color=COLOURS[index], label=tier)
             axes.bar_label(bars, [figure(value) for value in values], padding=3, fontsize=7)

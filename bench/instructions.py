@@ -136,7 +136,13 @@ def rsa95(counter: Counter, stock: Counter) -> str:
             ]
             for task, *counts in zip(["encrypt", "decrypt"], *columns, strict=True):
                 rows.append([f"{name}, `-O{level}`, {task}", *counts, counts[1] / counts[2]])
-    header = ["RSA-95, instructions", "Stock Clang", "Bit-serial", "ModFold", "Bit-serial / ModFold"]
+    header = [
+        "RSA-95, instructions",
+        "Stock Clang",
+        "Bit-serial",
+        "ModFold",
+        "Bit-serial / ModFold",
+    ]
     return table(header, rows)
 
 
@@ -151,7 +157,9 @@ def main() -> None:
         parser.error(f"no table is named {', '.join(sorted(unknown))}")
     with TemporaryDirectory() as folder:
         counter = Counter(Toolchain(options), Path(folder))
-        stock = Counter(Toolchain(argparse.Namespace(clang=options.clang, plugin=None)), Path(folder))
+        stock = Counter(
+            Toolchain(argparse.Namespace(clang=options.clang, plugin=None)), Path(folder)
+        )
         try:
             for name in options.tables or TABLES:
                 print(f"\n{TABLES[name](counter, stock)}\n", flush=True)

@@ -61,8 +61,9 @@ struct Combination {
     }
     auto *It = find_if(Terms, [&](const auto &T) { return T.first == V; });
     if (It == Terms.end())
-      Terms.emplace_back(V, Coefficient);
-    else if ((It->second += Coefficient).isZero())
+      It = &Terms.emplace_back(V, 0);
+    It->second += Coefficient;
+    if (It->second.isZero())
       Terms.erase(It);
   }
 

@@ -267,6 +267,8 @@ void FunctionLowering::lower(const Task &T) {
 
   Value *Result = nullptr;
   if (std::optional<DynamicOp> Op = dynamicOp(&I)) {
+    if (*Op == DynamicOp::Multiply)
+      Diags.applied(I, "RunTimeModulus", T.Shared->Ring->describe());
     Values Operands(drop_begin(cast<CallInst>(I).args()));
     Result = T.Shared->Ring->emit(B, *Op, Operands, mayInline(T, *Op));
   } else {

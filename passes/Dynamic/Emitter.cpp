@@ -119,7 +119,9 @@ Value *Emitter::kernel(unsigned Words, ArrayRef<Term> Terms,
   KernelSpec Spec = KernelSpec::plain(Words * WordBits, Max, Terms);
   if (Constants.size() == Operands.size())
     return number(Spec.evaluate(Constants), Words);
-  return createKernel(*this, Spec, Operands);
+  CallInst *Step = createKernel(*this, Spec, Operands);
+  Step->addFnAttr(Attribute::get(Context, InnerStep));
+  return Step;
 }
 
 Value *Emitter::multiply(unsigned Words, Value *X, Value *Y,

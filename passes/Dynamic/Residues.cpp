@@ -1,7 +1,10 @@
 #include "modfold/Dynamic/Residues.h"
+#include "modfold/Arith/Modulus.h"
 #include "modfold/Dynamic/IFMA.h"
 #include "modfold/Dynamic/Montgomery.h"
+#include "modfold/Support/Diagnostics.h"
 #include "modfold/Support/Wide.h"
+#include "modfold/Target/Target.h"
 
 using namespace llvm;
 
@@ -194,6 +197,19 @@ Value *Residues::enter(Emitter &B, Value *X, bool MayInline) {
   return IsOdd == B.getFalse() && Kind != Form::Unrolled
              ? X
              : multiply(B, X, RadixSquared, MayInline);
+}
+
+std::string Residues::describe() const {
+  std::optional<BigInt> Known = constantValue(M);
+  std::string Method =
+      !Known ? "a run-time modulus by montgomery, or by division if it is even,"
+             : readable(*Known) +
+                   (Known->isOdd() ? " by montgomery" : " by division");
+  unsigned LimbBits = Kind == Form::Vector ? ifma::LimbBits : Setup.WordBits;
+  return "reduced modulo " + Method +
+         describeLimbs(Bits, LimbBits,
+                       Kind == Form::Vector ? "AVX-512 IFMA"
+                                            : Setup.target().name());
 }
 
 Value *Residues::emit(Emitter &B, DynamicOp Op, ArrayRef<Value *> Operands,

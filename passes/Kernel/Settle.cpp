@@ -13,7 +13,7 @@ namespace modfold {
 SmallVector<BarrettShape> barrettShapes(const BigInt &Max, const BigInt &M,
                                         unsigned LimbBits) {
   unsigned Length = Max.bits(), N = M.bits();
-  // Dropping Fine bits loses under M / 2, and so does a precision of Length + 1.
+  // Dropping Fine bits loses under M / 2, as does a precision of Length + 1.
   unsigned Fine = std::max(N, 2U) - 2, Aligned = alignDown(Fine, LimbBits);
   // The greatest precision for which mu has no more limbs than it must.
   unsigned Filled = N - 1 + alignTo(Length + 3 - N, LimbBits) - 1;
@@ -81,6 +81,15 @@ SmallVector<Reduction> reductions(const BigInt &Max, const KernelSpec &Spec,
       List.push_back([Shape, &M](RecipeBuilder &B, unsigned X) {
         return B.barrett(X, M, Shape).first;
       });
+  // Under a limit of many limbs, a multiple that ends in zero limbs is enough.
+  if (unsigned Spare = (Spec.Limit / M).bits();
+      Spare > LimbBits && Max < 2 * Spec.Limit) {
+    BigInt Unit = M << alignDown(Spare - 1, LimbBits),
+           Amount = Spec.Limit / Unit * Unit;
+    List.push_back([Amount](RecipeBuilder &B, unsigned X) {
+      return B.subtractIfAble(X, Amount).first;
+    });
+  }
   if (Max < FewMultiples * M)
     List.push_back(halving(Max, M));
   return List;
@@ -122,7 +131,7 @@ Recipe settle(ArrayRef<Draft> Drafts, const KernelSpec &Spec,
       Path Longer = Node.mapped();
       Longer.Reductions.push_back(Reduce);
       unsigned Price = estimateCost(Trial.finish(Reduced), LimbBits);
-      Queue.insert({{Cost + Price, Trial.max(Reduced)}, std::move(Longer)});
+      Queue.try_emplace({Cost + Price, Trial.max(Reduced)}, std::move(Longer));
     }
   }
 }

@@ -53,9 +53,11 @@ Plan choosePlan(Region &G, ArrayRef<Strategy> Methods, bool Lazy,
   };
 
   const BigInt &Usual = Limits[std::min<size_t>(Limits.size() - 1, 1)];
+  int MayAccumulate = any_of(G.Nodes, std::mem_fn(&Node::Accumulates));
   for (Strategy Method : Methods)
     for (int Scale = Method == Strategy::Montgomery; Scale >= 0; --Scale)
-      Try({Method, Scale, Usual, Limits.back(), Usual});
+      for (bool Accumulates : seq_inclusive(0, MayAccumulate))
+        Try({Method, Scale, Usual, Limits.back(), Usual, Accumulates});
 
   Policy Chosen = Best->Followed;
   auto TryLimits = [&] {
@@ -63,7 +65,8 @@ Plan choosePlan(Region &G, ArrayRef<Strategy> Methods, bool Lazy,
     for (const BigInt &Product : Limits)
       for (const BigInt &Sum : {Product, Limits.back()})
         for (const BigInt &Rest : {Product, Sum})
-          Improved |= Try({Chosen.Method, Chosen.Scale, Product, Sum, Rest});
+          Improved |= Try({Chosen.Method, Chosen.Scale, Product, Sum, Rest,
+                           Chosen.Accumulates});
     return Improved;
   };
   TryLimits();

@@ -69,6 +69,9 @@ void explain(const Region &G, const Ranges &R, FunctionAnalysisManager &FAM,
       explainWrap(*Wraps, Modulus, Report);
   }
 
+  // With no product, a full reduction is all that the source asks for.
+  if (none_of(G.Nodes, std::mem_fn(&Node::hasProduct)))
+    return;
   for (const Sink &S : G.Sinks)
     if (S.StandIn && !S.StandIn->use_empty() &&
         FAM.getResult<LoopAnalysis>(*S.StandIn->getFunction())

@@ -68,11 +68,12 @@ private:
   void addJoin(unsigned Index);
   void addSum(unsigned Index);
   void addDeferredProduct(unsigned Index);
+  void addAccumulator(unsigned Index);
   SmallVector<Form, 2> factors(const Term &T);
   Form operand(unsigned Index, int Scale);
   unsigned result(const Sink &S);
   Form combine(ArrayRef<ScaledTerm> Terms, int Scale, const BigInt &Limit,
-               const Site &At);
+               const Site &At, bool StaysLong = false);
   unsigned call(KernelSpec Spec, ArrayRef<unsigned> Operands, const Site &At);
   unsigned add(Plan::Item I);
 
@@ -80,6 +81,13 @@ private:
   const BigInt &maxOf(Form F) const { return Out.Items[F.Item].Max; }
   bool isSmall(const BigInt &X) const {
     return X.abs().bits() <= std::min(LimbBits, M.bits() / 2);
+  }
+
+  /// The scale of a product that is not reduced.
+  int longScale() const { return RBits ? P.Scale + 1 : 0; }
+  /// Has room for the sum of many such products.
+  BigInt longLimit() const {
+    return BigInt::ones(2 * alignTo(M.bits(), LimbBits) + LimbBits / 2);
   }
 
   const Region &G;
@@ -93,6 +101,9 @@ private:
   /// The least limit among a node's sinks.
   std::vector<std::optional<BigInt>> Wanted;
   DenseMap<std::pair<unsigned, int>, Form> Converted;
+  /// The accumulators at double length, and their phis.
+  DenseMap<unsigned, Form> Long;
+  DenseSet<const Channel *> LongPhis;
   DenseMap<const Channel *, SmallVector<unsigned, 2>> Inputs;
 };
 
@@ -123,7 +134,8 @@ unsigned Planner::call(KernelSpec Spec, ArrayRef<unsigned> Operands,
 }
 
 Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
-                               const BigInt &Limit, const Site &At) {
+                               const BigInt &Limit, const Site &At,
+                               bool StaysLong) {
   KernelSpec Spec{P.Method, M};
   Spec.Limit = Limit;
   SmallVector<unsigned> Operands;
@@ -141,7 +153,8 @@ Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
     sort(T.Factors);
     // Montgomery's method reduces a full product only by dividing it by R.
     T.Coefficient = timesR(Given.Coefficient, Missing);
-    T.OverR = Missing < 0 || (RBits && Large + !isSmall(T.Coefficient) > 1);
+    T.OverR = Missing < 0 ||
+              (RBits && !StaysLong && Large + !isSmall(T.Coefficient) > 1);
     if (T.OverR) {
       T.Coefficient = timesR(Given.Coefficient, Missing + 1);
       Spec.RBits = RBits;
@@ -164,8 +177,9 @@ Planner::Form Planner::operand(unsigned Index, int Scale) {
     return Own;
   auto [It, IsNew] = Converted.try_emplace({Index, Scale});
   if (IsNew)
-    It->second = combine({{1, {Own}}}, Scale,
-                         std::min(P.ProductLimit, P.RestLimit), N.At);
+    It->second =
+        combine({{1, {Own}}}, Scale, std::min(P.ProductLimit, P.RestLimit),
+                Long.contains(Index) ? *N.AfterLoop : N.At);
   return It->second;
 }
 
@@ -217,6 +231,26 @@ void Planner::addDeferredProduct(unsigned Index) {
                  Factors[0].Scale + Factors[1].Scale};
 }
 
+void Planner::addAccumulator(unsigned Index) {
+  const Node &N = G.Nodes[Index];
+  SmallVector<ScaledTerm> Terms;
+  for (const Term &T : N.Terms) {
+    bool IsCarried = equal(T.Factors, ArrayRef(N.Phi));
+    Terms.push_back(
+        {T.Coefficient,
+         IsCarried ? SmallVector<Form, 2>{Long.at(T.Factors[0])} : factors(T)});
+  }
+  Form Own = Long[Index] =
+      N.Via
+          ? Form{add({&N, N.At, longLimit()}), longScale()}
+          : combine(Terms, longScale(), longLimit(), N.At, /*StaysLong=*/true);
+  if (N.AfterLoop)
+    Held[Index] =
+        combine({{1, {Own}}}, P.Scale,
+                std::min(P.ProductLimit, Wanted[Index].value_or(P.RestLimit)),
+                *N.AfterLoop);
+}
+
 void Planner::addJoin(unsigned Index) {
   const Node &N = G.Nodes[Index];
   BigInt &Max = Out.ChannelMax[N.Via];
@@ -234,12 +268,15 @@ void Planner::addJoin(unsigned Index) {
 
 unsigned Planner::result(const Sink &S) {
   const Node &N = G.Nodes[S.From];
-  int Scale = S.Into ? P.Scale : 0;
+  if (LongPhis.contains(S.Into) && N.Accumulates &&
+      G.Nodes[N.Phi].Via == S.Into)
+    return Long.at(S.From).Item;
+  int Scale = LongPhis.contains(S.Into) ? longScale() : S.Into ? P.Scale : 0;
   BigInt Limit = S.Into ? Out.ChannelMax[S.Into] : M - 1;
   if (std::optional<BigInt> Known = N.constant())
     return combine({{*Known}}, Scale, Limit, S.At).Item;
   Form Value = Held[S.From];
-  if (N.Is == Node::Leaf && S.Into)
+  if (N.Is == Node::Leaf && S.Into && !LongPhis.contains(S.Into))
     Value = operand(S.From, Scale);
   if (Value.Scale == Scale && maxOf(Value) <= Limit)
     return Value.Item;
@@ -263,6 +300,11 @@ void Planner::setLimits(const ChannelLimits &Limits) {
   };
   for (const Node &N : G.Nodes)
     if (N.Via && !isa<SelectInst>(N.Source) && N.Source == N.Via->leader()) {
+      if (N.Accumulates && P.Accumulates) {
+        LongPhis.insert(N.Via);
+        Out.ChannelMax[N.Via] = longLimit();
+        continue;
+      }
       BigInt Max = Limits.contains(N.Via) ? Limits.at(N.Via) : P.RestLimit;
       Limit(N.Via, N.Via->isRegister()
                        ? Max
@@ -281,6 +323,8 @@ Plan Planner::run(const ChannelLimits &Limits) {
   for (auto [Index, N] : enumerate(G.Nodes)) {
     if (N.Is == Node::Leaf)
       Held[Index] = {add({&N, N.At, N.Max})};
+    else if (N.Accumulates && P.Accumulates)
+      addAccumulator(Index);
     else if (N.Is == Node::Join)
       addJoin(Index);
     else if (N.Deferred)

@@ -155,6 +155,8 @@ void simplify(Region &G, FunctionAnalysisManager &FAM, bool Lazy) {
       mergeEqualSums(G, FAM);
   }
   removeDeadNodes(G);
+  if (Lazy && options().ShareReductions)
+    findAccumulators(G, FAM);
 }
 
 bool deferProducts(Region &G) {

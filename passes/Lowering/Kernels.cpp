@@ -21,10 +21,8 @@ static std::string describe(const Kernel &K, const Target &T) {
     Action = (Spec.Quotient ? "divided by " : "reduced modulo ") +
              readable(Spec.Modulus) + (Spec.Quotient ? " with " : " by ") +
              strategyName(Spec.Method).str();
-  unsigned Limbs = divideCeil((Spec.Modulus - 1).bits(), K.Code.LimbBits);
-  return (Action + " on " + Twine(Limbs) + (Limbs == 1 ? " limb" : " limbs") +
-          " of " + Twine(K.Code.LimbBits) + " bits (" + T.name() + ")")
-      .str();
+  return Action +
+         describeLimbs((Spec.Modulus - 1).bits(), K.Code.LimbBits, T.name());
 }
 
 void KernelLibrary::prepare(CallInst &Call) {
@@ -40,7 +38,8 @@ void KernelLibrary::prepare(CallInst &Call) {
   }
   if (K.Flaw)
     return fallBack(Call, *K.Flaw, Report);
-  if (K.Spec.Method != Strategy::Plain || K.Spec.multiplies())
+  if ((K.Spec.Method != Strategy::Plain || K.Spec.multiplies()) &&
+      !Call.hasFnAttr(InnerStep))
     Report.applied(Call, "Lowered", describe(K, T));
 }
 

@@ -55,6 +55,10 @@ static void liftModule(Module &M, ModuleAnalysisManager &AM,
     if (!F.isDeclaration())
       combineByteAccesses(F, FAM);
   prepare(M, fresh(M, AM));
+  // These two need to know which moduli are constants.
+  bool Inlined = inlineModularHelpers(M, fresh(M, AM), Report);
+  if (useRangeChecks(M) || Inlined)
+    prepare(M, fresh(M, AM));
   fresh(M, AM);
   rewriteExponentiations(M, AM, Report);
   if (lazyReach() == Reach::Module)

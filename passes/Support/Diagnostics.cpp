@@ -26,7 +26,10 @@ void Diagnostics::remark(const Instruction &At, StringRef Name,
 
 void Diagnostics::applied(const Instruction &At, StringRef Name,
                           const Twine &Message) {
-  remark<OptimizationRemark>(At, Name, Message);
+  // A conversion at a phi has no line, and repeats what its neighbours say.
+  const DebugLoc &Location = At.getDebugLoc();
+  if (!At.getFunction()->getSubprogram() || (Location && Location.getLine()))
+    remark<OptimizationRemark>(At, Name, Message);
 }
 
 void Diagnostics::missed(const Instruction &At, StringRef Name,
@@ -53,6 +56,13 @@ void Diagnostics::fallback(const Instruction &At, const Twine &Message) {
 void Diagnostics::error(const Instruction &At, const Twine &Message) {
   if (isNew(At, Message))
     report(At, Message, DS_Error);
+}
+
+std::string describeLimbs(unsigned Bits, unsigned LimbBits, StringRef Path) {
+  unsigned Limbs = divideCeil(Bits, LimbBits);
+  return (" on " + Twine(Limbs) + (Limbs == 1 ? " limb" : " limbs") + " of " +
+          Twine(LimbBits) + " bits (" + Path + ")")
+      .str();
 }
 
 } // namespace modfold

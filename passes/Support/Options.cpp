@@ -8,6 +8,7 @@ namespace {
 
 struct PositiveParser : cl::parser<unsigned> {
   using parser::parser;
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   bool parse(cl::Option &O, StringRef, StringRef Text, unsigned &Number) {
     return (Text.getAsInteger(10, Number) || !Number) &&
            O.error("'" + Text + "' is not a positive whole number");

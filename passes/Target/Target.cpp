@@ -47,7 +47,7 @@ bool checkTargetOptions(Module &M) {
   Options O = options();
   if (O.Mac == RISCVMac::None)
     return true;
-  Triple Machine(M.getTargetTriple());
+  const Triple &Machine = Triple(M.getTargetTriple());
   RadixMode Other =
       O.Mac == RISCVMac::Full ? RadixMode::Reduced : RadixMode::Full;
   if (!Machine.isRISCV64())

@@ -15,10 +15,8 @@ using namespace llvm;
 namespace modfold {
 
 static constexpr unsigned MaxCopies = 4;
-/// In instructions, over all the calls of one function.
-static constexpr uint64_t InliningBudget = 4000;
 
-static Function *calleeOf(Instruction &I) {
+Function *calleeOf(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   Function *Callee = Call ? Call->getCalledFunction() : nullptr;
   return Callee && !Callee->isDeclaration() && !Callee->isInterposable() &&
@@ -156,37 +154,6 @@ void Specializer::run(Module &M, FunctionAnalysisManager &FAM) {
 
 void specializeCalls(Module &M, FunctionAnalysisManager &FAM) {
   Specializer().run(M, FAM);
-}
-
-/// The size of \p F with its marked callees inlined, or zero if neither it nor
-/// they divide by a variable.
-static uint64_t requestInlining(Function &F,
-                                DenseMap<Function *, uint64_t> &Sizes) {
-  if (auto [It, IsNew] = Sizes.try_emplace(&F, 0); !IsNew)
-    return It->second;
-  bool Divides = false;
-  uint64_t Size = F.getInstructionCount();
-  for (Instruction &I : instructions(F)) {
-    Divides |= I.isIntDivRem() && isWide(&I) && !isa<Constant>(I.getOperand(1));
-    if (Function *Callee = calleeOf(I)) {
-      uint64_t Inlined = requestInlining(*Callee, Sizes);
-      Divides |= Inlined != 0;
-      Size += Inlined;
-    }
-  }
-  if (!Divides || !F.isDiscardableIfUnused() || F.hasMinSize() ||
-      F.hasFnAttribute(Attribute::NoInline) ||
-      Size * (F.getNumUses() - 1) > InliningBudget)
-    return 0;
-  // Unlike alwaysinline, this respects the callers' target features.
-  F.addFnAttr("function-inline-cost", "0");
-  return Sizes[&F] = Size;
-}
-
-void requestInlining(Module &M) {
-  DenseMap<Function *, uint64_t> Sizes;
-  for (Function &F : M)
-    requestInlining(F, Sizes);
 }
 
 } // namespace modfold

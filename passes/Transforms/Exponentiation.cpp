@@ -164,7 +164,8 @@ std::vector<Candidate> Rewriter::findCandidates(const Evaluation &E,
     std::optional<Candidate> C = candidateFor(U, E);
     if (!C)
       continue;
-    if ((Budget -= C->Cost) < 0)
+    Budget -= C->Cost;
+    if (Budget < 0)
       break;
     C->Position = Candidates.size();
     Candidates.push_back(std::move(*C));
@@ -192,12 +193,14 @@ static Liveness choose(Function &F, const Evaluation &E,
   for (const Candidate &C : Candidates) {
     if (!Best.Kept.contains(C.Where))
       continue;
-    if ((Budget -= F.getInstructionCount()) < 0)
+    Budget -= F.getInstructionCount();
+    if (Budget < 0)
       break;
     UnitSet Cuts = Best.Replaced;
     Cuts.insert(C.Where);
     Liveness Trial = findLiveUnits(F, E, Cuts);
-    if (Work(Best) - Work(Trial) > (1 + C.Cost / Margin) * Weight(*C.Where))
+    unsigned LeastSaving = 1 + C.Cost / Margin;
+    if (Work(Best) - Work(Trial) > LeastSaving * Weight(*C.Where))
       Best = std::move(Trial);
   }
   return Best;

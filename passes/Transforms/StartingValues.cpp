@@ -109,9 +109,11 @@ static Value *buildShadow(const Web &W, const Ranges &R) {
   for (Instruction *Member : W.Members)
     for (Use &Input : inputsOf(Shadows[Member])) {
       Value *From = origin(Input, R), *New = Shadows.lookup(From);
+      if (!New)
+        New = Flagged.lookup(From);
       if (!New && !W.L->isLoopInvariant(From)) {
         New = Constant::getNullValue(Ty);
-      } else if (!New && !(New = Flagged.lookup(From))) {
+      } else if (!New) {
         if (!isa<Constant>(From))
           B.SetInsertPoint(pointAfter(From));
         New = Flagged[From] = B.CreateOr(B.CreateZExtOrTrunc(From, Ty),

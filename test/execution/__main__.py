@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from execution.suites import SUITES
 from support.targets import TARGETS
 from support.toolchain import Configuration, Failure, Toolchain, add_arguments
+
+from execution.suites import SUITES
 
 
 def main():
@@ -24,7 +25,9 @@ def main():
     arguments = parser.parse_args()
 
     options = arguments.option + ["-modfold-strict"] * (not arguments.lenient)
-    configuration = Configuration(arguments.target, arguments.level, tuple(options), tuple(arguments.flag), arguments.passes)
+    configuration = Configuration(
+        arguments.target, arguments.level, tuple(options), tuple(arguments.flag), arguments.passes
+    )
     cases = [case for suite in arguments.suites for case in SUITES[suite]()]
     with TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)

@@ -15,9 +15,14 @@ def expressions_case(name, declarations, bits, results, samples):
     outputs = {f"r{index}": width for index, (width, _) in enumerate(results.values())}
     lines = [f"U({bits}) {variable} = in->{variable};" for variable in inputs]
     lines += [f"out->{output} = {text};" for output, text in zip(outputs, results, strict=True)]
-    source = declarations + "void $run($out *out, const $in *in) {\n  " + "\n  ".join(lines) + "\n}\n"
+    source = (
+        declarations + "void $run($out *out, const $in *in) {\n  " + "\n  ".join(lines) + "\n}\n"
+    )
     oracles = dict(zip(outputs, (oracle for _, oracle in results.values()), strict=True))
-    rows = [(sample, {output: oracle(**sample) for output, oracle in oracles.items()}) for sample in samples]
+    rows = [
+        (sample, {output: oracle(**sample) for output, oracle in oracles.items()})
+        for sample in samples
+    ]
     return Case(name, source, inputs, outputs, rows)
 
 

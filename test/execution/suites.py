@@ -2,8 +2,9 @@
 
 from random import Random
 
-from execution import kernels
 from support import moduli
+
+from execution import kernels
 
 P25519 = 2**255 - 19
 P256 = 2**256 - 2**224 + 2**192 + 2**96 - 1
@@ -56,10 +57,16 @@ SUITES = {
     "curves": lambda: fields([P25519, P256, BN254]),
     "crandall-sweep": crandall_sweep,
     "solinas-sweep": lambda: fields(SOLINAS + sample(moduli.solinas, [96, 128, 160, 255])),
-    "dense-sweep": lambda: fields(sample(moduli.dense, [*LENGTHS, 381, 512]) + sample(moduli.friendly, [130, 256])),
+    "dense-sweep": lambda: fields(
+        sample(moduli.dense, [*LENGTHS, 381, 512]) + sample(moduli.friendly, [130, 256])
+    ),
     "even-sweep": lambda: fields(EVEN_AND_TINY),
-    "large": lambda: fields([2**1279 - 1, *sample(moduli.dense, [1025, 2048]), *sample(moduli.even, [1536])]),
-    "quotients": lambda: [kernels.quotients(d) for d in (3, 10**19, 2**64, 2**64 + 1, 10**40, P25519)],
+    "large": lambda: fields(
+        [2**1279 - 1, *sample(moduli.dense, [1025, 2048]), *sample(moduli.even, [1536])]
+    ),
+    "quotients": lambda: [
+        kernels.quotients(d) for d in (3, 10**19, 2**64, 2**64 + 1, 10**40, P25519)
+    ],
     "run-time": lambda: run_time([65, 95, 128, 256]),
     "run-time-large": lambda: run_time([521, 1088, 2048, 8192]),
     "plain": lambda: [kernels.plain(bits) for bits in (65, 128, 191)],

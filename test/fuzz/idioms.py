@@ -60,6 +60,35 @@ def sum_of_products(scope):
     return [start, adding, assign(scope.target(), field.reduce(total, field.modulus))]
 
 
+def dot_product(scope):
+    """A loop that adds or subtracts products, and reduces each time."""
+    rng, field = scope.rng, scope.field
+    total = scope.variable("total", scope.type).at()
+
+    def step(_):
+        body = rng.choice([operation, select, lambda _: []])(scope)
+        for _ in range(rng.choice([1, 1, 2])):
+            product = field.apply(field.mul, scope.place(), scope.operand())
+            body.append(
+                assign(total, field.apply(rng.choice([field.add, field.sub]), total, product))
+            )
+        return body + [assign(scope.place(), total)] * field.slips()
+
+    start = assign(total, rng.choice([0, field.reduce(scope.latest, field.modulus)]))
+    adding = scope.loop(scope.small(8), step)
+    uses = rng.choice([total, scope.combine(total, rng.choice([total, scope.operand()]))])
+    return [start, adding, assign(scope.target(), uses)]
+
+
+def range_check(scope):
+    """Statements that run only on a reduced value, or nearly so."""
+    rng, x, p = scope.rng, scope.latest, scope.field.modulus
+    passes = x.test(rng.choice(["<=", ">=", "!="]) if scope.field.slips() else "<", p)
+    others = [scope.place().test("<", p), x.test("!=", 0), scope.bit()]
+    condition = rng.choice([passes, passes & rng.choice(others), passes | rng.choice(others)])
+    return [If(condition, tuple(operation(scope) + loop(scope)), tuple(operation(scope)))]
+
+
 def quotient(scope):
     if not scope.divides:
         return operation(scope)
@@ -288,6 +317,8 @@ SIMPLE = {
 ANY = SIMPLE | {
     loop: 12,
     branch: 3,
+    dot_product: 4,
+    range_check: 2,
     lookup: 3,
     scan: 6,
     point_function: 5,

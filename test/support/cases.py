@@ -17,11 +17,16 @@ def slot_bits(bits):
 
 def encode(slots, values, byteorder):
     sizes = {name: slot_bits(bits) for name, bits in slots.items()}
-    return b"".join((values[name] % 2**size).to_bytes(size // 8, byteorder) for name, size in sizes.items())
+    return b"".join(
+        (values[name] % 2**size).to_bytes(size // 8, byteorder) for name, size in sizes.items()
+    )
 
 
 def decode(slots, stream, byteorder):
-    return {name: int.from_bytes(stream.read(slot_bits(bits) // 8), byteorder) for name, bits in slots.items()}
+    return {
+        name: int.from_bytes(stream.read(slot_bits(bits) // 8), byteorder)
+        for name, bits in slots.items()
+    }
 
 
 def declare(name, slots):

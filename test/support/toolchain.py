@@ -36,15 +36,23 @@ class Configuration:
     passes: str = ""
 
     def __str__(self):
-        return " ".join([self.target, f"-O{self.level}", *self.flags, *self.options, self.passes]).strip()
+        return " ".join(
+            [self.target, f"-O{self.level}", *self.flags, *self.options, self.passes]
+        ).strip()
 
 
 def add_arguments(parser):
     parser.add_argument("--clang", default="clang-22", help="the compiler (default: %(default)s)")
     compiler = parser.add_mutually_exclusive_group()
-    compiler.add_argument("--plugin", default="build/libModFold.so", help="the plugin (default: %(default)s)")
     compiler.add_argument(
-        "--stock", dest="plugin", action="store_const", const=None, help="leave it out, to check the oracle"
+        "--plugin", default="build/libModFold.so", help="the plugin (default: %(default)s)"
+    )
+    compiler.add_argument(
+        "--stock",
+        dest="plugin",
+        action="store_const",
+        const=None,
+        help="leave it out, to check the oracle",
     )
 
 
@@ -52,11 +60,15 @@ def execute(stage, command, folder, timeout=300, **streams):
     with (folder / "commands").open("a") as log:
         print(shlex.join(map(str, command)), file=log)
     try:
-        result = subprocess.run(command, cwd=folder, stderr=subprocess.PIPE, timeout=timeout, check=False, **streams)
+        result = subprocess.run(
+            command, cwd=folder, stderr=subprocess.PIPE, timeout=timeout, check=False, **streams
+        )
     except subprocess.TimeoutExpired:
         raise Failure(stage, f"no result after {timeout} s") from None
     if result.returncode:
-        raise Failure(stage, f"status {result.returncode}\n{result.stderr.decode(errors='replace')}")
+        raise Failure(
+            stage, f"status {result.returncode}\n{result.stderr.decode(errors='replace')}"
+        )
     return result
 
 
@@ -69,8 +81,12 @@ def compare(cases, stream, byteorder):
             actual = decode(case.outputs, stream, byteorder)
             for name in expected:
                 bits = case.outputs[name]
-                if encode({name: bits}, actual, byteorder) != encode({name: bits}, expected, byteorder):
-                    detail = f"{name} is {actual[name]:#x}, not {expected[name]:#x}, for {show(inputs)}"
+                if encode({name: bits}, actual, byteorder) != encode(
+                    {name: bits}, expected, byteorder
+                ):
+                    detail = (
+                        f"{name} is {actual[name]:#x}, not {expected[name]:#x}, for {show(inputs)}"
+                    )
                     raise Failure("compare", f"{case.name}: {detail}")
 
 
@@ -88,23 +104,37 @@ class Toolchain:
         """Turns the source at `path` into cases.o."""
         target = TARGETS[configuration.target]
         options = [*configuration.options, *target.options]
-        clang = [self.clang, f"--target={target.triple}", *target.flags, *LANGUAGE, f"-O{configuration.level}"]
+        clang = [
+            self.clang,
+            f"--target={target.triple}",
+            *target.flags,
+            *LANGUAGE,
+            f"-O{configuration.level}",
+        ]
         source = [*configuration.flags, path]
         if self.plugin and configuration.passes:
             opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", *options]
             execute("compile", [*clang, *source, "-S", "-emit-llvm", "-o", "before.ll"], folder)
-            execute("compile", [*opt, f"-passes={configuration.passes}", "before.ll", "-S", "-o", "after.ll"], folder)
+            execute(
+                "compile",
+                [*opt, f"-passes={configuration.passes}", "before.ll", "-S", "-o", "after.ll"],
+                folder,
+            )
             source = ["-Xclang", "-disable-llvm-passes", "after.ll"]
         elif self.plugin:
             source += [f"-fplugin={self.plugin}", f"-fpass-plugin={self.plugin}"]
             source += [word for option in options for word in ("-mllvm", option)]
-        execute("compile", [*clang, *source, "-fno-crash-diagnostics", "-c", "-o", "cases.o"], folder)
+        execute(
+            "compile", [*clang, *source, "-fno-crash-diagnostics", "-c", "-o", "cases.o"], folder
+        )
 
     def link(self, target, folder, *others):
         """Turns cases.o into the program `cases`."""
         link = [self.clang, f"--target={target.triple}", *target.flags, "-fuse-ld=lld", "-static"]
         driver = ["-std=c23", "-O1", "-ffreestanding", "-fomit-frame-pointer", INPUTS / "driver.c"]
-        execute("link", [*link, *driver, "cases.o", *others, *target.runtime, "-o", "cases"], folder)
+        execute(
+            "link", [*link, *driver, "cases.o", *others, *target.runtime, "-o", "cases"], folder
+        )
 
     def unicorn(self, target, folder):
         """The command that runs a program on Inputs/emulator.c, if the target has a machine."""

@@ -23,6 +23,9 @@ public:
   llvm::Value *emit(Emitter &B, DynamicOp Op,
                     llvm::ArrayRef<llvm::Value *> Operands, bool MayInline);
 
+  /// For a remark.
+  std::string describe() const;
+
 private:
   enum class Form { Unrolled, Tiled, Vector };
 

@@ -20,9 +20,8 @@ Recipe settle(llvm::ArrayRef<Draft> Drafts, const KernelSpec &Spec,
 
 /// The shapes worth trying on values up to \p Max, which is at least \p M. The
 /// first leaves a remainder below 2 * M.
-llvm::SmallVector<BarrettShape> barrettShapes(const BigInt &Max,
-                                              const BigInt &M,
-                                              unsigned LimbBits);
+llvm::SmallVector<BarrettShape>
+barrettShapes(const BigInt &Max, const BigInt &M, unsigned LimbBits);
 
 } // namespace modfold
 

@@ -18,6 +18,8 @@ struct Policy {
   /// What a kernel may return when it multiplies and when it only adds, and
   /// what a phi, a parameter or memory may hold.
   BigInt ProductLimit, SumLimit, RestLimit;
+  /// Whether accumulators stay at double length.
+  bool Accumulates = false;
 };
 
 using ChannelLimits = llvm::DenseMap<const Channel *, BigInt>;

@@ -40,6 +40,12 @@ struct Node {
   bool Reduced = false;
   /// A product that its users reduce, together with others.
   bool Deferred = false;
+  /// A loop's phi, or the sum that adds products to it, which may stay at
+  /// double length. It is then reduced at AfterLoop, if anything reads it
+  /// there.
+  bool Accumulates = false;
+  unsigned Phi = 0;
+  std::optional<Site> AfterLoop;
 
   /// A sum with no factor in it.
   std::optional<BigInt> constant() const;
@@ -85,6 +91,8 @@ std::vector<Region> findRegions(llvm::Module &M, const Channels &Flow,
 /// Merges equal sums, and substitutes sums into their only user so that they
 /// share its reduction.
 void simplify(Region &G, llvm::FunctionAnalysisManager &FAM, bool Lazy);
+
+void findAccumulators(Region &G, llvm::FunctionAnalysisManager &FAM);
 
 /// Marks the products whose users need fewer reductions than they do. Returns
 /// whether there are any.

@@ -31,6 +31,10 @@ void eraseUnusedPseudoIntrinsics(llvm::Module &M);
 /// integers of any width, and the result is as wide as the limit.
 llvm::CallInst *createKernel(llvm::IRBuilderBase &B, const KernelSpec &Spec,
                              llvm::ArrayRef<llvm::Value *> Operands);
+/// The attribute of a kernel call that is one step of something larger, and so
+/// gets no remark of its own.
+constexpr llvm::StringLiteral InnerStep = "modfold-inner-step";
+
 /// Parses the callee's name, so cache the answer by callee.
 std::optional<KernelSpec> kernelSpec(const llvm::Value *V);
 bool isKernel(const llvm::Value *V);

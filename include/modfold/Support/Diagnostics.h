@@ -37,6 +37,10 @@ private:
   llvm::StringSet<> Said;
 };
 
+/// " on 4 limbs of 64 bits (x86-64)".
+std::string describeLimbs(unsigned Bits, unsigned LimbBits,
+                          llvm::StringRef Path);
+
 } // namespace modfold
 
 #endif

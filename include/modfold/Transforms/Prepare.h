@@ -9,6 +9,8 @@
 
 namespace modfold {
 
+class Diagnostics;
+
 /// Repeats the steps below that need ranges, until none applies.
 void prepare(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 
@@ -21,6 +23,15 @@ void specializeCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 /// Asks LLVM to inline the functions that divide by a value that they are
 /// given, which may be a constant, or the same for many calls.
 void requestInlining(llvm::Module &M);
+/// Inlines the private ones that are left, and whose modulus is not a constant.
+bool inlineModularHelpers(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+                          Diagnostics &Report);
+/// The function that \p I calls, if its body may stand in for it.
+llvm::Function *calleeOf(llvm::Instruction &I);
+
+/// Reduces the values that a branch or an assumption shows to be below one of
+/// the module's moduli.
+bool useRangeChecks(llvm::Module &M);
 
 /// Each of these returns a simpler equal of \p I, built beside it, or null.
 

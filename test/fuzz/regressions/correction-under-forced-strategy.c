@@ -1,4 +1,4 @@
-// A conditional subtraction is not a remainder that a forced strategy must take.
+// A forced strategy need not take a conditional subtraction.
 // REQUIRES: x86_64
 // RUN: %modfold -std=c23 -O2 -mllvm -modfold-strategy=crandall -c %s -o %t.o
 
