@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from support import csidh
 from support.emulation import trace
-from support.examples import EXAMPLES
+from support.examples import CSIDH_P, EXAMPLES
 from support.programs import pack
 from support.toolchain import Configuration, Failure, Toolchain
 
@@ -19,7 +19,7 @@ from bench.harness import BENCH, ROOT, argument_parser, sample
 from bench.tables import table
 
 PROGRAMS = BENCH / "programs"
-P: int = csidh.P
+P: int = CSIDH_P
 X, Y = pow(3, 1000, P), pow(5, 1000, P)
 
 DESIGNS = {

@@ -41,9 +41,9 @@ def product(bits: int) -> str:
 def seconds(harness: Harness, text: str) -> float:
     source = harness.scratch / "compile-time.c"
     source.write_text(text)
-    command = [harness.clang, "-std=c23", "-O2", *PORTABLE, f"-fpass-plugin={harness.plugin}"]
+    flags = ["-std=c23", "-O2", *PORTABLE, f"-fpass-plugin={harness.plugin}"]
     start = time.perf_counter()
-    execute([*command, "-c", source, "-o", source.with_suffix(".o")])
+    execute([harness.clang, *flags, "-c", source, "-o", source.with_suffix(".o")])
     return time.perf_counter() - start
 
 

@@ -16,7 +16,8 @@ ICmpInst *correctingCompare(Value *V, unsigned Depth) {
     if (auto *Compare = dyn_cast<ICmpInst>(I->getOperand(0)))
       return Compare->getOperand(0)->getType()->isIntegerTy() &&
                      widthOf(Compare->getOperand(0)) >= NarrowBits &&
-                     Compare->isRelational()
+                     (Compare->isRelational() ||
+                      isa<ConstantInt>(Compare->getOperand(1)))
                  ? Compare
                  : nullptr;
   if (!is_contained({Instruction::Add, Instruction::Sub, Instruction::And},
@@ -116,17 +117,45 @@ struct Combination {
 
 } // namespace
 
-static Interval windowOf(const ICmpInst &Compare) {
-  unsigned Width = widthOf(Compare.getOperand(0));
-  return Compare.isSigned() ? Interval::signedBits(Width)
-                            : Interval::unsignedBits(Width);
+struct Comparison {
+  Value *Left, *Right;
+  CmpInst::Predicate Holds;
+
+  Comparison swapped() const {
+    return {Right, Left, CmpInst::getSwappedPredicate(Holds)};
+  }
+  Interval window() const {
+    return CmpInst::isSigned(Holds) ? Interval::signedBits(widthOf(Left))
+                                    : Interval::unsignedBits(widthOf(Left));
+  }
+};
+
+/// LLVM turns x + p >= p into the unsigned x < -p, which tests the sign of x.
+static Comparison read(const ICmpInst &Compare, const Ranges &R) {
+  Comparison C{Compare.getOperand(0), Compare.getOperand(1),
+               Compare.getPredicate()};
+  std::optional<BigInt> Limit = constantValue(C.Right);
+  Interval X = R.of(C.Left);
+  if (!Limit || !Compare.isUnsigned() || !X.Min.isNegative() ||
+      X.Max >= *Limit ||
+      X.Min + BigInt::powerOfTwo(widthOf(C.Left)) <= *Limit ||
+      !Interval::signedBits(widthOf(C.Left)).contains(X))
+    return C;
+  bool IsBelow = ICmpInst::isLT(C.Holds) || ICmpInst::isLE(C.Holds);
+  return {C.Left, Constant::getNullValue(C.Left->getType()),
+          IsBelow ? CmpInst::ICMP_SGE : CmpInst::ICMP_SLT};
 }
 
 /// The part of \p Difference for which \p Predicate holds against zero.
 static std::optional<Interval> satisfying(CmpInst::Predicate Predicate,
                                           Interval Difference) {
   int Margin = CmpInst::isStrictPredicate(Predicate);
-  if (ICmpInst::isGT(Predicate) || ICmpInst::isGE(Predicate))
+  if (Predicate == ICmpInst::ICMP_EQ)
+    return Difference.intersect(Interval::point(0));
+  if (Predicate == ICmpInst::ICMP_NE)
+    Difference = Difference + Interval{Difference.Min.isZero(),
+                                       -int(Difference.Max.isZero())};
+  else if (ICmpInst::isGT(Predicate) || ICmpInst::isGE(Predicate))
     Difference.Min = std::max<BigInt>(Difference.Min, Margin);
   else
     Difference.Max = std::min<BigInt>(Difference.Max, -Margin);
@@ -135,17 +164,17 @@ static std::optional<Interval> satisfying(CmpInst::Predicate Predicate,
   return Difference;
 }
 
-std::optional<Correction> findCorrection(Instruction &I, const Ranges &R) {
-  ICmpInst *Compare = correctingCompare(&I);
-  if (!Compare)
-    return std::nullopt;
-  Value *Left = Compare->getOperand(0), *Right = Compare->getOperand(1);
+static std::optional<Correction> findCorrection(Instruction &I,
+                                                ICmpInst *Compare,
+                                                const Comparison &C,
+                                                const Ranges &R) {
+  auto [Left, Right, Holds] = C;
   unsigned Width = widthOf(Left);
-  Interval Window = windowOf(*Compare);
+  Interval Window = C.window();
   std::optional<BigInt> LeftOffset = offsetBetween(R.of(Left), Window, Width),
                         RightOffset = offsetBetween(R.of(Right), Window, Width);
 
-  Correction Result{Compare};
+  Correction Result{Left, Right, CmpInst::isSigned(Holds)};
   Result.Difference = R.within(Left, Window) - R.within(Right, Window);
   std::optional<Interval> Range;
   for (bool Outcome : {true, false}) {
@@ -153,17 +182,23 @@ std::optional<Correction> findCorrection(Instruction &I, const Ranges &R) {
     Sum.addChosen(&I);
     if (Sum.Bits > Width && (!LeftOffset || !RightOffset))
       return std::nullopt;
-    Sum.Constant += RightOffset.value_or(0) - LeftOffset.value_or(0);
-    Sum.add(Left, -1);
-    Sum.add(Right, 1);
+    std::optional<Interval> Part =
+        satisfying(Outcome ? Holds : CmpInst::getInversePredicate(Holds),
+                   Result.Difference);
+    if (Part && Part->isPoint() && Sum.Terms.empty() &&
+        Result.Difference.Max - Result.Difference.Min > 1) {
+      // As in x == 0 ? 0 : p - x, the outcome settles the difference.
+      Sum.Constant -= Part->Min;
+    } else {
+      Sum.Constant += RightOffset.value_or(0) - LeftOffset.value_or(0);
+      Sum.add(Left, -1);
+      Sum.add(Right, 1);
+    }
     if (!Sum.cancels())
       return std::nullopt;
 
     BigInt &Added = Outcome ? Result.IfTrue : Result.IfFalse;
     Added = Sum.Constant;
-    std::optional<Interval> Part = satisfying(
-        Outcome ? Compare->getPredicate() : Compare->getInversePredicate(),
-        Result.Difference);
     if (!Part)
       continue;
     std::optional<BigInt> Offset =
@@ -179,6 +214,15 @@ std::optional<Correction> findCorrection(Instruction &I, const Ranges &R) {
     return std::nullopt;
   Result.Range = *Range;
   return Result;
+}
+
+std::optional<Correction> findCorrection(Instruction &I, const Ranges &R) {
+  ICmpInst *Compare = correctingCompare(&I);
+  if (!Compare)
+    return std::nullopt;
+  Comparison C = read(*Compare, R);
+  std::optional<Correction> Found = findCorrection(I, Compare, C, R);
+  return Found ? Found : findCorrection(I, Compare, C.swapped(), R);
 }
 
 /// Adds Coefficient * \p V to \p Sum, expanded down to residues of run-time
@@ -201,14 +245,14 @@ static void addExpanded(Polynomial &Sum, Value *V, const BigInt &Coefficient,
 std::optional<RunTimeCorrection> findRunTimeCorrection(Instruction &I,
                                                        const Ranges &R) {
   ICmpInst *Compare = correctingCompare(&I);
-  if (!Compare)
+  if (!Compare || Compare->isEquality())
     return std::nullopt;
   // Read the comparison as Left - Right < 0, or as its opposite.
-  Value *Left = Compare->getOperand(0), *Right = Compare->getOperand(1);
-  CmpInst::Predicate Predicate = Compare->getPredicate();
-  if (ICmpInst::isGT(Predicate) || ICmpInst::isLE(Predicate))
-    std::swap(Left, Right);
-  if (!windowOf(*Compare).contains(R.of(Left).hull(R.of(Right))))
+  Comparison C = read(*Compare, R);
+  if (ICmpInst::isGT(C.Holds) || ICmpInst::isLE(C.Holds))
+    C = C.swapped();
+  auto [Left, Right, Predicate] = C;
+  if (!C.window().contains(R.of(Left).hull(R.of(Right))))
     return std::nullopt;
 
   Polynomial Difference;

@@ -60,28 +60,34 @@ Interval Ranges::evaluate(const Polynomial &P) const {
     return Range;
   };
   Interval Range = Total(P);
-  if (!HasRunTimeModuli || !Range.Min.isNegative() || !P.isLinear())
+  if (RunTimeModuli.empty() || !Range.Min.isNegative() || !P.isLinear())
     return Range;
 
   // In a + m - b, in any order, m - b is not negative if b is a residue of m.
   Polynomial Flat{{}, P.Constant};
-  for (const Monomial &M : P.Monomials) {
-    std::optional<WrappingPolynomial> Inner = wrappingPolynomial(M.Factors[0]);
-    if (M.Coefficient != 1 || !Inner || Inner->Sum.Monomials.size() != 2 ||
-        Total(Inner->Sum) != of(M.Factors[0])) {
-      Flat.Monomials.push_back(M);
-      continue;
-    }
-    append_range(Flat.Monomials, Inner->Sum.Monomials);
-    Flat.Constant += Inner->Sum.Constant;
-  }
+  auto Flatten = [&](auto &Self, const Monomial &M, unsigned Depth) -> void {
+    Value *V = M.Factors[0];
+    std::optional<WrappingPolynomial> Inner = wrappingPolynomial(V);
+    if (!Depth || modulusAbove(V) ||
+        RunTimeModuli.contains(stripExtensions(V)) || !Inner ||
+        !Inner->Sum.isLinear() || Total(Inner->Sum) != of(V))
+      return Flat.Monomials.push_back(M);
+    Flat.Constant += M.Coefficient * Inner->Sum.Constant;
+    for (const Monomial &Part : Inner->Sum.Monomials)
+      Self(Self, {M.Coefficient * Part.Coefficient, Part.Factors}, Depth - 1);
+  };
+  for (const Monomial &M : P.Monomials)
+    Flatten(Flatten, M, /*Depth=*/3);
   for (Monomial &Plus : Flat.Monomials)
     for (Monomial &Minus : Flat.Monomials)
-      if (Plus.Coefficient == 1 && Minus.Coefficient == -1 &&
+      if (Plus.Coefficient >= 1 && Minus.Coefficient == -1 &&
           modulusAbove(Minus.Factors[0]) == stripExtensions(Plus.Factors[0]) &&
           !of(Plus.Factors[0]).Min.isNegative()) {
-        Plus.Coefficient = Minus.Coefficient = 0;
-        return Total(Flat) + Interval{0, of(Plus.Factors[0]).Max};
+        Plus.Coefficient -= 1;
+        Minus.Coefficient = 0;
+        return (Total(Flat) + Interval{0, of(Plus.Factors[0]).Max})
+            .intersect(Range)
+            .value_or(Range);
       }
   return Range;
 }

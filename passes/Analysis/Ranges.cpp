@@ -84,7 +84,8 @@ void Ranges::collect(Module &M) {
         Thresholds.push_back(Spec->Limit);
     if (auto *I = dyn_cast<Instruction>(&V); I && I->isIntDivRem()) {
       std::optional<BigInt> Divisor = constantValue(I->getOperand(1));
-      HasRunTimeModuli |= !Divisor;
+      if (!Divisor)
+        RunTimeModuli.insert(stripExtensions(I->getOperand(1)));
       if (Divisor && isWide(I))
         Thresholds.push_back(*Divisor - 1);
     }
@@ -217,7 +218,7 @@ void Ranges::update(Value *V) {
 
   Fact &F = Facts[V];
   bool IsStale = !F.Range || correctingCompare(I) ||
-                 (HasRunTimeModuli && isa<BinaryOperator>(I));
+                 (!RunTimeModuli.empty() && isa<BinaryOperator>(I));
   for (const Value *Operand : I->operands())
     if (auto It = Facts.find(Operand); It != Facts.end()) {
       // A select can start from one arm, and a kernel has its own limit.
@@ -230,7 +231,7 @@ void Ranges::update(Value *V) {
     return;
   F.EvaluatedAt = Clock;
 
-  if (HasRunTimeModuli)
+  if (!RunTimeModuli.empty())
     if (std::optional<RunTimeCorrection> Found =
             findRunTimeCorrection(*I, *this))
       return record(

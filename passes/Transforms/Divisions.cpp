@@ -5,6 +5,7 @@
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/Support/Wide.h"
 #include "modfold/Transforms/Prepare.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -58,15 +59,12 @@ Value *simplifyCorrection(Instruction &I, const Ranges &R,
 
   BigInt Least = Found->Difference.Min;
   BigInt Added = (Least + Found->IfTrue) % M - Least;
-  ICmpInst &Compare = *Found->Compare;
   IRBuilder<> B(&I);
-  Type *Ty =
-      B.getIntNTy(std::max(widthOf(Compare.getOperand(0)), M.bits()) + 2);
-  auto Operand = [&](unsigned Index) {
-    return B.CreateIntCast(Compare.getOperand(Index), Ty, Compare.isSigned());
-  };
+  Type *Ty = B.getIntNTy(std::max(widthOf(Found->Left), M.bits()) + 2);
+  auto Widen = [&](Value *V) { return B.CreateIntCast(V, Ty, Found->Signed); };
   Value *Dividend =
-      B.CreateAdd(Operand(0), B.CreateSub(constantOf(Ty, Added), Operand(1)));
+      B.CreateAdd(Widen(Found->Left),
+                  B.CreateSub(constantOf(Ty, Added), Widen(Found->Right)));
   return B.CreateZExtOrTrunc(B.CreateURem(Dividend, constantOf(Ty, M)),
                              I.getType());
 }
@@ -133,14 +131,14 @@ static LowBits significantBits(Value *V, const DataLayout &DL) {
 
 void unifyModuli(Function &F) {
   const DataLayout &DL = F.getParent()->getDataLayout();
-  DenseMap<std::pair<Value *, unsigned>, Value *> Moduli;
+  MapVector<std::pair<Value *, unsigned>, Value *> Moduli;
   SmallVector<WeakTrackingVH> Unused;
   for (Instruction &I : instructions(F)) {
     if (I.getOpcode() != Instruction::URem || !isWide(&I))
       continue;
     auto [Source, Bits] = significantBits(I.getOperand(1), DL);
     if (pointAfter(Source))
-      Moduli.try_emplace({Source, Bits});
+      Moduli.insert({{Source, Bits}, nullptr});
   }
   if (Moduli.empty())
     return;
@@ -151,7 +149,7 @@ void unifyModuli(Function &F) {
       Copies.push_back(&I);
   for (Instruction *I : Copies) {
     auto [Source, Bits] = significantBits(I, DL);
-    auto It = Moduli.find({Source, Bits});
+    auto *It = Moduli.find({Source, Bits});
     if (It == Moduli.end())
       continue;
     IRBuilder<> B(pointAfter(Source));
@@ -161,6 +159,16 @@ void unifyModuli(Function &F) {
     I->replaceAllUsesWith(B.CreateZExt(It->second, I->getType()));
     Unused.emplace_back(I);
   }
+  // A source with leading zeros is itself such a copy.
+  for (auto [Key, Modulus] : Moduli)
+    if (auto [Source, Bits] = Key;
+        Modulus && Modulus != Source && Bits == activeBits(Source, DL)) {
+      Value *Whole = IRBuilder<>(pointAfter(Modulus))
+                         .CreateZExt(Modulus, Source->getType());
+      Source->replaceUsesWithIf(
+          Whole, [](Use &U) { return !isa<TruncInst>(U.getUser()); });
+      Unused.emplace_back(Whole);
+    }
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 

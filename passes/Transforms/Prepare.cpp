@@ -124,6 +124,7 @@ void prepare(Module &M, FunctionAnalysisManager &FAM) {
       continue;
     Functions.push_back(&F);
     tidyControlFlow(F, FAM);
+    spellCarries(F);
     removeDeadValues(F);
   }
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {

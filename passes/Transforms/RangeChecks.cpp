@@ -53,19 +53,40 @@ static void collect(Value *Condition, bool Outcome, Bounds &Found,
     Found.emplace_back(X, BigInt::fromUnsigned(Range.getUnsignedMax()) + 1);
 }
 
+/// Whether \p U, past one phi, reads no more than \p Bits low bits.
+static bool readsLowBits(User *U, unsigned Bits) {
+  auto Cuts = [&](User *Cut) {
+    const APInt *Mask;
+    return (isa<TruncInst>(Cut) && widthOf(Cut) <= Bits &&
+            !cast<TruncInst>(Cut)->hasNoSignedWrap()) ||
+           (match(Cut, m_And(m_Value(), m_APInt(Mask))) && Mask->isIntN(Bits));
+  };
+  return isa<PHINode>(U) ? all_of(U->users(), Cuts) : Cuts(U);
+}
+
 /// Changes the uses of \p X that come after \p At.
 static bool reduceAfter(Instruction &At, Value *X, const BigInt &M,
                         const DominatorTree &DT) {
-  SmallVector<Use *> Later;
-  for (Use &U : X->uses())
-    if (U.getUser() == &At || DT.dominates(&At, U))
-      Later.push_back(&U);
+  auto IsLater = [&](Use &U) {
+    return U.getUser() == &At || DT.dominates(&At, U);
+  };
+  SmallVector<Use *> Later(
+      make_pointer_range(make_filter_range(X->uses(), IsLater)));
+  // An odd-sized value is often carried in the wider type that it was loaded
+  // in.
+  if (auto *Cut = dyn_cast<TruncInst>(X);
+      Cut && !isa<Constant>(Cut->getOperand(0)))
+    for (Use &U : Cut->getOperand(0)->uses())
+      if (IsLater(U) && readsLowBits(U.getUser(), widthOf(X)))
+        Later.push_back(&U);
   if (Later.empty())
     return false;
-  Value *Remainder =
-      IRBuilder<>(&At).CreateURem(X, constantOf(X->getType(), M));
+
+  IRBuilder<> B(&At);
+  Value *Remainder = B.CreateURem(X, constantOf(X->getType(), M));
+  Value *Wider = B.CreateZExt(Remainder, Later.back()->get()->getType());
   for (Use *U : Later)
-    U->set(Remainder);
+    U->set(U->get() == X ? Remainder : Wider);
   return true;
 }
 

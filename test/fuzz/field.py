@@ -90,12 +90,41 @@ class Field:
         ]
         return self.type(self.rng.choice(spellings))
 
+    def add_in_place(self, a, b, p):
+        """Adds in the elements' own type, and looks for the carry."""
+        total = a + b
+        carry = total.test("<=" if self.slips() else "<", self.rng.choice([a, b]))
+        reached = total.test(self.rng.choice([">", "<", "=="]) if self.slips() else ">=", p)
+        either = carry & reached if self.slips() else carry | reached
+        return self.rng.choice([Select(either, total - p, total), total - (p & -self.type(either))])
+
+    def correct_by_sign(self, difference, p):
+        """Adds p to a difference whose top bit is set."""
+        room = difference.type
+        sign = difference >> room.bits - 1 - self.slips()
+        return self.type(difference + (room(p) & (sign if room.signed else -sign)))
+
+    def negate(self, b, p):
+        zero = b.test("==", int(self.slips()))
+        return self.rng.choice([Select(zero, self.type(0), p - b), (p - b) & self.type(zero) - 1])
+
     def add(self, a, b, p):
+        if not self.type.signed and self.rng.random() < 0.08:
+            return self.add_in_place(a, b, p)
+        if self.rng.random() < 0.06:
+            return self.correct_by_sign(self.with_room(2)(a) + b - p, p)
         total = self.with_room(1 + self.type.signed)(a) + b
         return self.correct(total, p) if self.rng.random() < 0.35 else self.reduce(total, p)
 
     def sub(self, a, b, p):
         room = self.with_room(1 + self.type.signed)
+        if self.rng.random() < 0.2:
+            spellings = [
+                self.correct_by_sign(room(a) - b, p),
+                self.correct(self.with_room(2)(a) + p - b, p),
+                self.add(a, self.negate(b, p), p),
+            ]
+            return self.rng.choice(spellings)
         if self.rng.random() < 0.35:
             borrowed = a.test("<=" if self.slips() else "<", b)
             difference = room(a) - b

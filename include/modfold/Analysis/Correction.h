@@ -12,7 +12,8 @@ namespace modfold {
 /// A value that equals Left - Right + IfTrue when a comparison of Left and
 /// Right holds, and Left - Right + IfFalse otherwise, as in s >= p ? s - p : s.
 struct Correction {
-  llvm::ICmpInst *Compare;
+  llvm::Value *Left, *Right;
+  bool Signed;
   BigInt IfTrue, IfFalse;
   /// Of the value, and of Left - Right.
   Interval Range, Difference;

@@ -87,7 +87,7 @@ private:
   /// The bounds at which a growing range is likely to stop, in rising order.
   std::vector<BigInt> Thresholds;
   unsigned Clock = 0;
-  bool HasRunTimeModuli = false;
+  llvm::DenseSet<const llvm::Value *> RunTimeModuli;
 };
 
 } // namespace modfold

@@ -17,6 +17,9 @@ void prepare(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 /// Turns short branches that choose between wide values into selects.
 bool flattenBranches(llvm::Function &F);
 
+/// Turns carry flags and sign masks into comparisons.
+void spellCarries(llvm::Function &F);
+
 /// Gives each caller a private copy of a function that works on wide values,
 /// one for each pattern of constant arguments and of pointers to local memory.
 void specializeCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);

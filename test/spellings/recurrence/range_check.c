@@ -4,8 +4,7 @@
 #include "step.h"
 
 // Other files may call this with any values.
-void iterate(uint8_t *out, const uint8_t *in, fe x, fe y,
-                               fe a, fe b) {
+void iterate(uint8_t *out, const uint8_t *in, fe x, fe y, fe a, fe b) {
   if (x >= P || y >= P || a >= P || b >= P)
     return;
   for (int i = 0; i < ROUNDS; i++)
