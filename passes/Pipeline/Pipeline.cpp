@@ -52,8 +52,10 @@ static void liftModule(Module &M, ModuleAnalysisManager &AM,
   specializeCalls(M, fresh(M, AM));
   FunctionAnalysisManager &FAM = fresh(M, AM);
   for (Function &F : M)
-    if (!F.isDeclaration())
+    if (!F.isDeclaration()) {
+      passByReference(F);
       combineByteAccesses(F, FAM);
+    }
   prepare(M, fresh(M, AM));
   // These two need to know which moduli are constants.
   bool Inlined = inlineModularHelpers(M, fresh(M, AM), Report);

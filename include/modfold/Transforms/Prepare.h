@@ -23,6 +23,8 @@ void spellCarries(llvm::Function &F);
 /// Gives each caller a private copy of a function that works on wide values,
 /// one for each pattern of constant arguments and of pointers to local memory.
 void specializeCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+/// Spares a private function the copies of wide arguments that it reads first.
+void passByReference(llvm::Function &F);
 /// Asks LLVM to inline the functions that divide by a value that they are
 /// given, which may be a constant, or the same for many calls.
 void requestInlining(llvm::Module &M);
