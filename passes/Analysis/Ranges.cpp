@@ -31,6 +31,10 @@ Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM,
     : Flow(Flow), FAM(FAM), Proved(std::move(Proved)) {
   collect(M);
   solve();
+}
+
+Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM)
+    : Ranges(M, Flow, FAM, ProvedBounds()) {
   // What nothing reaches is uninitialised, and masking can make that usable.
   for (Value *V : Values)
     if (Flow.behind(V) && !isReached(V) && !isa<SelectInst>(V))

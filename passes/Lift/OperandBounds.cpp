@@ -12,6 +12,9 @@ using namespace llvm;
 
 namespace modfold {
 
+/// Marks the calls of an earlier lift, whose entering bounds are gone.
+static constexpr StringLiteral Confirmed = "modfold.confirmed";
+
 void checkOperandBounds(Module &M, FunctionAnalysisManager &FAM,
                         Diagnostics &Report, ProvedBounds Entering) {
   Channels Flow(M);
@@ -22,8 +25,11 @@ void checkOperandBounds(Module &M, FunctionAnalysisManager &FAM,
             F.use_empty() ? std::nullopt : kernelSpec(F.user_back()))
       for (User *U : F.users()) {
         auto *Call = cast<CallInst>(U);
+        if (Call->getMetadata(Confirmed))
+          continue;
+        Call->setMetadata(Confirmed, MDNode::get(M.getContext(), {}));
         for (auto [Operand, Max] : zip(Call->args(), Spec->OperandMax))
-          if (R.unsignedOf(Operand).Max > Max) {
+          if (R.isReached(Operand) && R.unsignedOf(Operand).Max > Max) {
             Unproved.push_back(Call);
             break;
           }

@@ -28,8 +28,13 @@ using ProvedBounds = llvm::DenseMap<const llvm::Value *, BigInt>;
 class Ranges {
 public:
   Ranges(llvm::Module &M, const Channels &Flow,
-         llvm::FunctionAnalysisManager &FAM,
-         ProvedBounds Proved = ProvedBounds());
+         llvm::FunctionAnalysisManager &FAM);
+  /// For rewritten IR. What no value reaches, in dead recursion or in memory
+  /// that is never written, is given no range.
+  Ranges(llvm::Module &M, const Channels &Flow,
+         llvm::FunctionAnalysisManager &FAM, ProvedBounds Proved);
+
+  bool isReached(const llvm::Value *V) const;
 
   Interval of(const llvm::Value *V) const;
   /// The range of \p V's bits when they are read as a number in \p Window.
@@ -69,7 +74,6 @@ private:
   void findAccumulator(llvm::PHINode &Phi);
 
   void solve();
-  bool isReached(const llvm::Value *V) const;
   void update(llvm::Value *V);
   void record(llvm::Value *V, Interval Range, llvm::Value *Modulus);
   void updateChannel(const Channel &C);

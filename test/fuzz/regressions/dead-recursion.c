@@ -1,0 +1,14 @@
+// A recursive function stays behind when its caller gets a copy, and no value
+// then reaches its parameters.
+// REQUIRES: x86_64
+// RUN: %modfold -std=c23 -O2 -mllvm -modfold-strict -c %s -o %t.o
+
+typedef unsigned _BitInt(106) number;
+typedef unsigned _BitInt(212) wide;
+static constexpr number P = 0x12eae5b7af0cca8af3b52581e59uwb;
+
+static number recurse(number a, number b, unsigned depth) {
+  return depth ? recurse(((wide)b + (number)(a + 1)) % P, b, depth >> 1) : a;
+}
+
+void run(const number *in) { recurse(0, *in, 16); }
