@@ -84,8 +84,10 @@ void Ranges::collect(Module &M) {
       findAccumulator(*Phi);
     if (isKernel(&V) &&
         Callees.insert(cast<CallInst>(V).getCalledOperand()).second)
-      if (std::optional<KernelSpec> Spec = kernelSpec(&V))
+      if (std::optional<KernelSpec> Spec = kernelSpec(&V)) {
         Thresholds.push_back(Spec->Limit);
+        append_range(Thresholds, Spec->OperandMax);
+      }
     if (auto *I = dyn_cast<Instruction>(&V); I && I->isIntDivRem()) {
       std::optional<BigInt> Divisor = constantValue(I->getOperand(1));
       if (!Divisor)
@@ -193,8 +195,7 @@ bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
 }
 
 void Ranges::record(Value *V, Interval Range, Value *Modulus) {
-  if (auto It = Proved.find(V);
-      It != Proved.end() && !Interval{0, It->second}.contains(Range))
+  if (auto It = Proved.find(V); It != Proved.end())
     Range = {0, It->second};
   Fact &F = Facts[V];
   if (F.Range == Range && F.Modulus == Modulus)

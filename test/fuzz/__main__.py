@@ -14,6 +14,9 @@ from support.toolchain import Toolchain, add_arguments
 
 from fuzz.campaign import run_batch
 
+# The programs divide 64-bit values too, and these two have no library for that.
+LINKABLE = [name for name in TARGETS if name not in ("cortex-m4", "riscv32")]
+
 
 def positive(text):
     if int(text) < 1:
@@ -32,7 +35,7 @@ def parse_arguments():
     add("--count", "programs to generate", type=positive, default=1000)
     add("--batch", "programs in one compiler run", type=positive, default=25)
     add("--jobs", "batches to run at once", type=positive, default=1)
-    add("--targets", "where to run", nargs="+", choices=TARGETS, default=["portable", "adx"])
+    add("--targets", "where to run", nargs="+", choices=LINKABLE, default=["portable", "adx"])
     add(
         "--levels",
         "values of -O; repeat one to favour it",
