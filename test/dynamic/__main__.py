@@ -13,6 +13,17 @@ from support.toolchain import LANGUAGE, Configuration, Failure, Toolchain, add_a
 from dynamic.cases import SUITES
 
 
+IFMA = ",+avx512f,+avx512ifma"
+
+
+def without_ifma(module):
+    module, count = re.subn(r"declare .*@llvm\.x86\.avx512\.vpmadd52.*", "", module)
+    if not count:
+        raise Failure("compile", "the code has no IFMA")
+    multiplier = (Path(__file__).parent / "Inputs/multiplier.ll").read_text()
+    return module.replace("@llvm.x86.avx512.", "@").replace(IFMA, "") + multiplier
+
+
 def module(cases):
     text = "".join(case.source.replace("$", f"c{index}_") for index, case in enumerate(cases))
     callees = dict.fromkeys(re.findall(r'call (i\d+) \(\.\.\.\) (@"[^"]+"|@[\w.]+)', text))
@@ -23,6 +34,10 @@ def module(cases):
 
 class IRToolchain(Toolchain):
     """Links the table of cases, which is in C, with functions that are in IR."""
+
+    def __init__(self, arguments):
+        super().__init__(arguments)
+        self.emulates = arguments.emulate_ifma
 
     def check_in(self, folder, cases, configuration):
         (folder / "functions.ll").write_text(module(cases))
@@ -50,10 +65,15 @@ class IRToolchain(Toolchain):
         ]
         execute("compile", [*link, "-o", "before.bc"], folder)
         opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", *target.options]
-        opt += ["-modfold-strict", f"-mattr={features[1] if features else ''}"]
+        opt += [
+            "-modfold-strict",
+            f"-mattr={features[1] if features else ''}{IFMA * self.emulates}",
+        ]
         execute(
             "compile", [*opt, "-passes=modfold-lower", "before.bc", "-S", "-o", "after.ll"], folder
         )
+        if self.emulates:
+            (folder / "after.ll").write_text(without_ifma((folder / "after.ll").read_text()))
         execute("compile", [*clang, "after.ll", "-c", "-o", "cases.o"], folder)
 
 
@@ -63,6 +83,7 @@ def main():
     parser.add_argument("suites", nargs="+", choices=SUITES)
     parser.add_argument("--target", choices=TARGETS, default="portable")
     parser.add_argument("-O", dest="level", choices=list("0123sz"), default="1")
+    parser.add_argument("--emulate-ifma", action="store_true", help="on the portable target")
     parser.add_argument("--keep", type=Path, help="a folder for the files that are made")
     arguments = parser.parse_args()
 

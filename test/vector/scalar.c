@@ -3,6 +3,11 @@
 // RUN: %modfold -std=c23 -O2 -madx -mbmi2 -mavx512ifma -mavx512vl -S -emit-llvm %s -o - \
 // RUN:   | FileCheck %s
 
+// Without avx512vl there are only vectors of eight lanes.
+// RUN: %modfold -std=c23 -O2 -mavx512ifma -mllvm -modfold-lanes=4 -S %s -o - \
+// RUN:   | FileCheck %s --check-prefix=EIGHT --implicit-check-not='vpmadd52{{.*}}ymm'
+// EIGHT: vpmadd52{{.*}}zmm
+
 #include "Inputs/field.h"
 
 // CHECK-LABEL: define {{.*}} @four_chains(
