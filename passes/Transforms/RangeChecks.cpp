@@ -70,8 +70,10 @@ static bool reduceAfter(Instruction &At, Value *X, const BigInt &M,
   auto IsLater = [&](Use &U) {
     return U.getUser() == &At || DT.dominates(&At, U);
   };
-  SmallVector<Use *> Later(
-      make_pointer_range(make_filter_range(X->uses(), IsLater)));
+  SmallVector<Use *> Later;
+  for (Use &U : X->uses())
+    if (IsLater(U))
+      Later.push_back(&U);
   // An odd-sized value is often carried in the wider type that it was loaded
   // in.
   if (auto *Cut = dyn_cast<TruncInst>(X);
