@@ -278,7 +278,13 @@ Assembly writeAssembly(const Program &P) {
   std::vector<Operation> Operations;
   copy_if(P.Operations, std::back_inserter(Operations),
           [&](const Operation &O) { return Live[O.Low] || Live[O.High]; });
-  Assembly Block = Writer(P, Operations, MaxRegisters, {}).run();
+  // LLVM spills a whole product on its way to memory unless it keeps a
+  // register.
+  bool IsWholeProduct =
+      P.Operands.size() <= 2 &&
+      P.Result.size() >= P.Operands.front().size() + P.Operands.back().size();
+  Assembly Block =
+      Writer(P, Operations, MaxRegisters - IsWholeProduct, {}).run();
 
   // A second run numbers the operands that follow the registers, and puts
   // neighbouring words in neighbouring slots, which LLVM can fill in vectors.
