@@ -40,6 +40,22 @@ static std::pair<Value *, Value *> cancel(Emitter &B, Value *Low, Value *M,
   return {Q, Low};
 }
 
+/// The same for a tile, in halves that stay in registers if it is long.
+static std::pair<Value *, Value *> cancelTile(Emitter &B, Value *Low, Value *M,
+                                              Value *Inverse) {
+  unsigned N = B.wordsOf(M), Half = N / 2;
+  if (N < Tiling::MaxTileWords)
+    return cancel(B, Low, M, Inverse);
+  Value *Q = nullptr;
+  for (unsigned Done = 0; Done < N; Done += Half) {
+    auto [Digits, Carry] = cancel(B, B.fit(Low, Half), B.fit(M, Half), Inverse);
+    Value *Upper = B.slice(M, Half, Half);
+    Low = B.multiply(N, Upper, Digits, {Carry, B.slice(Low, Half, Half)});
+    Q = Q ? B.join(Q, Digits) : Digits;
+  }
+  return {Q, Low};
+}
+
 Value *addModulo(Emitter &B, Value *X, Value *Y, Value *M) {
   unsigned N = B.wordsOf(M);
   Value *Sum = B.kernel(N + 1, {{1, {0}}, {1, {1}}}, {X, Y});
@@ -106,7 +122,7 @@ void montgomeryReduce(Emitter &B, Value *Out, Value *T, const TiledArray &M,
   unsigned N = M.TileWords;
   B.loop(B.number(0), M.Tiles, [&](Value *I) {
     Value *Row = B.at(T, I, N), *Low = B.load(Row, N);
-    auto [Q, Carry] = cancel(B, Low, M.tile(B, B.number(0)), Inverse);
+    auto [Q, Carry] = cancelTile(B, Low, M.tile(B, B.number(0)), Inverse);
     B.store(Row, addRow(B, Row, M, B.number(1), Q, Carry));
   });
   addModulo(B, Out, B.at(T, M.Tiles, N), T, M, T);

@@ -91,7 +91,8 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
         L && L->isInnermost() && R.Cost <= std::min(LoopBudget, ProductsLeft);
     for (const CallInst *Call : R.Products)
       Place(Call,
-            (IsHot || Large == 1) && Library.kernel(*Call).Cost <= LargeProduct,
+            (IsHot || Large == 1 || (L && Call->hasFnAttr(InnerStep))) &&
+                Library.kernel(*Call).Cost <= LargeProduct,
             ProductsLeft);
     for (const CallInst *Call : R.Additions)
       Place(Call, true, AdditionsLeft);
