@@ -23,9 +23,9 @@ using Seconds = std::chrono::duration<double>;
 // Many short rounds, which are interleaved with those of the other programs,
 // give each program the same chance of a quiet machine.
 constexpr Seconds RoundTime(0.004);
-constexpr double MaxRounds = 50, MinRounds = 2;
+constexpr double MaxRounds = 150, MinRounds = 2;
 // A slow program gets as many rounds as fit in this time.
-constexpr Seconds TimeLimit(0.5);
+constexpr Seconds TimeLimit(1.0);
 
 [[noreturn]] static void fail(const std::string &Message) {
   std::cerr << "error: " << Message << '\n';

@@ -38,6 +38,7 @@ static bool mayPass(const LoadInst &Load, const Instruction &I) {
 void sinkLoads(BasicBlock &Block) {
   SmallSetVector<LoadInst *, 32> Waiting;
   DenseMap<const Value *, Instruction *> Ends;
+  const Instruction *TailCall = Block.getTerminatingMustTailCall();
   for (Instruction &I : Block) {
     auto Place = [&](LoadInst *Load) {
       Load->moveBefore(Block, I.getIterator());
@@ -48,7 +49,7 @@ void sinkLoads(BasicBlock &Block) {
     for (Value *Operand : I.operands())
       if (auto *Load = dyn_cast<LoadInst>(Operand); Waiting.remove(Load))
         Place(Load);
-    if (I.mayWriteToMemory() || I.isTerminator())
+    if (I.mayWriteToMemory() || I.isTerminator() || &I == TailCall)
       Waiting.remove_if(
           [&](LoadInst *Load) { return !mayPass(*Load, I) && Place(Load); });
 
