@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 def figure(value: float) -> str:
     """Rounds to three significant digits, or to a whole number if that keeps more."""
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(value or 100)))}f}"
+    magnitude = math.floor(math.log10(float(f"{value:.3g}") or 100))
+    return f"{value:,.{max(0, 2 - magnitude)}f}"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str | float]]) -> str:
