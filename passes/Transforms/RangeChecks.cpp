@@ -27,8 +27,9 @@ using Bounds = SmallVector<std::pair<Value *, BigInt>>;
 static void collect(Value *Condition, bool Outcome, Bounds &Found,
                     unsigned &Budget) {
   Value *A, *B;
-  if (!Budget || !--Budget)
+  if (!Budget)
     return;
+  --Budget;
   if (Outcome ? match(Condition, m_LogicalAnd(m_Value(A), m_Value(B)))
               : match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))) {
     collect(A, Outcome, Found, Budget);

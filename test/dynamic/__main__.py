@@ -12,7 +12,6 @@ from support.toolchain import LANGUAGE, Configuration, Failure, Toolchain, add_a
 
 from dynamic.cases import SUITES
 
-
 IFMA = ",+avx512f,+avx512ifma"
 
 
