@@ -2,8 +2,9 @@
 
 # Sets `result` to the flags that load `plugin` into Clang, in shell syntax.
 function(modfold_compile_flags result plugin)
-  # -fplugin makes the -modfold options known in time. The width is x86's limit
-  # on _BitInt, in place of 128 bits on other targets.
+  # -fplugin makes the -modfold options known in time, and makes ccache hash the
+  # plugin. The width is x86's limit on _BitInt, in place of 128 bits on other
+  # targets.
   set(${result}
     "-fplugin=${plugin} -fpass-plugin=${plugin} -Xclang -fexperimental-max-bitint-width=8388608"
     PARENT_SCOPE)
@@ -35,16 +36,48 @@ function(modfold_find_clang pattern compiler major problem)
   set(${problem} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Defines ModFold::ModFold and ModFold::Linker. Further arguments are passed to
-# add_library.
-function(modfold_add_targets plugin)
+# Warns of each of the C and C++ compilers that is not Clang `major`.
+function(modfold_warn_of_other_compilers major)
+  foreach(language C CXX)
+    set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
+    if(CMAKE_${language}_COMPILER_LOADED AND NOT compiler MATCHES "^Clang ${major}\\.")
+      message(WARNING "ModFold needs Clang ${major}, but the ${language} compiler is ${compiler}. "
+        "It will compile and link without the plugin, so ${language} sources are not made "
+        "constant time.")
+    endif()
+  endforeach()
+endfunction()
+
+# Sets `result` to a generator expression that is true where Clang `major` does
+# `step`, which is COMPILE or LINK, for C or C++.
+function(modfold_condition result step major)
+  math(EXPR next "${major} + 1")
+  foreach(language C CXX)
+    set(version "$<${language}_COMPILER_VERSION>")
+    string(CONCAT is_${language} "$<AND:$<${step}_LANG_AND_ID:${language},Clang>,"
+      "$<VERSION_GREATER_EQUAL:${version},${major}>,$<VERSION_LESS:${version},${next}>>")
+  endforeach()
+  set(${result} "$<OR:${is_C},${is_CXX}>" PARENT_SCOPE)
+endfunction()
+
+# Defines ModFold::ModFold, ModFold::Linker and ModFold_ACTIVE for a plugin that
+# loads into Clang `major`. `directory` is the one that asked for ModFold.
+# Further arguments are passed to add_library.
+function(modfold_add_targets plugin major directory)
+  modfold_condition(compiles COMPILE ${major})
+  set(ModFold_ACTIVE "${compiles}" CACHE INTERNAL "True in compiles that load ModFold")
   modfold_compile_flags(flags "\"${plugin}\"")
   add_library(ModFold::ModFold INTERFACE IMPORTED ${ARGN})
-  target_compile_options(ModFold::ModFold INTERFACE
-    "$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:${flags}>")
+  target_compile_options(ModFold::ModFold INTERFACE "$<${compiles}:SHELL:${flags}>")
 
+  # Another compiler would not run the lld that belongs to this LLVM.
+  modfold_condition(links LINK ${major})
   add_library(ModFold::Linker INTERFACE IMPORTED ${ARGN})
   target_link_libraries(ModFold::Linker INTERFACE ModFold::ModFold)
   target_link_options(ModFold::Linker INTERFACE
-    -fuse-ld=lld "LINKER:--load-pass-plugin=${plugin}")
+    "$<${links}:-fuse-ld=lld>" "$<${links}:LINKER:--load-pass-plugin=${plugin}>")
+
+  # The directory may yet enable a language. EVAL expands `major` while it is set.
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${directory}]]
+    CALL modfold_warn_of_other_compilers ${major})")
 endfunction()

@@ -41,5 +41,6 @@ ExternalProject_Add(modfold-plugin
   USES_TERMINAL_BUILD ON
   INSTALL_COMMAND "")
 
-modfold_add_targets("${plugin}" GLOBAL)
+get_directory_property(parent PARENT_DIRECTORY)
+modfold_add_targets("${plugin}" ${major} "${parent}" GLOBAL)
 add_dependencies(ModFold::ModFold modfold-plugin)

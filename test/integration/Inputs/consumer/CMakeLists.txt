@@ -11,4 +11,5 @@ endif()
 
 add_executable(square square.c)
 target_link_libraries(square PRIVATE ModFold::ModFold)
-target_compile_options(square PRIVATE -O2 -Rpass=modfold "SHELL:-mllvm -modfold-strict")
+target_compile_options(square PRIVATE -O2 -Rpass=modfold
+  "$<${ModFold_ACTIVE}:SHELL:-Xclang -mllvm -Xclang -modfold-strict>")

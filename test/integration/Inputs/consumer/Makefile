@@ -1,3 +1,4 @@
-CFLAGS += -O2 -Werror -Rpass=modfold -mllvm -modfold-strict $(shell pkg-config --cflags modfold)
+CFLAGS += -O2 -Werror -Rpass=modfold $(shell pkg-config --cflags modfold)
+CFLAGS += -Xclang -mllvm -Xclang -modfold-strict
 
 square: square.c

@@ -1,4 +1,4 @@
 project('consumer', 'c', default_options: ['optimization=2'])
 
 executable('square', 'square.c', dependencies: dependency('modfold'),
-           c_args: ['-Rpass=modfold', '-mllvm', '-modfold-strict'])
+           c_args: ['-Rpass=modfold', '-Xclang', '-mllvm', '-Xclang', '-modfold-strict'])

@@ -1,0 +1,5 @@
+#define ANSWER 42
+
+.section .note.GNU-stack, "", @progbits
+.data
+.long ANSWER
