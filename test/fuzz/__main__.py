@@ -10,18 +10,24 @@ from random import Random
 
 from support.moduli import FAMILIES
 from support.targets import TARGETS
-from support.toolchain import Toolchain, add_arguments
+from support.toolchain import STRICT, Configuration, Toolchain, add_arguments
 
 from fuzz.campaign import run_batch
+from fuzz.machine import Machine
 
-# The programs divide 64-bit values too, and these two have no library for that.
-LINKABLE = [name for name in TARGETS if name not in ("cortex-m4", "riscv32")]
+LINKABLE = [name for name in TARGETS if Machine(name).links]
 
 
 def positive(text):
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
     return int(text)
+
+
+def share(text):
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError("must be from 0 to 1")
+    return float(text)
 
 
 def parse_arguments():
@@ -33,7 +39,7 @@ def parse_arguments():
 
     add("--seed", "picks the programs", type=int, default=0)
     add("--count", "programs to generate", type=positive, default=1000)
-    add("--batch", "programs in one compiler run", type=positive, default=25)
+    add("--batch", "programs in one compiler run", type=positive, default=50)
     add("--jobs", "batches to run at once", type=positive, default=1)
     add("--targets", "where to run", nargs="+", choices=LINKABLE, default=["portable", "adx"])
     add(
@@ -51,6 +57,8 @@ def parse_arguments():
         choices=FAMILIES,
         default=strategies,
     )
+    add("--lto", "share of x86-64 batches with link-time optimisation", type=share, default=0.1)
+    add("--variable-time", "share of batches with -modfold-variable-time", type=share, default=0.1)
     add("--option", "one more plugin option, as --option=-modfold-...", action="append", default=[])
     add("--failures", "where reproducers go", type=Path, default="build/fuzz-failures")
     add("--shrink", "seconds to spend on making each reproducer small", type=int, default=120)
@@ -58,14 +66,21 @@ def parse_arguments():
 
 
 def batches(arguments):
-    """Deals out configurations so that each pair of target and strategy gets its turn."""
+    """Gives each pair of target and strategy its turn, and likewise each kind of LTO."""
     rng = Random(arguments.seed)
     pairs = list(product(arguments.targets, arguments.strategies))
     rng.shuffle(pairs)
+    links = cycle([("thin", True), ("full", True), ("thin", False), ("full", False)])
     starts = range(0, arguments.count, arguments.batch)
     for start, (target, strategy) in zip(starts, cycle(pairs)):
         indices = range(start, min(start + arguments.batch, arguments.count))
-        yield indices, (target, rng.choice(arguments.levels), strategy)
+        machine, level = Machine(target), rng.choice(arguments.levels)
+        options = (STRICT, f"-modfold-strategy={strategy}", *arguments.option)
+        if rng.random() < arguments.variable_time and machine.has_runtime:
+            options += ("-modfold-variable-time",)
+        uses_lto = rng.random() < arguments.lto and machine.is_x86_64
+        lto, in_linker = next(links) if uses_lto else ("", False)
+        yield indices, strategy, Configuration(target, level, options, lto=lto, in_linker=in_linker)
 
 
 def main():

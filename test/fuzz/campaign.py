@@ -4,9 +4,10 @@ import re
 from functools import partial
 from time import monotonic
 
-from support.toolchain import Configuration, Failure
+from support.toolchain import Failure
 
 from fuzz.generate import generate
+from fuzz.machine import Machine
 from fuzz.shrink import shrink
 
 # A batch is dropped after this many failures, which probably have one cause.
@@ -18,7 +19,7 @@ def symptom(toolchain, configuration, programs):
     try:
         toolchain.check([program.case for program in programs], configuration)
     except Failure as failure:
-        message = re.search(r"(error|ERROR|Assertion).*", failure.detail)
+        message = re.search(r"(error|ERROR|Assertion|modfold:|left to LLVM).*", failure.detail)
         return failure.stage, message and re.sub(r"0x\w+|\d+", "", message[0])
     return None
 
@@ -50,7 +51,8 @@ def minimise(program, observe, seconds):
 def record(toolchain, configuration, programs, folder):
     """Leaves a reproducer in `folder`, and returns the start of its report."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "commands").unlink(missing_ok=True)
+    for stale in ("commands", "library.c"):
+        (folder / stale).unlink(missing_ok=True)
     try:
         toolchain.check_in(folder, [program.case for program in programs], configuration)
         report = "failed once, and not when repeated"
@@ -62,13 +64,19 @@ def record(toolchain, configuration, programs, folder):
 
 def run_batch(toolchain, arguments, batch):
     """Returns the number of programs that passed, and a report for each failure."""
-    indices, (target, level, strategy) = batch
-    options = ("-modfold-strict", f"-modfold-strategy={strategy}", *arguments.option)
-    configuration = Configuration(target, level, options)
+    indices, strategy, configuration = batch
+    target, level = configuration.target, configuration.level
+    machine = Machine(target)
     observe = partial(symptom, toolchain, configuration)
 
     generated = (
-        generate(f"{arguments.seed}-{index}", strategy, target == "ifma" and index % 4 != 0)
+        generate(
+            f"{arguments.seed}-{index}",
+            strategy,
+            machine,
+            for_lanes=target == "ifma" and index % 4 != 0,
+            in_two_files=bool(configuration.lto),
+        )
         for index in indices
     )
     untried, reports = [program for program in generated if program.case.rows], []

@@ -6,6 +6,7 @@ variable starts in it. Pointers alias by sharing a list.
 
 import operator
 from dataclasses import dataclass
+from functools import cached_property
 
 from support.integers import quotient, remainder, to_signed
 
@@ -53,8 +54,11 @@ class Int:
     def __str__(self):
         return f"{'S' if self.signed else 'U'}({self.bits})"
 
+    def __post_init__(self):
+        object.__setattr__(self, "ones", (1 << self.bits) - 1)
+
     def wrap(self, value):
-        return to_signed(value, self.bits) if self.signed else value & (1 << self.bits) - 1
+        return to_signed(value, self.bits) if self.signed else value & self.ones
 
     def __call__(self, value):
         """Converts an expression or a number to this type."""
@@ -134,14 +138,16 @@ class Binary(Expression):
 
     def evaluate(self, frame):
         left, right = self.left.evaluate(frame), self.right.evaluate(frame)
-        if self.symbol in ("/", "%"):
-            require(right != 0 and (right != -1 or self.type.wrap(-left) == -left))
-        elif self.symbol in ("<<", ">>"):
-            require(right < self.type.bits and (self.symbol == ">>" or left >= 0))
-        exact = OPERATORS[self.symbol](left, right)
-        result = self.type.wrap(exact)
-        require(result == exact or not self.type.signed)
-        return result
+        symbol, type_ = self.symbol, self.type
+        if symbol in ("/", "%"):
+            require(right != 0 and (right != -1 or type_.wrap(-left) == -left))
+        elif symbol in ("<<", ">>"):
+            require(right < type_.bits and (symbol == ">>" or left >= 0))
+        exact = OPERATORS[symbol](left, right)
+        if not type_.signed:
+            return exact & type_.ones
+        require(type_.wrap(exact) == exact)
+        return exact
 
 
 @dataclass(frozen=True)
@@ -156,6 +162,23 @@ class Comparison(Expression):
 
     def evaluate(self, frame):
         return int(COMPARISONS[self.symbol](self.left.evaluate(frame), self.right.evaluate(frame)))
+
+
+@dataclass(frozen=True)
+class Logical(Expression):
+    """`symbol` is && or ||."""
+
+    symbol: str
+    left: Expression
+    right: Expression
+    type = WORD
+
+    def __str__(self):
+        return f"({WORD})({self.left} {self.symbol} {self.right})"
+
+    def evaluate(self, frame):
+        left = bool(self.left.evaluate(frame))
+        return int(left if left == (self.symbol == "||") else bool(self.right.evaluate(frame)))
 
 
 @dataclass(frozen=True)
@@ -195,6 +218,7 @@ class Variable:
     """An integer or a struct of `members` integers; with `count`, an array of those.
 
     `storage` is local, pointer (a parameter), in, out, or a file-scope specifier.
+    A struct may have `foreign` members too, whose cells follow those of the integers.
     """
 
     name: str
@@ -203,10 +227,11 @@ class Variable:
     members: int = 0
     count: int = 0
     initial: tuple = ()
+    foreign: tuple = ()
 
-    @property
+    @cached_property
     def stride(self):
-        return self.members or 1
+        return self.members + len(self.foreign) or 1
 
     @property
     def at_file_scope(self):
@@ -214,7 +239,10 @@ class Variable:
 
     @property
     def element_type(self):
-        return f"$struct{self.members}_{self.type.bits}" if self.members else str(self.type)
+        if not self.members:
+            return str(self.type)
+        others = "".join(f"_{each.position}{each.type.name}" for each in self.foreign)
+        return f"$struct{self.members}_{self.type.bits}{others}"
 
     def __str__(self):
         prefix = "$" if self.at_file_scope else {"in": "in->", "out": "out->"}.get(self.storage, "")
@@ -244,7 +272,7 @@ class Place(Expression):
 
     @property
     def size(self):
-        return 1 if self.type else self.variable.members
+        return 1 if self.type else self.variable.stride
 
     def __str__(self):
         index = "" if self.index is None else f"[{self.index}]"
@@ -258,7 +286,9 @@ class Place(Expression):
         return cells, offset + (self.member or 0)
 
     def evaluate(self, frame):
-        cells, offset = self.address(frame)
+        # Most places are plain variables, and this is the interpreter's hottest path.
+        is_plain = self.index is None and self.member is None
+        cells, offset = frame[self.variable.name] if is_plain else self.address(frame)
         return cells[offset]
 
     def cells(self, frame):

@@ -19,8 +19,8 @@ def random_length(rng):
 
 
 class Field:
-    def __init__(self, rng, strategy):
-        self.rng = rng
+    def __init__(self, rng, strategy, machine):
+        self.rng, self.machine = rng, machine
         self.bits = random_length(rng)
         self.sloppiness = rng.choice([0, 0, 0.05, 0.25])
         signed = rng.random() < 0.15

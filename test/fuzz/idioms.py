@@ -2,7 +2,8 @@
 
 from functools import partial, reduce
 
-from fuzz.expressions import WORD, Address, Byte, Call, Int, Select, Variable
+from fuzz.expressions import WORD, Address, Byte, Call, Int, Logical, Select, Variable
+from fuzz.foreign import SetForeign, foreign_members
 from fuzz.scope import Scope
 from fuzz.statements import Assign, Copy, Fill, If, Invoke, assign
 
@@ -22,6 +23,24 @@ def select(scope):
     return [assign(scope.target(), value)]
 
 
+def nested_select(scope):
+    value = scope.conditional(scope.rng.choice([1, 2, 2, 3]))
+    return [assign(scope.target(), value)]
+
+
+def chained_correction(scope):
+    """Takes 2p, p or nothing from a sum, in one chain of ?: or a nest of them."""
+    field, room = scope.field, Int(scope.type.bits + 3, scope.type.signed)
+    total, p = scope.variable("sum", room).at(), room(field.modulus)
+    start = assign(total, room(scope.latest) + scope.place() + scope.rng.choice([0, scope.place()]))
+    once, twice = (total.test(">" if field.slips() else ">=", bound) for bound in (p, p + p))
+    spellings = [
+        Select(twice, total - (p + p), Select(once, total - p, total)),
+        Select(once, Select(twice, total - p - p, total - p), total),
+    ]
+    return [start, assign(scope.target(), scope.rng.choice(spellings))]
+
+
 def swap(scope):
     a, b = scope.rng.sample(scope.elements, 2)
     difference = scope.variable("d", scope.type).at()
@@ -37,7 +56,7 @@ def loop(scope):
 
 def branch(scope):
     otherwise = scope.rng.choice([operation, lambda _: []])
-    return [If(scope.bit(), tuple(simple_statements(scope)), tuple(otherwise(scope)))]
+    return [If(scope.condition(), tuple(simple_statements(scope)), tuple(otherwise(scope)))]
 
 
 def sum_of_products(scope):
@@ -85,7 +104,10 @@ def range_check(scope):
     rng, x, p = scope.rng, scope.latest, scope.field.modulus
     passes = x.test(rng.choice(["<=", ">=", "!="]) if scope.field.slips() else "<", p)
     others = [scope.place().test("<", p), x.test("!=", 0), scope.bit()]
-    condition = rng.choice([passes, passes & rng.choice(others), passes | rng.choice(others)])
+    other = rng.choice(others)
+    both = rng.choice([passes & other, Logical("&&", passes, other)])
+    either = rng.choice([passes | other, Logical("||", passes, other)])
+    condition = rng.choice([passes, both, either])
     return [If(condition, tuple(operation(scope) + loop(scope)), tuple(operation(scope)))]
 
 
@@ -110,30 +132,44 @@ def members(variable, index=0):
     return [variable.at(index, member) for member in list(range(variable.members)) or [None]]
 
 
-def fill_table(scope):
+def constant_table(scope, members, count, foreign):
+    rng, initial = scope.rng, []
+    reduced = rng.random() < 0.5
+    for _ in range(count):
+        values = [scope.constant().value for _ in range(members or 1)]
+        initial += [value % scope.field.values[0] if reduced else value for value in values]
+        initial += [rng.getrandbits(each.type.bits) for each in foreign]
+    storage = rng.choice(["static const"] * 3 + ["const", "static"])
+    return scope.variable("table", scope.type, storage, members, count, tuple(initial), foreign)
+
+
+def fill_table(scope, is_mixed=False):
     """A table, and the statements that give it contents."""
     rng, field = scope.rng, scope.field
-    shape = {"members": rng.choice([0, 0, 2]), "count": rng.choice([2, 3, 4, 8])}
-    if rng.random() < 0.25:
-        initial = tuple(
-            scope.constant().value for _ in range(shape["count"] * (shape["members"] or 1))
-        )
-        storage = rng.choice(["static const", "static const", "const"])
-        return scope.variable("table", scope.type, storage, initial=initial, **shape), []
+    shape = {"members": rng.choice([0, 0, 2]), "count": rng.choice([2, 3, 4, 8]), "foreign": ()}
+    if is_mixed or rng.random() < 0.15:
+        shape["members"] = rng.choice([1, 1, 2])
+        shape["foreign"] = scope.foreign(shape["members"])
+    if rng.random() < (0.6 if is_mixed else 0.25):
+        return constant_table(scope, **shape), []
     table = scope.variable("table", scope.type, rng.choice(["local"] * 4 + ["static", ""]), **shape)
     statements = [assign(place, scope.place()) for place in members(table)]
+    statements += scope.write_foreign(table.at(0))
     field.wander()
 
     def extend(i):
         pairs = zip(members(table, i + 1), members(table, i), strict=True)
-        return [assign(new, scope.combine(old, scope.latest)) for new, old in pairs]
+        body = [assign(new, scope.combine(old, scope.latest)) for new, old in pairs]
+        return body + scope.write_foreign(table.at(i + 1), i)
 
     statements.append(scope.loop(table.count - 1, extend))
     entry, other = scope.small(table.count), table.count - 1
     edits = [
         Assign(table.at(entry), table.at(other)),
         Copy(table.at(1), table.at(0), rng.randint(1, other)),
-        Fill(table.at(entry), int(scope.type.bits % 128 == 0 and field.slips())),
+        Fill(
+            table.at(entry), int(scope.type.bits % 128 == 0 and not table.foreign and field.slips())
+        ),
         assign(members(table, entry)[0], scope.operand()),
     ]
     if field.slips():
@@ -144,7 +180,27 @@ def fill_table(scope):
 def lookup(scope):
     table, statements = fill_table(scope)
     index = scope.small(table.count)
+    statements += scope.read_foreign(table.at(index))
     return statements + [assign(scope.target(), place) for place in members(table, index)]
+
+
+def walk(scope):
+    """Multiplies by the entries of a table in turn, and reads the foreign members beside them."""
+    table, statements = fill_table(scope, is_mixed=True)
+    rng, field, x = scope.rng, scope.field, scope.latest
+    copy = scope.variable(
+        "entry", scope.type, rng.choice(["local", "static"]), table.members, foreign=table.foreign
+    )
+
+    def step(i):
+        body, source, index = [], table, i % table.count
+        if rng.random() < 0.3:
+            source, entry = copy, table.at(index)
+            body.append(rng.choice([Assign(copy.at(), entry), Copy(copy.at(), entry, 1)]))
+        body += [assign(x, field.apply(field.mul, x, y)) for y in members(source, index)]
+        return body + scope.read_foreign(source.at(index))
+
+    return [*statements, scope.loop(scope.small(8) + 1, step)]
 
 
 def scan(scope):
@@ -175,6 +231,7 @@ def scan(scope):
     if field.slips():
         statements.append(assign(members(found)[0], scope.operand()))
     statements.append(scope.loop(table.count, visit))
+    statements += scope.read_foreign(table.at(scope.small(table.count)))
     return (
         statements + [assign(scope.target(), place) for place in members(found)] + operation(scope)
     )
@@ -200,13 +257,17 @@ def point_function(scope):
     """A function of structs, by value or through pointers that may alias."""
     rng, field = scope.rng, scope.field
     size, by_value = rng.choice([2, 2, 3]), rng.random() < 0.3
-    r, a = (Variable(name, scope.type, "local" if by_value else "pointer", size) for name in "ra")
+    shape = {"members": size, "foreign": scope.foreign(size) if rng.random() < 0.35 else ()}
+    storage = "local" if by_value else "pointer"
+    r, a = (Variable(name, scope.type, storage, **shape) for name in "ra")
     inner, parameters, arguments = inner_scope(scope, members(r) + members(a))
     body = operation(inner) + simple_statements(inner) + [assign(members(r)[0], inner.latest)]
+    pairs = zip(foreign_members(r.at()), foreign_members(a.at()), strict=True)
+    body += [SetForeign(new, old + 1) for new, old in pairs if rng.random() < 0.5]
     name = f"point{len(field.functions)}"
     field.define(name, (r, a, *parameters), body, r.at() if by_value else None)
 
-    points = scope.variable("points", scope.type, members=size, count=2)
+    points = scope.variable("points", scope.type, count=2, **shape)
 
     def call(_):
         first, second = (points.at(rng.choice([0, 0, 1, scope.small(2)])) for _ in range(2))
@@ -215,10 +276,12 @@ def point_function(scope):
         return [Invoke(Call(None, name, (Address(first), Address(second), *arguments)))]
 
     statements = [assign(place, scope.operand()) for place in members(points)]
+    statements += scope.write_foreign(points.at(0))
     statements.append(
         rng.choice([Assign(points.at(1), points.at(0)), Copy(points.at(1), points.at(0), 1)])
     )
     statements += rng.choice([call(0), call(0) + call(0), [scope.loop(scope.small(4), call)]])
+    statements += scope.read_foreign(points.at(scope.small(2)))
     return statements + [assign(scope.target(), place) for place in members(points)[:2]]
 
 
@@ -308,6 +371,8 @@ SIMPLE = {
     operation: 10,
     operation_on_pointers: 3,
     select: 5,
+    nested_select: 4,
+    chained_correction: 1,
     swap: 4,
     sum_of_products: 2,
     quotient: 1,
@@ -320,6 +385,7 @@ ANY = SIMPLE | {
     dot_product: 4,
     range_check: 2,
     lookup: 3,
+    walk: 4,
     scan: 6,
     point_function: 5,
     recursion: 1.5,

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 
 from support.cases import Case
 
@@ -33,6 +34,7 @@ class Function(Node):
     parameters: tuple
     body: tuple
     result: Expression | None = None
+    attributes: tuple = ()
 
     @cached_property
     def used(self):
@@ -60,7 +62,8 @@ class Function(Node):
     def __str__(self):
         declarations = [f"{variable.declarator()} = {{}};" for variable in self.locals]
         ending = [] if self.result is None else [f"return {self.result};"]
-        return f"{self.signature()} {block([*declarations, *self.body, *ending])}"
+        attributes = "".join(f"[[{attribute}]] " for attribute in self.attributes)
+        return f"{attributes}{self.signature()} {block([*declarations, *self.body, *ending])}"
 
     def call(self, caller, arguments):
         frame = caller | {variable.name: variable.allocate() for variable in self.locals}
@@ -71,18 +74,42 @@ class Function(Node):
         return self.result and self.result.cells(frame)
 
 
+def define_struct(variable):
+    members = [(index, f"{variable.type} m{index}") for index in range(variable.members)]
+    others = [
+        (each.position, each.type.declare(f"f{index}"))
+        for index, each in enumerate(variable.foreign)
+    ]
+    text = " ".join(f"{member};" for _, member in sorted(others + members, key=itemgetter(0)))
+    return f"typedef struct {{ {text} }} {variable.element_type};"
+
+
+def initialiser(variable, cells):
+    if not variable.members:
+        return str(variable.type(cells[0]))
+    members = [f".m{i} = {variable.type(cells[i])}" for i in range(variable.members)]
+    for i, each in enumerate(variable.foreign):
+        members.append(f".f{i} = {each.type.encode(cells[variable.members + i])}")
+    return f"{{{', '.join(members)}}}"
+
+
 def define(variable):
-    values = [str(variable.type(value)) for value in variable.initial]
+    cells, stride = variable.initial, variable.stride
+    values = [initialiser(variable, cells[i : i + stride]) for i in range(0, len(cells), stride)]
     return f"{variable.storage} {variable.declarator()} = {{{', '.join(values)}}};".strip()
 
 
 @dataclass(frozen=True)
 class Program:
-    """The last function is `run`. Each row maps the names of the inputs to values."""
+    """The last function is `run`. Each row maps the names of the inputs to values.
+
+    The functions named in `library` are defined in a second file.
+    """
 
     name: str
     functions: tuple
     rows: tuple
+    library: frozenset = frozenset()
 
     def reachable(self):
         names = {"run"}
@@ -101,16 +128,19 @@ class Program:
             {v.name: v.type.bits for v in shared.values() if v.storage == s} for s in ("in", "out")
         )
 
-        structs = {
-            v.element_type: f"{v.type} {', '.join(f'm{i}' for i in range(v.members))};"
-            for v in variables
-            if v.members
-        }
-        lines = [f"typedef struct {{ {members} }} {name};" for name, members in structs.items()]
+        structs = list(dict.fromkeys(define_struct(v) for v in variables if v.members))
+        moved = [
+            replace(function, specifiers=function.specifiers.removesuffix("static"))
+            for function in functions
+            if function.name in self.library
+        ]
+        library = "".join(f"{item}\n" for item in structs + moved) if moved else ""
+
+        lines = structs + [f"{function.signature()};" for function in moved]
         lines += [define(variable) for variable in shared.values() if variable.at_file_scope]
         written = [v for v in shared.values() if v.at_file_scope and not v.initial]
         resets = [Fill(Place(variable, None, None), 0) for variable in written]
-        *helpers, run = functions
+        *helpers, run = (function for function in functions if function.name not in self.library)
         lines += map(str, [*helpers, replace(run, body=(*resets, *run.body))])
 
         rows = []
@@ -126,4 +156,4 @@ class Program:
                         {name: frame[name][0][0] for name in outputs},
                     )
                 )
-        return Case(self.name, "\n".join(lines) + "\n", inputs, outputs, rows)
+        return Case(self.name, "\n".join(lines) + "\n", inputs, outputs, rows, library)

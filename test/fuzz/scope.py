@@ -2,12 +2,16 @@
 
 from support.edges import edge_value
 
-from fuzz.expressions import COMPARISONS, WORD, BitCount, Int, Select, Variable
-from fuzz.statements import For
+from fuzz.expressions import COMPARISONS, WORD, BitCount, Int, Logical, Select, Variable
+from fuzz.foreign import Foreign, SetForeign, foreign_members
+from fuzz.statements import For, assign
 
 
 class Scope:
-    """`elements` hold field elements, `word` steers control flow and `counters` index arrays."""
+    """`elements` hold field elements, `word` steers control flow and `counters` index arrays.
+
+    `tally` is a hash of the foreign members that were read, or None if there were none.
+    """
 
     def __init__(self, field, elements, word, divides):
         self.field, self.rng, self.type = field, field.rng, field.type
@@ -15,6 +19,7 @@ class Scope:
         self.counters = []
         self.latest = elements[0]
         self.names = 0
+        self.tally = None
 
     def variable(self, prefix, *properties, **shape):
         self.names += 1
@@ -26,6 +31,24 @@ class Scope:
         body = tuple(make_body(counter.at()))
         self.counters.pop()
         return For(counter, WORD(count), body)
+
+    def foreign(self, members):
+        """Foreign members for a struct of `members` field elements."""
+        types = self.rng.choices(self.field.machine.foreign_types, k=self.rng.randint(1, 3))
+        return tuple(Foreign(type_, self.rng.randint(0, members)) for type_ in types)
+
+    def write_foreign(self, struct, salt=0):
+        return [
+            SetForeign(member, (self.word >> self.rng.randrange(8)) + salt)
+            for member in foreign_members(struct)
+        ]
+
+    def read_foreign(self, struct):
+        statements = []
+        for member in foreign_members(struct):
+            self.tally = self.tally or self.variable("tally", WORD).at()
+            statements.append(assign(self.tally, self.tally * 31 + member))
+        return statements
 
     def place(self):
         return self.rng.choice(self.elements)
@@ -72,6 +95,32 @@ class Scope:
         if kind == 2:
             return WORD(self.place() >> self.small(self.type.bits)) & 1
         return self.small(2)
+
+    def condition(self, depth=2):
+        """A bit, or several joined by && and ||."""
+        if depth == 0 or self.rng.random() < 0.6:
+            return self.bit()
+        symbol = self.rng.choice(["&&", "||"])
+        return Logical(symbol, self.condition(depth - 1), self.condition(depth - 1))
+
+    def arm(self):
+        """A value that a ?: computes only if it is chosen."""
+        rng, ring = self.rng, Int(self.type.bits)
+        a, b = rng.choice([self.latest, self.place()]), self.operand()
+        if rng.random() < 0.2:
+            return self.combine(a, b)
+        amount = rng.choice([1, rng.randrange(ring.bits), self.small(ring.bits)])
+        spellings = [a, b, ring(a) + b, ring(a) - b, ring(a) * b, ring(a) << amount, a >> amount]
+        return self.type(rng.choice(spellings))
+
+    def conditional(self, count):
+        """A tree of `count` ?: operators, which is most often a chain."""
+        if count == 0:
+            return self.arm()
+        nested = self.rng.choice([0, self.rng.randrange(count)])
+        compared = self.place().test(self.rng.choice(list(COMPARISONS)), self.operand())
+        condition = self.rng.choice([compared, self.condition(), self.condition()])
+        return Select(condition, self.conditional(nested), self.conditional(count - 1 - nested))
 
     def mask(self, bit):
         if self.field.slips():

@@ -45,14 +45,19 @@ def simpler_nodes(node, fixed=False):
         yield from substitutes(node)
     if isinstance(node, Function) and node.specifiers != "static" and node.name != "run":
         yield replace(node, specifiers="static")
+    if isinstance(node, Function):
+        for dropped in node.attributes:
+            yield replace(node, attributes=tuple(a for a in node.attributes if a != dropped))
     for name in (field.name for field in fields(node)):
         for simpler in simpler_nodes(getattr(node, name), name in FIXED_FIELDS):
             yield replace(node, **{name: simpler})
 
 
 def simpler_programs(program):
-    """Edits of `run` come first, since they can drop whole functions."""
+    """Edits of `run` come before those of helpers, since they can drop whole functions."""
     functions = program.reachable()
+    if program.library:
+        yield replace(program, library=frozenset())
     for index in reversed(range(len(functions))):
         for simpler in simpler_nodes(functions[index]):
             yield replace(program, functions=(*functions[:index], simpler, *functions[index + 1 :]))

@@ -56,7 +56,7 @@ class Copy(Statement):
 
 @dataclass(frozen=True)
 class Fill(Statement):
-    """Sets every bit of an element to `bit`. Ones need a type without padding."""
+    """Sets every bit of an element to `bit`. Ones need plain integers without padding."""
 
     target: Place
     bit: int

@@ -40,6 +40,7 @@ class Case:
 
     `inputs` and `outputs` map the members of the two structs to their widths.
     Each row is a pair of dictionaries: the inputs' values and the outputs'.
+    `library` is more source, which is compiled as a second file.
     """
 
     name: str
@@ -47,6 +48,7 @@ class Case:
     inputs: dict
     outputs: dict
     rows: list
+    library: str = ""
 
 
 def translation_unit(cases):
@@ -56,6 +58,11 @@ def translation_unit(cases):
         text += f"\n// {case.name}\n" + source.replace("$", f"c{index}_")
         table += f"  {{c{index}_run, sizeof(c{index}_in), sizeof(c{index}_out)}},\n"
     return f"{text}\nconst struct {{ void *run; unsigned in, out; }} Cases[] = {{\n{table}}};\n"
+
+
+def library_unit(cases):
+    sources = (case.library.replace("$", f"c{index}_") for index, case in enumerate(cases))
+    return PRELUDE + "".join(sources)
 
 
 def requests(cases, byteorder):

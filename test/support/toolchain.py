@@ -1,5 +1,6 @@
 """Compiles cases, runs them and compares their results with the expected ones."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -7,11 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from support.cases import decode, encode, requests, translation_unit
+from support.cases import decode, encode, library_unit, requests, translation_unit
 from support.targets import TARGETS
 
 INPUTS = Path(__file__).parent / "Inputs"
 LANGUAGE = ["-std=c23", "-w", "-fno-pic", "-Xclang", "-fexperimental-max-bitint-width=65536"]
+STRICT = "-modfold-strict"
+# What STRICT rejects, apart from a target on which constant time is not known to hold.
+FALLBACK = re.compile(
+    r"^.*(?:(?:warning|error): .*modfold: (?!constant time is not known to hold)"
+    r"|remark: .*left to LLVM).*",
+    re.MULTILINE,
+)
 
 
 class Failure(Exception):
@@ -27,18 +35,26 @@ class Failure(Exception):
 
 @dataclass(frozen=True)
 class Configuration:
-    """With `passes`, clang runs without the plugin and opt then runs those passes with it."""
+    """With `passes`, clang runs without the plugin and opt then runs those passes with it.
+
+    `lto` is "thin", "full" or empty. With `in_linker`, the linker loads the plugin too.
+    """
 
     target: str = "portable"
     level: str = "2"
-    options: tuple = ("-modfold-strict",)
+    options: tuple = (STRICT,)
     flags: tuple = ()
     passes: str = ""
+    lto: str = ""
+    in_linker: bool = False
+
+    @property
+    def compiler_flags(self):
+        return (*self.flags, f"-flto={self.lto}") if self.lto else self.flags
 
     def __str__(self):
-        return " ".join(
-            [self.target, f"-O{self.level}", *self.flags, *self.options, self.passes]
-        ).strip()
+        words = [self.target, f"-O{self.level}", *self.compiler_flags, *self.options, self.passes]
+        return " ".join(words).strip() + ", with the plugin in the linker" * self.in_linker
 
 
 def add_arguments(parser):
@@ -72,6 +88,11 @@ def execute(stage, command, folder, timeout=300, **streams):
     return result
 
 
+def reject_fallbacks(result):
+    if found := FALLBACK.findall(result.stderr.decode(errors="replace")):
+        raise Failure("compile", "\n".join(found))
+
+
 def compare(cases, stream, byteorder):
     def show(values):
         return ", ".join(f"{name} = {value:#x}" for name, value in values.items())
@@ -100,8 +121,8 @@ class Toolchain:
         if self.plugin and not self.plugin.is_file():
             raise SystemExit(f"error: no plugin at {self.plugin}")
 
-    def compile(self, configuration, folder, path="cases.c"):
-        """Turns the source at `path` into cases.o."""
+    def compile(self, configuration, folder, path="cases.c", output="cases.o"):
+        """Turns the source at `path` into the object `output`."""
         target = TARGETS[configuration.target]
         options = [*configuration.options, *target.options]
         clang = [
@@ -111,22 +132,43 @@ class Toolchain:
             *LANGUAGE,
             f"-O{configuration.level}",
         ]
-        source = [*configuration.flags, path]
+        source = [*configuration.compiler_flags, path]
+
+        # STRICT would reject such a target, so its other checks are made on the diagnostics.
+        watched = self.plugin and STRICT in options and not target.constant_time
+        if watched:
+            options = [option for option in options if option != STRICT]
+            clang.remove("-w")
+            clang += ["-Rpass-missed=modfold", "-fno-caret-diagnostics"]
+
+        def run(*command):
+            result = execute("compile", command, folder)
+            if watched:
+                reject_fallbacks(result)
+
         if self.plugin and configuration.passes:
             opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", *options]
-            execute("compile", [*clang, *source, "-S", "-emit-llvm", "-o", "before.ll"], folder)
-            execute(
-                "compile",
-                [*opt, f"-passes={configuration.passes}", "before.ll", "-S", "-o", "after.ll"],
-                folder,
-            )
+            if watched:
+                opt.append("-pass-remarks-missed=modfold")
+            run(*clang, *source, "-S", "-emit-llvm", "-o", "before.ll")
+            run(*opt, f"-passes={configuration.passes}", "before.ll", "-S", "-o", "after.ll")
             source = ["-Xclang", "-disable-llvm-passes", "after.ll"]
         elif self.plugin:
             source += [f"-fplugin={self.plugin}", f"-fpass-plugin={self.plugin}"]
             source += [word for option in options for word in ("-mllvm", option)]
-        execute(
-            "compile", [*clang, *source, "-fno-crash-diagnostics", "-c", "-o", "cases.o"], folder
-        )
+        run(*clang, *source, "-fno-crash-diagnostics", "-c", "-o", output)
+
+    def lto_flags(self, configuration):
+        """Leaves out -flto, which lld does not need, so that the driver stays machine code."""
+        if not configuration.lto:
+            return []
+        level = configuration.level if configuration.level.isdigit() else "2"
+        flags = [f"--lto-O{level}", "--thinlto-jobs=1"]
+        if self.plugin and configuration.in_linker:
+            options = [*configuration.options, *TARGETS[configuration.target].options]
+            flags.append(f"--load-pass-plugin={self.plugin}")
+            flags += [f"-mllvm={option}" for option in (f"-load={self.plugin}", *options)]
+        return [word for flag in flags for word in ("-Xlinker", flag)]
 
     def link(self, target, folder, *others):
         """Turns cases.o into the program `cases`."""
@@ -151,7 +193,12 @@ class Toolchain:
         (folder / "cases.c").write_text(translation_unit(cases))
         (folder / "input").write_bytes(requests(cases, target.byteorder))
         self.compile(configuration, folder)
-        self.link(target, folder)
+        others = self.lto_flags(configuration)
+        if any(case.library for case in cases):
+            (folder / "library.c").write_text(library_unit(cases))
+            self.compile(configuration, folder, "library.c", "library.o")
+            others.append("library.o")
+        self.link(target, folder, *others)
         emulator = target.emulator or self.unicorn(target, folder)
         with (folder / "input").open("rb") as stdin, (folder / "output").open("w+b") as stdout:
             execute("run", [*emulator, "./cases"], folder, timeout=60, stdin=stdin, stdout=stdout)
