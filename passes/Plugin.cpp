@@ -1,12 +1,13 @@
 // Registers the passes with opt, and places them in Clang's and lld's
 // pipelines.
 
-#include "modfold/Pipeline/LinkTime.h"
-#include "modfold/Pipeline/Pipeline.h"
-#include "modfold/Support/Compat.h"
+#include "modfold/IR/Compat.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/LinkTime.h"
+#include "modfold/Pipeline.h"
+#include "modfold/Prepare/Capture.h"
+#include "modfold/Prepare/Idioms/Bytes.h"
 #include "modfold/Target/Target.h"
-#include "modfold/Transforms/Bytes.h"
-#include "modfold/Transforms/Capture.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
@@ -28,8 +29,12 @@ constexpr StringLiteral Claim = "modfold.claimed";
 constexpr StringLiteral BeforeLink = "modfold.before.link";
 
 struct ModFoldPass : PassInfoMixin<ModFoldPass> {
+  StringRef Name;
   Step Body;
-  explicit ModFoldPass(Step Body) : Body(Body) {}
+  ModFoldPass(StringRef Name, Step Body) : Name(Name), Body(Body) {}
+  template <typename Names> void printPipeline(raw_ostream &OS, Names) {
+    OS << Name;
+  }
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!checkTargetOptions(M) || !hasWideArithmetic(M))
@@ -40,6 +45,7 @@ struct ModFoldPass : PassInfoMixin<ModFoldPass> {
 };
 
 struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
+  static StringRef name() { return "modfold-early"; }
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!checkTargetOptions(M) ||
@@ -54,8 +60,9 @@ struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
 /// Inlining and InstCombine make new selects and masks, and new constants,
 /// among them the lengths of byte loops.
 struct ModFoldCapturePass : PassInfoMixin<ModFoldCapturePass> {
+  static StringRef name() { return "modfold-recapture"; }
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
-    if (!F.getParent()->getNamedMetadata(Claim))
+    if (!F.getParent()->getNamedMetadata(Claim) || modeOf(F) == Mode::Off)
       return PreservedAnalyses::all();
     bool Combined = combineByteAccesses(F, AM);
     return capture(F) || Combined ? PreservedAnalyses::none()
@@ -64,6 +71,7 @@ struct ModFoldCapturePass : PassInfoMixin<ModFoldCapturePass> {
 };
 
 struct ModFoldLatePass : PassInfoMixin<ModFoldLatePass> {
+  static StringRef name() { return "modfold-late"; }
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     NamedMDNode *Claimed = M.getNamedMetadata(Claim);
@@ -82,6 +90,7 @@ struct ModFoldLatePass : PassInfoMixin<ModFoldLatePass> {
 
 /// No link runs this pass, and Clang sets the flag only with -flto.
 struct ModFoldStartPass : PassInfoMixin<ModFoldStartPass> {
+  static StringRef name() { return "modfold-start"; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (M.getModuleFlag("EnableSplitLTOUnit"))
       M.getOrInsertNamedMetadata(BeforeLink);
@@ -90,6 +99,7 @@ struct ModFoldStartPass : PassInfoMixin<ModFoldStartPass> {
 };
 
 struct ModFoldEndPass : PassInfoMixin<ModFoldEndPass> {
+  static StringRef name() { return "modfold-end"; }
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     NamedMDNode *Marker = M.getNamedMetadata(BeforeLink);
@@ -104,7 +114,17 @@ struct ModFoldEndPass : PassInfoMixin<ModFoldEndPass> {
 /// plugin brings an inliner of its own.
 struct ModFoldFullLinkPass : PassInfoMixin<ModFoldFullLinkPass> {
   ModulePassManager Rest;
-  ModFoldFullLinkPass(PassBuilder &PB, OptimizationLevel Level) {
+  OptimizationLevel Level;
+  static std::string nameAt(OptimizationLevel Level) {
+    return std::string("modfold-link<O") +
+           (Level.getSizeLevel() ? " sz"[Level.getSizeLevel()]
+                                 : "0123"[Level.getSpeedupLevel()]) +
+           ">";
+  }
+  template <typename Names> void printPipeline(raw_ostream &OS, Names) {
+    OS << nameAt(Level);
+  }
+  ModFoldFullLinkPass(PassBuilder &PB, OptimizationLevel Level) : Level(Level) {
     if (Level != OptimizationLevel::O0) {
       Rest.addPass(IPSCCPPass());
       Rest.addPass(GlobalOptPass());
@@ -145,15 +165,37 @@ constexpr std::pair<StringLiteral, Step> NamedPasses[] = {
     {"dot<reduction-analysis>", printReductionGraphs},
 };
 
+template <typename Pass, typename Manager>
+bool parse(StringRef Name, Manager &PM) {
+  if (Name == Pass::name())
+    PM.addPass(Pass());
+  return Name == Pass::name();
+}
+
 void registerCallbacks(PassBuilder &PB) {
   PB.registerPipelineParsingCallback(
-      [](StringRef Name, ModulePassManager &PM, auto) {
-        for (auto [PassName, Body] : NamedPasses)
-          if (Name == PassName) {
-            PM.addPass(ModFoldPass(Body));
+      [&PB](StringRef Name, ModulePassManager &PM,
+            ArrayRef<PassBuilder::PipelineElement>) {
+        using O = OptimizationLevel;
+        for (O Level : {O::O0, O::O1, O::O2, O::O3, O::Os, O::Oz})
+          if (Name == ModFoldFullLinkPass::nameAt(Level)) {
+            PM.addPass(ModFoldFullLinkPass(PB, Level));
             return true;
           }
-        return false;
+        for (auto [PassName, Body] : NamedPasses)
+          if (Name == PassName) {
+            PM.addPass(ModFoldPass(PassName, Body));
+            return true;
+          }
+        return parse<ModFoldEarlyPass>(Name, PM) ||
+               parse<ModFoldLatePass>(Name, PM) ||
+               parse<ModFoldStartPass>(Name, PM) ||
+               parse<ModFoldEndPass>(Name, PM);
+      });
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, FunctionPassManager &PM,
+         ArrayRef<PassBuilder::PipelineElement>) {
+        return parse<ModFoldCapturePass>(Name, PM);
       });
   PB.registerPipelineEarlySimplificationEPCallback(
       [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldEarlyPass()); });

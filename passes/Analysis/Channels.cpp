@@ -1,5 +1,7 @@
 #include "modfold/Analysis/Channels.h"
-#include "llvm/Analysis/ConstantFolding.h"
+
+#include "modfold/IR/Initialisers.h"
+#include "modfold/IR/Modes.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
@@ -7,33 +9,13 @@ using namespace llvm;
 
 namespace modfold {
 
-static Constant *initialConstant(const Slot &S, unsigned Index) {
+static std::optional<APInt> initialBits(const Slot &S, unsigned Index) {
   auto [Global, Offset] = S.Initial[Index];
-  Constant *Initialiser = Global->getInitializer();
-  const DataLayout &DL = Global->getParent()->getDataLayout();
-  if (Constant *Whole =
-          ConstantFoldLoadFromConst(Initialiser, S.Ty, APInt(64, Offset), DL))
-    return Whole;
-
-  // LLVM reassembles at most 32 bytes.
-  unsigned Size = DL.getTypeStoreSize(S.Ty);
-  APInt Bits(8 * Size, 0);
-  for (unsigned I = 0; I < Size; ++I) {
-    Constant *Byte = ConstantFoldLoadFromConst(
-        Initialiser, Type::getInt8Ty(S.Ty->getContext()), APInt(64, Offset + I),
-        DL);
-    if (auto *Known = dyn_cast_or_null<ConstantInt>(Byte))
-      Bits.insertBits(Known->getValue(),
-                      8 * (DL.isLittleEndian() ? I : Size - 1 - I));
-    else if (!isa_and_nonnull<UndefValue>(Byte))
-      return nullptr;
-  }
-  return ConstantInt::get(S.Ty, Bits.trunc(S.Ty->getBitWidth()));
+  return readInitialiser(*Global, Offset, S.Ty->getBitWidth());
 }
 
 BigInt initialValue(const Slot &S, unsigned Index) {
-  auto *Known = dyn_cast<ConstantInt>(initialConstant(S, Index));
-  return Known ? BigInt::fromUnsigned(Known->getValue()) : 0;
+  return BigInt::fromUnsigned(*initialBits(S, Index));
 }
 
 Instruction *pointOfUse(const Use &U) {
@@ -96,8 +78,7 @@ void Channels::addSignature(Function &F) {
 Channels::Channels(Module &M) : Memory(findPrivateMemory(M)) {
   for (const Slot &S : Memory.Slots) {
     if (!all_of(seq<unsigned>(S.Initial.size()), [&](unsigned Index) {
-          return isa_and_nonnull<ConstantInt, UndefValue>(
-              initialConstant(S, Index));
+          return initialBits(S, Index).has_value();
         }))
       continue;
     Channel C{{}, {S.Loads.begin(), S.Loads.end()}, &S};
@@ -105,7 +86,7 @@ Channels::Channels(Module &M) : Memory(findPrivateMemory(M)) {
       C.Inputs.push_back(&Store->getOperandUse(0));
     add(std::move(C));
   }
-  for (Function &F : M) {
+  for (Function &F : functionsOf(M)) {
     if (isPrivate(F))
       addSignature(F);
     for (Instruction &I : instructions(F))

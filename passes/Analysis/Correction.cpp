@@ -1,5 +1,5 @@
 #include "modfold/Analysis/Correction.h"
-#include "modfold/Support/Wide.h"
+#include "modfold/IR/Wide.h"
 
 using namespace llvm;
 

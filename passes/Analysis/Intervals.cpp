@@ -1,8 +1,8 @@
 // The range of one instruction, given the ranges of its operands.
 
 #include "modfold/Analysis/Ranges.h"
-#include "modfold/Ring/Operations.h"
-#include "modfold/Support/Wide.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"

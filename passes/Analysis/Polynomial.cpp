@@ -1,5 +1,5 @@
 #include "modfold/Analysis/Polynomial.h"
-#include "modfold/Support/Wide.h"
+#include "modfold/IR/Wide.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"

@@ -2,8 +2,9 @@
 
 #include "modfold/Analysis/Ranges.h"
 #include "modfold/Analysis/Correction.h"
-#include "modfold/Ring/Operations.h"
-#include "modfold/Support/Wide.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CycleAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -42,11 +43,21 @@ Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM)
   solve();
 }
 
+/// A few rules look further than an instruction's operands, so sweeps decide
+/// when to stop. Between them, only what has just changed is followed, which
+/// keeps a long chain from costing a sweep for each link.
 void Ranges::solve() {
   for (unsigned Before = ~0U; Before != Clock;) {
     Before = Clock;
-    for (Value *V : Values)
+    for (Value *V : Values) {
+      Stale.erase(order(V));
       update(V);
+    }
+    for (unsigned Last = 0; !Stale.empty();) {
+      auto Next = Stale.upper_bound(Last);
+      Last = Stale.extract(Next == Stale.end() ? Stale.begin() : Next).value();
+      update(Values[Last - 1]);
+    }
   }
 }
 
@@ -57,7 +68,7 @@ void Ranges::collect(Module &M) {
         widthOf(V) <= 2 * MaxOperandBits && Facts.try_emplace(V).second)
       Work.push_back(V);
   };
-  for (Function &F : M)
+  for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
       if (isWide(&I) || isKernel(&I))
         Add(&I);
@@ -96,9 +107,8 @@ void Ranges::collect(Module &M) {
         Thresholds.push_back(*Divisor - 1);
     }
   };
-  for (Function &F : M) {
-    if (F.isDeclaration())
-      continue;
+  for (Function &F : functionsOf(M)) {
+
     for_each(F.args(), Append);
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
       for_each(*Block, Append);
@@ -204,6 +214,17 @@ void Ranges::record(Value *V, Interval Range, Value *Modulus) {
   F.Modulus = Modulus;
   F.ChangedAt = ++Clock;
   ++F.Changes;
+
+  auto Revisit = [&](const Value *Next) {
+    if (unsigned Order = order(Next))
+      Stale.insert(Order);
+  };
+  for (const Use &U : V->uses()) {
+    const Channel *Into = Flow.fedBy(U);
+    Revisit(Into ? Into->leader() : U.getUser());
+  }
+  if (const Channel *C = Flow.behind(V); C && V == C->leader())
+    for_each(drop_begin(C->Outputs), Revisit);
 }
 
 void Ranges::update(Value *V) {

@@ -1,5 +1,7 @@
 #include "modfold/Analysis/Reduction.h"
-#include "modfold/Support/Wide.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Wide.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -17,7 +19,8 @@ Value *modulusOf(const Value *V) {
   Value *Divisor = I->getOperand(1);
   if (auto *Known = dyn_cast<ConstantInt>(Divisor)) {
     APInt M = Signed ? Known->getValue().abs() : Known->getValue();
-    if (M.isZero() || M.isPowerOf2() || M.getActiveBits() > MaxOperandBits)
+    if (M.isZero() || M.isPowerOf2() || M.getActiveBits() > MaxOperandBits ||
+        isQuickInLLVM(*I))
       return nullptr;
     return ConstantInt::get(I->getContext(), M.trunc(M.getActiveBits()));
   }
@@ -60,7 +63,7 @@ ReductionAnalysis::ReductionAnalysis(Module &M, const Channels &Flow,
                                      function_ref<bool(Value *)> Wanted)
     : Flow(Flow), R(R), FAM(FAM), Limit(Limit) {
   SmallVector<Value *> Remainders;
-  for (Function &F : M)
+  for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
       if (Value *Modulus = modulusOf(&I);
           Modulus && R.order(&I) && isSteady(Modulus) && Wanted(Modulus)) {
@@ -139,8 +142,16 @@ bool ReductionAnalysis::canPass(Value *Leader, Value *Modulus) const {
     return false;
   if (!Constant)
     return R.isFixedAlong(Modulus, *C);
-  // The form of a looped residue is not known at compile time.
-  return Bits <= MaxUnrolledBits || !C->Memory || C->Memory->Initial.empty();
+  if (Bits <= MaxUnrolledBits)
+    return true;
+  // Each function picks the form of a looped residue, R included, for its own
+  // processor.
+  SmallVector<bool> InLanes;
+  for (Value *Output : C->Outputs)
+    InLanes.push_back(mayUseIFMA(*functionOf(Output)));
+  for (Use *Input : C->Inputs)
+    InLanes.push_back(mayUseIFMA(*functionOf(Input->getUser())));
+  return all_equal(InLanes) && (!C->Memory || C->Memory->Initial.empty());
 }
 
 void ReductionAnalysis::findOrigins(ArrayRef<Value *> Remainders) {

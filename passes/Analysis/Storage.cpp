@@ -1,6 +1,8 @@
 #include "modfold/Analysis/Storage.h"
-#include "modfold/Support/Options.h"
+#include "modfold/IR/Options.h"
 
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -22,9 +24,7 @@ bool isPrivate(const Function &F) {
   };
   return F.hasLocalLinkage() && !F.isVarArg() &&
          !F.hasFnAttribute(Attribute::Naked) && all_of(F.uses(), IsPlainCall) &&
-         none_of(F, [](const BasicBlock &Block) {
-           return Block.getTerminatingMustTailCall();
-         });
+         !hasMustTailCall(F) && modeOf(F) != Mode::Off && !isCalledFromOff(F);
 }
 
 namespace {
@@ -322,11 +322,13 @@ PrivateMemory StorageFinder::run() {
   for (Function &F : M)
     if (isPrivate(F))
       Private.insert(&F);
-  for (Function &F : M)
+  for (Function &F : M) {
+    bool IsOff = modeOf(F) == Mode::Off;
     for (Instruction &I : instructions(F))
       for (Use &U : I.operands())
-        if (U->getType()->isPointerTy() && !isUnderstood(U))
+        if (U->getType()->isPointerTy() && (IsOff || !isUnderstood(U)))
           place(U).Class.Escapes = true;
+  }
 
   SmallVector<MemTransferInst *> Boundaries;
   for (MemIntrinsic *Block : Blocks)

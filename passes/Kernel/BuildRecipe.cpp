@@ -1,6 +1,8 @@
 // Turns a specification's terms into one value that is congruent to their sum
 // and not negative, in a few ways, and leaves the rest to settle().
 
+#include "modfold/Kernel/BuildRecipe.h"
+#include "modfold/Kernel/FullRadix.h"
 #include "modfold/Kernel/Settle.h"
 #include <functional>
 #include <map>
@@ -240,6 +242,10 @@ Recipe buildRecipe(const KernelSpec &Spec, unsigned LimbBits) {
     if (Blank.applies(Way, Terms))
       Drafts.push_back(Drafter(Blank).congruent(Terms, Way));
   return settle(Drafts, Spec, LimbBits);
+}
+
+unsigned estimateCost(const Recipe &R, unsigned LimbBits) {
+  return fullRadix(R, LimbBits, Scanning::InterleavedRows).cost();
 }
 
 } // namespace modfold

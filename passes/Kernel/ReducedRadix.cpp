@@ -3,7 +3,7 @@
 // carries then normalises them.
 
 #include "modfold/Kernel/ReducedRadix.h"
-#include "modfold/Word/Builder.h"
+#include "modfold/Kernel/WordBuilder.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;

@@ -3,6 +3,7 @@
 // maximum that is no greater.
 
 #include "modfold/Kernel/Settle.h"
+#include "modfold/Kernel/BuildRecipe.h"
 #include <functional>
 #include <map>
 

@@ -1,7 +1,7 @@
 // mul and umulh leave the flags alone, so a row is one chain of adcs for the
 // low halves and another for the high.
 
-#include "modfold/Target/AArch64.h"
+#include "modfold/Target/Targets.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,7 +1,7 @@
 // umaal computes a * b + c + d, which is a whole step of a row and needs no
 // flag. It has the same syntax in ARM and Thumb-2 code.
 
-#include "modfold/Target/ARM.h"
+#include "modfold/Target/Targets.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 

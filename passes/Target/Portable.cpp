@@ -2,7 +2,7 @@
 // intrinsics and choices from masks, because a comparison or a select of wide
 // values can become a branch.
 
-#include "modfold/Support/Barriers.h"
+#include "modfold/Target/Barriers.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/IRBuilder.h"
 
@@ -78,6 +78,14 @@ WordValues assemble(IRBuilderBase &B, const Twine &Text,
                                    /*KeepsOrder=*/true));
 }
 
+Value *Target::opaque(IRBuilderBase &B, Value *Word) const {
+  return barrier(B, Word, 'r');
+}
+
+Value *Target::leadingZeros(IRBuilderBase &B, Value *Word) const {
+  return B.CreateBinaryIntrinsic(Intrinsic::ctlz, Word, B.getTrue());
+}
+
 Value *Target::mask(IRBuilderBase &B, Value *Bit) const {
   Type *WordTy = B.getIntNTy(WordBits);
   Value *Mask = B.CreateNeg(B.CreateZExt(Bit, WordTy));
@@ -94,6 +102,16 @@ WordValues Target::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
             ? B.CreateAnd(Mask, Set)
             : B.CreateXor(B.CreateAnd(Mask, B.CreateXor(Set, Clear)), Clear));
   return Chosen;
+}
+
+WordValues Target::selectApart(IRBuilderBase &B, Value *Bit,
+                               ArrayRef<Value *> IfSet,
+                               ArrayRef<Value *> IfClear) const {
+  auto Freeze = [&](Value *V) {
+    return isa<ConstantInt>(V) ? V : B.CreateFreeze(V);
+  };
+  WordValues Set(map_range(IfSet, Freeze));
+  return select(B, Bit, Set, WordValues(map_range(IfClear, Freeze)));
 }
 
 Value *funnel(IRBuilderBase &B, Value *High, Value *Low, unsigned Shift) {

@@ -4,7 +4,7 @@
 // (DAC 2024). docs/targets.md defines their instructions. LLVM knows neither,
 // so they are written with .insn.
 
-#include "modfold/Target/RISCV.h"
+#include "modfold/Target/Targets.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"

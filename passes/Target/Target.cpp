@@ -1,11 +1,10 @@
-#include "modfold/Target/Target.h"
+// Chooses each function's target, and knows which of them are constant time.
+
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/ReducedRadix.h"
-#include "modfold/Support/Functions.h"
-#include "modfold/Support/Options.h"
-#include "modfold/Target/AArch64.h"
-#include "modfold/Target/ARM.h"
-#include "modfold/Target/RISCV.h"
-#include "modfold/Target/X86.h"
+#include "modfold/Target/Targets.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Triple.h"
@@ -14,33 +13,95 @@ using namespace llvm;
 
 namespace modfold {
 
-/// The assembly reaches its constants without a register, and MemorySanitizer
-/// cannot see what it writes.
+/// The assembly reaches its constants without a register, which a far or tagged
+/// address needs. MemorySanitizer cannot see what it writes.
 static bool suitsAssembly(const Function &F) {
   return hasFeature(F, "adx") && hasFeature(F, "bmi2") &&
          F.getParent()->getCodeModel() != CodeModel::Large &&
-         !F.hasFnAttribute(Attribute::SanitizeMemory);
+         !hasFeature(F, "tagged-globals") &&
+         !F.hasFnAttribute(Attribute::SanitizeMemory) &&
+         none_of(featuresOf(F), [](StringRef Feature) {
+           return Feature.starts_with("+reserve-");
+         });
 }
+
+static bool hasMultiplier(const Triple &Machine, const Function &F) {
+  return Machine.isRISCV() && (hasFeature(F, "m") || hasFeature(F, "zmmul"));
+}
+
+static bool hasUMAAL(const Triple &Machine, const Function &F) {
+  return (Machine.isARM() || Machine.isThumb()) && hasFeature(F, "dsp") &&
+         ARM::parseArchVersion(Machine.getArchName()) >= 7;
+}
+
+static bool isThumb1(const Triple &Machine) {
+  return is_contained({Triple::ARMSubArch_v6m, Triple::ARMSubArch_v8m_baseline},
+                      Machine.getSubArch());
+}
+
+namespace {
+
+/// For a back end with no ordinary stack, calls or 32-bit registers.
+struct Unsupported : Target {
+  Unsupported() : Target("unsupported", 32) {}
+  bool canLower() const override { return false; }
+};
+
+} // namespace
 
 const Target &Target::of(const Function &F) {
   static const Target Portable32("portable", 32), Portable64("portable", 64);
   static const Target Reduced32("portable", 32, /*LimbBits=*/28),
       Reduced64("portable", 64, /*LimbBits=*/57);
+  static const Unsupported LeftToLLVM;
+
   Triple Machine(F.getParent()->getTargetTriple());
+  if (Machine.isArch16Bit() || Machine.isBPF() || Machine.isSPIROrSPIRV() ||
+      Machine.isDXIL() || Machine.getArch() == Triple::r600)
+    return LeftToLLVM;
+  if (Machine.isNVPTX())
+    return nvptxTarget();
+  if (Machine.isAMDGCN())
+    return amdgpuTarget();
+
   bool Tuned = options().Lowering == LoweringMode::Auto;
-  bool Narrow = Machine.isArch32Bit() || Machine.isArch16Bit();
-  if (Tuned && Machine.isRISCV64())
+  bool Narrow = Machine.isArch32Bit();
+  if (Tuned && Machine.isRISCV64() && hasMultiplier(Machine, F))
     return riscvTarget(options().Mac, options().Radix);
   if (options().Radix == RadixMode::Reduced)
     return Narrow ? Reduced32 : Reduced64;
   if (Tuned && Machine.isAArch64())
     return aarch64Target();
-  if (Tuned && (Machine.isARM() || Machine.isThumb()) && hasFeature(F, "dsp") &&
-      ARM::parseArchVersion(Machine.getArchName()) >= 7)
+  if (Tuned && hasUMAAL(Machine, F))
     return armTarget();
+  if (Tuned && isThumb1(Machine))
+    return thumb1Target();
   if (Machine.getArch() == Triple::x86_64)
     return x86Target(Tuned && suitsAssembly(F));
   return Narrow ? Portable32 : Portable64;
+}
+
+/// Each of these has its traces compared by the tests. IR without a triple is
+/// for no processor yet.
+static bool keepsConstantTime(const Triple &Machine, const Function &F) {
+  return Machine.getArch() == Triple::x86_64 || Machine.isAArch64() ||
+         hasUMAAL(Machine, F) || hasMultiplier(Machine, F) ||
+         &Target::of(F) == &thumb1Target() || Machine.str().empty();
+}
+
+void checkConstantTime(const Function &F, Diagnostics &Report) {
+  Triple Machine(F.getParent()->getTargetTriple());
+  if (modeOf(F) == Mode::ConstantTime && !keepsConstantTime(Machine, F))
+    Report.fallback(F.getContext(),
+                    "constant time is not known to hold on " + Machine.str() +
+                        " with these features and options; if the code has no "
+                        "secrets, compile with -modfold-variable-time");
+}
+
+bool isDividedByLLVM(const Instruction &Division) {
+  return isPublic(Division) &&
+         Division.getType()->getIntegerBitWidth() <=
+             2 * Target::of(*Division.getFunction()).wordBits();
 }
 
 bool checkTargetOptions(Module &M) {

@@ -1,10 +1,14 @@
-#include "modfold/Target/X86.h"
-#include "modfold/Support/Barriers.h"
+#include "modfold/Target/Barriers.h"
+#include "modfold/Target/Targets.h"
 #include "modfold/Target/X86Assembly.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCAsmInfo.h"
+#include "llvm/MC/MCRegisterInfo.h"
+#include "llvm/MC/MCTargetOptions.h"
+#include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
 using namespace modfold::word;
@@ -12,9 +16,27 @@ using namespace modfold::word;
 namespace modfold {
 namespace {
 
+/// Whether the file around the assembly is in Intel syntax.
+bool writesIntelSyntax(const Module &M) {
+  std::string Error;
+  const llvm::Target *Machine =
+      TargetRegistry::lookupTarget(M.getTargetTriple(), Error);
+  if (!Machine)
+    return false;
+  std::unique_ptr<MCRegisterInfo> Registers(
+      Machine->createMCRegInfo(M.getTargetTriple()));
+  std::unique_ptr<MCAsmInfo> Syntax(
+      Machine->createMCAsmInfo(*Registers, M.getTargetTriple(), {}));
+  return Syntax->getAssemblerDialect() != 0;
+}
+
 /// Calls assembly that returns \p Count words and spoils the flags.
-CallInst *callBlock(IRBuilderBase &B, StringRef Text, const Twine &Constraints,
-                    unsigned Count, ArrayRef<Value *> Arguments) {
+CallInst *callBlock(IRBuilderBase &B, std::string Text,
+                    const Twine &Constraints, unsigned Count,
+                    ArrayRef<Value *> Arguments) {
+  // LLVM hands the text to an external assembler as it is.
+  if (writesIntelSyntax(*B.GetInsertBlock()->getModule()))
+    Text = ".att_syntax\n\t" + Text + "\n\t.intel_syntax noprefix";
   return callAssembly(B, Text, Constraints + "~{flags}", Arguments,
                       B.getInt64Ty(), Count);
 }
@@ -35,7 +57,19 @@ public:
   WordValues select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
                     ArrayRef<Value *> IfClear) const override;
 
+  /// A cmov needs no freeze, which would cut a carry chain.
+  WordValues selectApart(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
+                         ArrayRef<Value *> IfClear) const override {
+    return prefersMask(Bit, IfClear)
+               ? Target::selectApart(B, Bit, IfSet, IfClear)
+               : select(B, Bit, IfSet, IfClear);
+  }
+
 private:
+  static bool prefersMask(Value *Bit, ArrayRef<Value *> IfClear) {
+    return isa<Constant>(Bit) || all_of(IfClear, IsaPred<Constant>);
+  }
+
   static ValuePair chain(IRBuilderBase &B, Intrinsic::ID Id, Value *X, Value *Y,
                          Value *Carry) {
     Value *Both = B.CreateIntrinsic(
@@ -49,7 +83,7 @@ private:
 WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
                        ArrayRef<Value *> IfClear) const {
   constexpr size_t WordsAtOnce = 4;
-  if (isa<Constant>(Bit) || all_of(IfClear, IsaPred<Constant>))
+  if (prefersMask(Bit, IfClear))
     return Target::select(B, Bit, IfSet, IfClear);
 
   Value *Condition = B.CreateZExtOrTrunc(Bit, B.getInt8Ty());
@@ -103,6 +137,8 @@ Constant *constantInMemory(Module &M, uint64_t Value) {
                                     GlobalValue::PrivateLinkage,
                                     ConstantInt::get(WordTy, Value), Name);
   Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  // Within reach of %rip in the medium code model too.
+  Global->setCodeModel(CodeModel::Small);
   return Global;
 }
 

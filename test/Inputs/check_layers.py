@@ -1,4 +1,4 @@
-"""Checks the includes of each folder against the order in docs/architecture.md."""
+"""Checks the includes of each folder against the table in docs/architecture.md."""
 
 import re
 import sys
@@ -6,13 +6,17 @@ from pathlib import Path
 
 root = Path(sys.argv[1])
 table = (root / "docs/architecture.md").read_text().split("## Source layout")[1].split("##")[0]
-layers = re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE)
-sources = [*root.glob("passes/*/*.cpp"), *root.glob("include/modfold/*/*.h")]
-faults = [
-    f"{source} includes {used}"
-    for source in sources
-    for used in re.findall(r'#include "modfold/(\w+)/', source.read_text())
-    if layers.index(used) > layers.index(source.parent.name)
-]
-if faults or not sources:
+rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|", table, re.MULTILINE)
+allowed = {}
+for folder, uses in rows:
+    allowed[folder] = {folder}.union(*(allowed[used] for used in re.findall(r"`(\w+)`", uses)))
+
+folders = {path.name for path in root.glob("passes/*") if path.is_dir()}
+faults = [f"{folder} is not in the table" for folder in folders - allowed.keys()]
+for folder in folders & allowed.keys():
+    for top in ("passes", "include/modfold"):
+        for source in (root / top / folder).rglob("*.*"):
+            used = set(re.findall(r'#include "modfold/(\w+)', source.read_text()))
+            faults += [f"{source} includes {other}" for other in used - allowed[folder]]
+if faults or not folders:
     sys.exit("\n".join(faults) or "no sources")

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 root = Path(sys.argv[1])
-options = re.findall(r'"(modfold-[\w-]+)"', (root / "passes/Support/Options.cpp").read_text())
+options = re.findall(r'"(modfold-[\w-]+)"', (root / "passes/IR/Options.cpp").read_text())
 passes = re.findall(r'\{"([^"]+)", \w', (root / "passes/Plugin.cpp").read_text())
 assert options
 assert passes

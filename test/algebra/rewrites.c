@@ -62,5 +62,5 @@ fe never_ends(fe x) {
 }
 
 // There is one inversion for each set of CPU features.
-// CHECK-COUNT-2: define internal {{.*}} @modfold.invert
-// CHECK-NOT: define internal {{.*}} @modfold.invert
+// CHECK-COUNT-2: define internal {{.*}} @modfold_invert
+// CHECK-NOT: define internal {{.*}} @modfold_invert

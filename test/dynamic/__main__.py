@@ -8,7 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from support.targets import TARGETS
-from support.toolchain import LANGUAGE, Configuration, Failure, Toolchain, add_arguments, execute
+from support.toolchain import (
+    LANGUAGE,
+    Configuration,
+    Failure,
+    Toolchain,
+    add_arguments,
+    execute,
+    reject_fallbacks,
+)
 
 from dynamic.cases import SUITES
 
@@ -65,12 +73,11 @@ class IRToolchain(Toolchain):
         execute("compile", [*link, "-o", "before.bc"], folder)
         opt = [self.clang.with_name("opt"), f"-load-pass-plugin={self.plugin}", *target.options]
         opt += [
-            "-modfold-strict",
+            *["-modfold-strict"] * target.constant_time,
             f"-mattr={features[1] if features else ''}{IFMA * self.emulates}",
         ]
-        execute(
-            "compile", [*opt, "-passes=modfold-lower", "before.bc", "-S", "-o", "after.ll"], folder
-        )
+        lower = [*opt, "-passes=modfold-lower", "before.bc", "-S", "-o", "after.ll"]
+        reject_fallbacks(execute("compile", lower, folder))
         if self.emulates:
             (folder / "after.ll").write_text(without_ifma((folder / "after.ll").read_text()))
         execute("compile", [*clang, "after.ll", "-c", "-o", "cases.o"], folder)

@@ -9,7 +9,7 @@ target triple = "x86_64-linux-gnu"
 ; CHECK-NOT: @modfold_prepare
 ; CHECK: inner:
 ; CHECK-NOT: @modfold_prepare
-; CHECK: call void @modfold_divide_1x4(ptr null,
+; CHECK: call void @modfold_divide_1x4(ptr [[UNWANTED:%[0-9]+]], ptr [[UNWANTED]],
 define void @invariant_divisor(ptr %p, i256 %m) {
   br label %outer
 outer:
@@ -57,7 +57,7 @@ define i256 @quotient_and_remainder(i256 %x, i256 %m) {
 ; CHECK-LABEL: @neither_dominates(
 ; CHECK: call void @modfold_prepare_1x4(
 ; CHECK-NOT: @modfold_prepare
-; CHECK: call void @modfold_divide_1x4(ptr null,
+; CHECK: call void @modfold_divide_1x4(ptr [[UNWANTED:%[0-9]+]], ptr [[UNWANTED]],
 ; CHECK-NOT: @modfold_prepare
 ; CHECK: call void @modfold_divide_1x4(ptr %
 define i256 @neither_dominates(i256 %x, i256 %m, i1 %which) {
@@ -85,7 +85,7 @@ define i1024 @leading_zeros(i1024 %x, i1024 %m) {
 ; CHECK-LABEL: @large(
 ; CHECK: call void @modfold_product_4x8_4x8(ptr [[PRODUCT:%[0-9]+]],
 ; CHECK-NOT: i4096
-; CHECK: call void @modfold_divide_4x8(ptr null, ptr %{{[0-9]+}}, ptr [[PRODUCT]], i64 64,
+; CHECK: call void @modfold_divide_4x8(ptr [[UNWANTED:%[0-9]+]], ptr [[UNWANTED]], ptr [[PRODUCT]], i64 64,
 define i2048 @large(i2048 %a, i2048 %b, i2048 %m) {
   %x = zext i2048 %a to i4096
   %y = zext i2048 %b to i4096

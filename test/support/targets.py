@@ -15,10 +15,17 @@ class Target:
     options: tuple = ()
     runtime: tuple = ("-nostdlib", "-lgcc")
     byteorder: str = "little"
+    constant_time: bool = True
 
 
 def armv7(*flags):
     return Target("armv7-linux-gnueabihf", ("qemu-arm",), "armv7", flags)
+
+
+def cortex_m(core, architecture):
+    flags = (f"-mcpu=cortex-{core}", "-ffreestanding")
+    machine = f"cortex-{core}"
+    return Target(f"{architecture}-none-eabi", machine=machine, flags=flags, runtime=("-nostdlib",))
 
 
 def riscv64(radix):
@@ -38,21 +45,25 @@ TARGETS = {
     "aarch64": Target("aarch64-linux-gnu", ("qemu-aarch64",), "aarch64"),
     "armv7": armv7(),
     "thumbv7": armv7("-mthumb"),
-    "cortex-m4": Target(
-        "thumbv7em-none-eabi",
-        machine="cortex-m4",
-        flags=("-mcpu=cortex-m4", "-ffreestanding"),
-        runtime=("-nostdlib",),
-    ),
+    "cortex-m0": cortex_m("m0", "thumbv6m"),
+    "cortex-m23": cortex_m("m23", "thumbv8m.base"),
+    "cortex-m4": cortex_m("m4", "thumbv7em"),
     "riscv64-full": riscv64("full"),
     "riscv64-reduced": riscv64("reduced"),
     "riscv64-mac-full": riscv64_with("full"),
     "riscv64-mac-reduced": riscv64_with("reduced"),
-    "riscv32": Target("riscv32-linux-gnu", ("qemu-riscv32",), runtime=("-nostdlib",)),
+    "riscv32": Target(
+        "riscv32-none-elf",
+        ("qemu-riscv32",),
+        "riscv32",
+        flags=("-march=rv32im", "-mabi=ilp32", "-ffreestanding"),
+        runtime=("-nostdlib",),
+    ),
     "i686": Target(
         "i686-linux-gnu",
         ("qemu-i386",),
         runtime=("-nostartfiles", "-nolibc", "-rtlib=compiler-rt", "-unwindlib=none"),
+        constant_time=False,
     ),
     "ppc64": Target(
         "powerpc64-linux-gnu",
@@ -60,10 +71,12 @@ TARGETS = {
         flags=("-mabi=elfv2",),
         runtime=("-nostdlib",),
         byteorder="big",
+        constant_time=False,
     ),
     "wasm32": Target(
         "wasm32",
         ("node", Path(__file__).parent / "Inputs" / "wasm.js"),
         runtime=("-nostdlib", "-Wl,-z,stack-size=1048576"),
+        constant_time=False,
     ),
 }

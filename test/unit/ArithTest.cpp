@@ -1,4 +1,4 @@
-#include "modfold/Arith/KernelSpec.h"
+#include "modfold/Math/KernelSpec.h"
 #include <gtest/gtest.h>
 
 using namespace modfold;

@@ -2,6 +2,7 @@
 // input, and the checker must reject it if any result or bound is wrong.
 
 #include "CheckSupport.h"
+#include "modfold/Kernel/BuildRecipe.h"
 #include <gtest/gtest.h>
 #include <map>
 #include <random>

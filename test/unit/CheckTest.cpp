@@ -2,6 +2,7 @@
 // what it accepts is run on every input.
 
 #include "CheckSupport.h"
+#include "modfold/Kernel/BuildRecipe.h"
 #include <gtest/gtest.h>
 #include <random>
 

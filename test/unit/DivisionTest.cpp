@@ -1,8 +1,8 @@
 // Runs the straight-line parts of long division on constants, which the emitter
 // folds. At eight bits a word every rare correction is common.
 
-#include "modfold/Dynamic/Division.h"
-#include "modfold/Support/Wide.h"
+#include "modfold/Lower/RunTime/Division.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/Module.h"
 #include <gtest/gtest.h>

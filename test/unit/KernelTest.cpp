@@ -1,6 +1,7 @@
 // Runs recipes and their word programs on random specifications, and checks
 // that well-known kernels do no needless work.
 
+#include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/FullRadix.h"
 #include "modfold/Kernel/ReducedRadix.h"
 #include "llvm/Support/raw_ostream.h"

@@ -1,6 +1,6 @@
 // Lane kernels, run by the interpreter, so these tests need no AVX-512.
 
-#include "modfold/Vector/Plan.h"
+#include "modfold/Ring/Vector/Plan.h"
 #include "llvm/ADT/Sequence.h"
 #include <gtest/gtest.h>
 #include <random>

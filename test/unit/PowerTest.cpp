@@ -1,5 +1,5 @@
-#include "modfold/Arith/AdditionChain.h"
-#include "modfold/Arith/Primality.h"
+#include "modfold/Math/AdditionChain.h"
+#include "modfold/Math/Primality.h"
 #include <gtest/gtest.h>
 #include <random>
 

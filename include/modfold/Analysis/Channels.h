@@ -6,7 +6,7 @@
 #define MODFOLD_ANALYSIS_CHANNELS_H
 
 #include "modfold/Analysis/Storage.h"
-#include "modfold/Arith/BigInt.h"
+#include "modfold/Math/BigInt.h"
 #include <deque>
 
 namespace modfold {

@@ -3,7 +3,7 @@
 #ifndef MODFOLD_ANALYSIS_POLYNOMIAL_H
 #define MODFOLD_ANALYSIS_POLYNOMIAL_H
 
-#include "modfold/Arith/BigInt.h"
+#include "modfold/Math/BigInt.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace llvm {

@@ -9,8 +9,9 @@
 
 #include "modfold/Analysis/Channels.h"
 #include "modfold/Analysis/Polynomial.h"
-#include "modfold/Arith/Interval.h"
+#include "modfold/Math/Interval.h"
 #include "llvm/IR/PassManager.h"
+#include <set>
 
 namespace modfold {
 
@@ -91,6 +92,8 @@ private:
   /// The bounds at which a growing range is likely to stop, in rising order.
   std::vector<BigInt> Thresholds;
   unsigned Clock = 0;
+  /// The orders of the values whose operands have changed.
+  std::set<unsigned> Stale;
   llvm::DenseSet<const llvm::Value *> RunTimeModuli;
 };
 

@@ -5,8 +5,8 @@
 #ifndef MODFOLD_CHECK_CHECK_H
 #define MODFOLD_CHECK_CHECK_H
 
-#include "modfold/Kernel/Recipe.h"
-#include "modfold/Word/Program.h"
+#include "modfold/Math/Recipe.h"
+#include "modfold/Math/WordProgram.h"
 
 namespace modfold::check {
 

@@ -4,8 +4,8 @@
 #ifndef MODFOLD_CHECK_POLYNOMIAL_H
 #define MODFOLD_CHECK_POLYNOMIAL_H
 
-#include "modfold/Arith/Interval.h"
-#include "modfold/Arith/KernelSpec.h"
+#include "modfold/Math/Interval.h"
+#include "modfold/Math/KernelSpec.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include <map>
 

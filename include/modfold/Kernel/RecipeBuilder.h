@@ -4,7 +4,7 @@
 #ifndef MODFOLD_KERNEL_RECIPEBUILDER_H
 #define MODFOLD_KERNEL_RECIPEBUILDER_H
 
-#include "modfold/Kernel/Recipe.h"
+#include "modfold/Math/Recipe.h"
 
 namespace modfold {
 

@@ -4,8 +4,8 @@
 #ifndef MODFOLD_KERNEL_REDUCEDRADIX_H
 #define MODFOLD_KERNEL_REDUCEDRADIX_H
 
-#include "modfold/Kernel/Recipe.h"
-#include "modfold/Word/Program.h"
+#include "modfold/Math/Recipe.h"
+#include "modfold/Math/WordProgram.h"
 
 namespace modfold {
 

@@ -5,7 +5,7 @@
 #define MODFOLD_KERNEL_RUNNINGTOTAL_H
 
 #include "modfold/Kernel/FullRadix.h"
-#include "modfold/Word/Builder.h"
+#include "modfold/Kernel/WordBuilder.h"
 
 namespace modfold {
 

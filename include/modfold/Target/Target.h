@@ -5,6 +5,7 @@
 #ifndef MODFOLD_TARGET_TARGET_H
 #define MODFOLD_TARGET_TARGET_H
 
+#include "modfold/IR/Diagnostics.h"
 #include "modfold/Kernel/FullRadix.h"
 
 namespace llvm {
@@ -47,6 +48,9 @@ public:
   virtual WordValues emit(llvm::IRBuilderBase &B, const word::Program &P,
                           llvm::ArrayRef<WordValues> Operands) const;
 
+  /// \p Word, with all that the optimiser knew of it forgotten.
+  virtual llvm::Value *opaque(llvm::IRBuilderBase &B, llvm::Value *Word) const;
+
   /// A word of ones if \p Bit is 1 and zero if it is 0, which the optimiser
   /// cannot turn back into a condition. \p Bit is an i1 or a word.
   virtual llvm::Value *mask(llvm::IRBuilderBase &B, llvm::Value *Bit) const;
@@ -54,6 +58,23 @@ public:
   virtual WordValues select(llvm::IRBuilderBase &B, llvm::Value *Bit,
                             llvm::ArrayRef<llvm::Value *> IfSet,
                             llvm::ArrayRef<llvm::Value *> IfClear) const;
+
+  /// The same, but poison in the list that is not chosen does not spread, as it
+  /// would through a mask.
+  virtual WordValues selectApart(llvm::IRBuilderBase &B, llvm::Value *Bit,
+                                 llvm::ArrayRef<llvm::Value *> IfSet,
+                                 llvm::ArrayRef<llvm::Value *> IfClear) const;
+
+  /// The number of zeros above the highest set bit of \p Word, which is not
+  /// zero.
+  virtual llvm::Value *leadingZeros(llvm::IRBuilderBase &B,
+                                    llvm::Value *Word) const;
+
+  /// False if the back end cannot take the calls, frames and assembly that the
+  /// lowering makes.
+  virtual bool canLower() const { return true; }
+  /// Whether LLVM multiplies integers of two words without a routine.
+  virtual bool multipliesPairs() const { return true; }
 
   /// Whether reloading a constant is cheaper than building it at each use.
   virtual bool isCostly(uint64_t Constant) const { return false; }
@@ -82,6 +103,14 @@ private:
   unsigned WordBits, LimbBits;
   Scanning Order = Scanning::Columns;
 };
+
+/// Whether \p Division is public, and LLVM's code for it is the quickest: a
+/// routine around a divide instruction.
+bool isDividedByLLVM(const llvm::Instruction &Division);
+
+/// Warns, once, if \p F should be constant time and its processor is not known
+/// to keep it so.
+void checkConstantTime(const llvm::Function &F, Diagnostics &Report);
 
 /// Inline assembly that only computes its results, which are \p Count values of
 /// the first operand's type. It stays in the order of emission.

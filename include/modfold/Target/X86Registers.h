@@ -5,7 +5,7 @@
 #ifndef MODFOLD_TARGET_X86REGISTERS_H
 #define MODFOLD_TARGET_X86REGISTERS_H
 
-#include "modfold/Word/Program.h"
+#include "modfold/Math/WordProgram.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace modfold::x86 {

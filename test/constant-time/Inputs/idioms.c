@@ -3,7 +3,8 @@
 typedef unsigned _BitInt(256) u256;
 typedef signed _BitInt(256) s256;
 typedef unsigned _BitInt(512) u512;
-typedef unsigned __int128 u128;
+typedef unsigned _BitInt(128) u128;
+typedef signed _BitInt(128) s128;
 
 static constexpr u256 P = ((u256)1 << 255) - 19;
 
@@ -17,6 +18,21 @@ void choose(u256 *out, const u256 *in) {
 void compare(u256 *out, const u256 *in) {
   *out = (in[0] < in[1]) + 2 * (in[2] == in[3]) +
          4 * ((s256)in[4] >= (s256)in[5]) + 8 * ((u128)in[6] > (u128)in[7]);
+}
+
+void chained(u256 *out, const u256 *in) {
+  u256 a = in[0], b = in[1], c = in[2];
+  u512 sum = (u512)a + b;
+  out[0] = a < b ? b : a > c ? c : a == c ? a + b : a >> 3;
+  out[1] = sum >= 2 * (u512)P ? sum - 2 * (u512)P : sum >= P ? sum - P : sum;
+}
+
+static u256 cube(u256 x) { return x * x * x; }
+
+void costly_arms(u256 *out, const u256 *in) {
+  u256 a = in[0], b = in[1], c = in[2];
+  out[0] = c & 1 ? a * b : c & 2 ? cube(a) : a / 2;
+  out[1] = (a < b && b < c) || a == 0 ? (c & 4 ? a << (c & 255) : b) + c : b * c;
 }
 
 void minimum(u256 *out, const u256 *in) {
@@ -86,7 +102,7 @@ void sign_masks(u256 *out, const u256 *in) {
 }
 
 void two_words(u256 *out, const u256 *in) {
-  u128 a = in[0], b = in[1], sum = a + b, mask = (__int128)a >> 127;
+  u128 a = in[0], b = in[1], sum = a + b, mask = (s128)a >> 127;
   out[0] = (sum < a ? sum + 159 : sum) ^ (b & mask) ^ secret_bit(in) * b;
   out[1] = (a | -(u128)secret_bit(in)) + (a > b ? a - b : 0);
 }

@@ -1,6 +1,8 @@
 """Runs programs on edge inputs, checks their results, and counts the different traces."""
 
 import argparse
+import ctypes
+import subprocess
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -61,6 +63,22 @@ def x25519():
     return INPUTS.parents[2] / "examples/x25519.c", rows, (), ()
 
 
+def idioms():
+    """The results are those of the same source, built by stock Clang for this machine."""
+    rng = Random(2)
+    inputs = [pack([edge_value(rng, 256, P25519) for _ in range(8)], 32) for _ in range(24)]
+    source = INPUTS / "idioms.c"
+    with TemporaryDirectory() as folder:
+        library = Path(folder, "stock.so")
+        subprocess.run(["clang", "-std=c23", "-fPIC", "-shared", source, "-o", library], check=True)
+        stock, rows = ctypes.CDLL(library), []
+        for data in inputs:
+            output = ctypes.create_string_buffer(ctypes.c_uint.in_dll(stock, "out_size").value)
+            stock.run(output, data)
+            rows.append((data, output.raw))
+    return source, rows, (), ()
+
+
 def leak(kind):
     return INPUTS / "leaks.c", [(bytes([byte]),) * 2 for byte in range(4)], (f"-D{kind}",), ()
 
@@ -78,6 +96,7 @@ ON_REQUEST = {
     "odd-95": lambda: run_time(95, 1),
     "even-95": lambda: run_time(95, 0),
     "odd-600": lambda: run_time(600, 1),
+    "idioms": idioms,
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
 }

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from support.edges import edge_limbs, edge_value
 from support.targets import TARGETS
-from support.toolchain import Toolchain, add_arguments, execute
+from support.toolchain import Toolchain, add_arguments, execute, reject_fallbacks
 
 SLOT_BITS = 2560
 ROWS = 40
@@ -143,8 +143,9 @@ def check(arguments, folder):
         f"-load-pass-plugin={tools.plugin}",
         f"-mtriple={target.triple}",
     ]
-    opt += ["-passes=modfold-lower", "-modfold-strict", *arguments.option]
-    execute("compile", [*opt, "kernels.ll", "-o", "lowered.bc"], folder)
+    opt += ["-passes=modfold-lower", *arguments.option]
+    opt += ["-modfold-strict"] * target.constant_time
+    reject_fallbacks(execute("compile", [*opt, "kernels.ll", "-o", "lowered.bc"], folder))
     clang = [tools.clang, f"--target={target.triple}", "-fPIC", f"-O{arguments.level}"]
     execute("compile", [*clang, "lowered.bc", "-c", "-o", "cases.o"], folder)
     tools.link(target, folder)

@@ -64,10 +64,15 @@ static const struct {
   const Architecture *Architecture;
   uc_mode Mode;
   Extension Extension;
+  int ThumbModel;
 } Machines[] = {
     {"aarch64", &AArch64, UC_MODE_ARM},
     {"armv7", &ARM, UC_MODE_ARM},
-    {"cortex-m4", &ARM, UC_MODE_THUMB},
+    {"cortex-m0", &ARM, UC_MODE_THUMB, NoExtension, UC_CPU_ARM_CORTEX_M0},
+    // Unicorn has no M23, whose instructions are a subset of the M33's.
+    {"cortex-m23", &ARM, UC_MODE_THUMB, NoExtension, UC_CPU_ARM_CORTEX_M33},
+    {"cortex-m4", &ARM, UC_MODE_THUMB, NoExtension, UC_CPU_ARM_CORTEX_M4},
+    {"riscv32", &RISCV, UC_MODE_RISCV32},
     {"riscv64", &RISCV, UC_MODE_RISCV64},
     {"riscv64-mac-full", &RISCV, UC_MODE_RISCV64, FullRadix},
     {"riscv64-mac-reduced", &RISCV, UC_MODE_RISCV64, ReducedRadix},
@@ -267,7 +272,7 @@ int main(int Count, char **Arguments) {
   uc_engine *Engine;
   check(uc_open(Machine->Arch, Choice->Mode, &Engine));
   if (Choice->Mode == UC_MODE_THUMB)
-    check(uc_ctl_set_cpu_model(Engine, UC_CPU_ARM_CORTEX_M4));
+    check(uc_ctl_set_cpu_model(Engine, Choice->ThumbModel));
   check(uc_mem_map_ptr(Engine, 0, MemorySize, UC_PROT_ALL, Memory));
   enableCoprocessor(Engine);
   set(Engine, Machine->Stack, MemorySize);

@@ -1,0 +1,16 @@
+// The differences between the supported versions of LLVM.
+
+#ifndef MODFOLD_IR_COMPAT_H
+#define MODFOLD_IR_COMPAT_H
+
+#include "llvm/Config/llvm-config.h"
+
+#if LLVM_VERSION_MAJOR >= 22
+#define MODFOLD_PASS_PLUGIN_HEADER "llvm/Plugins/PassPlugin.h"
+#define MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, Name) SE, Name
+#else
+#define MODFOLD_PASS_PLUGIN_HEADER "llvm/Passes/PassPlugin.h"
+#define MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, Name) SE, (SE).getDataLayout(), Name
+#endif
+
+#endif

@@ -1,0 +1,44 @@
+// Questions about the user's functions: the processor that each is for, and
+// what may be done to it without changing its meaning.
+
+#ifndef MODFOLD_IR_FUNCTIONS_H
+#define MODFOLD_IR_FUNCTIONS_H
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/Function.h"
+
+namespace modfold {
+
+llvm::SmallVector<llvm::StringRef> featuresOf(const llvm::Function &F);
+/// \p Name has no sign. Its last mention counts.
+bool hasFeature(const llvm::Function &F, llvm::StringRef Name);
+/// Whether the features and the options allow AVX-512 IFMA code in \p F.
+bool mayUseIFMA(const llvm::Function &F);
+
+/// The attributes and the section that must also hold for code that works for
+/// a function: its processor, its hardening, and whatever else is not known to
+/// describe only its own body.
+using Environment = std::pair<llvm::AttributeSet, llvm::StringRef>;
+Environment environmentOf(const llvm::Function &F);
+
+/// Whether \p F may exist twice, and be called like any other function.
+bool canDuplicate(const llvm::Function &F);
+/// Whether a call to a copy of \p F does what a call to \p F does.
+inline bool canCopy(const llvm::Function &F) {
+  return !F.isInterposable() && canDuplicate(F);
+}
+llvm::Function *internalCopy(llvm::Function &F);
+/// Whether \p F asks for its own frame or return address.
+bool inspectsFrame(const llvm::Function &F);
+bool hasMustTailCall(const llvm::Function &F);
+
+using FunctionSet = llvm::SetVector<llvm::Function *>;
+bool touchesWideValues(const llvm::Function &F);
+/// Adds every function that leads to one of \p Functions by direct calls.
+void addCallers(FunctionSet &Functions);
+/// Each function after those that it calls, as far as recursion allows.
+llvm::SmallVector<llvm::Function *> calleesFirst(llvm::Module &M);
+
+} // namespace modfold
+
+#endif

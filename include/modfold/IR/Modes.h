@@ -1,0 +1,46 @@
+// What the plugin may do to each function, and to each division.
+
+#ifndef MODFOLD_IR_MODES_H
+#define MODFOLD_IR_MODES_H
+
+#include "llvm/IR/Module.h"
+
+namespace modfold {
+
+enum class Mode {
+  ConstantTime,
+  /// The function has no secrets, and nothing with secrets can be inlined into
+  /// it.
+  VariableTime,
+  /// The function is left to LLVM.
+  Off,
+};
+
+/// Constant time, unless setMode said otherwise.
+Mode modeOf(const llvm::Function &F);
+bool hasMode(const llvm::Function &F);
+void setMode(llvm::Function &F, Mode New);
+
+/// The definitions that the plugin works on. One that is added to the end of
+/// the module has its turn too.
+inline auto functionsOf(llvm::Module &M) {
+  return llvm::make_filter_range(M, [](const llvm::Function &F) {
+    return !F.isDeclaration() && modeOf(F) != Mode::Off;
+  });
+}
+
+bool isCalledFromOff(const llvm::Function &F);
+
+/// Whether the time of \p I may depend on its operands.
+bool isPublic(const llvm::Instruction &I);
+/// Whether \p Division is public, and by a constant that LLVM handles best: it
+/// adds the two words of the dividend, if the divisor's odd part divides
+/// 2^64 - 1.
+bool isQuickInLLVM(const llvm::Instruction &Division);
+/// Keeps \p I public wherever it is inlined. LLVM may drop the mark, which only
+/// costs time.
+void markPublic(llvm::Instruction &I);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,44 @@
+// Which values count as wide, and constants as big integers.
+
+#ifndef MODFOLD_IR_WIDE_H
+#define MODFOLD_IR_WIDE_H
+
+#include "modfold/IR/Options.h"
+#include "modfold/Math/BigInt.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/Support/KnownBits.h"
+
+namespace modfold {
+
+inline unsigned widthOf(const llvm::Value *V) {
+  return V->getType()->getIntegerBitWidth();
+}
+
+/// Whether \p V is a scalar integer that the plugin works on. The limit is on
+/// operands, so their product may be twice as wide.
+inline bool isWide(const llvm::Value *V) {
+  return V->getType()->isIntegerTy() && widthOf(V) > NarrowBits &&
+         widthOf(V) <= 2 * MaxOperandBits;
+}
+
+/// How many low bits of \p V can be set, and at least one.
+inline unsigned activeBits(const llvm::Value *V, const llvm::DataLayout &DL) {
+  return std::max(llvm::computeKnownBits(V, DL).countMaxActiveBits(), 1U);
+}
+
+/// The value of an integer constant, read as unsigned.
+inline std::optional<BigInt> constantValue(const llvm::Value *V) {
+  const auto *C = llvm::dyn_cast<llvm::ConstantInt>(V);
+  if (!C || !C->getType()->isIntegerTy())
+    return std::nullopt;
+  return BigInt::fromUnsigned(C->getValue());
+}
+
+inline llvm::Constant *constantOf(llvm::Type *Ty, const BigInt &X) {
+  return llvm::ConstantInt::get(Ty, X.toAPInt(Ty->getIntegerBitWidth()));
+}
+
+} // namespace modfold
+
+#endif

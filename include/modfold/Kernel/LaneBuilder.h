@@ -1,0 +1,93 @@
+// Writes lane kernels: single instructions, each with its interval, and sums of
+// shifted values that can be reduced modulo M.
+
+#ifndef MODFOLD_KERNEL_LANEBUILDER_H
+#define MODFOLD_KERNEL_LANEBUILDER_H
+
+#include "modfold/Kernel/LaneField.h"
+#include <map>
+
+namespace modfold::lanes {
+
+/// The index of an instruction.
+using LaneValue = unsigned;
+using LaneLimbs = llvm::SmallVector<LaneValue>;
+
+/// Leaves out the instructions that intervals show to do nothing.
+class LaneBuilder {
+public:
+  LaneBuilder(const LaneLayout &Layout, llvm::ArrayRef<LaneFormat> Operands,
+              llvm::ArrayRef<Term> Terms);
+
+  LaneLimbs operand(unsigned Number) const;
+  const Interval &range(LaneValue X) const { return Ranges[X]; }
+  const BigInt &max(LaneValue X) const { return Ranges[X].Max; }
+
+  LaneValue constant(const BigInt &X);
+  LaneValue zero() const { return Zero; }
+  LaneValue add(LaneValue A, LaneValue B);
+  LaneValue multiply(LaneValue A, LaneValue B);
+  LaneValue shiftLeft(LaneValue A, unsigned Bits);
+  LaneValue low(LaneValue A, unsigned Bits);
+  LaneValue high(LaneValue A, unsigned Bits);
+  LaneValue addLowProduct(LaneValue Sum, LaneValue A, LaneValue B);
+  LaneValue addHighProduct(LaneValue Sum, LaneValue A, LaneValue B);
+
+  void giveUp() { Failed = true; }
+  bool failed() const { return Failed; }
+  /// Nothing if a value may overflow, or after giveUp().
+  MaybeKernel finish(unsigned Radix, const LaneLimbs &Outputs);
+
+private:
+  LaneValue append(LaneInstruction I, const Interval &Range);
+  Interval productRange(LaneValue A, LaneValue B);
+
+  LaneKernel Kernel;
+  std::vector<Interval> Ranges;
+  std::map<uint64_t, LaneValue> Constants;
+  LaneValue Zero;
+  bool Failed = false;
+};
+
+/// A sum of unsigned values, each times a power of two that may be negative.
+class ColumnSum {
+public:
+  ColumnSum(LaneBuilder &B, const LaneLayout &Layout) : B(B), Layout(Layout) {}
+
+  /// Adds X * 2^Position.
+  void add(LaneValue X, int Position);
+  /// Adds X * Y * 2^Position, for inputs that fit the multiplier.
+  void addProduct(LaneValue X, LaneValue Y, int Position);
+  /// Adds X times the constant with these limbs.
+  void addMultiple(LaneValue X, llvm::ArrayRef<BigInt> Limbs);
+  /// The limbs of a congruent number, each of at most \p Bits bits, and the top
+  /// one of at most \p TopBits.
+  LaneLimbs reduce(unsigned Bits, unsigned TopBits);
+
+private:
+  LaneValue &at(int Position);
+  LaneValue take(int Position);
+  bool isOutside(int Position) const;
+  void align();
+  void carry(int From, int To, unsigned Bits);
+  llvm::SmallVector<BigInt> residueLimbs(int Position) const;
+
+  void foldOutside();
+  void foldTop(unsigned Bits);
+
+  LaneBuilder &B;
+  const LaneLayout &Layout;
+  /// By position. Limb I of the result is the column at I * Radix.
+  std::map<int, LaneValue> Columns;
+};
+
+/// A column of a product may grow to this many bits, which leaves room to add a
+/// few of them.
+constexpr unsigned LooseBits = 61;
+
+/// The limbs of \p X, of which the top one takes all that remains.
+llvm::SmallVector<BigInt> splitLimbs(BigInt X, const LaneLayout &Layout);
+
+} // namespace modfold::lanes
+
+#endif

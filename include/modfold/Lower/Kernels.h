@@ -1,0 +1,60 @@
+// The word programs behind a module's kernel calls, and where their code goes.
+
+#ifndef MODFOLD_LOWER_KERNELS_H
+#define MODFOLD_LOWER_KERNELS_H
+
+#include "modfold/Check/Check.h"
+#include "modfold/IR/Helpers.h"
+#include "modfold/Target/Target.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/PassManager.h"
+#include <map>
+
+namespace llvm {
+class CallInst;
+} // namespace llvm
+
+namespace modfold {
+
+class Diagnostics;
+
+struct Kernel {
+  KernelSpec Spec;
+  word::Program Code;
+  /// About one unit for each machine instruction.
+  unsigned Cost;
+  check::Flaw Flaw;
+};
+
+class KernelLibrary {
+public:
+  explicit KernelLibrary(Diagnostics &Report) : Report(Report) {}
+
+  /// Builds the program for a call, once for each callee and target, and tells
+  /// the user how the call is lowered. Replaces the call if the checker rejects
+  /// the program.
+  void prepare(llvm::CallInst &Call);
+  /// For a call that was prepared.
+  const Kernel &kernel(const llvm::CallInst &Call) const;
+  /// The kernel as a function: f(result, operands...), each an array of words.
+  /// Kernels with the same code share one.
+  llvm::Function *outlined(llvm::CallInst &Call, llvm::FunctionType *Type);
+
+  Helpers &helpers() { return Shared; }
+
+private:
+  Diagnostics &Report;
+  std::map<std::pair<const llvm::Function *, const Target *>, Kernel> Kernels;
+  Helpers Shared;
+};
+
+using CallSet = llvm::DenseSet<const llvm::Value *>;
+
+/// The kernels and selects in \p F that are to be calls. Also keeps LLVM from
+/// unrolling the loops around the large ones.
+CallSet placeKernels(llvm::Function &F, const KernelLibrary &Library,
+                     llvm::FunctionAnalysisManager &AM);
+
+} // namespace modfold
+
+#endif

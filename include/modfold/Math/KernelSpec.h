@@ -1,0 +1,54 @@
+// What one kernel must compute. The passes write specifications, the lowering
+// implements them, and the checker compares the two.
+
+#ifndef MODFOLD_MATH_KERNELSPEC_H
+#define MODFOLD_MATH_KERNELSPEC_H
+
+#include "modfold/Math/Modulus.h"
+#include "llvm/ADT/ArrayRef.h"
+
+namespace modfold {
+
+/// A coefficient of any sign and size, times at most two operands.
+struct Term {
+  BigInt Coefficient;
+  /// Operand numbers in rising order. A square names one operand twice.
+  llvm::SmallVector<unsigned, 2> Factors;
+  /// Whether the term is divided by Montgomery's R.
+  bool OverR = false;
+};
+
+/// For all operands with 0 <= x[i] <= OperandMax[i], the result lies in
+/// [0, Limit] and is congruent to the sum of the terms.
+struct KernelSpec {
+  Strategy Method = Strategy::Plain;
+  BigInt Modulus;
+  /// Montgomery's R is 2^RBits. Zero when no term is divided by R.
+  unsigned RBits = 0;
+  llvm::SmallVector<BigInt, 2> OperandMax;
+  llvm::SmallVector<Term, 2> Terms;
+  /// Modulus - 1 asks for the canonical residue, and more allows a lazy one.
+  /// It may be less only when the sum itself never passes it.
+  BigInt Limit;
+  /// Asks for floor(sum / Modulus) in place of a residue. The method is then
+  /// Barrett's and no coefficient is negative.
+  bool Quotient = false;
+
+  /// The sum of \p Terms modulo 2^Bits.
+  static KernelSpec plain(unsigned Bits, llvm::ArrayRef<BigInt> OperandMax,
+                          llvm::ArrayRef<Term> Terms);
+
+  /// The least result for these operands: the meaning of the specification.
+  BigInt evaluate(llvm::ArrayRef<BigInt> Operands) const;
+  bool multiplies() const;
+
+  /// For example "crandall 1*x0*x1 + -1*x2 mod 31 max 63 63 31 limit 63".
+  std::string str() const;
+  /// Reads what str() writes, and refuses a specification that breaks the
+  /// rules above.
+  static std::optional<KernelSpec> parse(llvm::StringRef Text);
+};
+
+} // namespace modfold
+
+#endif

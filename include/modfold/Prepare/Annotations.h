@@ -1,0 +1,21 @@
+// Decides each function's mode, before LLVM inlines anything.
+//
+// The mode belongs to the code as it was written. So a variable-time function
+// that could take in constant-time code keeps only its own divisions public,
+// and nothing is inlined into or out of a function that is off.
+
+#ifndef MODFOLD_PREPARE_ANNOTATIONS_H
+#define MODFOLD_PREPARE_ANNOTATIONS_H
+
+#include "modfold/IR/Diagnostics.h"
+#include "llvm/IR/Module.h"
+
+namespace modfold {
+
+/// Reads the annotations and -modfold-variable-time. Also turns off, with a
+/// warning, the functions that are beyond the plugin.
+void assignModes(llvm::Module &M, Diagnostics &Report);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,30 @@
+// Hides wide divisions, selects and masks from LLVM's simplifiers, which would
+// reshape them or turn them into branches on secrets.
+//
+//   %r = urem i512 %x, P   <->   %r = call i512 @modfold.urem.i512(%x, P)
+//
+// The calls are pure, so LLVM still inlines, hoists and deletes them.
+
+#ifndef MODFOLD_PREPARE_CAPTURE_H
+#define MODFOLD_PREPARE_CAPTURE_H
+
+namespace llvm {
+class Function;
+class Module;
+} // namespace llvm
+
+namespace modfold {
+
+/// Whether \p M is the plugin's business. Copies, bit-fields and packed
+/// arguments have wide types too, and do not count.
+bool hasWideArithmetic(const llvm::Module &M);
+
+/// Hides the operations, and folds hidden ones whose operands are now known.
+bool capture(llvm::Function &F);
+
+/// Turns every hidden operation back into its instruction.
+bool release(llvm::Module &M);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,85 @@
+// Brings ordinary spellings into the few forms that the analyses know: selects,
+// remainders, whole loads and stores, and calls to private functions. Each step
+// takes plain IR to plain IR with the same meaning.
+
+#ifndef MODFOLD_PREPARE_PREPARE_H
+#define MODFOLD_PREPARE_PREPARE_H
+
+#include "modfold/Analysis/Ranges.h"
+
+namespace modfold {
+
+class Diagnostics;
+
+/// Repeats the steps below that need ranges, until none applies.
+void prepare(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+             Diagnostics &Report);
+
+/// Turns the branches that only choose between wide values into selects.
+bool flattenBranches(llvm::Function &F, Diagnostics &Report);
+
+/// Turns carry flags and sign masks into comparisons.
+void spellCarries(llvm::Function &F);
+
+/// Gives each caller a private copy of a function that works on wide values,
+/// one for each pattern of constant arguments and of pointers to local memory.
+void specializeCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+/// Spares a private function the copies of wide arguments that it reads first.
+void passByReference(llvm::Function &F);
+/// Asks LLVM to inline the functions that divide by a value that they are
+/// given, which may be a constant, or the same for many calls.
+void requestInlining(llvm::Module &M);
+/// Inlines the private ones that are left, and whose modulus is not a constant.
+bool inlineModularHelpers(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+                          Diagnostics &Report);
+/// The function that \p I calls, if its body may stand in for it.
+llvm::Function *calleeOf(llvm::Instruction &I);
+
+/// Reduces the values that a branch or an assumption shows to be below one of
+/// the module's moduli.
+bool useRangeChecks(llvm::Module &M);
+
+/// Each of these returns a simpler equal of \p I, built beside it, or null.
+
+/// Masks, products with a bit, swaps and table scans become selects.
+class SelectFinder {
+public:
+  SelectFinder(const Ranges &R, llvm::FunctionAnalysisManager &FAM)
+      : R(R), FAM(FAM) {}
+  llvm::Value *simplify(llvm::Instruction &I);
+
+private:
+  llvm::Value *fromMask(llvm::BinaryOperator &I, llvm::Value *X,
+                        llvm::Value *Mask);
+  llvm::Value *fromMerge(llvm::BinaryOperator &I, llvm::Value *Base,
+                         llvm::Value *Part);
+
+  const Ranges &R;
+  llvm::FunctionAnalysisManager &FAM;
+  llvm::DenseMap<llvm::Value *, llvm::Value *> Conditions;
+};
+
+/// s >= p ? s - p : s, and the like, become remainders.
+llvm::Value *simplifyCorrection(llvm::Instruction &I, const Ranges &R,
+                                llvm::FunctionAnalysisManager &FAM);
+/// Divisions become unsigned, or shifts and masks, where they can.
+llvm::Value *simplifyDivision(llvm::Instruction &I, const Ranges &R);
+
+/// Whether \p Total is zero whenever \p Condition equals \p Outcome, in a scan
+/// of a table whose step \p Next merges an entry into \p Total.
+bool isEmptyWhenChosen(llvm::Value *Total, llvm::Instruction &Next,
+                       llvm::Value *Condition, bool Outcome, const Ranges &R,
+                       llvm::FunctionAnalysisManager &FAM);
+
+/// Lets a loop work on residues although its result may be its unreduced
+/// starting value.
+void separateStartingValues(llvm::Module &M,
+                            llvm::FunctionAnalysisManager &FAM);
+
+/// Makes the remainders by one run-time modulus name the same value.
+void unifyModuli(llvm::Function &F);
+/// Rewrites signed remainders by constants as unsigned ones and a sign.
+bool expandSignedRemainders(llvm::Module &M);
+} // namespace modfold
+
+#endif

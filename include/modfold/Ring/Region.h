@@ -1,0 +1,103 @@
+// A connected computation modulo one modulus, as a graph of ring operations.
+// It says what is computed, and nothing yet of forms, bounds or reductions.
+
+#ifndef MODFOLD_RING_REGION_H
+#define MODFOLD_RING_REGION_H
+
+#include "modfold/Analysis/Reduction.h"
+#include "modfold/Math/KernelSpec.h"
+
+namespace modfold {
+
+/// Where code goes, and how often it runs there.
+struct Site {
+  llvm::Instruction *Before = nullptr;
+  llvm::DebugLoc Location;
+  double Frequency = 0;
+};
+
+struct Node {
+  enum Kind {
+    /// An ordinary integer that enters the region.
+    Leaf,
+    /// An output of a channel that carries residues.
+    Join,
+    /// The sum of Terms, whose factors are earlier nodes.
+    Sum,
+  };
+
+  Kind Is;
+  Site At;
+  /// The value behind a leaf or a join.
+  llvm::Value *Source = nullptr;
+  /// A leaf is Source + Bias, in [0, Max].
+  BigInt Bias, Max;
+  const Channel *Via = nullptr;
+  /// For the first join of a slot, what its initial contents mean.
+  std::vector<BigInt> Initial;
+  llvm::SmallVector<Term, 2> Terms;
+  /// Whether the source took a remainder here.
+  bool Reduced = false;
+  /// A product that its users reduce, together with others.
+  bool Deferred = false;
+  /// A loop's phi, or the sum that adds products to it, which may stay at
+  /// double length. It is then reduced at AfterLoop, if anything reads it
+  /// there.
+  bool Accumulates = false;
+  unsigned Phi = 0;
+  std::optional<Site> AfterLoop;
+
+  /// A sum with no factor in it.
+  std::optional<BigInt> constant() const;
+  bool hasProduct() const;
+};
+
+/// A use of a node from outside the graph.
+struct Sink {
+  unsigned From;
+  Site At;
+  /// The input of a channel, which takes a residue.
+  llvm::Use *Input = nullptr;
+  const Channel *Into = nullptr;
+  /// Otherwise a stand-in for the exact value, which is the least residue.
+  llvm::Instruction *StandIn = nullptr;
+};
+
+struct Region {
+  llvm::Value *Modulus;
+  /// Each after its factors.
+  std::vector<Node> Nodes;
+  std::vector<Sink> Sinks;
+  /// The values of the source that the region replaces.
+  std::vector<llvm::Value *> Replaces;
+  /// The first of those that is a remainder.
+  llvm::Instruction *Remainder = nullptr;
+
+  /// Sorts \p Terms, collects like ones and makes each coefficient least in
+  /// size.
+  void normalise(llvm::SmallVectorImpl<Term> &Terms) const;
+  /// The modulus, if kernels can be made for it.
+  std::optional<BigInt> kernelModulus() const;
+};
+
+/// Builds the regions of \p M. Each exact use of a residue is redirected to a
+/// stand-in, which copies the source's value until a region replaces it.
+std::vector<Region> findRegions(llvm::Module &M, const Channels &Flow,
+                                const Ranges &R,
+                                const ReductionAnalysis &Reductions,
+                                Frequencies &Often,
+                                llvm::FunctionAnalysisManager &FAM);
+
+/// Merges equal sums, and substitutes sums into their only user so that they
+/// share its reduction.
+void simplify(Region &G, llvm::FunctionAnalysisManager &FAM, bool Lazy);
+
+void findAccumulators(Region &G, llvm::FunctionAnalysisManager &FAM);
+
+/// Marks the products whose users need fewer reductions than they do. Returns
+/// whether there are any.
+bool deferProducts(Region &G);
+
+} // namespace modfold
+
+#endif

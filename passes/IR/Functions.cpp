@@ -1,0 +1,193 @@
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Options.h"
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// These make a function an entry point, which hardware or a host calls.
+static constexpr StringLiteral EntryAttributes[] = {
+    "cmse_nonsecure_entry", "interrupt", "naked", "signal", "wasm-export-name"};
+
+/// These state a fact about one function's own body or signature, or say how to
+/// optimise it.
+static constexpr StringLiteral BodyAttributes[] = {
+    "aarch64_new_za",
+    "aarch64_new_zt0",
+    "alignstack",
+    "alloc-family",
+    "allockind",
+    "allocsize",
+    "alwaysinline",
+    "builtin",
+    "cold",
+    "convergent",
+    "coro_elide_safe",
+    "coro_only_destroy_when_complete",
+    "dontcall-error",
+    "dontcall-warn",
+    "function-inline-cost",
+    "hot",
+    "hybrid_patchable",
+    "inlinehint",
+    "instrument-function-entry",
+    "instrument-function-entry-inlined",
+    "instrument-function-exit",
+    "instrument-function-exit-inlined",
+    "jumptable",
+    "loader-replaceable",
+    "memory",
+    "min-legal-vector-width",
+    "minsize",
+    "mustprogress",
+    "nobuiltin",
+    "nocallback",
+    "noduplicate",
+    "nofree",
+    "noinline",
+    "nomerge",
+    "norecurse",
+    "noreturn",
+    "nosync",
+    "nounwind",
+    "optdebug",
+    "optnone",
+    "optsize",
+    "presplitcoroutine",
+    "returns_twice",
+    "sanitize_realtime",
+    "sanitize_realtime_blocking",
+    "speculatable",
+    "strictfp",
+    "thunk",
+    "vector-function-abi-variant",
+    "willreturn"};
+
+static StringRef nameOf(Attribute A) {
+  return A.isStringAttribute()
+             ? A.getKindAsString()
+             : Attribute::getNameFromAttrKind(A.getKindAsEnum());
+}
+
+SmallVector<StringRef> featuresOf(const Function &F) {
+  SmallVector<StringRef> Features;
+  F.getFnAttribute("target-features")
+      .getValueAsString()
+      .split(Features, ',', -1, /*KeepEmpty=*/false);
+  return Features;
+}
+
+bool hasFeature(const Function &F, StringRef Name) {
+  bool Enabled = false;
+  for (StringRef Feature : featuresOf(F))
+    if (Feature.substr(1) == Name)
+      Enabled = Feature.front() == '+';
+  return Enabled;
+}
+
+bool mayUseIFMA(const Function &F) {
+  return options().Vectorize && options().Lowering == LoweringMode::Auto &&
+         hasFeature(F, "avx512ifma") &&
+         !is_contained(featuresOf(F), "-evex512") &&
+         !hasFeature(F, "soft-float") &&
+         !F.getFnAttribute("use-soft-float").getValueAsBool() &&
+         !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
+         F.getDataLayout().isLegalInteger(64);
+}
+
+Environment environmentOf(const Function &F) {
+  AttrBuilder Inherited(F.getContext());
+  for (Attribute A : F.getAttributes().getFnAttrs())
+    // The names of a function's vector variants begin with _ZGV.
+    if (!is_contained(EntryAttributes, nameOf(A)) &&
+        !is_contained(BodyAttributes, nameOf(A)) &&
+        !nameOf(A).starts_with("_ZGV"))
+      Inherited.addAttribute(A);
+  return {AttributeSet::get(F.getContext(), Inherited), F.getSection()};
+}
+
+bool canDuplicate(const Function &F) {
+  // Assembly may define a label or a symbol, unless it only computes or is
+  // empty.
+  auto IsUnique = [](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      return false;
+    const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+    StringRef Text = Assembly ? StringRef(Assembly->getAsmString()) : "";
+    return Call->cannotDuplicate() ||
+           Call->getIntrinsicID() == Intrinsic::localescape ||
+           (!Text.empty() &&
+            (Assembly->hasSideEffects() || Text.contains(':')));
+  };
+  auto MakesEntry = [](Attribute A) {
+    return is_contained(EntryAttributes, nameOf(A));
+  };
+  return !F.isDeclaration() && !F.isVarArg() && !F.isPresplitCoroutine() &&
+         none_of(F.getAttributes().getFnAttrs(), MakesEntry) &&
+         none_of(F, std::mem_fn(&BasicBlock::hasAddressTaken)) &&
+         none_of(instructions(F), IsUnique);
+}
+
+Function *internalCopy(Function &F) {
+  ValueToValueMapTy Values;
+  Function *Copy = CloneFunction(&F, Values);
+  Copy->setLinkage(GlobalValue::InternalLinkage);
+  Copy->setDLLStorageClass(GlobalValue::DefaultStorageClass);
+  Copy->setComdat(nullptr);
+  return Copy;
+}
+
+bool inspectsFrame(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) {
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return Call && is_contained({Intrinsic::returnaddress,
+                                 Intrinsic::addressofreturnaddress,
+                                 Intrinsic::frameaddress, Intrinsic::sponentry,
+                                 Intrinsic::eh_dwarf_cfa},
+                                Call->getIntrinsicID());
+  });
+}
+
+bool hasMustTailCall(const Function &F) {
+  return any_of(F, [](const BasicBlock &Block) {
+    return Block.getTerminatingMustTailCall();
+  });
+}
+
+bool touchesWideValues(const Function &F) {
+  auto IsWide = [](const Value *V) {
+    return V->getType()->isIntOrIntVectorTy() &&
+           V->getType()->getScalarSizeInBits() > NarrowBits;
+  };
+  return any_of(instructions(F), [&](const Instruction &I) {
+    return IsWide(&I) || any_of(I.operands(), IsWide);
+  });
+}
+
+void addCallers(FunctionSet &Functions) {
+  for (unsigned I = 0; I < Functions.size(); ++I)
+    for (User *U : Functions[I]->users())
+      if (auto *Call = dyn_cast<CallBase>(U))
+        Functions.insert(Call->getFunction());
+}
+
+SmallVector<Function *> calleesFirst(Module &M) {
+  SmallVector<Function *> Order;
+  CallGraph Calls(M);
+  for (auto Group = scc_begin(&Calls); !Group.isAtEnd(); ++Group)
+    for (CallGraphNode *Node : *Group)
+      if (Function *F = Node->getFunction();
+          F && !F->isDeclaration() && modeOf(*F) != Mode::Off)
+        Order.push_back(F);
+  return Order;
+}
+
+} // namespace modfold

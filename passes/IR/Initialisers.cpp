@@ -1,0 +1,133 @@
+#include "modfold/IR/Initialisers.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+using PartVisitor = function_ref<bool(Constant *Part, uint64_t Offset)>;
+
+/// Visits the parts of \p C, which starts at \p Start, that reach into
+/// [Begin, End). Goes into a struct or an array if \p Visit returns true.
+static void visitParts(const DataLayout &DL, Constant *C, uint64_t Start,
+                       uint64_t Begin, uint64_t End, PartVisitor Visit) {
+  Type *Ty = C->getType();
+  uint64_t Size = DL.getTypeAllocSize(Ty);
+  if (!Size || Start >= End || Start + Size <= Begin || !Visit(C, Start))
+    return;
+  if (auto *Struct = dyn_cast<StructType>(Ty)) {
+    const StructLayout *Layout = DL.getStructLayout(Struct);
+    for (unsigned I =
+             Layout->getElementContainingOffset(std::max(Begin, Start) - Start);
+         I < Struct->getNumElements() &&
+         Start + Layout->getElementOffset(I) < End;
+         ++I)
+      visitParts(DL, C->getAggregateElement(I),
+                 Start + Layout->getElementOffset(I), Begin, End, Visit);
+  } else if (Ty->isArrayTy()) {
+    uint64_t Stride = DL.getTypeAllocSize(Ty->getArrayElementType());
+    for (uint64_t I = (std::max(Begin, Start) - Start) / Stride;
+         I < Ty->getArrayNumElements() && Start + I * Stride < End; ++I)
+      visitParts(DL, C->getAggregateElement(I), Start + I * Stride, Begin, End,
+                 Visit);
+  }
+}
+
+/// The position of the bits that byte \p Index of a stored integer holds.
+static unsigned positionOf(const DataLayout &DL, unsigned Index,
+                           unsigned Size) {
+  return 8 * (DL.isLittleEndian() ? Index : Size - 1 - Index);
+}
+
+/// Copies the bytes of \p X, stored at \p Offset, that fall within \p Bytes,
+/// which start at \p Begin.
+static void store(const DataLayout &DL, const APInt &X, uint64_t Offset,
+                  MutableArrayRef<uint8_t> Bytes, uint64_t Begin) {
+  unsigned Size = divideCeil(X.getBitWidth(), 8);
+  APInt Padded = X.zext(8 * Size);
+  for (unsigned I = 0; I < Size; ++I)
+    if (Offset + I >= Begin && Offset + I - Begin < Bytes.size())
+      Bytes[Offset + I - Begin] =
+          Padded.extractBitsAsZExtValue(8, positionOf(DL, I, Size));
+}
+
+static bool isBlank(const Constant *C) {
+  return isa<ConstantAggregateZero, UndefValue>(C);
+}
+
+static const APInt *integerOf(const Constant *C) {
+  return isa<ConstantInt>(C) && C->getType()->isIntegerTy()
+             ? &C->getUniqueInteger()
+             : nullptr;
+}
+
+std::optional<APInt> readInitialiser(const GlobalVariable &Global,
+                                     uint64_t Offset, unsigned Bits) {
+  const DataLayout &DL = Global.getParent()->getDataLayout();
+  SmallVector<uint8_t, 64> Bytes(divideCeil(Bits, 8));
+  bool IsReadable = true;
+  visitParts(DL, const_cast<Constant *>(Global.getInitializer()), 0, Offset,
+             Offset + Bytes.size(), [&](Constant *Part, uint64_t Start) {
+               if (const APInt *X = integerOf(Part))
+                 store(DL, *X, Start, Bytes, Offset);
+               else if (!isBlank(Part) && !Part->getType()->isAggregateType())
+                 IsReadable = false;
+               return !isBlank(Part);
+             });
+  if (!IsReadable)
+    return std::nullopt;
+  APInt X(8 * Bytes.size(), 0);
+  for (auto [Index, Byte] : enumerate(Bytes))
+    X.insertBits(Byte, positionOf(DL, Index, Bytes.size()), 8);
+  return X.trunc(Bits);
+}
+
+/// A packed struct of bytes, for the integers and the padding, and of
+/// everything else as it was.
+static Constant *patched(const DataLayout &DL, Constant *Old,
+                         const Patches &Changes) {
+  SmallVector<uint8_t> Bytes(DL.getTypeAllocSize(Old->getType()));
+  std::map<uint64_t, Constant *> Kept;
+  visitParts(DL, Old, 0, 0, Bytes.size(), [&](Constant *Part, uint64_t Start) {
+    if (const APInt *X = integerOf(Part))
+      store(DL, *X, Start, Bytes, 0);
+    else if (!isBlank(Part) && !Part->getType()->isAggregateType())
+      Kept[Start] = Part;
+    return !isBlank(Part);
+  });
+  for (const auto &[Offset, X] : Changes)
+    store(DL, X, Offset, Bytes, 0);
+
+  SmallVector<Constant *> Parts;
+  uint64_t Done = 0;
+  auto AddBytes = [&](uint64_t End) {
+    Parts.push_back(ConstantDataArray::get(
+        Old->getContext(), ArrayRef(Bytes).slice(Done, End - Done)));
+  };
+  for (auto [Offset, Part] : Kept) {
+    AddBytes(Offset);
+    Parts.push_back(Part);
+    Done = Offset + DL.getTypeAllocSize(Part->getType());
+  }
+  AddBytes(Bytes.size());
+  return ConstantStruct::getAnon(Parts, /*Packed=*/true);
+}
+
+void patchInitialiser(GlobalVariable &Global, const Patches &Changes) {
+  const DataLayout &DL = Global.getParent()->getDataLayout();
+  Constant *Contents = patched(DL, Global.getInitializer(), Changes);
+  auto *New = new GlobalVariable(
+      *Global.getParent(), Contents->getType(), Global.isConstant(),
+      Global.getLinkage(), Contents, "", &Global, Global.getThreadLocalMode(),
+      Global.getAddressSpace());
+  New->copyAttributesFrom(&Global);
+  New->copyMetadata(&Global, 0);
+  New->setComdat(Global.getComdat());
+  New->setAlignment(DL.getPreferredAlign(&Global));
+  New->takeName(&Global);
+  Global.replaceAllUsesWith(New);
+  Global.eraseFromParent();
+}
+
+} // namespace modfold

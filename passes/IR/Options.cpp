@@ -1,0 +1,117 @@
+#include "modfold/IR/Options.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+namespace modfold {
+namespace {
+
+struct PositiveParser : cl::parser<unsigned> {
+  using parser::parser;
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  bool parse(cl::Option &O, StringRef, StringRef Text, unsigned &Number) {
+    return (Text.getAsInteger(10, Number) || !Number) &&
+           O.error("'" + Text + "' is not a positive whole number");
+  }
+};
+
+cl::OptionCategory Category("ModFold options");
+
+struct Switch : cl::opt<bool> {
+  Switch(StringRef Name, bool Default, StringRef Help)
+      : opt(Name, cl::init(Default), cl::desc(Help), cl::cat(Category)) {}
+};
+
+// No one can force Strategy::Plain, so it stands for "auto".
+cl::opt<Strategy> ForcedStrategy(
+    "modfold-strategy", cl::desc("Reduction strategy"), cl::cat(Category),
+    cl::init(Strategy::Plain),
+    cl::values(clEnumValN(Strategy::Plain, "auto", "The cheapest"),
+               clEnumValN(Strategy::Crandall, "crandall", "For 2^n - c"),
+               clEnumValN(Strategy::Solinas, "solinas", "For sparse moduli"),
+               clEnumValN(Strategy::Montgomery, "montgomery", "For odd moduli"),
+               clEnumValN(Strategy::Barrett, "barrett", "For any modulus")));
+
+cl::opt<unsigned, false, PositiveParser>
+    MaxFolds("modfold-max-folds", cl::cat(Category), cl::init(0),
+             cl::desc("Stop after this many Crandall folds and leave a urem"));
+
+Switch Incomplete("modfold-incomplete", true,
+                  "Leave values partly reduced where only a residue matters");
+Switch AcrossPhis("modfold-across-phis", true,
+                  "Keep values partly reduced across phis, memory and calls");
+Switch ShareReductions("modfold-share-reductions", true,
+                       "Give a sum of products one reduction");
+Switch CommonSubexpressions("modfold-cse", true,
+                            "Compute congruent expressions once");
+Switch CombineTerms("modfold-combine-terms", true,
+                    "Merge additions and small multiples into one kernel");
+Switch Exponentiation("modfold-exponentiation", true,
+                      "Give constant powers a short addition chain");
+Switch Inversion("modfold-inversion", true,
+                 "Compute the power p - 2 modulo a prime p with divsteps");
+Switch Schedule("modfold-schedule", true,
+                "Order independent kernels for locality");
+Switch Vectorize("modfold-vectorize", true, "Use AVX-512 IFMA where it pays");
+Switch Strict("modfold-strict", false,
+              "Make a remaining wide division or a fallback an error");
+
+Switch VariableTime("modfold-variable-time", false,
+                    "The code has no secrets: give up constant time for speed");
+
+cl::opt<LoweringMode> Lowering(
+    "modfold-lowering", cl::desc("How wide arithmetic is lowered"),
+    cl::cat(Category), cl::init(LoweringMode::Auto),
+    cl::values(
+        clEnumValN(LoweringMode::Auto, "auto", "For each function's CPU"),
+        clEnumValN(LoweringMode::Portable, "portable", "To word-size IR"),
+        clEnumValN(LoweringMode::None, "none", "Not at all: keep wide IR")));
+
+cl::opt<RISCVMac>
+    Mac("modfold-riscv-mac", cl::desc("RV64 multiply-add extension"),
+        cl::cat(Category), cl::init(RISCVMac::None),
+        cl::values(clEnumValN(RISCVMac::None, "none", "Standard instructions"),
+                   clEnumValN(RISCVMac::Full, "full", "maddlu, maddhu, cadd"),
+                   clEnumValN(RISCVMac::Reduced, "reduced",
+                              "madd57lu, madd57hu, sraiadd")));
+
+cl::opt<LaneCount> Lanes(
+    "modfold-lanes", cl::desc("Products in one AVX-512 IFMA vector"),
+    cl::cat(Category), cl::init(LaneCount::Auto),
+    cl::values(clEnumValN(LaneCount::Auto, "auto", "The cost model's choice"),
+               clEnumValN(LaneCount::Four, "4", "Four, whatever it costs"),
+               clEnumValN(LaneCount::Eight, "8", "Eight, whatever it costs")));
+
+cl::opt<RadixMode> Radix(
+    "modfold-radix", cl::desc("Limb size"), cl::cat(Category),
+    cl::init(RadixMode::Auto),
+    cl::values(clEnumValN(RadixMode::Auto, "auto", "The target's choice"),
+               clEnumValN(RadixMode::Full, "full", "Whole words"),
+               clEnumValN(RadixMode::Reduced, "reduced", "With spare bits")));
+
+} // namespace
+
+Options options() {
+  Options O;
+  if (ForcedStrategy != Strategy::Plain)
+    O.ForcedStrategy = ForcedStrategy;
+  O.MaxFolds = MaxFolds;
+  O.Incomplete = Incomplete;
+  O.AcrossPhis = AcrossPhis;
+  O.ShareReductions = ShareReductions;
+  O.CommonSubexpressions = CommonSubexpressions;
+  O.CombineTerms = CombineTerms;
+  O.Exponentiation = Exponentiation;
+  O.Inversion = Inversion;
+  O.Schedule = Schedule;
+  O.Vectorize = Vectorize;
+  O.Lanes = Lanes;
+  O.Lowering = Lowering;
+  O.Mac = Mac;
+  O.Radix = Radix;
+  O.Strict = Strict;
+  O.VariableTime = VariableTime;
+  return O;
+}
+
+} // namespace modfold

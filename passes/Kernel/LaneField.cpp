@@ -1,0 +1,189 @@
+#include "modfold/Kernel/LaneField.h"
+#include "modfold/Kernel/LaneBuilder.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace modfold::lanes {
+
+/// A tight limb has one spare bit, so one parallel carry pass restores it.
+static constexpr unsigned MaxRadix = MultiplierBits - 1, MinRadix = 40;
+/// What a layout may leave free in its top limb, for sums to grow into.
+static constexpr unsigned Headroom = 8;
+
+static LaneLimbs tighten(ColumnSum &Sum, const LaneLayout &Layout) {
+  return Sum.reduce(Layout.Radix + 1, Layout.Radix + 1);
+}
+
+/// Reduces a product, but leaves its carries to the sum that uses it.
+static LaneLimbs loosen(ColumnSum &Sum, const LaneLayout &Layout) {
+  bool HasHeadroom = Layout.TopBits < Layout.Radix;
+  return Sum.reduce(LooseBits, HasHeadroom ? Layout.TopBits + 1 : LooseBits);
+}
+
+LaneFormat tightFormat(const LaneLayout &Layout) {
+  LaneFormat Tight{Layout.Radix, {}};
+  Tight.Limbs.assign(Layout.Limbs, Interval::unsignedBits(Layout.Radix + 1));
+  return Tight;
+}
+
+MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits) {
+  LaneFormat Words{64, {}};
+  for (unsigned Position = 0; Position < Bits; Position += 64)
+    Words.Limbs.push_back(
+        Interval::unsignedBits(std::min(64U, Bits - Position)));
+  LaneBuilder B(Layout, Words, Term{1, {0}});
+
+  // Cut the words where limbs end. The top limb may use its spare bit.
+  ColumnSum Sum(B, Layout);
+  unsigned Radix = Layout.Radix, End = Layout.Limbs * Radix;
+  for (auto [I, Word] : enumerate(B.operand(0))) {
+    LaneValue Rest = Word;
+    for (unsigned Position = 64 * I; Rest != B.zero();) {
+      unsigned Length = Radix - Position % Radix;
+      Length += Position + Length == End && Bits == End + 1;
+      Sum.add(B.low(Rest, Length), Position);
+      Rest = B.high(Rest, Length);
+      Position += Length;
+    }
+  }
+  return B.finish(Radix, tighten(Sum, Layout));
+}
+
+MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare) {
+  unsigned Second = IsSquare ? 0 : 1;
+  LaneBuilder B(Layout,
+                SmallVector<LaneFormat>(Second + 1, tightFormat(Layout)),
+                Term{1, {0, Second}, /*OverR=*/true});
+  LaneLimbs X = B.operand(0), Y = B.operand(Second);
+  ColumnSum Sum(B, Layout);
+  for (unsigned I = Layout.Limbs; I--;)
+    for (unsigned J = Layout.Limbs; J-- > (IsSquare ? I : 0);) {
+      bool IsDoubled = IsSquare && I != J;
+      Sum.addProduct(X[I], Y[J],
+                     (I + J) * Layout.Radix + IsDoubled - Layout.RBits);
+    }
+  return B.finish(Layout.Radix, loosen(Sum, Layout));
+}
+
+MaybeKernel buildMultiple(const LaneLayout &Layout, const BigInt &Factor) {
+  LaneBuilder B(Layout, tightFormat(Layout), Term{Factor, {0}, /*OverR=*/true});
+  ColumnSum Sum(B, Layout);
+  BigInt Weight = divideByPowerOfTwo(Factor, Layout.RBits, Layout.Modulus);
+  for (LaneValue Limb : B.operand(0)) {
+    Sum.addMultiple(Limb, splitLimbs(Weight, Layout));
+    Weight = (Weight << Layout.Radix) % Layout.Modulus;
+  }
+  return B.finish(Layout.Radix, loosen(Sum, Layout));
+}
+
+/// The limbs of a multiple of M, none of them below its limb of \p Least.
+static SmallVector<BigInt> multipleAbove(const LaneFormat &Least,
+                                         const LaneLayout &Layout) {
+  SmallVector<BigInt> Limbs = splitLimbs(-Least.max() % Layout.Modulus, Layout);
+  for (auto [Limb, Floor] : zip(Limbs, Least.Limbs))
+    Limb += Floor.Max;
+  return Limbs;
+}
+
+/// Carries from limb to limb, then cuts the bits into 64-bit words.
+static LaneLimbs packWords(LaneBuilder &B, const LaneLimbs &Limbs,
+                           unsigned Radix) {
+  LaneLimbs Words(Limbs.size() * Radix / 64 + 2, B.zero());
+  LaneValue Carry = B.zero();
+  for (auto [I, Limb] : enumerate(Limbs)) {
+    LaneValue X = B.add(Limb, Carry);
+    if (I + 1 < Limbs.size()) {
+      Carry = B.high(X, Radix);
+      X = B.low(X, Radix);
+    }
+    unsigned Word = I * Radix / 64, Shift = I * Radix % 64;
+    Words[Word] = B.add(Words[Word], B.shiftLeft(B.low(X, 64 - Shift), Shift));
+    Words[Word + 1] = B.high(X, 64 - Shift);
+  }
+  while (Words.size() > 1 && Words.back() == B.zero())
+    Words.pop_back();
+  return Words;
+}
+
+static MaybeKernel addUp(const LaneLayout &Layout, ArrayRef<Summand> Summands,
+                         bool AsWords) {
+  SmallVector<LaneFormat> Operands;
+  SmallVector<Term> Terms;
+  for (const Summand &S : Summands) {
+    unsigned First = Operands.size();
+    Terms.push_back({1, {First, First + 1}});
+    Operands.append({LaneFormat{64, {S.Coefficient}}, S.Number});
+  }
+  LaneBuilder B(Layout, Operands, Terms);
+
+  SmallVector<LaneLimbs> Scaled;
+  LaneFormat Deficit{Layout.Radix, {}};
+  Deficit.Limbs.resize(Layout.Limbs);
+  for (const Term &T : Terms) {
+    LaneValue Coefficient = B.operand(T.Factors[0]).front();
+    LaneLimbs Limbs = B.operand(T.Factors[1]);
+
+    for (auto [Limb, Missing] : zip(Limbs, Deficit.Limbs)) {
+      Limb = B.multiply(Limb, Coefficient);
+      Missing.Max -= std::min<BigInt>(B.range(Limb).Min, 0);
+    }
+    Scaled.push_back(Limbs);
+  }
+
+  // A multiple of M keeps every limb of a difference from going negative.
+  LaneLimbs Sum;
+  for (const BigInt &Bias : multipleAbove(Deficit, Layout))
+    Sum.push_back(B.constant(Bias));
+  for (const LaneLimbs &Limbs : Scaled)
+    for (auto [Total, Limb] : zip(Sum, Limbs))
+      Total = B.add(Total, Limb);
+  if (AsWords)
+    return B.finish(64, packWords(B, Sum, Layout.Radix));
+  ColumnSum Columns(B, Layout);
+  for (auto [I, Limb] : enumerate(Sum))
+    Columns.add(Limb, I * Layout.Radix);
+  return B.finish(Layout.Radix, tighten(Columns, Layout));
+}
+
+MaybeKernel buildSum(const LaneLayout &Layout, ArrayRef<Summand> Summands) {
+  return addUp(Layout, Summands, /*AsWords=*/false);
+}
+
+MaybeKernel buildExit(const LaneLayout &Layout, ArrayRef<Summand> Summands) {
+  return addUp(Layout, Summands, /*AsWords=*/true);
+}
+
+/// The time of a typical round: two small sums, and their product.
+static std::optional<unsigned> roundCost(const LaneLayout &Layout) {
+  MaybeKernel Product = buildProduct(Layout, /*IsSquare=*/false);
+  if (!Product)
+    return std::nullopt;
+  const LaneFormat &X = Product->Result;
+  MaybeKernel Sum = buildSum(Layout, {{X, {1, 1}}, {X, {-1, 1}}, {X, {-3, 3}}});
+  if (!Sum)
+    return std::nullopt;
+  LaneCost OfSum = estimateCost(*Sum), OfProduct = estimateCost(*Product);
+  return 2 * OfSum.Work + OfSum.Latency + OfProduct.Work + OfProduct.Latency;
+}
+
+std::optional<LaneLayout> chooseLayout(const BigInt &Modulus, unsigned RBits) {
+  std::optional<LaneLayout> Best;
+  unsigned BestCost = 0, Bits = Modulus.bits();
+  unsigned Fewest = divideCeil(Bits, MaxRadix);
+  for (unsigned Limbs : {Fewest, Fewest + 1})
+    for (unsigned Radix = MinRadix; Radix <= MaxRadix; ++Radix)
+      for (unsigned TopBits : {Radix, Radix - Headroom}) {
+        if ((Limbs - 1) * Radix + TopBits < Bits)
+          continue;
+        LaneLayout Layout{Modulus, RBits, Limbs, Radix, TopBits};
+        std::optional<unsigned> Cost = roundCost(Layout);
+        if (Cost && (!Best || *Cost < BestCost)) {
+          Best = Layout;
+          BestCost = *Cost;
+        }
+      }
+  return Best;
+}
+
+} // namespace modfold::lanes

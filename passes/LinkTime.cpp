@@ -1,0 +1,164 @@
+#include "modfold/LinkTime.h"
+#include "modfold/IR/Helpers.h"
+#include "modfold/IR/Options.h"
+#include "modfold/Pipeline.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// Linking and ThinLTO's promotion add suffixes to this name.
+static constexpr StringLiteral SwitchName = "linker_has_plugin";
+
+/// Callers are copied too, since they own the memory that the analyses follow.
+static FunctionSet functionsToCopy(Module &M) {
+  FunctionSet Copied;
+  for (Function &F : M)
+    if (touchesWideValues(F))
+      Copied.insert(&F);
+  addCallers(Copied);
+  return Copied;
+}
+
+/// The copy must be an ordinary callee, and must not notice the extra frame.
+static bool canForwardToCopy(const Function *F) {
+  auto OwnsCallersMemory = [](const Argument &Parameter) {
+    return Parameter.hasInAllocaAttr() || Parameter.hasPreallocatedAttr();
+  };
+  return canDuplicate(*F) && !hasMustTailCall(*F) && !inspectsFrame(*F) &&
+         !F->hasFnAttribute(Attribute::ReturnsTwice) &&
+         none_of(F->args(), OwnsCallersMemory) &&
+         is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Cold,
+                       CallingConv::ARM_AAPCS, CallingConv::ARM_AAPCS_VFP,
+                       CallingConv::X86_ThisCall, CallingConv::Win64},
+                      F->getCallingConv());
+}
+
+static bool isEntry(const Function &F) {
+  return !F.hasLocalLinkage() || F.hasAddressTaken();
+}
+
+/// In the copy, whatever both versions must share is external, so that the late
+/// steps neither change nor delete it.
+static std::unique_ptr<Module> copyOf(Module &M, const FunctionSet &Copied) {
+  for (GlobalValue &G : M.global_values())
+    if (!G.hasName())
+      G.setName("anonymous");
+  ValueToValueMapTy Map;
+  // This also has the units that are there only to locate remarks.
+  if (NamedMDNode *Units = M.getNamedMetadata("llvm.dbg.cu"))
+    for (MDNode *Unit : Units->operands())
+      Map.MD()[Unit].reset(Unit);
+  std::unique_ptr<Module> Copy = CloneModule(M, Map, [&](const GlobalValue *G) {
+    if (const auto *Table = dyn_cast<GlobalVariable>(G))
+      return Table->isConstant() && Table->hasLocalLinkage() &&
+             Table->hasAtLeastLocalUnnamedAddr();
+    return isa<Function>(G) &&
+           Copied.contains(const_cast<Function *>(cast<Function>(G)));
+  });
+  for (Function *F : Copied)
+    if (isEntry(*F))
+      cast<Function>(Map[F])->setLinkage(F->isInterposable()
+                                             ? GlobalValue::WeakAnyLinkage
+                                             : GlobalValue::ExternalLinkage);
+  return Copy;
+}
+
+static void defineSwitch(Function &Switch) {
+  Switch.removeFnAttr(Attribute::NoInline);
+  Switch.addFnAttr(Attribute::AlwaysInline);
+  IRBuilder<> B(BasicBlock::Create(Switch.getContext(), "", &Switch));
+  B.CreateRet(B.getFalse());
+}
+
+static void forwardToCopy(Function &F, Function &Copy, Helpers &Switches) {
+  BasicBlock &Entry = F.getEntryBlock();
+  // Allocas outside the entry block would count as dynamic.
+  for (Instruction &I : make_early_inc_range(Entry))
+    if (auto *Slot = dyn_cast<AllocaInst>(&I);
+        Slot && Slot->isStaticAlloca() && Slot != &Entry.front())
+      Slot->moveBefore(Entry, Entry.begin());
+  BasicBlock *Source =
+      Entry.splitBasicBlock(Entry.getFirstNonPHIOrDbgOrAlloca(), "source");
+  BasicBlock *Forward = BasicBlock::Create(F.getContext(), "lowered", &F);
+  Entry.getTerminator()->eraseFromParent();
+
+  IRBuilder<> B(&Entry);
+  if (DISubprogram *Scope = F.getSubprogram())
+    B.SetCurrentDebugLocation(DILocation::get(F.getContext(), 0, 0, Scope));
+  Function *Switch = Switches.get(
+      F, SwitchName, FunctionType::get(B.getInt1Ty(), false), defineSwitch);
+  B.CreateCondBr(B.CreateCall(Switch), Source, Forward);
+  B.SetInsertPoint(Forward);
+  CallInst *Call =
+      B.CreateCall(&Copy, SmallVector<Value *>(make_pointer_range(F.args())));
+  Call->setCallingConv(Copy.getCallingConv());
+  Call->setAttributes(Copy.getAttributes().removeFnAttributes(F.getContext()));
+  B.Insert(ReturnInst::Create(F.getContext(),
+                              Call->getType()->isVoidTy() ? nullptr : Call));
+}
+
+static void moveTo(Module &M, GlobalObject &G) {
+  if (const Comdat *Group = G.getComdat())
+    G.setComdat(G.hasLocalLinkage() ? nullptr
+                                    : M.getOrInsertComdat(Group->getName()));
+  G.removeFromParent();
+  if (auto *F = dyn_cast<Function>(&G))
+    M.getFunctionList().push_back(F);
+  else
+    M.insertGlobalVariable(cast<GlobalVariable>(&G));
+}
+
+void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
+  FunctionSet Copied = functionsToCopy(M);
+  if (!all_of(Copied, canForwardToCopy))
+    return runLateSteps(M, AM);
+  std::unique_ptr<Module> Copy = copyOf(M, Copied);
+  runLateSteps(*Copy, AM);
+  AM.clear(*Copy, Copy->getName());
+
+  Helpers Switches;
+  SmallVector<GlobalObject *> Moved;
+  for (GlobalValue &G : Copy->global_values()) {
+    GlobalValue *Original = M.getNamedValue(G.getName());
+    bool IsShared = Original && (!G.hasLocalLinkage() || isa<GlobalIFunc>(G));
+    if (IsShared) {
+      G.replaceAllUsesWith(Original);
+      if (G.isDeclaration() || !isa<Function>(G))
+        continue;
+      G.setLinkage(GlobalValue::InternalLinkage);
+      G.setDLLStorageClass(GlobalValue::DefaultStorageClass);
+      forwardToCopy(*cast<Function>(Original), cast<Function>(G), Switches);
+    }
+    if (Original)
+      G.setName(G.getName() + ".lowered");
+    Moved.push_back(cast<GlobalObject>(&G));
+  }
+  for (GlobalObject *G : Moved)
+    moveTo(M, *G);
+}
+
+bool chooseVersion(Module &M, Version Chosen) {
+  FunctionSet Entries;
+  for (Function &Switch : M)
+    if (Switch.getName().starts_with(("modfold_" + SwitchName).str()))
+      for (User *U : make_early_inc_range(Switch.users()))
+        if (auto *Call = dyn_cast<CallInst>(U)) {
+          Entries.insert(Call->getFunction());
+          Call->replaceAllUsesWith(
+              ConstantInt::getBool(M.getContext(), Chosen == Version::Source));
+          Call->eraseFromParent();
+        }
+  for (Function *F : Entries)
+    removeUnreachableBlocks(*F);
+  return !Entries.empty();
+}
+
+} // namespace modfold

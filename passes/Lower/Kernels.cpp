@@ -1,0 +1,70 @@
+#include "modfold/Lower/Kernels.h"
+#include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Lower/Fallback.h"
+#include "modfold/Lower/Sink.h"
+#include "modfold/Lower/Words.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+static std::string describe(const Kernel &K, const Target &T) {
+  const KernelSpec &Spec = K.Spec;
+  std::string Action = "multiplied";
+  if (Spec.Method != Strategy::Plain)
+    Action = (Spec.Quotient ? "divided by " : "reduced modulo ") +
+             readable(Spec.Modulus) + (Spec.Quotient ? " with " : " by ") +
+             strategyName(Spec.Method).str();
+  return Action +
+         describeLimbs((Spec.Modulus - 1).bits(), K.Code.LimbBits, T.name());
+}
+
+void KernelLibrary::prepare(CallInst &Call) {
+  const Target &T = Target::of(*Call.getFunction());
+  auto [Entry, IsNew] = Kernels.try_emplace({Call.getCalledFunction(), &T});
+  Kernel &K = Entry->second;
+  if (IsNew) {
+    K.Spec = *kernelSpec(&Call);
+    CompiledKernel Compiled = compileKernel(K.Spec, T);
+    K.Flaw = check::checkKernel(K.Spec, Compiled.Plan, Compiled.Code);
+    K.Code = std::move(Compiled.Code);
+    K.Cost = K.Code.cost();
+  }
+  if (K.Flaw)
+    return fallBack(Call, *K.Flaw, Report);
+  if ((K.Spec.Method != Strategy::Plain || K.Spec.multiplies()) &&
+      !Call.hasFnAttr(InnerStep))
+    Report.applied(Call, "Lowered", describe(K, T));
+}
+
+const Kernel &KernelLibrary::kernel(const CallInst &Call) const {
+  return Kernels.at(
+      {Call.getCalledFunction(), &Target::of(*Call.getFunction())});
+}
+
+Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {
+  const Kernel &K = kernel(Call);
+  auto Define = [&](Function &F) {
+    F.addParamAttr(0, Attribute::NoAlias);
+    // The vectorisers only hurt carry chains, and this stops them.
+    F.addFnAttr(Attribute::NoImplicitFloat);
+    IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+    WordBuilder W(B, Target::of(F));
+    SmallVector<WordValues> Operands;
+    for (auto [I, Operand] : enumerate(K.Code.Operands))
+      Operands.push_back(W.load(F.getArg(I + 1), Operand.size()));
+    WordValues Result = W.T.emit(B, K.Code, Operands);
+    sinkLoads(*B.GetInsertBlock());
+    Result.resize(W.count(widthOf(&Call)), W.Zero);
+    W.store(F.getArg(0), Result);
+    B.CreateRetVoid();
+  };
+  return Shared.get(*Call.getFunction(), strategyName(K.Spec.Method), Type,
+                    Define, Call.getCalledFunction()->getName());
+}
+
+} // namespace modfold

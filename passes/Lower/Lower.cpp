@@ -1,0 +1,158 @@
+#include "modfold/Lower/Lower.h"
+#include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Lower/Basics.h"
+#include "modfold/Lower/Expand.h"
+#include "modfold/Lower/Limbs.h"
+#include "modfold/Lower/Sink.h"
+#include "modfold/Lower/Split.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/EHPersonalities.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+
+static void reportLeftovers(Function &F, Diagnostics &Report) {
+  constexpr StringLiteral Division =
+      "this wide division is left to LLVM, whose code is slow and not "
+      "constant time";
+  for (Instruction &I : instructions(F)) {
+    if (!I.isIntDivRem() || I.getType()->getScalarSizeInBits() <= NarrowBits ||
+        isPublic(I))
+      continue;
+    if (options().Strict)
+      Report.fallback(I, Division);
+    else
+      Report.missed(I, "DivisionLeft", Division);
+  }
+}
+
+/// Points out what LLVM would do with an early exit, or with a table.
+static void reportCosts(Function &F, FunctionAnalysisManager &AM,
+                        Diagnostics &Report) {
+  for (Instruction &I : instructions(F)) {
+    auto Feedback = m_c_Xor(m_Shift(m_Value(), m_One()), m_ConstantInt());
+    if (!isWide(&I))
+      continue;
+    if (match(&I, m_CombineOr(m_Intrinsic<Intrinsic::ctlz>(),
+                              m_Intrinsic<Intrinsic::cttz>())))
+      Report.costlyConstantTime(I, "this count reads every word");
+    else if (isa<SelectInst>(I) &&
+             (match(I.getOperand(1), Feedback) ||
+              match(I.getOperand(2), Feedback)) &&
+             AM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent()))
+      Report.costlyConstantTime(I, "this loop takes one bit at a time");
+  }
+}
+
+bool needsLowering(const Instruction &I) {
+  if (I.getType()->isIntegerTy() && widthOf(&I) > NarrowBits)
+    return isWide(&I);
+  return any_of(I.operands(), isWide) || isKernel(&I);
+}
+
+static bool keepsValue(const Value *Cast) {
+  const auto *Trunc = dyn_cast<TruncInst>(Cast);
+  return Trunc ? Trunc->hasNoUnsignedWrap() : isa<ZExtInst>(Cast);
+}
+
+/// LLVM spells 2 * (a == b) as a select too, and may branch for a narrow one.
+static void widenDependentSelects(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Compare =
+        isa<SelectInst>(I) ? dyn_cast<ICmpInst>(I.getOperand(0)) : nullptr;
+    if (!Compare || !isWide(Compare->getOperand(0)) ||
+        !I.getType()->isIntegerTy() || widthOf(&I) == 1 ||
+        widthOf(&I) > NarrowBits)
+      continue;
+    IRBuilder<> B(&I);
+    Type *Wide = B.getIntNTy(NarrowBits + 1);
+    Value *IfTrue = B.CreateZExt(I.getOperand(1), Wide);
+    Value *Chosen =
+        B.CreateSelect(Compare, IfTrue, B.CreateZExt(I.getOperand(2), Wide));
+    I.replaceAllUsesWith(B.CreateTrunc(Chosen, I.getType()));
+    I.eraseFromParent();
+  }
+}
+
+static void lowerFunction(Function &F, KernelLibrary &Library,
+                          FunctionAnalysisManager &AM, Diagnostics &Report) {
+  EliminateUnreachableBlocks(F);
+  if (modeOf(F) == Mode::ConstantTime) {
+    checkConstantTime(F, Report);
+    AM.invalidate(F, PreservedAnalyses::none());
+    reportCosts(F, AM, Report);
+    expandWideIntrinsics(F);
+    widenDependentSelects(F);
+  }
+  convertProducts(F, nativeBits(Target::of(F)));
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!isKernel(&I))
+      continue;
+    // A kernel takes any width, and the cast's source may be in a slot
+    // already.
+    for (Use &Operand : cast<CallInst>(I).args())
+      while (keepsValue(Operand))
+        Operand = cast<CastInst>(Operand)->getOperand(0);
+    Library.prepare(cast<CallInst>(I));
+  }
+  spreadIntoLimbs(F);
+  AM.invalidate(F, PreservedAnalyses::none());
+  splitWideValues(F, Library, AM);
+  for_each(F, sinkLoads);
+  AM.invalidate(F, PreservedAnalyses::none());
+}
+
+/// In a Windows exception handler, LLVM takes a call that does not name its
+/// funclet to be unreachable. This covers the helpers of every earlier step.
+static void nameFunclets(Function &F) {
+  if (!F.hasPersonalityFn() ||
+      !isScopedEHPersonality(classifyEHPersonality(F.getPersonalityFn())))
+    return;
+  DenseMap<BasicBlock *, ColorVector> Funclets = colorEHFunclets(F);
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    const ColorVector &Entries = Funclets[I.getParent()];
+    if (!Call || isa<IntrinsicInst>(Call) || Entries.size() != 1 ||
+        Call->getOperandBundle(LLVMContext::OB_funclet))
+      continue;
+    if (auto *Pad =
+            dyn_cast<FuncletPadInst>(Entries.front()->getFirstNonPHIIt()))
+      ReplaceInstWithInst(
+          Call, CallBase::addOperandBundle(Call, LLVMContext::OB_funclet,
+                                           OperandBundleDef("funclet", Pad)));
+  }
+}
+
+static void lowerFunctions(Module &M, ModuleAnalysisManager &AM,
+                           Diagnostics &Report) {
+  SmallVector<Function *> Functions(make_pointer_range(functionsOf(M)));
+  auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  KernelLibrary Library(Report);
+  for (Function *F : Functions)
+    if (any_of(instructions(*F), needsLowering))
+      lowerFunction(*F, Library, FAM, Report);
+  FAM.clear();
+  eraseUnusedPseudoIntrinsics(M);
+}
+
+void lowerModule(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report) {
+  for (Function &F : functionsOf(M))
+    reportLeftovers(F, Report);
+  if (options().Lowering == LoweringMode::None)
+    expandKernels(M);
+  else
+    lowerFunctions(M, AM, Report);
+  for_each(functionsOf(M), nameFunclets);
+}
+
+} // namespace modfold

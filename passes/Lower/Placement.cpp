@@ -1,0 +1,116 @@
+// Decides which kernels are inlined. A call costs a few stores and loads, and
+// an inlined product costs compile time and room in the instruction cache.
+
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Lower/Kernels.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace modfold {
+namespace {
+
+// In units of Kernel::Cost, which come to about five bytes each.
+/// A kernel this small is no larger than a call with its copies.
+constexpr unsigned CallCost = 24;
+/// A product this small is inlined wherever an addition would be.
+constexpr unsigned SmallProduct = 60;
+/// Above this, a call is a negligible part of the kernel's time.
+constexpr unsigned LargeProduct = 400;
+constexpr unsigned LoopBudget = 2400;
+constexpr unsigned ProductBudget = 3600;
+constexpr unsigned AdditionBudget = 4000;
+/// LLVM's time grows faster than the length of a block, so in a huge function
+/// even the smallest kernels become calls.
+constexpr unsigned TinyBudget = 4000;
+/// So do its selects, after this many.
+constexpr unsigned SelectsPerBlock = 256;
+
+/// The kernel calls of one loop, or those outside all loops.
+struct Region {
+  SmallVector<const CallInst *> Products, Additions, Tiny;
+  unsigned Cost = 0;
+  uint64_t Frequency = 0;
+};
+
+void forbidUnrolling(Loop &L) {
+  LLVMContext &Context = L.getHeader()->getContext();
+  MDNode *Disable =
+      MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable"));
+  L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(),
+                                             {"llvm.loop.unroll."}, {Disable}));
+}
+
+} // namespace
+
+CallSet placeKernels(Function &F, const KernelLibrary &Library,
+                     FunctionAnalysisManager &AM) {
+  LoopInfo &Loops = AM.getResult<LoopAnalysis>(F);
+  BlockFrequencyInfo &Frequencies = AM.getResult<BlockFrequencyAnalysis>(F);
+  MapVector<Loop *, Region> ByLoop;
+  unsigned Large = 0;
+  for (Instruction &I : instructions(F)) {
+    if (!isKernel(&I))
+      continue;
+    auto *Call = cast<CallInst>(&I);
+    const Kernel &K = Library.kernel(*Call);
+    Region &R = ByLoop[Loops.getLoopFor(I.getParent())];
+    R.Cost += K.Cost;
+    R.Frequency = std::max(
+        R.Frequency, Frequencies.getBlockFreq(I.getParent()).getFrequency());
+    Large += K.Cost > CallCost;
+    bool IsProduct = K.Spec.multiplies() && K.Cost > SmallProduct;
+    (IsProduct           ? R.Products
+     : K.Cost > CallCost ? R.Additions
+                         : R.Tiny)
+        .push_back(Call);
+  }
+
+  auto Regions = ByLoop.takeVector();
+  sort(Regions, [](const auto &A, const auto &B) {
+    return A.second.Frequency * A.second.Cost >
+           B.second.Frequency * B.second.Cost;
+  });
+  bool ForSize = F.hasOptSize() || F.hasOptNone();
+  unsigned ProductsLeft = ForSize ? 0 : ProductBudget;
+  unsigned AdditionsLeft = ForSize ? 0 : AdditionBudget;
+  unsigned TinyLeft = TinyBudget;
+  CallSet Outlined;
+  auto Place = [&](const CallInst *Call, bool Wanted, unsigned &Left) {
+    unsigned Cost = Library.kernel(*Call).Cost;
+    if (Wanted && Cost <= Left)
+      Left -= Cost;
+    else
+      Outlined.insert(Call);
+  };
+  for (auto &[L, R] : Regions) {
+    if (L && R.Cost > CallCost)
+      forbidUnrolling(*L);
+    bool IsHot =
+        L && L->isInnermost() && R.Cost <= std::min(LoopBudget, ProductsLeft);
+    for (const CallInst *Call : R.Products)
+      Place(Call,
+            (IsHot || Large == 1 || (L && Call->hasFnAttr(InnerStep))) &&
+                Library.kernel(*Call).Cost <= LargeProduct,
+            ProductsLeft);
+    for (const CallInst *Call : R.Additions)
+      Place(Call, true, AdditionsLeft);
+    for (const CallInst *Call : R.Tiny)
+      Place(Call, true, TinyLeft);
+  }
+  for (BasicBlock &Block : F) {
+    unsigned Selects = 0;
+    for (Instruction &I : Block)
+      if (isa<SelectInst>(I) && isWide(&I) && ++Selects > SelectsPerBlock &&
+          modeOf(F) == Mode::ConstantTime)
+        Outlined.insert(&I);
+  }
+  return Outlined;
+}
+
+} // namespace modfold

@@ -1,0 +1,234 @@
+#include "modfold/Lower/RunTime/IFMA.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Options.h"
+#include "modfold/Target/Target.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold::dynamic::ifma {
+namespace {
+
+constexpr unsigned Lanes = 8, LaneBits = 64, VectorBits = Lanes * LimbBits;
+constexpr uint64_t LimbMask = (uint64_t(1) << LimbBits) - 1;
+/// Below this the scalar code is faster.
+constexpr unsigned MinWords = 12;
+
+// Each round adds to a lane four halves of products, each below 2^52, and a
+// carry below 2^12. There is a round for each limb, of a modulus that is at
+// most as wide as a product and padded by less than a word for each tile.
+constexpr unsigned MaxLimbs = 2 * MaxOperandBits / LimbBits + 2 * Lanes;
+static_assert(4 * MaxLimbs + 2 <= 1U << (LaneBits - LimbBits),
+              "the accumulator could overflow its lanes");
+
+/// A number as vectors of limbs, lowest first.
+class LimbVectors {
+public:
+  /// Leaves a spare bit, because a sum may reach twice the modulus.
+  LimbVectors(Emitter &B, unsigned Words)
+      : B(B), Words(Words), Count(Words * LaneBits / VectorBits + 1),
+        Ty(FixedVectorType::get(B.getInt64Ty(), Lanes)),
+        Zero(Constant::getNullValue(Ty)) {}
+
+  /// Every limb is below 2^52, as the multiplier needs.
+  Values load(Value *Array);
+  void store(Value *Array, const Values &X);
+  /// Sum plus the low or the high half of each product of X and Factor.
+  Values multiplyAdd(bool High, Values Sum, const Values &X, Value *Factor);
+  Values zero() const { return Values(Count, Zero); }
+  /// Moves every limb down one place, or up.
+  Values shift(const Values &X, bool Down);
+  /// Carries once, which leaves each limb below 2^53 - 1.
+  Values carry(Values X);
+  /// Completes the carries of limbs below 2^53 - 1, and returns the last.
+  Value *ripple(Values &X);
+
+private:
+  Value *regroup(Value *X, unsigned From, unsigned To);
+  std::pair<Value *, Value *> slot(Value *Array, unsigned Index);
+
+  Emitter &B;
+  unsigned Words, Count;
+  VectorType *Ty;
+  Value *Zero;
+};
+
+/// Recuts lanes of \p From bits into lanes of \p To bits, and leaves surplus
+/// high bits in them.
+Value *LimbVectors::regroup(Value *X, unsigned From, unsigned To) {
+  Value *Result = nullptr;
+  for (unsigned Piece = 0; Piece <= divideCeil(To, From); ++Piece) {
+    SmallVector<int, Lanes> Sources;
+    SmallVector<uint64_t, Lanes> Amounts;
+    for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+      unsigned Source = Lane * To / From + Piece;
+      int Offset = int(Source * From) - int(Lane * To);
+      bool Overlaps = Source < Lanes && Offset < int(To);
+      Sources.push_back(Overlaps ? Source : Lanes);
+      Amounts.push_back(Overlaps ? std::abs(Offset) : 0);
+    }
+    Value *Moved = B.CreateShuffleVector(X, Zero, Sources);
+    Value *By = ConstantDataVector::get(B.getContext(), Amounts);
+    Result = Piece ? B.CreateOr(Result, B.CreateShl(Moved, By))
+                   : B.CreateLShr(Moved, By);
+  }
+  return Result;
+}
+
+/// The address of a vector's bits, and which 32-bit parts the array has there.
+std::pair<Value *, Value *> LimbVectors::slot(Value *Array, unsigned Index) {
+  constexpr unsigned Parts = VectorBits / 32;
+  SmallVector<Constant *, 2 * Lanes> Present;
+  for (unsigned Part = 0; Part < 2 * Lanes; ++Part)
+    Present.push_back(
+        B.getInt1(Part < Parts && Index * Parts + Part < 2 * Words));
+  return {B.CreateConstGEP1_32(B.getInt32Ty(), Array, Index * Parts),
+          ConstantVector::get(Present)};
+}
+
+Values LimbVectors::load(Value *Array) {
+  Type *PartsTy = FixedVectorType::get(B.getInt32Ty(), 2 * Lanes);
+  Values X;
+  for (unsigned I = 0; I < Count; ++I) {
+    auto [Address, Present] = slot(Array, I);
+    Value *Packed = B.CreateMaskedLoad(PartsTy, Address, Align(4), Present,
+                                       Constant::getNullValue(PartsTy));
+    Value *Limbs = regroup(B.CreateBitCast(Packed, Ty), LaneBits, LimbBits);
+    X.push_back(B.CreateAnd(Limbs, LimbMask));
+  }
+  return X;
+}
+
+void LimbVectors::store(Value *Array, const Values &X) {
+  Type *PartsTy = FixedVectorType::get(B.getInt32Ty(), 2 * Lanes);
+  for (unsigned I = 0; I < Count; ++I) {
+    auto [Address, Present] = slot(Array, I);
+    Value *Packed = regroup(X[I], LimbBits, LaneBits);
+    B.CreateMaskedStore(B.CreateBitCast(Packed, PartsTy), Address, Align(4),
+                        Present);
+  }
+}
+
+Values LimbVectors::multiplyAdd(bool High, Values Sum, const Values &X,
+                                Value *Factor) {
+  FunctionCallee Instruction =
+      B.GetInsertBlock()->getModule()->getOrInsertFunction(
+          High ? "llvm.x86.avx512.vpmadd52h.uq.512"
+               : "llvm.x86.avx512.vpmadd52l.uq.512",
+          Ty, Ty, Ty, Ty);
+  for (auto [Part, Limbs] : zip_equal(Sum, X))
+    Part = B.CreateCall(Instruction, {Part, Limbs, Factor});
+  return Sum;
+}
+
+Values LimbVectors::shift(const Values &X, bool Down) {
+  int First = Down ? 1 : Lanes - 1;
+  auto Sources = to_vector(seq<int>(First, First + Lanes));
+  Values Padded = X, Result;
+  Padded.insert(Down ? Padded.end() : Padded.begin(), Zero);
+  for (unsigned I = 0; I < Count; ++I)
+    Result.push_back(B.CreateShuffleVector(Padded[I], Padded[I + 1], Sources));
+  return Result;
+}
+
+Values LimbVectors::carry(Values X) {
+  Values Carries(
+      map_range(X, [&](Value *V) { return B.CreateLShr(V, LimbBits); }));
+  for (auto [Limbs, Carry] : zip_equal(X, shift(Carries, /*Down=*/false)))
+    Limbs = B.CreateAdd(B.CreateAnd(Limbs, LimbMask), Carry);
+  return X;
+}
+
+Value *LimbVectors::ripple(Values &X) {
+  // With a bit for each lane, one addition finds the lanes that take a carry.
+  Value *Full = ConstantInt::get(Ty, LimbMask), *Carry = B.number(0);
+  Type *FlagsTy = FixedVectorType::get(B.getInt1Ty(), Lanes);
+  auto Gather = [&](Value *Flags) {
+    return B.fit(B.CreateBitCast(Flags, B.getIntNTy(Lanes)), 1);
+  };
+  for (Value *&Limbs : X) {
+    Value *Generate = Gather(B.CreateICmpUGT(Limbs, Full));
+    Value *Propagate = Gather(B.CreateICmpEQ(Limbs, Full));
+    Value *Sum = B.CreateAdd(B.CreateShl(Generate, 1), Propagate);
+    Sum = B.CreateAdd(Sum, Carry);
+    Value *Takes =
+        B.CreateTrunc(B.CreateXor(Sum, Propagate), B.getIntNTy(Lanes));
+    Value *Ones = B.CreateZExt(B.CreateBitCast(Takes, FlagsTy), Ty);
+    Limbs = B.CreateAnd(B.CreateAdd(Limbs, Ones), LimbMask);
+    Carry = B.CreateLShr(Sum, Lanes);
+  }
+  return Carry;
+}
+
+/// Subtracts the odd \p M from \p X unless that borrows.
+Values reduceOnce(Emitter &B, LimbVectors &Vectors, Values X, const Values &M) {
+  Vectors.ripple(X);
+  Values Less;
+  for (unsigned I = 0; I < X.size(); ++I) {
+    // -M is ~M with its lowest bit set.
+    SmallVector<uint64_t, Lanes> Flip(Lanes, LimbMask);
+    Flip[0] -= I == 0;
+    Value *Negated =
+        B.CreateXor(M[I], ConstantDataVector::get(B.getContext(), Flip));
+    Less.push_back(B.CreateAdd(X[I], Negated));
+  }
+  Value *Mask =
+      B.CreateVectorSplat(Lanes, B.target().mask(B, Vectors.ripple(Less)));
+  for (auto [Kept, Reduced] : zip_equal(X, Less))
+    Kept = B.CreateXor(Kept, B.CreateAnd(B.CreateXor(Kept, Reduced), Mask));
+  return X;
+}
+
+} // namespace
+
+bool isProfitable(const Emitter &B, unsigned Words) {
+  return Words >= MinWords && mayUseIFMA(B.function());
+}
+
+void multiply(Emitter &B, Value *Out, Value *X, Value *Y, Value *M,
+              unsigned Words, Value *Limbs, Value *Inverse) {
+  B.GetInsertBlock()->getParent()->addFnAttr("min-legal-vector-width", "512");
+  LimbVectors Vectors(B, Words);
+  Values Left = Vectors.load(X), Modulus = Vectors.load(M);
+  Values Right = X == Y ? Left : Vectors.load(Y);
+
+  Value *Digits = B.allocate(Right.size() * Lanes + 1);
+  for (auto [I, Part] : enumerate(Right))
+    B.CreateAlignedStore(Part, B.at(Digits, I * Lanes), Align(8));
+  B.store(B.at(Digits, Right.size() * Lanes), B.number(0));
+  auto Digit = [&](Value *I) {
+    return B.CreateVectorSplat(Lanes, B.load(B.at(Digits, I)));
+  };
+  Values Inverses = {B.CreateVectorSplat(Lanes, Inverse)};
+  Value *Zero = Vectors.zero().front();
+
+  // Sum enters round I holding the low halves of digit I's products already,
+  // which keeps them off the path from one Q to the next.
+  auto Round = [&](Value *I, Values &Sum) {
+    Value *Next = Digit(B.CreateAdd(I, B.number(1)));
+    Values Above = Vectors.multiplyAdd(false, Vectors.zero(), Left, Next);
+    Above = Vectors.multiplyAdd(true, Above, Left, Digit(I));
+
+    // The multiplier reads 52 bits of its inputs, which is all that Q needs.
+    Value *Q = Vectors.multiplyAdd(false, {Zero}, Inverses, Sum[0])[0];
+    Q = B.CreateShuffleVector(Q, SmallVector<int, Lanes>(Lanes, 0));
+    Sum = Vectors.multiplyAdd(false, Sum, Modulus, Q);
+    Above = Vectors.multiplyAdd(true, Above, Modulus, Q);
+
+    SmallVector<int, Lanes> LowestLane(Lanes, Lanes);
+    LowestLane[0] = 0;
+    Above[0] = B.CreateAdd(Above[0],
+                           B.CreateShuffleVector(B.CreateLShr(Sum[0], LimbBits),
+                                                 Zero, LowestLane));
+    Sum = Vectors.shift(Sum, /*Down=*/true);
+    for (auto [Part, Addend] : zip_equal(Sum, Above))
+      Part = B.CreateAdd(Part, Addend);
+  };
+  Values Sum =
+      Vectors.multiplyAdd(false, Vectors.zero(), Left, Digit(B.number(0)));
+  Sum = B.loop(B.number(0), Limbs, Sum, Round);
+  Vectors.store(Out, reduceOnce(B, Vectors, Vectors.carry(Sum), Modulus));
+}
+
+} // namespace modfold::dynamic::ifma

@@ -1,0 +1,231 @@
+#include "modfold/Lower/RunTime/Residues.h"
+#include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Lower/RunTime/IFMA.h"
+#include "modfold/Lower/RunTime/Montgomery.h"
+#include "modfold/Math/Modulus.h"
+#include "modfold/Target/Target.h"
+
+using namespace llvm;
+
+namespace modfold::dynamic {
+
+/// Above this, a call costs little beside the multiplication.
+static constexpr unsigned MaxInlineWords = 4;
+
+/// The parameters of the helpers that multiply and reduce.
+enum Parameter {
+  OutArray,
+  ModulusArray,
+  TableArray,
+  InverseDigit,
+  Left,
+  Right
+};
+
+Residues::Residues(Emitter &Setup, Value *Modulus)
+    : Setup(Setup), Bits(widthOf(Modulus)), Shape(Setup.wordsOf(Modulus)),
+      Kind(Shape.Tiles == 1                           ? Form::Unrolled
+           : ifma::isProfitable(Setup, Shape.words()) ? Form::Vector
+                                                      : Form::Tiled),
+      M(Setup.fit(Modulus, Shape.words())), ByM(Setup, Modulus),
+      IsOdd(Setup.bit(Setup.fit(M, 1), 0)),
+      Inverse(montgomeryInverse(Setup, M)) {}
+
+Value *Residues::radixBits(Emitter &B, Value *ModulusWords) const {
+  if (Kind == Form::Unrolled)
+    return B.number(Shape.words() * B.WordBits);
+  auto RoundUp = [&](Value *Count, unsigned Unit) {
+    return B.CreateMul(B.divideCount(Count, Unit), B.number(Unit));
+  };
+  Value *W = B.number(B.WordBits);
+  return Kind == Form::Tiled
+             ? B.CreateMul(RoundUp(ModulusWords, Shape.TileWords), W)
+             : RoundUp(B.CreateMul(ModulusWords, W), ifma::LimbBits);
+}
+
+Value *Residues::computeRadixSquared() {
+  Emitter &B = Setup;
+  unsigned N = Shape.words();
+  if (std::optional<BigInt> Known = constantValue(M)) {
+    if (!Known->isOdd())
+      return B.number(1, N);
+    Value *Length = B.number(divideCeil(Known->bits(), B.WordBits));
+    unsigned Exponent = constantValue(radixBits(B, Length))->lowWord();
+    return B.number(BigInt::powerOfTwo(2 * Exponent) % *Known, N);
+  }
+  if (Kind == Form::Unrolled) {
+    // R^2 - M is a word shorter than R^2.
+    Value *Square = ByM.remainder(B, B.CreateNeg(B.fit(M, 2 * N)));
+    return B.choose(IsOdd, B.fit(Square, N), B.number(1, N));
+  }
+
+  Value *Out = B.allocate(N);
+  auto Define = [&](Emitter &B, const Values &A) {
+    DivisorTable Table = {A[1], Shape};
+    Value *Twice = B.CreateShl(radixBits(B, Table.words(B)), 1);
+    Value *Length =
+        B.CreateAdd(B.CreateLShr(Twice, Log2_32(B.WordBits)), B.number(1));
+    Value *Exponent = B.CreateMul(Twice, A[2]);
+    // R exceeds the padded modulus by less than a word.
+    unsigned MaxLength = 2 * N + 2;
+    Value *Power = B.allocate(MaxLength);
+    B.clear(Power, B.number(0), Length);
+    B.store(B.at(Power, B.CreateLShr(Exponent, Log2_32(B.WordBits))),
+            B.CreateShl(B.number(1), B.CreateAnd(Exponent, B.WordBits - 1)));
+    Table.divide(B, nullptr, A[0], Power, Length, MaxLength);
+  };
+  B.callHelper("radix_" + Shape.str(),
+               {Out, ByM.table().Array, B.fit(IsOdd, 1)}, Define);
+  return B.result(Out, N, Bits);
+}
+
+/// Reduces a product that is held in a value. \p Remainder gets a copy of it,
+/// so that the product is stored only on the path that divides.
+static Value *reduce(Emitter &B, Value *Product, Value *M, Value *IsOdd,
+                     Value *Inverse, function_ref<Value *(Value *)> Remainder) {
+  return B.branch(
+      IsOdd, [&] { return montgomeryReduce(B, Product, M, Inverse); },
+      [&] { return B.fit(Remainder(B.CreateFreeze(Product)), B.wordsOf(M)); });
+}
+
+/// Reduces the product in A[Left], which has twice the modulus's tiles.
+void Residues::reduceTiles(Emitter &B, const Values &A) const {
+  DivisorTable Table = {A[TableArray], Shape};
+  TiledArray Modulus = {A[ModulusArray], Shape.TileWords, Table.tiles(B)};
+  auto Montgomery = [&] {
+    montgomeryReduce(B, A[OutArray], A[Left], Modulus, A[InverseDigit]);
+    B.clear(A[OutArray], Modulus.Tiles, B.number(Shape.Tiles), Shape.TileWords);
+    return nullptr;
+  };
+  auto Divide = [&] {
+    Value *Length = B.CreateShl(Table.words(B), 1);
+    Table.divide(B, nullptr, A[OutArray], A[Left], Length, 2 * Shape.words());
+    return nullptr;
+  };
+  // The vector form has dealt with an odd modulus already.
+  Value *Odd =
+      Kind == Form::Vector ? B.getFalse() : B.bit(B.load(Modulus.Array), 0);
+  B.branch(Odd, Montgomery, Divide);
+}
+
+void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
+  unsigned N = Shape.words();
+  DivisorTable Table = {A[TableArray], ByM.shape()};
+  Value *Odd = B.bit(B.load(A[ModulusArray]), 0);
+  Value *X = A[Left], *Y = Square ? X : A[Right];
+
+  if (Kind == Form::Unrolled) {
+    Value *First = B.load(X, N);
+    Value *Product = B.multiply(2 * N, First, Square ? First : B.load(Y, N));
+    auto Remainder = [&](Value *Dividend) {
+      return Table.divide(B, Dividend, N * B.WordBits, false).Remainder;
+    };
+    B.store(A[OutArray], reduce(B, Product, B.load(A[ModulusArray], N), Odd,
+                                A[InverseDigit], Remainder));
+    return;
+  }
+
+  auto InVectors = [&] {
+    Value *Length = B.CreateMul(Table.words(B), B.number(B.WordBits));
+    ifma::multiply(B, A[OutArray], X, Y, A[ModulusArray], N,
+                   B.divideCount(Length, ifma::LimbBits), A[InverseDigit]);
+    return nullptr;
+  };
+  auto InTiles = [&] {
+    Value *Product = B.allocate(2 * N), *Tiles = Table.tiles(B);
+    multiplyArrays(B, Product, {X, Shape.TileWords, Tiles},
+                   {Y, Shape.TileWords, Tiles});
+    Values Arguments(ArrayRef<Value *>(A).take_front(Left));
+    Arguments.push_back(Product);
+    B.callHelper("reduce_" + Shape.str(), Arguments,
+                 [&](Emitter &B, const Values &A) { reduceTiles(B, A); });
+    return nullptr;
+  };
+  B.branch(Kind == Form::Vector ? Odd : B.getFalse(), InVectors, InTiles);
+}
+
+Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool MayInline) {
+  unsigned N = Shape.words();
+  if (MayInline && N <= MaxInlineWords) {
+    Value *Product = B.multiply(2 * N, X, Y);
+    return reduce(B, Product, M, IsOdd, Inverse,
+                  [&](Value *Dividend) { return ByM.remainder(B, Dividend); });
+  }
+
+  bool Square = X == Y && Kind != Form::Vector;
+  Value *Out = B.allocate(N);
+  Values Arguments = {Out, B.arrayOf(M, N), ByM.table().Array, Inverse,
+                      B.arrayOf(X, N)};
+  if (!Square)
+    Arguments.push_back(B.arrayOf(Y, N));
+  B.callHelper(
+      (Square ? "modsquare_" : "modmultiply_") + Shape.str(), Arguments,
+      [&](Emitter &B, const Values &A) { defineMultiply(B, A, Square); });
+  return B.result(Out, N, Bits);
+}
+
+Value *Residues::addOrSubtract(Emitter &B, DynamicOp Op, Value *X, Value *Y,
+                               bool MayInline) {
+  unsigned N = Shape.words();
+  bool Adds = Op == DynamicOp::Add;
+  if (MayInline && Kind == Form::Unrolled)
+    return Adds ? addModulo(B, X, Y, M)
+                : subtractModulo(B, B.fit(X, N), B.fit(Y, N), M);
+
+  auto Define = [&](Emitter &B, const Values &A) {
+    TiledArray Modulus = {A[3], Shape.TileWords, B.number(Shape.Tiles)};
+    if (Adds)
+      addModulo(B, A[0], A[1], A[2], Modulus, B.allocate(N));
+    else
+      subtractModulo(B, A[0], A[1], A[2], Modulus, B.allocate(N));
+  };
+  Value *Out = B.allocate(N);
+  B.callHelper((Adds ? "modadd_" : "modsubtract_") + Shape.str(),
+               {Out, B.arrayOf(X, N), B.arrayOf(Y, N), B.arrayOf(M, N)},
+               Define);
+  return B.result(Out, N, Bits);
+}
+
+Value *Residues::enter(Emitter &B, Value *X, bool MayInline) {
+  if (!RadixSquared)
+    RadixSquared = computeRadixSquared();
+  // The unrolled form takes any factor below R, and the others only residues.
+  X = narrow(B, X);
+  if (Kind != Form::Unrolled || B.wordsOf(X) > Shape.words())
+    X = ByM.remainder(B, X);
+  return IsOdd == B.getFalse() && Kind != Form::Unrolled
+             ? X
+             : multiply(B, X, RadixSquared, MayInline);
+}
+
+std::string Residues::describe() const {
+  std::optional<BigInt> Known = constantValue(M);
+  std::string Method =
+      !Known ? "a run-time modulus by montgomery, or by division if it is even,"
+             : readable(*Known) +
+                   (Known->isOdd() ? " by montgomery" : " by division");
+  unsigned LimbBits = Kind == Form::Vector ? ifma::LimbBits : Setup.WordBits;
+  return "reduced modulo " + Method +
+         describeLimbs(Bits, LimbBits,
+                       Kind == Form::Vector ? "AVX-512 IFMA"
+                                            : Setup.target().name());
+}
+
+Value *Residues::emit(Emitter &B, DynamicOp Op, ArrayRef<Value *> Operands,
+                      bool MayInline) {
+  switch (Op) {
+  case DynamicOp::Enter:
+    return enter(B, Operands[0], MayInline);
+  case DynamicOp::Leave:
+    return multiply(B, Operands[0], B.getTrue(), MayInline);
+  case DynamicOp::Add:
+  case DynamicOp::Subtract:
+    return addOrSubtract(B, Op, Operands[0], Operands[1], MayInline);
+  case DynamicOp::Multiply:
+    return multiply(B, Operands[0], Operands[1], MayInline);
+  }
+  llvm_unreachable("unknown operation");
+}
+
+} // namespace modfold::dynamic

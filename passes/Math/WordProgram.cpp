@@ -1,0 +1,144 @@
+#include "modfold/Math/WordProgram.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+
+namespace modfold::word {
+
+BitVector Program::liveWords() const {
+  BitVector Live(Words.size());
+  auto Use = [&](ArrayRef<Word> Used) {
+    for (Word W : Used)
+      if (W != Zero)
+        Live.set(W);
+  };
+  Use(Result);
+  for (const Operation &O : reverse(Operations))
+    if (Live[O.Low] || Live[O.High])
+      Use(O.In);
+  return Live;
+}
+
+unsigned Program::cost() const {
+  BitVector Live = liveWords(), InFlag(Words.size());
+  unsigned Cost = 0;
+  for (const Operation &O : Operations) {
+    if (!Live[O.Low] && !Live[O.High])
+      continue;
+    auto [A, B, C, D] = O.In;
+    // Using a carry as a number takes an instruction of its own.
+    Cost += 1 + InFlag[A] + InFlag[B];
+    switch (O.Op) {
+    case Opcode::Add:
+    case Opcode::Subtract:
+      InFlag[O.High] = true;
+      break;
+    case Opcode::Multiply:
+      Cost += Live[O.High] + 2 * (C != Zero) + 2 * (D != Zero);
+      break;
+    case Opcode::Extract:
+      Cost += A != Zero && B != Zero ? 2 : 0;
+      break;
+    case Opcode::Select:
+    case Opcode::MultiplyLimbs:
+      Cost += 1;
+      break;
+    case Opcode::LowBits:
+      break;
+    }
+  }
+  return Cost;
+}
+
+std::vector<uint64_t> Program::trace(ArrayRef<BigInt> Arguments) const {
+  using Double = __uint128_t;
+  uint64_t Ones = UINT64_MAX >> (64 - WordBits);
+  std::vector<uint64_t> Trace;
+  Trace.reserve(Words.size());
+  for (const WordInfo &Info : Words)
+    Trace.push_back(Info.IsConstant ? Info.Max : 0);
+  for (auto [Operand, Argument] : zip_equal(Operands, Arguments))
+    for (auto [Index, W] : enumerate(Operand))
+      Trace[W] = (Argument >> Index * LimbBits).low(LimbBits).lowWord();
+
+  for (const Operation &O : Operations) {
+    Double A = Trace[O.In[0]], B = Trace[O.In[1]], C = Trace[O.In[2]];
+    Double Both = 0;
+    switch (O.Op) {
+    case Opcode::Add:
+      Both = A + B + C;
+      break;
+    case Opcode::Subtract:
+      Both = ((A - B - C) & Ones) | Double(A < B + C) << WordBits;
+      break;
+    case Opcode::Multiply:
+      Both = A * B + C + Trace[O.In[3]];
+      break;
+    case Opcode::LowBits:
+      Both = A & maskTrailingOnes<uint64_t>(O.Shift);
+      break;
+    case Opcode::Extract:
+      Both = (B << WordBits | A) >> O.Shift;
+      break;
+    case Opcode::Select:
+      Both = C ? A : B;
+      break;
+    case Opcode::MultiplyLimbs:
+      Both = (A * B & maskTrailingOnes<uint64_t>(O.Shift)) + C +
+             (((A * B >> O.Shift) + Trace[O.In[3]]) << WordBits);
+      break;
+    }
+    Trace[O.Low] = Both & Ones;
+    if (O.High != Zero)
+      Trace[O.High] = Both >> WordBits;
+  }
+  return Trace;
+}
+
+BigInt Program::run(ArrayRef<BigInt> Arguments) const {
+  std::vector<uint64_t> Trace = trace(Arguments);
+  BigInt Value;
+  for (Word W : reverse(Result))
+    Value = (Value << LimbBits) + BigInt::fromUnsigned(APInt(64, Trace[W]));
+  return Value;
+}
+
+void Program::print(raw_ostream &OS) const {
+  static constexpr StringLiteral Names[] = {
+      "add",     "subtract", "multiply",     "lowbits",
+      "extract", "select",   "multiplylimbs"};
+  auto Hex = [&](Word W) { return "0x" + utohexstr(max(W), true); };
+  auto List = [&](ArrayRef<Word> List, bool WithBounds) {
+    for (Word W : List) {
+      OS << ' ' << (isConstant(W) ? Hex(W) : "w" + utostr(W));
+      if (WithBounds && max(W) != UINT64_MAX >> (64 - WordBits))
+        OS << "<=" << Hex(W);
+    }
+  };
+  auto Used = [](ArrayRef<Word> List) {
+    while (!List.empty() && List.back() == Zero)
+      List = List.drop_back();
+    return List;
+  };
+
+  for (const Number &Operand : Operands) {
+    OS << "operand";
+    List(Operand, /*WithBounds=*/true);
+    OS << '\n';
+  }
+  for (const Operation &O : Operations) {
+    OS << "step " << O.Step << ':';
+    List(Used({O.Low, O.High}), /*WithBounds=*/true);
+    OS << " = " << Names[unsigned(O.Op)];
+    List(Used(O.In), /*WithBounds=*/false);
+    if (O.Shift)
+      OS << " at " << O.Shift;
+    OS << '\n';
+  }
+  OS << "result";
+  List(Result, /*WithBounds=*/false);
+  OS << '\n';
+}
+
+} // namespace modfold::word

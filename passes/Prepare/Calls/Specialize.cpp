@@ -1,0 +1,161 @@
+// Lets facts cross calls. One outside caller, or one pointer to outside memory,
+// would otherwise make a function's values canonical for all its callers.
+
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Prepare.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+
+static constexpr unsigned MaxCopies = 4;
+
+Function *calleeOf(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && !Callee->isDeclaration() && !Callee->isInterposable() &&
+                 !Callee->hasOptNone() && modeOf(*Callee) != Mode::Off &&
+                 !Call->isMustTailCall()
+             ? Callee
+             : nullptr;
+}
+
+namespace {
+
+class Specializer {
+public:
+  void run(Module &M, FunctionAnalysisManager &FAM);
+
+private:
+  /// For each argument: itself if a wide constant, the parameter if it points
+  /// to wide values in local memory, and otherwise null.
+  using Pattern = std::vector<Value *>;
+
+  bool holdsWideValues(Value *Pointer);
+  Pattern patternOf(CallBase &Call);
+  void redirect(CallBase &Call, Function &Callee);
+
+  DenseMap<Value *, bool> Holds;
+  DenseSet<const Value *> LocalParameters;
+  MapVector<Function *, std::map<Pattern, Function *>> Copies;
+  DenseMap<Function *, Function *> Originals;
+  std::vector<Function *> Work;
+};
+
+} // namespace
+
+bool Specializer::holdsWideValues(Value *Pointer) {
+  if (auto [It, IsNew] = Holds.try_emplace(Pointer, false); !IsNew)
+    return It->second;
+  bool Result = any_of(Pointer->uses(), [&](Use &U) {
+    auto *User = cast<Instruction>(U.getUser());
+    if (isa<LoadInst, StoreInst>(User))
+      return isWide(isa<LoadInst>(User) ? User : User->getOperand(0));
+    if (isa<GetElementPtrInst, PHINode, SelectInst>(User))
+      return holdsWideValues(User);
+    if (auto *Copy = dyn_cast<MemTransferInst>(User)) {
+      Value *Other = getUnderlyingObject(Copy->getOperand(!U.getOperandNo()));
+      return isa<AllocaInst, Argument>(Other) && holdsWideValues(Other);
+    }
+    Function *Callee = calleeOf(*User);
+    return Callee && U.getOperandNo() < Callee->arg_size() &&
+           holdsWideValues(Callee->getArg(U.getOperandNo()));
+  });
+  return Holds[Pointer] = Result;
+}
+
+Specializer::Pattern Specializer::patternOf(CallBase &Call) {
+  auto IsLocal = [&](const Value *Object) {
+    const auto *Global = dyn_cast<GlobalVariable>(Object);
+    return isa<AllocaInst>(Object) || LocalParameters.contains(Object) ||
+           (Global && Global->hasLocalLinkage());
+  };
+  Pattern Result;
+  for (auto [Given, Parameter] :
+       zip(Call.args(), Call.getCalledFunction()->args())) {
+    Value *&Entry = Result.emplace_back();
+    if (isa<ConstantInt>(Given) && widthOf(Given) >= NarrowBits &&
+        cast<ConstantInt>(Given)->getValue().getSignificantBits() > 32)
+      Entry = Given;
+    if (!Given->getType()->isPointerTy() || !holdsWideValues(&Parameter))
+      continue;
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Given, Objects);
+    if (all_of(Objects, IsLocal))
+      Entry = &Parameter;
+  }
+  return Result;
+}
+
+void Specializer::redirect(CallBase &Call, Function &Callee) {
+  Pattern Key = patternOf(Call);
+  bool PassesWideValues = isWide(&Call) || any_of(Call.args(), isWide) ||
+                          any_of(Callee.args(), [&](Argument &P) {
+                            return Key[P.getArgNo()] == &P;
+                          });
+  if (!PassesWideValues)
+    return;
+  std::map<Pattern, Function *> &Known = Copies[&Callee];
+  if (!Known.count(Key)) {
+    if (Known.size() >= MaxCopies || !canCopy(Callee))
+      return;
+    Function *Copy = Known[Key] = internalCopy(Callee);
+    for (auto [Entry, Parameter] : zip(Key, Copy->args()))
+      if (isa_and_nonnull<Argument>(Entry))
+        LocalParameters.insert(&Parameter);
+      else if (Entry)
+        Parameter.replaceAllUsesWith(Entry);
+    Work.push_back(Copy);
+  }
+  Call.setCalledFunction(Known[Key]);
+  Originals[Known[Key]] = &Callee;
+}
+
+void Specializer::run(Module &M, FunctionAnalysisManager &FAM) {
+  // Callers come first, so that a function is known to be dead before its own
+  // calls would ask for copies.
+  DenseSet<Function *> Queued;
+  for (Function &F : functionsOf(M))
+    if ((!F.isDiscardableIfUnused() || F.hasAddressTaken() ||
+         isCalledFromOff(F)) &&
+        Queued.insert(&F).second)
+      Work.push_back(&F);
+  for (size_t Index = 0; Index < Work.size(); ++Index)
+    for (Instruction &I : instructions(*Work[Index])) {
+      Function *Callee = calleeOf(I);
+      if (!Callee)
+        continue;
+      auto &Call = cast<CallBase>(I);
+      if (Function *Original = Originals.lookup(Callee))
+        Call.setCalledFunction(Callee = Original);
+      redirect(Call, *Callee);
+      if (Call.getCalledFunction() == Callee && Queued.insert(Callee).second)
+        Work.push_back(Callee);
+    }
+
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (auto &[Original, Versions] : Copies)
+      if (Original && Original->isDefTriviallyDead() &&
+          (!Original->hasComdat() ||
+           Original->getComdat()->getUsers().size() == 1)) {
+        FAM.clear(*Original, Original->getName());
+        std::string Name = Original->getName().str();
+        std::exchange(Original, nullptr)->eraseFromParent();
+        if (Versions.size() == 1)
+          Versions.begin()->second->setName(Name);
+        Changed = true;
+      }
+}
+
+void specializeCalls(Module &M, FunctionAnalysisManager &FAM) {
+  Specializer().run(M, FAM);
+}
+
+} // namespace modfold

@@ -1,0 +1,150 @@
+#include "modfold/Prepare/Capture.h"
+#include "modfold/Analysis/Polynomial.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+static constexpr unsigned HiddenOpcodes[] = {
+    Instruction::URem, Instruction::SRem, Instruction::UDiv,  Instruction::SDiv,
+    Instruction::And,  Instruction::Xor,  Instruction::Select};
+
+static unsigned hiddenOpcode(const Value *V) {
+  StringRef Name = pseudoCallName(V).split('.').first;
+  for (unsigned Opcode : HiddenOpcodes)
+    if (Name == Instruction::getOpcodeName(Opcode))
+      return Opcode;
+  return 0;
+}
+
+static bool isWiderThanNarrow(const Value *V) {
+  return V->getType()->isIntOrIntVectorTy() &&
+         V->getType()->getScalarSizeInBits() > NarrowBits;
+}
+
+static bool isWideArithmetic(const Instruction &I) {
+  if (!pseudoCallName(&I).empty())
+    return true;
+  if (!I.getNumOperands() || isa<LoadInst, StoreInst, CastInst, PHINode>(I))
+    return false;
+  if (isa<CallBase>(I))
+    return isa<IntrinsicInst>(I) && isWiderThanNarrow(I.getOperand(0));
+  if (!isWiderThanNarrow(I.getOperand(I.getNumOperands() - 1)))
+    return false;
+  if (I.isShift() || I.getOpcode() == Instruction::And)
+    return none_of(I.operands(), IsaPred<Constant>);
+  return isa<BinaryOperator, ICmpInst, SelectInst>(I) &&
+         I.getOpcode() != Instruction::Or;
+}
+
+bool hasWideArithmetic(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return any_of(instructions(F), isWideArithmetic);
+  });
+}
+
+/// Whether the operation is one that LLVM should be left to simplify.
+static bool isTrivial(unsigned Opcode, ArrayRef<Value *> Operands) {
+  if (Opcode == Instruction::Select)
+    return isa<Constant>(Operands[0]) || Operands[1] == Operands[2];
+  if (Opcode == Instruction::And)
+    return any_of(Operands, IsaPred<Constant>);
+  // LLVM's time is quadratic in a run of masked swaps.
+  if (Opcode == Instruction::Xor)
+    return any_of(Operands, IsaPred<Constant>) ||
+           none_of(Operands, [](Value *V) {
+             return hiddenOpcode(lowBitsOf(V).Source) == Instruction::And;
+           });
+  std::optional<BigInt> Divisor = constantValue(Operands[1]);
+  return all_of(Operands, IsaPred<Constant>) ||
+         (Divisor && Divisor->isPowerOfTwo());
+}
+
+static void replace(Instruction &Old, Value *New) {
+  if (isa<Instruction>(New) && !New->hasName())
+    New->takeName(&Old);
+  Old.replaceAllUsesWith(New);
+  Old.eraseFromParent();
+}
+
+/// A public division has a callee of its own, so that LLVM never takes it for a
+/// secret one.
+static constexpr StringLiteral PublicSuffix = ".public";
+
+static void hide(Instruction &I, ArrayRef<Value *> Operands) {
+  IRBuilder<> B(&I);
+  CallInst *Call = createPseudoCall(
+      B,
+      Twine(I.getOpcodeName()) + ".i" + Twine(widthOf(&I)) +
+          (I.isIntDivRem() && isPublic(I) ? PublicSuffix : StringLiteral("")),
+      I.getType(), Operands);
+  // The inliner should see one instruction, as it did before.
+  Call->addFnAttr(Attribute::get(I.getContext(), "call-inline-cost", "0"));
+  if (!I.isIntDivRem())
+    Call->getCalledFunction()->setSpeculatable();
+  replace(I, Call);
+}
+
+/// Without secrets, LLVM does best with a select or a mask of two words.
+static bool shouldHide(const Instruction &I) {
+  return is_contained(HiddenOpcodes, I.getOpcode()) &&
+         (I.isIntDivRem() || widthOf(&I) > 2 * NarrowBits || !isPublic(I));
+}
+
+static void reveal(CallInst &Call, unsigned Opcode) {
+  IRBuilder<> B(&Call);
+  Value *First = Call.getArgOperand(0), *Second = Call.getArgOperand(1);
+  Value *Revealed =
+      Opcode == Instruction::Select
+          ? B.CreateSelect(First, Second, Call.getArgOperand(2))
+          : B.CreateBinOp(Instruction::BinaryOps(Opcode), First, Second);
+  if (isa<Instruction>(Revealed) &&
+      pseudoCallName(&Call).ends_with(PublicSuffix))
+    markPublic(*cast<Instruction>(Revealed));
+  replace(Call, Revealed);
+}
+
+bool capture(Function &F) {
+  bool Changed = false;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!isWide(&I))
+      continue;
+    if (unsigned Opcode = hiddenOpcode(&I)) {
+      auto &Call = cast<CallInst>(I);
+      if (isTrivial(Opcode, SmallVector<Value *>(Call.args()))) {
+        reveal(Call, Opcode);
+        Changed = true;
+      }
+    } else if (shouldHide(I)) {
+      SmallVector<Value *> Operands(I.operands());
+      if (!isTrivial(I.getOpcode(), Operands)) {
+        hide(I, Operands);
+        Changed = true;
+      }
+    }
+  }
+  return Changed;
+}
+
+bool release(Module &M) {
+  bool Changed = false;
+  for (Function &F : M) {
+    if (!F.isDeclaration() || !F.getName().starts_with("modfold."))
+      continue;
+    for (User *U : make_early_inc_range(F.users()))
+      if (unsigned Opcode = hiddenOpcode(U))
+        reveal(*cast<CallInst>(U), Opcode);
+    Changed = true;
+  }
+  eraseUnusedPseudoIntrinsics(M);
+  return Changed;
+}
+
+} // namespace modfold

@@ -1,0 +1,95 @@
+#include "modfold/Prepare/Powers/Emit.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+Value *emitResidue(IRBuilderBase &B, Value *X, const BigInt &M) {
+  Type *Ty = B.getIntNTy(std::max({widthOf(X), M.bits(), 2 * NarrowBits}));
+  return B.CreateTrunc(B.CreateURem(B.CreateZExt(X, Ty), constantOf(Ty, M)),
+                       B.getIntNTy(M.bits()));
+}
+
+static Value *emitProduct(IRBuilderBase &B, Value *X, Value *Y,
+                          const BigInt &M) {
+  Type *Ty = B.getIntNTy(2 * std::max(M.bits(), NarrowBits));
+  Value *Left = B.CreateZExt(X, Ty);
+  return emitResidue(B, B.CreateMul(Left, X == Y ? Left : B.CreateZExt(Y, Ty)),
+                     M);
+}
+
+static Value *emitSquarings(IRBuilderBase &B, Value *X, Value *Count,
+                            const BigInt &M) {
+  return emitCountedLoop(B, Count, {X}, [&](Value *, const LoopState &State) {
+    return LoopState{emitProduct(B, State[0], State[0], M)};
+  })[0];
+}
+
+/// Values that only the next step reads share the last slot.
+static unsigned lastSlot(const AdditionChain &Chain) {
+  unsigned LastKept = 0;
+  for (auto [Index, Step] : enumerate(Chain.Steps))
+    LastKept = std::max(
+        {LastKept, Step.Factor, Step.Source == Index ? 0 : Step.Source});
+  return LastKept + 1;
+}
+
+static Value *emitSteps(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
+                        const BigInt &M) {
+  enum Column { Source, Squarings, Factor, Result, Columns };
+  unsigned Last = lastSlot(Chain);
+  SmallVector<uint32_t> Rows;
+  for (auto [Index, Step] : enumerate(Chain.Steps))
+    append_range(Rows,
+                 ArrayRef({std::min(Step.Source, Last), Step.Squarings,
+                           Step.Factor, std::min<unsigned>(Index + 1, Last)}));
+  Function &F = *B.GetInsertBlock()->getParent();
+  Constant *Contents = ConstantDataArray::get(B.getContext(), Rows);
+  auto *Table = new GlobalVariable(*F.getParent(), Contents->getType(), true,
+                                   GlobalValue::PrivateLinkage, Contents,
+                                   "modfold.chain");
+
+  Type *SlotTy = B.getIntNTy(alignTo(M.bits(), NarrowBits));
+  Value *Slots = IRBuilder<>(&F.front(), F.front().begin())
+                     .CreateAlloca(ArrayType::get(SlotTy, Last + 1));
+  auto Load = [&](Value *Slot) {
+    return B.CreateTrunc(
+        B.CreateLoad(SlotTy, B.CreateInBoundsGEP(SlotTy, Slots, Slot)),
+        X->getType());
+  };
+  auto Store = [&](Value *Slot, Value *Residue) {
+    B.CreateStore(B.CreateZExt(Residue, SlotTy),
+                  B.CreateInBoundsGEP(SlotTy, Slots, Slot));
+  };
+
+  Store(B.getInt32(0), X);
+  Value *Count = B.getInt32(Chain.Steps.size());
+  emitCountedLoop(B, Count, {}, [&](Value *Row, const LoopState &) {
+    auto Read = [&](Column C) {
+      Value *Entry = B.CreateInBoundsGEP(
+          ArrayType::get(B.getInt32Ty(), Columns), Table, {Row, B.getInt32(C)});
+      return B.CreateLoad(B.getInt32Ty(), Entry);
+    };
+    Value *Start = Load(Read(Source));
+    Value *Squared = emitSquarings(B, Start, Read(Squarings), M);
+    Value *Product = emitProduct(B, Squared, Load(Read(Factor)), M);
+    Store(Read(Result), Product);
+    return LoopState();
+  });
+  return Load(B.getInt32(Last));
+}
+
+Value *emitChain(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
+                 const BigInt &M) {
+  if (!Chain.Steps.empty())
+    X = emitSteps(B, X, Chain, M);
+  if (Chain.FinalSquarings)
+    X = emitSquarings(B, X, B.getInt32(Chain.FinalSquarings), M);
+  return X;
+}
+
+} // namespace modfold

@@ -1,0 +1,374 @@
+#include "modfold/Prepare/Powers/Evaluation.h"
+#include "modfold/IR/Modes.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+namespace {
+
+/// A unit is given up after this many instructions without a reduction, or
+/// after this many in all.
+constexpr unsigned MaxIdleSteps = 1 << 12, MaxUnitSteps = 1 << 17;
+constexpr unsigned MaxCallDepth = 8, MaxCopyBytes = 4096;
+
+using Frame = DenseMap<const Value *, Fact>;
+
+struct Cell {
+  Type *Ty;
+  Fact Content;
+};
+
+class Evaluator {
+public:
+  Evaluator(Function &F, int64_t Budget)
+      : F(F), DL(F.getParent()->getDataLayout()), Dominators(F),
+        Loops(Dominators), Budget(Budget) {}
+  Evaluation run();
+
+private:
+  void begin(Instruction &Entry);
+  void commit();
+  bool visitLoop(Loop &L);
+  void visitInstruction(Instruction &I, BasicBlock *From);
+
+  std::optional<Fact> factOf(Value *V, const Frame &Facts) const;
+  Address addressOf(Value *V, const Frame &Facts) const;
+  BasicBlock *successor(Instruction &Branch, const Frame &Facts) const;
+  bool runBlock(BasicBlock &Block, BasicBlock *From, Frame &Facts);
+  bool execute(Instruction &I, Frame &Facts);
+  bool call(CallInst &Call, Frame &Facts);
+
+  bool overlapsCell(const Address &At, Type *Ty);
+  std::optional<Fact> read(const Address &At, Type *Ty);
+  bool write(const Address &At, Type *Ty, const Fact &Content);
+  bool copy(const Address &To, const Address &From, uint64_t Bytes);
+
+  Function &F;
+  const DataLayout &DL;
+  DominatorTree Dominators;
+  LoopInfo Loops;
+  int64_t Budget;
+  Evaluation Result;
+
+  Unit Current;
+  unsigned Steps = 0, IdleSteps = 0;
+  SmallVector<const Function *> CallStack = {&F};
+  /// The known contents of each object, by offset. Cells never overlap.
+  DenseMap<const Value *, std::map<int64_t, Cell>> Memory;
+};
+
+} // namespace
+
+std::optional<Fact> Evaluator::factOf(Value *V, const Frame &Facts) const {
+  auto Found = Facts.find(V);
+  return Found != Facts.end() ? Found->second : factOnSight(V, DL);
+}
+
+Address Evaluator::addressOf(Value *V, const Frame &Facts) const {
+  return std::get<Address>(*factOf(V, Facts));
+}
+
+bool Evaluator::overlapsCell(const Address &At, Type *Ty) {
+  auto End = [&](int64_t Offset, Type *Held) {
+    return Offset + int64_t(DL.getTypeStoreSize(Held));
+  };
+  auto &Cells = Memory[At.Object];
+  auto After = Cells.lower_bound(End(At.Offset, Ty));
+  if (After == Cells.begin())
+    return false;
+  const auto &[Offset, Last] = *std::prev(After);
+  return End(Offset, Last.Ty) > At.Offset &&
+         (Offset != At.Offset || Last.Ty != Ty);
+}
+
+static const Function *ownerOf(const Value *V) {
+  if (const auto *I = dyn_cast<Instruction>(V))
+    return I->getFunction();
+  const auto *Parameter = dyn_cast<Argument>(V);
+  return Parameter ? Parameter->getParent() : nullptr;
+}
+
+std::optional<Fact> Evaluator::read(const Address &At, Type *Ty) {
+  if (!Ty->isIntOrPtrTy() || overlapsCell(At, Ty))
+    return std::nullopt;
+  auto &Cells = Memory[At.Object];
+  if (auto Found = Cells.find(At.Offset); Found != Cells.end())
+    return Found->second.Content;
+
+  if (auto *Global = dyn_cast<GlobalVariable>(At.Object)) {
+    APInt Offset(DL.getIndexTypeSizeInBits(Global->getType()), At.Offset, true);
+    if (Constant *C = ConstantFoldLoadFromConstPtr(Global, Ty, Offset, DL))
+      return factOnSight(C, DL);
+  }
+
+  // The unit has not written here, unless through another name for the object.
+  const Function *Owner = ownerOf(At.Object);
+  if ((Owner && Owner != &F) ||
+      !(isa<AllocaInst>(At.Object) ||
+        isa<Argument, GlobalVariable>(getUnderlyingObject(At.Object))))
+    return std::nullopt;
+  if (isa<LoadInst>(Current.Entry)) {
+    Cells.insert({At.Offset, {Ty, *factOnSight(Current.Entry, DL)}});
+    return std::nullopt;
+  }
+  IRBuilder<> B(Current.Entry);
+  LoadInst *Load = B.CreateAlignedLoad(
+      Ty, B.CreatePtrAdd(At.Object, B.getInt64(At.Offset)), Align(1));
+  Result.AddedLoads.push_back(Load);
+  Fact Content = *factOnSight(Load, DL);
+  Cells.insert({At.Offset, {Ty, Content}});
+  return Content;
+}
+
+bool Evaluator::write(const Address &At, Type *Ty, const Fact &Content) {
+  // A callee's parameter is an object only when it is passed by value.
+  bool IsLocal = isa<AllocaInst>(At.Object) ||
+                 (isa<Argument>(At.Object) && ownerOf(At.Object) != &F);
+  if (!IsLocal || overlapsCell(At, Ty))
+    return false;
+  Memory[At.Object].insert_or_assign(At.Offset, Cell{Ty, Content});
+  Current.Written.insert(At.Object);
+  return true;
+}
+
+/// Follows copies of one integer, which is how a wrapped number travels.
+bool Evaluator::copy(const Address &To, const Address &From, uint64_t Bytes) {
+  if (!Bytes || Bytes > MaxCopyBytes)
+    return false;
+  Type *Ty = Type::getIntNTy(F.getContext(), 8 * Bytes);
+  std::optional<Fact> Content = read(From, Ty);
+  return Content && write(To, Ty, *Content);
+}
+
+bool Evaluator::call(CallInst &Call, Frame &Facts) {
+  Function *Callee = Call.getCalledFunction();
+  if (Callee->isDeclaration() || Callee->isInterposable() ||
+      Callee->isVarArg() || modeOf(*Callee) == Mode::Off ||
+      CallStack.size() > MaxCallDepth || is_contained(CallStack, Callee))
+    return false;
+
+  Frame Inner;
+  for (auto [Parameter, Operand] : zip(Callee->args(), Call.args())) {
+    std::optional<Fact> Passed = factOf(Operand, Facts);
+    if (!Passed)
+      return false;
+    if (!Parameter.hasByValAttr())
+      Inner.insert({&Parameter, *Passed});
+    else if (!copy({&Parameter, 0}, std::get<Address>(*Passed),
+                   DL.getTypeStoreSize(Parameter.getParamByValType())))
+      return false;
+  }
+
+  CallStack.push_back(Callee);
+  BasicBlock *From = nullptr, *Block = &Callee->getEntryBlock();
+  while (Block && runBlock(*Block, From, Inner))
+    From = std::exchange(Block, successor(*Block->getTerminator(), Inner));
+  CallStack.pop_back();
+
+  auto *Return = Block ? nullptr : dyn_cast<ReturnInst>(From->getTerminator());
+  if (!Return || !Return->getReturnValue())
+    return Return;
+  std::optional<Fact> Returned = factOf(Return->getReturnValue(), Inner);
+  if (Returned)
+    Facts[&Call] = *Returned;
+  return Returned.has_value();
+}
+
+static bool isHint(const Instruction &I) {
+  return isa<AssumeInst, NoAliasScopeDeclInst, DbgInfoIntrinsic>(I);
+}
+
+bool Evaluator::execute(Instruction &I, Frame &Facts) {
+  if (I.isVolatile() || I.isAtomic())
+    return false;
+  if (auto *Alloca = dyn_cast<AllocaInst>(&I))
+    return Alloca->isStaticAlloca();
+  if (I.isLifetimeStartOrEnd()) {
+    Value *Pointer = *std::prev(cast<CallInst>(I).arg_end());
+    Value *Object = addressOf(Pointer, Facts).Object;
+    Current.Written.insert(Object);
+    return isa<AllocaInst>(Object);
+  }
+  if (auto *Store = dyn_cast<StoreInst>(&I)) {
+    Value *Stored = Store->getValueOperand();
+    std::optional<Fact> Content = factOf(Stored, Facts);
+    return Content && write(addressOf(Store->getPointerOperand(), Facts),
+                            Stored->getType(), *Content);
+  }
+  if (auto *Copy = dyn_cast<MemTransferInst>(&I)) {
+    auto *Bytes = dyn_cast<ConstantInt>(Copy->getLength());
+    return Bytes && copy(addressOf(Copy->getRawDest(), Facts),
+                         addressOf(Copy->getRawSource(), Facts),
+                         Bytes->getLimitedValue());
+  }
+  auto *Call = dyn_cast<CallInst>(&I);
+  if (Call && !isa<IntrinsicInst>(I))
+    return Call->getCalledFunction() && call(*Call, Facts);
+  if (I.mayHaveSideEffects() || I.isTerminator())
+    return false;
+
+  SmallVector<Fact, 3> Operands;
+  for (Value *Operand : Call ? Call->args() : I.operands()) {
+    std::optional<Fact> Known = factOf(Operand, Facts);
+    if (!Known)
+      return false;
+    Operands.push_back(std::move(*Known));
+  }
+  std::optional<Fact> Outcome =
+      isa<LoadInst>(I) ? read(std::get<Address>(Operands[0]), I.getType())
+                       : transfer(I, Operands, DL);
+  if (!Outcome)
+    return false;
+  if (isReduction(I)) {
+    ++Current.Products;
+    IdleSteps = 0;
+  }
+  Facts[&I] = std::move(*Outcome);
+  return true;
+}
+
+/// Null if the instruction is no branch, or its condition is not a constant.
+BasicBlock *Evaluator::successor(Instruction &Branch,
+                                 const Frame &Facts) const {
+  if (!isa<BranchInst, SwitchInst>(Branch))
+    return nullptr;
+  if (Branch.getNumSuccessors() == 1)
+    return Branch.getSuccessor(0);
+  Fact Condition = *factOf(Branch.getOperand(0), Facts);
+  auto *Number = std::get_if<ConstantInt *>(&Condition);
+  if (!Number)
+    return nullptr;
+  if (auto *Switch = dyn_cast<SwitchInst>(&Branch))
+    return Switch->findCaseValue(*Number)->getCaseSuccessor();
+  return Branch.getSuccessor((*Number)->isZero());
+}
+
+/// Runs all but the terminator.
+bool Evaluator::runBlock(BasicBlock &Block, BasicBlock *From, Frame &Facts) {
+  SmallVector<Fact, 4> Incoming;
+  for (PHINode &Phi : Block.phis()) {
+    std::optional<Fact> Known =
+        factOf(Phi.getIncomingValueForBlock(From), Facts);
+    if (!Known)
+      return false;
+    Incoming.push_back(std::move(*Known));
+  }
+  for (auto [Phi, Known] : zip(Block.phis(), Incoming))
+    Facts[&Phi] = std::move(Known);
+
+  for (Instruction &I : Block) {
+    if (--Budget < 0 || ++Steps > MaxUnitSteps || ++IdleSteps > MaxIdleSteps)
+      return false;
+    if (!isa<PHINode>(I) && !I.isTerminator() && !isHint(I) &&
+        !execute(I, Facts))
+      return false;
+  }
+  return true;
+}
+
+void Evaluator::begin(Instruction &Entry) {
+  Current = Unit();
+  Current.Entry = &Entry;
+  Current.Depth = Loops.getLoopDepth(Entry.getParent());
+  Steps = IdleSteps = 0;
+}
+
+void Evaluator::commit() {
+  const Unit &Done = Result.Units.emplace_back(std::move(Current));
+  for (Instruction *I : Done.Body)
+    Result.UnitOf[I] = &Done;
+}
+
+bool Evaluator::visitLoop(Loop &L) {
+  BasicBlock *From = L.getLoopPreheader(), *Block = L.getHeader();
+  if (!From)
+    return false;
+  begin(*From->getTerminator());
+  while (Block && L.contains(Block) && runBlock(*Block, From, Result.Facts))
+    From =
+        std::exchange(Block, successor(*Block->getTerminator(), Result.Facts));
+
+  for (BasicBlock *Member : L.blocks())
+    append_range(Current.Body, make_pointer_range(*Member));
+  if (!Block || L.contains(Block)) {
+    for (Instruction *I : Current.Body)
+      Result.Facts.erase(I);
+    return false;
+  }
+  Current.Exiting = From;
+  Current.Exit = Block;
+  commit();
+  return true;
+}
+
+/// \p From is the block that control comes from, if that is known.
+void Evaluator::visitInstruction(Instruction &I, BasicBlock *From) {
+  if (isHint(I))
+    return;
+  if (auto *Phi = dyn_cast<PHINode>(&I)) {
+    auto Found = From ? Result.Facts.find(Phi->getIncomingValueForBlock(From))
+                      : Result.Facts.end();
+    if (Found == Result.Facts.end())
+      return;
+    Result.Facts.insert({Phi, Fact(Found->second)});
+    begin(I);
+  } else if (begin(I); !execute(I, Result.Facts)) {
+    if (I.mayWriteToMemory() || isa<CallInst>(I))
+      Memory.clear();
+    return;
+  }
+  Current.Body = {&I};
+  commit();
+}
+
+Evaluation Evaluator::run() {
+  for (Loop *L : Loops.getLoopsInPreorder())
+    if (!L->getLoopPreheader())
+      InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false);
+
+  // Memory holds the state at the end of Last.
+  BasicBlock *Last = nullptr;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
+    if (Result.UnitOf.contains(Block->getTerminator()))
+      continue;
+    if (Loop *L = Loops.getLoopFor(Block); L && L->getHeader() == Block) {
+      if (L->getLoopPreheader() != Last)
+        Memory.clear();
+      if (visitLoop(*L)) {
+        Last = Result.Units.back().Exiting;
+        continue;
+      }
+    }
+
+    BasicBlock *From = Block->getUniquePredecessor();
+    const Unit *Left =
+        Last ? Result.UnitOf.lookup(Last->getTerminator()) : nullptr;
+    if (Left && Left->Exit == Block &&
+        all_of(predecessors(Block), [&](BasicBlock *Other) {
+          return Result.UnitOf.lookup(Other->getTerminator()) == Left;
+        }))
+      From = Last;
+    if (!From || From != Last)
+      Memory.clear();
+    for (Instruction &I : *Block)
+      visitInstruction(I, From);
+    Last = Block;
+  }
+  return std::move(Result);
+}
+
+Evaluation evaluate(Function &F, int64_t Budget) {
+  return Evaluator(F, Budget).run();
+}
+
+} // namespace modfold

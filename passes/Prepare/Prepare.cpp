@@ -1,0 +1,157 @@
+#include "modfold/Prepare/Prepare.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// Each round sees the ranges that the one before made provable.
+static constexpr unsigned MaxRounds = 6;
+
+static bool hasWideValue(const Function &F) {
+  return any_of(instructions(F),
+                [](const Instruction &I) { return isWide(&I); });
+}
+
+/// Leaves room for a conversion on each edge where one may belong: after an
+/// invoke, and on the way out of a loop.
+static void tidyControlFlow(Function &F, FunctionAnalysisManager &FAM,
+                            Diagnostics &Report) {
+  flattenBranches(F, Report);
+  FAM.invalidate(F, PreservedAnalyses::none());
+  const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
+  SmallVector<std::pair<Instruction *, unsigned>> Edges;
+  for (BasicBlock &Block : F) {
+    if (Block.getSinglePredecessor())
+      FoldSingleEntryPHINodes(&Block);
+    const Loop *L = Loops.getLoopFor(&Block);
+    Instruction *Exit = Block.getTerminator();
+    for (auto [Index, Next] : enumerate(successors(&Block)))
+      if (isa<InvokeInst>(Exit)
+              ? Index == 0 && Exit->getType()->isIntegerTy()
+              : isa<BranchInst, SwitchInst>(Exit) && L && !L->contains(Next) &&
+                    any_of(make_pointer_range(Next->phis()), isWide))
+        Edges.emplace_back(Exit, Index);
+  }
+  for (auto [Exit, Index] : Edges)
+    SplitCriticalEdge(Exit, Index);
+  FAM.invalidate(F, PreservedAnalyses::none());
+}
+
+/// They would count as exact uses.
+static void removeDeadValues(Function &F) {
+  SmallVector<WeakTrackingVH> Unused;
+  for (Instruction &I : instructions(F))
+    if (isWide(&I) && I.use_empty())
+      Unused.emplace_back(&I);
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
+}
+
+/// Copies field by field, so that each can change form on the way.
+static void splitCopy(const BoundaryCopy &Boundary) {
+  MemTransferInst &Copy = *Boundary.Copy;
+  IRBuilder<> B(&Copy);
+  uint64_t Done = 0;
+  auto At = [&](Value *Base) {
+    return B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Base, Done);
+  };
+  auto Aligned = [&](MaybeAlign Base) {
+    return commonAlignment(Base.valueOrOne(), Done);
+  };
+  auto CopyUpTo = [&](uint64_t End) {
+    // A clone keeps the kind of the copy, which may be one that is never a
+    // call.
+    if (Done < End) {
+      auto *Part = cast<MemTransferInst>(Copy.clone());
+      Part->setDest(At(Copy.getRawDest()));
+      Part->setSource(At(Copy.getRawSource()));
+      Part->setLength(
+          ConstantInt::get(Copy.getLength()->getType(), End - Done));
+      Part->setAttributes(Copy.getAttributes()
+                              .removeParamAttributes(B.getContext(), 0)
+                              .removeParamAttributes(B.getContext(), 1));
+      Part->setDestAlignment(Aligned(Copy.getDestAlign()));
+      Part->setSourceAlignment(Aligned(Copy.getSourceAlign()));
+      Part->setAAMetadata(Copy.getAAMetadata().shift(Done));
+      Part->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+      B.Insert(Part);
+    }
+    Done = End;
+  };
+  for (auto [Offset, Ty] : Boundary.Fields) {
+    CopyUpTo(Offset);
+    Value *Field = B.CreateAlignedLoad(Ty, At(Copy.getRawSource()),
+                                       Aligned(Copy.getSourceAlign()));
+    B.CreateAlignedStore(Field, At(Copy.getRawDest()),
+                         Aligned(Copy.getDestAlign()));
+    Done += Ty->getBitWidth() / 8;
+  }
+  CopyUpTo(cast<ConstantInt>(Copy.getLength())->getZExtValue());
+  Copy.eraseFromParent();
+}
+
+static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
+                           FunctionAnalysisManager &FAM) {
+  Channels Flow(M);
+  Ranges R(M, Flow, FAM);
+  SelectFinder Selects(R, FAM);
+  auto Simpler = [&](Instruction &I) -> Value * {
+    // This finds a modulus that is passed or stored but never changes.
+    if (isWide(&I) && R.of(&I).isPoint())
+      return constantOf(I.getType(), R.of(&I).Min);
+    if (Value *Remainder = simplifyCorrection(I, R, FAM))
+      return Remainder;
+    if (!isWide(&I))
+      return nullptr;
+    return I.isIntDivRem() ? simplifyDivision(I, R) : Selects.simplify(I);
+  };
+
+  // The ranges are kept by address, so nothing is erased until the end.
+  SmallVector<WeakTrackingVH> Replaced;
+  for (Function *F : Functions)
+    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(F))
+      for (Instruction &I : *Block)
+        if (Value *New = R.order(&I) && !I.use_empty() ? Simpler(I) : nullptr) {
+          if (isa<Instruction>(New) && !R.order(New))
+            New->takeName(&I);
+          if (auto *Division = dyn_cast<BinaryOperator>(New);
+              Division && Division->isIntDivRem() && I.isIntDivRem() &&
+              isPublic(I))
+            markPublic(*Division);
+          I.replaceAllUsesWith(New);
+          Replaced.emplace_back(&I);
+        }
+  bool Changed = !Replaced.empty();
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Replaced);
+  return Changed;
+}
+
+void prepare(Module &M, FunctionAnalysisManager &FAM, Diagnostics &Report) {
+  for (const BoundaryCopy &Boundary : findPrivateMemory(M).BoundaryCopies)
+    splitCopy(Boundary);
+  SmallVector<Function *> Functions;
+  for (Function &F : functionsOf(M)) {
+    if (!hasWideValue(F))
+      continue;
+    Functions.push_back(&F);
+    tidyControlFlow(F, FAM, Report);
+    spellCarries(F);
+    removeDeadValues(F);
+  }
+  for (unsigned Round = 0; Round < MaxRounds; ++Round) {
+    for (Function *F : Functions)
+      unifyModuli(*F);
+    if (!simplifyValues(M, Functions, FAM))
+      break;
+  }
+}
+
+} // namespace modfold

@@ -1,0 +1,85 @@
+// Tells users what in their source costs time, and what to change.
+
+#include "modfold/IR/Wide.h"
+#include "modfold/Ring/Lift.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+
+static void explainWrap(Instruction &Wraps, const std::string &Modulus,
+                        Diagnostics &Report) {
+  bool Subtracts =
+      Wraps.getOpcode() == Instruction::Sub ||
+      match(&Wraps, m_c_Add(m_Sub(m_Value(), m_Value()), m_Value()));
+  StringRef Kind = Subtracts                               ? "difference"
+                   : Wraps.getOpcode() == Instruction::Add ? "sum"
+                                                           : "product";
+  Report.noticed(Wraps, "Wrap",
+                 "this " + Kind + " can wrap at " + Twine(widthOf(&Wraps)) +
+                     " bits before it is reduced modulo " + Modulus +
+                     ", and the wrap is kept; if it is not meant, " +
+                     (Subtracts ? "reduce the subtracted value first"
+                                : "cast an operand to a wider type"));
+}
+
+/// What finally uses \p StandIn, past the casts that fit it to its user.
+static Instruction *finalUser(Instruction *StandIn) {
+  auto *User = cast<Instruction>(StandIn->user_back());
+  while (User->getType()->isIntegerTy() && lowBitsOf(User).Source != User &&
+         !User->use_empty())
+    User = cast<Instruction>(User->user_back());
+  return User;
+}
+
+static StringRef exactUse(const Instruction *User) {
+  if (isa<StoreInst>(User))
+    return "it is stored where other code may read it, or read as another "
+           "type; work in a local variable and store it at the end";
+  if (isa<CallBase, ReturnInst>(User))
+    return "it passes to or from a function that other code may call; make "
+           "the function static, or define it in this file";
+  if (isa<ICmpInst>(User))
+    return "it is compared; compare outside the loop if you can";
+  if (isa<PHINode, SelectInst>(User))
+    return "it is merged with a value that may not be reduced; reduce that "
+           "value first";
+  return "its bits are used, or it enters arithmetic that can wrap or has "
+         "another modulus";
+}
+
+void explain(const Region &G, const Ranges &R, FunctionAnalysisManager &FAM,
+             Diagnostics &Report) {
+  std::string Modulus = describeModulus(G.Modulus);
+  for (const Node &N : G.Nodes) {
+    auto *Wraps = dyn_cast_or_null<BinaryOperator>(N.Source);
+    if (N.Is != Node::Leaf || !Wraps || !isWide(Wraps) ||
+        !is_contained({Instruction::Add, Instruction::Sub, Instruction::Mul},
+                      Wraps->getOpcode()))
+      continue;
+    bool IsNegative =
+        R.of(Wraps).Min.isNegative() && any_of(Wraps->users(), [](User *U) {
+          return match(U, m_URem(m_Value(), m_Value()));
+        });
+    // A signed overflow is undefined, so the user has promised there is none.
+    if (IsNegative || (!R.definition(Wraps) && !Wraps->hasNoSignedWrap()))
+      explainWrap(*Wraps, Modulus, Report);
+  }
+
+  // With no product, a full reduction is all that the source asks for.
+  if (none_of(G.Nodes, std::mem_fn(&Node::hasProduct)))
+    return;
+  for (const Sink &S : G.Sinks)
+    if (S.StandIn && !S.StandIn->use_empty() &&
+        FAM.getResult<LoopAnalysis>(*S.StandIn->getFunction())
+            .getLoopFor(S.StandIn->getParent()))
+      Report.missed(*finalUser(S.StandIn), "Exact",
+                    "a value is fully reduced modulo " + Modulus +
+                        " inside a loop because " +
+                        exactUse(finalUser(S.StandIn)));
+}
+
+} // namespace modfold

@@ -1,0 +1,318 @@
+// Builds regions from the results of the analyses.
+
+#include "modfold/Ring/Region.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+
+std::optional<BigInt> Node::constant() const {
+  if (Is != Sum || Terms.size() > 1 ||
+      (!Terms.empty() && !Terms[0].Factors.empty()))
+    return std::nullopt;
+  return Terms.empty() ? 0 : Terms[0].Coefficient;
+}
+
+bool Node::hasProduct() const {
+  return any_of(Terms, [](const Term &T) { return T.Factors.size() == 2; });
+}
+
+std::optional<BigInt> Region::kernelModulus() const {
+  return widthOf(Modulus) <= MaxUnrolledBits ? constantValue(Modulus)
+                                             : std::nullopt;
+}
+
+void Region::normalise(SmallVectorImpl<Term> &Terms) const {
+  for (Term &T : Terms)
+    sort(T.Factors);
+  sort(Terms, [](const Term &A, const Term &B) {
+    return A.Factors.size() != B.Factors.size()
+               ? A.Factors.size() > B.Factors.size()
+               : A.Factors < B.Factors;
+  });
+  SmallVector<Term, 2> Collected;
+  for (Term &T : Terms)
+    if (!Collected.empty() && Collected.back().Factors == T.Factors)
+      Collected.back().Coefficient += T.Coefficient;
+    else
+      Collected.push_back(std::move(T));
+  if (std::optional<BigInt> M = constantValue(Modulus))
+    for (Term &T : Collected)
+      if (T.Coefficient.abs() > *M >> 1)
+        T.Coefficient = (T.Coefficient + (*M >> 1)) % *M - (*M >> 1);
+  erase_if(Collected, [](const Term &T) { return T.Coefficient.isZero(); });
+  Terms = std::move(Collected);
+}
+
+namespace {
+
+class RegionBuilder {
+public:
+  RegionBuilder(const Channels &Flow, const Ranges &R,
+                const ReductionAnalysis &Reductions, Frequencies &Often,
+                FunctionAnalysisManager &FAM)
+      : Flow(Flow), R(R), Reductions(Reductions), Often(Often), FAM(FAM) {}
+  std::vector<Region> run(Module &M);
+
+private:
+  /// Whether \p U passes a residue from one part of a region to another.
+  bool isInternal(const Use &U) const {
+    Value *Demand = Reductions.demandOf(U);
+    return Demand && Demand == Reductions.residueOf(U);
+  }
+  void partition(ArrayRef<Value *> Residues);
+  void addStandIns(Value *V);
+  void addNode(Value *V);
+  void addSinks(Value *V);
+  void addInputs(const Channel &Into);
+
+  Site site(Instruction *Before, const Instruction *Like = nullptr);
+  Instruction *conversionPoint(Value *V, Instruction *User);
+  unsigned add(Node N);
+  unsigned sum(SmallVector<Term, 2> Terms, const Site &At);
+  unsigned leaf(Value *V, const Interval &Range, Instruction *User);
+  unsigned meaning(Use &U, Instruction *User);
+  unsigned reading(Use &U, const Interval &Window);
+  Interval rangeOf(Value *V) const;
+
+  const Channels &Flow;
+  const Ranges &R;
+  const ReductionAnalysis &Reductions;
+  Frequencies &Often;
+  FunctionAnalysisManager &FAM;
+
+  std::vector<Region> Regions;
+  DenseMap<Value *, unsigned> NodeOf;
+  DenseMap<Value *, Polynomial> Definitions;
+  DenseMap<Value *, SmallVector<Instruction *, 1>> StandIns;
+  DenseMap<Value *, Value *> Originals;
+  std::map<std::tuple<Region *, Value *, BasicBlock *, BigInt>, unsigned>
+      Leaves;
+  Region *G = nullptr;
+};
+
+} // namespace
+
+void RegionBuilder::partition(ArrayRef<Value *> Residues) {
+  DenseMap<Value *, unsigned> Number;
+  for (Value *V : Residues)
+    Number.try_emplace(V, Number.size());
+  IntEqClasses Classes(Residues.size());
+  for (Value *V : Residues) {
+    Classes.join(Number[V], Number[Flow.leader(V)]);
+    for (Use &U : V->uses())
+      if (isInternal(U)) {
+        const Channel *Into = Flow.fedBy(U);
+        Classes.join(Number[V], Number[Into ? Into->leader() : U.getUser()]);
+      }
+  }
+  Classes.compress();
+  Regions.resize(Classes.getNumClasses());
+  for (auto [Index, V] : enumerate(Residues)) {
+    Region &Owner = Regions[Classes[Index]];
+    Owner.Modulus = Reductions.residueOf(V);
+    Owner.Replaces.push_back(V);
+    if (!Owner.Remainder && modulusOf(V))
+      Owner.Remainder = cast<Instruction>(V);
+  }
+}
+
+Site RegionBuilder::site(Instruction *Before, const Instruction *Like) {
+  DebugLoc Location = (Like ? Like : Before)->getDebugLoc();
+  // Arithmetic may come before the load of its modulus.
+  auto *Modulus = dyn_cast<Instruction>(G->Modulus);
+  if (Modulus && !FAM.getResult<DominatorTreeAnalysis>(*Modulus->getFunction())
+                      .dominates(Modulus, Before))
+    Before = pointAfter(Modulus);
+  return {Before, Location, Often.of(*Before->getParent())};
+}
+
+/// Beside the definition of \p V, unless its user runs less often.
+Instruction *RegionBuilder::conversionPoint(Value *V, Instruction *User) {
+  Instruction *After = pointAfter(V);
+  BasicBlock &Block = *User->getParent();
+  if (After && (After->getParent() == &Block || isa<CatchSwitchInst>(User) ||
+                Often.of(*After->getParent()) <= Often.of(Block)))
+    return After;
+  return &*Block.getFirstInsertionPt();
+}
+
+void RegionBuilder::addStandIns(Value *V) {
+  SmallVector<Use *> Exact;
+  for (Use &U : V->uses())
+    if (!isInternal(U))
+      Exact.push_back(&U);
+  SmallDenseMap<BasicBlock *, Instruction *> ByBlock;
+  for (Use *U : Exact) {
+    Instruction *Point = conversionPoint(V, pointOfUse(*U));
+    Instruction *&StandIn = ByBlock[Point->getParent()];
+    if (!StandIn) {
+      StandIn = new FreezeInst(V, "", Point->getIterator());
+      StandIn->setDebugLoc(pointOfUse(*U)->getDebugLoc());
+      StandIns[V].push_back(StandIn);
+      Originals[StandIn] = V;
+    }
+    U->set(StandIn);
+  }
+}
+
+Interval RegionBuilder::rangeOf(Value *V) const {
+  Value *Original = Originals.lookup(V);
+  return R.of(Original ? Original : V);
+}
+
+unsigned RegionBuilder::add(Node N) {
+  G->Nodes.push_back(std::move(N));
+  return G->Nodes.size() - 1;
+}
+
+unsigned RegionBuilder::sum(SmallVector<Term, 2> Terms, const Site &At) {
+  for (Term &T : Terms)
+    erase_if(T.Factors, [&](unsigned Factor) {
+      std::optional<BigInt> Known = G->Nodes[Factor].constant();
+      // Without a modulus to reduce them, repeated squares would grow for ever.
+      if (!Known ||
+          (!isa<Constant>(G->Modulus) && T.Coefficient.abs() > 1 &&
+           T.Coefficient.bits() + Known->bits() > 2 * widthOf(G->Modulus)))
+        return false;
+      T.Coefficient *= *Known;
+      return true;
+    });
+  G->normalise(Terms);
+  if (Terms.size() == 1 && Terms[0].Factors.size() == 1 &&
+      Terms[0].Coefficient == 1)
+    return Terms[0].Factors[0];
+  Node N{Node::Sum, At};
+  N.Terms = std::move(Terms);
+  return add(std::move(N));
+}
+
+/// The number in \p Range that has the bits of \p V.
+unsigned RegionBuilder::leaf(Value *V, const Interval &Range,
+                             Instruction *User) {
+  if (Range.isPoint() || isa<UndefValue>(V))
+    return sum({{Range.Min}}, site(User));
+  Site At = site(conversionPoint(V, User), User);
+  BigInt Bias = std::max<BigInt>(-Range.Min, 0);
+  auto [It, IsNew] = Leaves.try_emplace({G, V, At.Before->getParent(), Bias});
+  if (IsNew) {
+    unsigned Entered = add({Node::Leaf, At, V, Bias, Range.Max + Bias});
+    It->second = sum({{1, {Entered}}, {-Bias}}, At);
+  }
+  return It->second;
+}
+
+unsigned RegionBuilder::meaning(Use &U, Instruction *User) {
+  if (isInternal(U))
+    return NodeOf.at(U);
+  if (stripExtensions(U) == G->Modulus && !rangeOf(U).Min.isNegative())
+    return sum({}, site(User));
+  return leaf(U, rangeOf(U), User);
+}
+
+/// The number in \p Window that has the bits of \p U.
+unsigned RegionBuilder::reading(Use &U, const Interval &Window) {
+  Instruction *User = pointOfUse(U);
+  Interval Range = rangeOf(U);
+  unsigned Bits = widthOf(U);
+  if (std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits))
+    return sum({{1, {meaning(U, User)}}, {*Offset}}, site(User));
+  if (!G->kernelModulus() || !modulusOf(User) || !Window.Min.isZero() ||
+      (Range.Max - Range.Min).bits() + 2 * NarrowBits > Bits)
+    return leaf(U, Window, User);
+  // A short difference that may wrap in a long type: the wrap adds 2^Bits.
+  Value *Wraps = IRBuilder<>(User).CreateIsNeg(U);
+  return sum({{1, {leaf(U, Range, User)}},
+              {BigInt::powerOfTwo(Bits), {leaf(Wraps, {0, 1}, User)}}},
+             site(User));
+}
+
+void RegionBuilder::addNode(Value *V) {
+  if (const Channel *Via = Flow.behind(V)) {
+    // The planner sizes a select by its inputs, so they come first.
+    if (isa<SelectInst>(V))
+      addInputs(*Via);
+    Node N{Node::Join, site(pointAfter(V)), V};
+    N.Via = Via;
+    if (Via->Memory && V == Via->leader())
+      for (unsigned Index : seq<unsigned>(Via->Memory->Initial.size())) {
+        BigInt Bits = initialValue(*Via->Memory, Index);
+        N.Initial.push_back(
+            Bits > R.of(V).Max ? Bits - BigInt::powerOfTwo(widthOf(V)) : Bits);
+      }
+    NodeOf[V] = add(std::move(N));
+    return;
+  }
+  auto *I = cast<Instruction>(V);
+  if (modulusOf(I)) {
+    unsigned Dividend = reading(I->getOperandUse(0), dividendWindow(*I));
+    G->Nodes[Dividend].Reduced = true;
+    NodeOf[V] = Dividend;
+    return;
+  }
+  const Polynomial &Definition = Definitions.at(V);
+  SmallVector<Term, 2> Terms{{Definition.Constant}};
+  Use *Operand = I->op_begin();
+  for (const Monomial &M : Definition.Monomials) {
+    Term &T = Terms.emplace_back(Term{M.Coefficient});
+    for (size_t Left = M.Factors.size(); Left; --Left) {
+      while (isa<ConstantInt>(*Operand))
+        ++Operand;
+      T.Factors.push_back(meaning(*Operand++, I));
+    }
+  }
+  NodeOf[V] = sum(std::move(Terms), site(I));
+}
+
+void RegionBuilder::addSinks(Value *V) {
+  for (Instruction *StandIn : StandIns.lookup(V))
+    G->Sinks.push_back(
+        {NodeOf.at(V), site(StandIn), nullptr, nullptr, StandIn});
+  const Channel *Into = Flow.behind(V);
+  if (Into && V == Into->leader() && !isa<SelectInst>(V))
+    addInputs(*Into);
+}
+
+void RegionBuilder::addInputs(const Channel &Into) {
+  for (Use *Input : Into.Inputs) {
+    unsigned From = reading(*Input, R.of(Into.leader()));
+    G->Sinks.push_back({From, site(pointOfUse(*Input)), Input, &Into});
+  }
+}
+
+std::vector<Region> RegionBuilder::run(Module &M) {
+  std::vector<Value *> Residues;
+  for (Function &F : M)
+    append_range(Residues, Reductions.residuesIn(F));
+  partition(Residues);
+  // The ranges know nothing of stand-ins, so ask before there are any.
+  for (Value *V : Residues)
+    if (std::optional<Polynomial> Definition = R.definition(V))
+      Definitions.try_emplace(V, std::move(*Definition));
+  for (Value *V : Residues)
+    addStandIns(V);
+  for (Region &Each : Regions) {
+    G = &Each;
+    for (Value *V : G->Replaces)
+      addNode(V);
+    for (Value *V : G->Replaces)
+      addSinks(V);
+  }
+  return std::move(Regions);
+}
+
+std::vector<Region> findRegions(Module &M, const Channels &Flow,
+                                const Ranges &R,
+                                const ReductionAnalysis &Reductions,
+                                Frequencies &Often,
+                                FunctionAnalysisManager &FAM) {
+  return RegionBuilder(Flow, R, Reductions, Often, FAM).run(M);
+}
+
+} // namespace modfold

@@ -1,0 +1,96 @@
+#include "modfold/Ring/Vector/Cost.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Kernel/BuildRecipe.h"
+#include "modfold/Target/Target.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+
+namespace modfold::lanes {
+
+/// Work outside a loop is spread over this many iterations.
+static constexpr unsigned AssumedIterations = 16;
+/// For one limb of a gather, and for one word between a register and a lane.
+static constexpr LaneCost Permute{2, 20}, Transfer{4, 32};
+
+/// Other processors run a 512-bit multiplication as two halves.
+static bool hasFullWidth(const Function &F) {
+  StringRef Processor = F.getFnAttribute("tune-cpu").getValueAsString();
+  if (Processor.empty())
+    Processor = F.getFnAttribute("target-cpu").getValueAsString();
+  unsigned Generation = 0;
+  return Processor.consume_front("znver") &&
+         !Processor.getAsInteger(10, Generation) && Generation >= 5;
+}
+
+unsigned VectorCostModel::kernelCost(const KernelSpec &Spec,
+                                     const Function &F) {
+  unsigned LimbBits = Target::of(F).limbBits();
+  auto [Known, IsNew] =
+      KernelCosts.try_emplace(Spec.str() + ' ' + std::to_string(LimbBits));
+  if (IsNew)
+    // Carry chains hold scalar kernels to about three instructions a cycle.
+    Known->second = estimateCost(buildRecipe(Spec, LimbBits), LimbBits) * 4 / 3;
+  return Known->second;
+}
+
+unsigned VectorCostModel::scalarCost(const Region &R) {
+  unsigned Cost = 0;
+  for (const Instruction *I : R.Replaced)
+    if (const KernelSpec *Spec = Specs[I])
+      Cost += kernelCost(*Spec, *R.Block->getParent());
+    else if (isa<SelectInst>(I))
+      Cost += 2 * divideCeil(widthOf(I), 64);
+  return Cost;
+}
+
+LaneCost VectorCostModel::stepCost(const PackStep &Step, const Function &F) {
+  if (!Step.Kernel)
+    return {};
+  LaneCost Cost = estimateCost(*Step.Kernel);
+  if (!Step.Gathers.empty()) {
+    unsigned Limbs = Step.Kernel->Operands.back().Limbs.size();
+    Cost.Work += Permute.Work * Limbs * Step.Gathers.size();
+    Cost.Latency += Permute.Latency;
+  }
+  bool Leaves = Step.Op == PackStep::Leave;
+  for (const Value *V : Step.Values) {
+    if (!V || isa<Constant>(V))
+      continue;
+    Cost.Work += Transfer.Work * divideCeil(widthOf(V), 64);
+    if (Leaves)
+      Cost.Work += kernelCost(exitSpec(*Specs[V], Step.Format), F);
+  }
+  if (!Step.Values.empty())
+    Cost.Latency += Transfer.Latency;
+  return Cost;
+}
+
+unsigned VectorCostModel::vectorCost(const Plan &P, const Region &R) {
+  const Function &F = *R.Block->getParent();
+  unsigned Halves = P.Lanes == 8 && !hasFullWidth(F) ? 2 : 1;
+  unsigned Work = 0, Outside = 0, Longest = 0;
+  std::vector<unsigned> Ready(P.Steps.size());
+  for (auto [Pack, Step] : enumerate(P.Steps)) {
+    LaneCost Cost = stepCost(Step, F);
+    if (Step.Values.empty())
+      Cost.Work *= Halves;
+    unsigned Time = std::max(Cost.Work, Cost.Latency), Start = 0;
+    if (Step.Where != PackStep::InBlock) {
+      Outside += Time;
+      continue;
+    }
+    for (unsigned Operand : Step.Operands)
+      Start = std::max(Start, Ready[Operand]);
+    for (const Gather &G : Step.Gathers)
+      Start = std::max({Start, Ready[G.Packs.front()], Ready[G.Packs.back()]});
+    Ready[Pack] = Start + Time;
+    Longest = std::max(Longest, Ready[Pack]);
+    Work += Cost.Work;
+  }
+  return std::max(Work, Longest) + std::min(Work, Longest) / 8 +
+         Outside / AssumedIterations;
+}
+
+} // namespace modfold::lanes

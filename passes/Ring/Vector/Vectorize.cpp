@@ -1,0 +1,170 @@
+#include "modfold/Ring/Vector/Vectorize.h"
+#include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Options.h"
+#include "modfold/Ring/Vector/Cost.h"
+#include "modfold/Ring/Vector/Emit.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BasicAliasAnalysis.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace modfold::lanes;
+
+namespace modfold {
+namespace {
+
+class Vectorizer {
+public:
+  explicit Vectorizer(Diagnostics &Diags) : Diags(Diags), Costs(Specs) {}
+
+  void run(BasicBlock &Block, AAResults &Aliases);
+
+private:
+  const LaneField *fieldOf(const RingGraph &Graph);
+  std::optional<Plan> choosePlan(const Region &R, const LaneField &Field);
+  void run(const Region &R, const Instruction &At);
+
+  Diagnostics &Diags;
+  LaneCount Forced = options().Lanes;
+  SpecCache Specs;
+  VectorCostModel Costs;
+  std::map<std::pair<BigInt, unsigned>, std::optional<LaneField>> Fields;
+  Helpers Outlined;
+};
+
+const LaneField *Vectorizer::fieldOf(const RingGraph &Graph) {
+  auto [Known, IsNew] = Fields.try_emplace({Graph.Modulus, Graph.RBits});
+  if (IsNew)
+    Known->second = LaneField::choose(Graph.Modulus, Graph.RBits);
+  return Known->second ? &*Known->second : nullptr;
+}
+
+std::optional<Plan> Vectorizer::choosePlan(const Region &R,
+                                           const LaneField &Field) {
+  // Vectors of four lanes need a further feature.
+  SmallVector<LaneCount, 2> Choices = {LaneCount::Four, LaneCount::Eight};
+  if (!hasFeature(*R.Block->getParent(), "avx512vl"))
+    Choices = {LaneCount::Eight};
+  if (Forced != LaneCount::Auto)
+    return planRegion(R, Field, unsigned(std::max(Forced, Choices[0])), Specs);
+
+  std::optional<Plan> Best;
+  unsigned BestCost = Costs.scalarCost(R);
+  for (LaneCount Lanes : Choices) {
+    std::optional<Plan> P = planRegion(R, Field, unsigned(Lanes), Specs);
+    unsigned Cost = P ? Costs.vectorCost(*P, R) : BestCost;
+    if (Cost < BestCost) {
+      Best = std::move(P);
+      BestCost = Cost;
+    }
+  }
+  return Best;
+}
+
+void Vectorizer::run(const Region &R, const Instruction &At) {
+  unsigned Products = 0, Depth = 0;
+  for (const Round &Together :
+       scheduleRounds(R.Graph, R.neededNodes(), unsigned(LaneCount::Eight)))
+    if (R.Graph[Together.front()].Op == RingNode::Product) {
+      Products += Together.size();
+      ++Depth;
+    }
+  // A chain gains nothing, so spare it the search for a layout.
+  bool IsCandidate = Products > (Forced == LaneCount::Auto ? Depth : 0);
+  const LaneField *Field = IsCandidate ? fieldOf(R.Graph) : nullptr;
+  if (!Field)
+    return;
+
+  std::optional<Plan> Best = choosePlan(R, *Field);
+  std::string Subject = std::to_string(Products) + " products modulo " +
+                        readable(R.Graph.Modulus);
+  if (!Best)
+    return Diags.noticed(At, "Scalar",
+                         Subject + " are quicker without AVX-512 IFMA");
+  if (std::optional<std::string> Flaw = findFlaw(*Best))
+    return Diags.fallback(At, "the checker rejected the vector code for " +
+                                  Subject + ", so they stay scalar (" + *Flaw +
+                                  ")");
+
+  unsigned Rounds = count_if(Best->Steps, [](const PackStep &Step) {
+    return Step.Op == PackStep::Multiply;
+  });
+  Diags.applied(At, "Vectorized",
+                Subject + " take " + Twine(Rounds) +
+                    (Rounds == 1 ? " round" : " rounds") + " of " +
+                    Twine(Best->Lanes) + " AVX-512 IFMA lanes, on " +
+                    Twine(Field->Layout.Limbs) + " limbs of " +
+                    Twine(Field->Layout.Radix) + " bits");
+  emitPlan(*Best, R, Specs, Outlined);
+}
+
+void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
+  // Each kernel call is offered to one region.
+  SmallPtrSet<Instruction *, 32> Free;
+  std::vector<CallInst *> Seeds;
+  for (Instruction &I : Block)
+    if (const KernelSpec *Spec = Specs[&I]) {
+      Free.insert(&I);
+      if (canSeedRegion(*Spec))
+        Seeds.push_back(cast<CallInst>(&I));
+    }
+
+  auto IsFree = [&](Instruction *I) { return Free.contains(I); };
+  for (CallInst *Seed : Seeds) {
+    if (!IsFree(Seed))
+      continue;
+    Region R = findRegion(*Seed, IsFree, Specs, Aliases);
+    for (Instruction *Member : R.Members)
+      Free.erase(Member);
+    run(R, *Seed);
+  }
+}
+
+/// A region lies within one block, and keeps its state in vectors only if that
+/// block is a whole loop, with the test at its end.
+void lengthenBlocks(Function &F, FunctionAnalysisManager &FAM) {
+  auto MergeBlocks = [&] {
+    removeUnreachableBlocks(F);
+    for (BasicBlock &Block : make_early_inc_range(F))
+      MergeBlockIntoPredecessor(&Block);
+    FAM.invalidate(F, PreservedAnalyses::none());
+  };
+  MergeBlocks();
+  createFunctionToLoopPassAdaptor(LoopRotatePass()).run(F, FAM);
+  MergeBlocks();
+}
+
+} // namespace
+
+void vectorize(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
+  auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  Vectorizer V(Diags);
+  for (Function &F : functionsOf(M)) {
+    if (!mayUseIFMA(F) ||
+        none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
+      continue;
+    lengthenBlocks(F, FAM);
+    // Without a dominator tree, this stays valid as blocks are added.
+    const TargetLibraryInfo &Library = FAM.getResult<TargetLibraryAnalysis>(F);
+    BasicAAResult Basic(M.getDataLayout(), F, Library,
+                        FAM.getResult<AssumptionAnalysis>(F));
+    AAResults Aliases(Library);
+    Aliases.addAAResult(Basic);
+    for (BasicBlock &Block : F)
+      V.run(Block, Aliases);
+    FAM.invalidate(F, PreservedAnalyses::none());
+  }
+}
+
+} // namespace modfold
