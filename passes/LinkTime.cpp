@@ -119,9 +119,9 @@ static void moveTo(Module &M, GlobalObject &G) {
 void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
   FunctionSet Copied = functionsToCopy(M);
   if (!all_of(Copied, canForwardToCopy))
-    return runLateSteps(M, AM);
+    return runLatePasses(M, AM);
   std::unique_ptr<Module> Copy = copyOf(M, Copied);
-  runLateSteps(*Copy, AM);
+  runLatePasses(*Copy, AM);
   AM.clear(*Copy, Copy->getName());
 
   Helpers Switches;

@@ -1,155 +1,203 @@
 #include "modfold/Pipeline.h"
-#include "modfold/IR/Modes.h"
-#include "modfold/IR/Options.h"
-#include "modfold/Lower/Expand.h"
+#include "modfold/Analysis/Reduction.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/Lower/Lower.h"
-#include "modfold/Lower/RunTime/Dynamic.h"
-#include "modfold/Prepare/Annotations.h"
-#include "modfold/Prepare/Calls/Features.h"
-#include "modfold/Prepare/Calls/Pairs.h"
 #include "modfold/Prepare/Capture.h"
-#include "modfold/Prepare/Idioms/Bytes.h"
-#include "modfold/Prepare/Powers/Exponentiation.h"
+#include "modfold/Prepare/Passes.h"
 #include "modfold/Prepare/Prepare.h"
-#include "modfold/Ring/Lift.h"
-#include "modfold/Ring/Schedule.h"
-#include "modfold/Ring/Vector/Vectorize.h"
-#include "llvm/IR/Module.h"
+#include "modfold/Ring/Passes.h"
+#include "modfold/Target/Target.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 namespace modfold {
 
-/// Drops what was known before the last step.
-static FunctionAnalysisManager &fresh(Module &M, ModuleAnalysisManager &AM) {
-  AM.invalidate(M, PreservedAnalyses::none());
-  return AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+template <typename... Passes>
+static void run(Module &M, ModuleAnalysisManager &AM, Passes... InOrder) {
+  ModulePassManager PM;
+  (PM.addPass(std::move(InOrder)), ...);
+  PM.run(M, AM);
 }
 
-static Reach lazyReach() {
-  if (!options().Incomplete)
-    return Reach::Expression;
-  return options().AcrossPhis ? Reach::Module : Reach::Block;
-}
-
-static void reduce(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report,
-                   Reach Limit, std::optional<Strategy> Only = std::nullopt) {
+static void lift(Module &M, ModuleAnalysisManager &AM,
+                 std::optional<Strategy> Only = std::nullopt) {
   if (options().MaxFolds &&
-      Only.value_or(Strategy::Crandall) == Strategy::Crandall)
-    foldPartly(M, fresh(M, AM), options().MaxFolds);
-  lift(M, fresh(M, AM), Report, Limit, Only);
-  // What is left of these is needed with its sign.
-  if (expandSignedRemainders(M)) {
-    prepare(M, fresh(M, AM), Report);
-    lift(M, fresh(M, AM), Report, Limit, Only);
+      Only.value_or(Strategy::Crandall) == Strategy::Crandall) {
+    foldPartly(M, AM);
+    freshAnalyses(M, AM);
   }
-  if (Only.value_or(Strategy::Barrett) == Strategy::Barrett)
-    liftQuotients(M, fresh(M, AM));
+  run(M, AM, LiftPass{{}, Only});
 }
 
-static void liftModule(Module &M, ModuleAnalysisManager &AM,
-                       Diagnostics &Report) {
-  release(M);
-  specializeCalls(M, fresh(M, AM));
-  FunctionAnalysisManager &FAM = fresh(M, AM);
-  for (Function &F : functionsOf(M)) {
-    passByReference(F);
-    combineByteAccesses(F, FAM);
+static void prepareAndLift(Module &M, ModuleAnalysisManager &AM) {
+  run(M, AM, PreparePass(), PowersPass());
+  if (options().Incomplete && options().AcrossPhis) {
+    separateStartingValues(M, functionAnalyses(M, AM));
+    freshAnalyses(M, AM);
   }
-  prepare(M, fresh(M, AM), Report);
-  // These two need to know which moduli are constants.
-  bool Inlined = inlineModularHelpers(M, fresh(M, AM), Report);
-  if (useRangeChecks(M) || Inlined)
-    prepare(M, fresh(M, AM), Report);
-  fresh(M, AM);
-  rewriteExponentiations(M, AM, Report);
-  if (lazyReach() == Reach::Module)
-    separateStartingValues(M, fresh(M, AM));
-  reduce(M, AM, Report, lazyReach());
-  scheduleKernels(M);
-  fresh(M, AM);
+  lift(M, AM);
 }
 
-void runEarlySteps(Module &M, ModuleAnalysisManager &AM) {
-  Diagnostics Report;
-  assignModes(M, Report);
-  joinPairs(M);
-  inheritFeatures(M);
-  requestInlining(M);
-  for (Function &F : functionsOf(M)) {
-    flattenBranches(F, Report);
-    capture(F);
-  }
+/// A signed remainder that is still there is needed with its sign. It becomes
+/// an unsigned one, which has its turn in the ring.
+static bool liftSignedRemainders(Module &M, ModuleAnalysisManager &AM,
+                                 std::optional<Strategy> Only) {
+  if (!expandSignedRemainders(M))
+    return false;
+  prepare(M, AM);
+  run(M, AM, LiftPass{{}, Only});
+  return true;
 }
 
-void runLateSteps(Module &M, ModuleAnalysisManager &AM) {
-  Diagnostics Report;
-  liftModule(M, AM, Report);
-  vectorize(M, AM, Report);
-  lowerDynamic(M, AM, Report);
-  lowerModule(M, AM, Report);
+static void reduceIncompletely(Module &M, ModuleAnalysisManager &AM,
+                               std::optional<Strategy> Only = std::nullopt) {
+  run(M, AM, IncompleteReductionPass{{}, Only});
+  if (liftSignedRemainders(M, AM, Only))
+    run(M, AM, IncompleteReductionPass{{}, Only});
 }
 
-void runLift(Module &M, ModuleAnalysisManager &AM) {
-  Diagnostics Report;
-  liftModule(M, AM, Report);
+static void plan(Module &M, ModuleAnalysisManager &AM) {
+  run(M, AM, CombinePass(), ChoosePass(), CrandallReductionPass(),
+      SolinasReductionPass(), MontgomeryReductionPass(),
+      BarrettReductionPass());
 }
 
-void runDynamic(Module &M, ModuleAnalysisManager &AM) {
-  Diagnostics Report;
-  lowerDynamic(M, AM, Report);
+void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
+  prepareAndLift(M, AM);
+  reduceIncompletely(M, AM);
+  plan(M, AM);
+  run(M, AM, SchedulePass(), VectorizePass(), LowerPass());
 }
 
-void runLowering(Module &M, ModuleAnalysisManager &AM) {
-  Diagnostics Report;
-  lowerDynamic(M, AM, Report);
-  lowerModule(M, AM, Report);
+// What a name means to opt. On ring IR a reduction pass does only its own part.
+// On plain IR it lifts first, and expands afterwards.
+
+static void runAll(Module &M, ModuleAnalysisManager &AM) {
+  run(M, AM, CapturePass());
+  runLatePasses(M, AM);
 }
 
-void runVectorize(Module &M, ModuleAnalysisManager &AM) {
-  Diagnostics Report;
-  vectorize(M, AM, Report);
+template <typename Pass>
+static void runOne(Module &M, ModuleAnalysisManager &AM) {
+  run(M, AM, Pass());
 }
 
-static void reduceAlone(Module &M, ModuleAnalysisManager &AM, Reach Limit,
-                        std::optional<Strategy> Only) {
-  Diagnostics Report;
-  prepare(M, fresh(M, AM), Report);
-  reduce(M, AM, Report, Limit, Only);
-  lowerResidues(M, AM, Report);
-  expandKernels(M);
+/// Sums that have no plan by now would become long divisions.
+template <typename Pass>
+static void runPlanned(Module &M, ModuleAnalysisManager &AM) {
+  if (hasRingOps(M, [](const RingOp &Op) { return !Op.Planned; }))
+    plan(M, AM);
+  run(M, AM, Pass());
 }
 
-void runStrategy(Module &M, ModuleAnalysisManager &AM, Strategy Method) {
+static void runIncompleteReduction(Module &M, ModuleAnalysisManager &AM) {
+  if (hasRingOps(M))
+    return reduceIncompletely(M, AM);
+  prepare(M, AM);
+  lift(M, AM);
+  reduceIncompletely(M, AM);
+  plan(M, AM);
+  run(M, AM, ExpandPass());
+}
+
+template <typename Pass, Strategy Method>
+static void runStrategy(Module &M, ModuleAnalysisManager &AM) {
+  if (hasRingOps(M))
+    return run(M, AM, Pass());
+  prepare(M, AM);
+  lift(M, AM, Method);
   // Montgomery form pays only over a whole region.
-  reduceAlone(M, AM,
-              Method == Strategy::Montgomery ? lazyReach() : Reach::Expression,
-              Method);
-}
-
-void runIncompleteReduction(Module &M, ModuleAnalysisManager &AM) {
-  reduceAlone(M, AM, lazyReach(), std::nullopt);
+  if (Method == Strategy::Montgomery) {
+    reduceIncompletely(M, AM, Method);
+    run(M, AM, CombinePass());
+  } else {
+    liftSignedRemainders(M, AM, Method);
+  }
+  run(M, AM, Pass(), ExpandPass());
 }
 
 /// Prints a prepared copy, in which masked swaps are selects.
-template <typename Printer>
-static void printCopy(Module &M, ModuleAnalysisManager &AM, Printer Print,
-                      raw_ostream &OS) {
+template <auto Print, auto Stream>
+static void printCopy(Module &M, ModuleAnalysisManager &AM) {
   std::unique_ptr<Module> Copy = CloneModule(M);
-  FunctionAnalysisManager &FAM = fresh(M, AM);
-  Diagnostics Report;
-  prepare(*Copy, FAM, Report);
-  Print(*Copy, FAM, OS);
-  FAM.clear();
+  prepare(*Copy, AM);
+  Print(*Copy, AM, Stream());
+  AM.clear(*Copy, Copy->getName());
 }
 
-void printReductionStates(Module &M, ModuleAnalysisManager &AM) {
-  printCopy(M, AM, printStates, errs());
+namespace {
+
+struct NamedPass : RequiredPass<NamedPass> {
+  StringRef Name;
+  void (*Body)(Module &, ModuleAnalysisManager &);
+
+  template <typename Names> void printPipeline(raw_ostream &OS, Names) {
+    OS << Name;
+  }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    if (!checkTargetOptions(M) || !hasWideArithmetic(M))
+      return PreservedAnalyses::all();
+    Body(M, AM);
+    return PreservedAnalyses::none();
+  }
+};
+
+} // namespace
+
+static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
+    NamedPasses[] = {
+        {"modfold", runAll},
+        {"modfold-capture", runOne<CapturePass>},
+        {"modfold-prepare", runOne<PreparePass>},
+        {"modfold-powers", runOne<PowersPass>},
+        {"modfold-lift", prepareAndLift},
+        {"incomplete-reduction", runIncompleteReduction},
+        {"modfold-combine", runOne<CombinePass>},
+        {"modfold-choose", runOne<ChoosePass>},
+        {"crandall-reduction",
+         runStrategy<CrandallReductionPass, Strategy::Crandall>},
+        {"solinas-reduction",
+         runStrategy<SolinasReductionPass, Strategy::Solinas>},
+        {"montgomery-reduction",
+         runStrategy<MontgomeryReductionPass, Strategy::Montgomery>},
+        {"barrett-reduction",
+         runStrategy<BarrettReductionPass, Strategy::Barrett>},
+        {"modfold-schedule", runOne<SchedulePass>},
+        {"modfold-vectorize", runPlanned<VectorizePass>},
+        {"modfold-dynamic", runPlanned<LoopsPass>},
+        {"modfold-lower", runPlanned<LowerPass>},
+        {"modfold-expand", runPlanned<ExpandPass>},
+        {"print<reduction-analysis>", printCopy<printStates, errs>},
+        {"dot<reduction-analysis>", printCopy<printGraphs, outs>},
+};
+
+template <typename Analysis>
+static bool addUtilityPass(StringRef Name, ModulePassManager &PM) {
+  if (Name == ("require<" + Analysis::name() + ">").str())
+    PM.addPass(RequireAnalysisPass<Analysis, Module>());
+  else if (Name == ("invalidate<" + Analysis::name() + ">").str())
+    PM.addPass(InvalidateAnalysisPass<Analysis>());
+  else
+    return false;
+  return true;
 }
 
-void printReductionGraphs(Module &M, ModuleAnalysisManager &AM) {
-  printCopy(M, AM, printGraphs, outs());
+bool addNamedPass(StringRef Name, ModulePassManager &PM) {
+  for (auto [Known, Body] : NamedPasses)
+    if (Name == Known) {
+      PM.addPass(NamedPass{{}, Known, Body});
+      return true;
+    }
+  return addUtilityPass<ChannelAnalysis>(Name, PM) ||
+         addUtilityPass<RangeAnalysis>(Name, PM) ||
+         addUtilityPass<ReductionAnalysis>(Name, PM);
+}
+
+void registerAnalyses(ModuleAnalysisManager &AM) {
+  AM.registerPass([] { return ChannelAnalysis(); });
+  AM.registerPass([] { return RangeAnalysis(); });
+  AM.registerPass([] { return ReductionAnalysis(); });
 }
 
 } // namespace modfold

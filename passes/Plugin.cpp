@@ -7,6 +7,7 @@
 #include "modfold/Pipeline.h"
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Idioms/Bytes.h"
+#include "modfold/Prepare/Passes.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -20,46 +21,26 @@ using namespace modfold;
 
 namespace {
 
-using Step = void (*)(Module &, ModuleAnalysisManager &);
-
 /// Present from the early steps to the late ones, in a module that had wide
 /// arithmetic in its source. LLVM also makes wide operations of narrow code.
 constexpr StringLiteral Claim = "modfold.claimed";
 /// Present from the start of an optimising compile step with -flto to its end.
 constexpr StringLiteral BeforeLink = "modfold.before.link";
 
-struct ModFoldPass : PassInfoMixin<ModFoldPass> {
-  StringRef Name;
-  Step Body;
-  ModFoldPass(StringRef Name, Step Body) : Name(Name), Body(Body) {}
-  template <typename Names> void printPipeline(raw_ostream &OS, Names) {
-    OS << Name;
-  }
-  static bool isRequired() { return true; }
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    if (!checkTargetOptions(M) || !hasWideArithmetic(M))
-      return PreservedAnalyses::all();
-    Body(M, AM);
-    return PreservedAnalyses::none();
-  }
-};
-
-struct ModFoldEarlyPass : PassInfoMixin<ModFoldEarlyPass> {
+struct EarlyPass : RequiredPass<EarlyPass> {
   static StringRef name() { return "modfold-early"; }
-  static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!checkTargetOptions(M) ||
         (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M)))
       return PreservedAnalyses::all();
     M.getOrInsertNamedMetadata(Claim);
-    runEarlySteps(M, AM);
-    return PreservedAnalyses::none();
+    return CapturePass().run(M, AM);
   }
 };
 
 /// Inlining and InstCombine make new selects and masks, and new constants,
 /// among them the lengths of byte loops.
-struct ModFoldCapturePass : PassInfoMixin<ModFoldCapturePass> {
+struct RecapturePass : PassInfoMixin<RecapturePass> {
   static StringRef name() { return "modfold-recapture"; }
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
     if (!F.getParent()->getNamedMetadata(Claim) || modeOf(F) == Mode::Off)
@@ -70,9 +51,8 @@ struct ModFoldCapturePass : PassInfoMixin<ModFoldCapturePass> {
   }
 };
 
-struct ModFoldLatePass : PassInfoMixin<ModFoldLatePass> {
+struct LatePass : RequiredPass<LatePass> {
   static StringRef name() { return "modfold-late"; }
-  static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     NamedMDNode *Claimed = M.getNamedMetadata(Claim);
     // With -ffat-lto-objects this pass runs again, for the machine code.
@@ -83,13 +63,13 @@ struct ModFoldLatePass : PassInfoMixin<ModFoldLatePass> {
     if (M.getNamedMetadata(BeforeLink))
       addLoweredCopies(M, AM);
     else
-      runLateSteps(M, AM);
+      runLatePasses(M, AM);
     return PreservedAnalyses::none();
   }
 };
 
 /// No link runs this pass, and Clang sets the flag only with -flto.
-struct ModFoldStartPass : PassInfoMixin<ModFoldStartPass> {
+struct StartPass : PassInfoMixin<StartPass> {
   static StringRef name() { return "modfold-start"; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (M.getModuleFlag("EnableSplitLTOUnit"))
@@ -98,9 +78,8 @@ struct ModFoldStartPass : PassInfoMixin<ModFoldStartPass> {
   }
 };
 
-struct ModFoldEndPass : PassInfoMixin<ModFoldEndPass> {
+struct EndPass : RequiredPass<EndPass> {
   static StringRef name() { return "modfold-end"; }
-  static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     NamedMDNode *Marker = M.getNamedMetadata(BeforeLink);
     if (!Marker)
@@ -112,7 +91,7 @@ struct ModFoldEndPass : PassInfoMixin<ModFoldEndPass> {
 
 /// A full LTO link has no hook between its inliner and its vectorisers, so the
 /// plugin brings an inliner of its own.
-struct ModFoldFullLinkPass : PassInfoMixin<ModFoldFullLinkPass> {
+struct FullLinkPass : RequiredPass<FullLinkPass> {
   ModulePassManager Rest;
   OptimizationLevel Level;
   static std::string nameAt(OptimizationLevel Level) {
@@ -124,45 +103,20 @@ struct ModFoldFullLinkPass : PassInfoMixin<ModFoldFullLinkPass> {
   template <typename Names> void printPipeline(raw_ostream &OS, Names) {
     OS << nameAt(Level);
   }
-  ModFoldFullLinkPass(PassBuilder &PB, OptimizationLevel Level) : Level(Level) {
+  FullLinkPass(PassBuilder &PB, OptimizationLevel Level) : Level(Level) {
     if (Level != OptimizationLevel::O0) {
       Rest.addPass(IPSCCPPass());
       Rest.addPass(GlobalOptPass());
       Rest.addPass(PB.buildInlinerPipeline(Level, ThinOrFullLTOPhase::None));
     }
     Rest.addPass(GlobalDCEPass());
-    Rest.addPass(ModFoldLatePass());
+    Rest.addPass(LatePass());
   }
-  static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    AM.invalidate(M, ModFoldEarlyPass().run(M, AM));
+    AM.invalidate(M, EarlyPass().run(M, AM));
     return M.getNamedMetadata(Claim) ? Rest.run(M, AM)
                                      : PreservedAnalyses::all();
   }
-};
-
-void runAllSteps(Module &M, ModuleAnalysisManager &AM) {
-  runEarlySteps(M, AM);
-  runLateSteps(M, AM);
-}
-
-template <Strategy Method> void runOnly(Module &M, ModuleAnalysisManager &AM) {
-  runStrategy(M, AM, Method);
-}
-
-constexpr std::pair<StringLiteral, Step> NamedPasses[] = {
-    {"modfold", runAllSteps},
-    {"modfold-lift", runLift},
-    {"modfold-vectorize", runVectorize},
-    {"modfold-dynamic", runDynamic},
-    {"modfold-lower", runLowering},
-    {"incomplete-reduction", runIncompleteReduction},
-    {"crandall-reduction", runOnly<Strategy::Crandall>},
-    {"solinas-reduction", runOnly<Strategy::Solinas>},
-    {"montgomery-reduction", runOnly<Strategy::Montgomery>},
-    {"barrett-reduction", runOnly<Strategy::Barrett>},
-    {"print<reduction-analysis>", printReductionStates},
-    {"dot<reduction-analysis>", printReductionGraphs},
 };
 
 template <typename Pass, typename Manager>
@@ -173,48 +127,42 @@ bool parse(StringRef Name, Manager &PM) {
 }
 
 void registerCallbacks(PassBuilder &PB) {
+  PB.registerAnalysisRegistrationCallback(registerAnalyses);
   PB.registerPipelineParsingCallback(
       [&PB](StringRef Name, ModulePassManager &PM,
             ArrayRef<PassBuilder::PipelineElement>) {
         using O = OptimizationLevel;
         for (O Level : {O::O0, O::O1, O::O2, O::O3, O::Os, O::Oz})
-          if (Name == ModFoldFullLinkPass::nameAt(Level)) {
-            PM.addPass(ModFoldFullLinkPass(PB, Level));
+          if (Name == FullLinkPass::nameAt(Level)) {
+            PM.addPass(FullLinkPass(PB, Level));
             return true;
           }
-        for (auto [PassName, Body] : NamedPasses)
-          if (Name == PassName) {
-            PM.addPass(ModFoldPass(PassName, Body));
-            return true;
-          }
-        return parse<ModFoldEarlyPass>(Name, PM) ||
-               parse<ModFoldLatePass>(Name, PM) ||
-               parse<ModFoldStartPass>(Name, PM) ||
-               parse<ModFoldEndPass>(Name, PM);
+        return addNamedPass(Name, PM) || parse<EarlyPass>(Name, PM) ||
+               parse<LatePass>(Name, PM) || parse<StartPass>(Name, PM) ||
+               parse<EndPass>(Name, PM);
       });
   PB.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &PM,
          ArrayRef<PassBuilder::PipelineElement>) {
-        return parse<ModFoldCapturePass>(Name, PM);
+        return parse<RecapturePass>(Name, PM);
       });
   PB.registerPipelineEarlySimplificationEPCallback(
-      [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldEarlyPass()); });
-  PB.registerPeepholeEPCallback([](FunctionPassManager &PM, auto...) {
-    PM.addPass(ModFoldCapturePass());
-  });
+      [](ModulePassManager &PM, auto...) { PM.addPass(EarlyPass()); });
+  PB.registerPeepholeEPCallback(
+      [](FunctionPassManager &PM, auto...) { PM.addPass(RecapturePass()); });
   PB.registerOptimizerEarlyEPCallback(
-      [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldLatePass()); });
+      [](ModulePassManager &PM, auto...) { PM.addPass(LatePass()); });
 
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &PM, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
-          PM.addPass(ModFoldStartPass());
+          PM.addPass(StartPass());
       });
   PB.registerOptimizerLastEPCallback(
-      [](ModulePassManager &PM, auto...) { PM.addPass(ModFoldEndPass()); });
+      [](ModulePassManager &PM, auto...) { PM.addPass(EndPass()); });
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
       [&PB](ModulePassManager &PM, OptimizationLevel Level) {
-        PM.addPass(ModFoldFullLinkPass(PB, Level));
+        PM.addPass(FullLinkPass(PB, Level));
       });
 }
 

@@ -34,11 +34,20 @@ config.environment["PATH"] = f"{llvm / 'bin'}{os.pathsep}{os.environ['PATH']}"
 config.environment["PYTHONPATH"] = str(tests)
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
+# A test of a fallback turns this off with %lenient, or -modfold-strict=false for opt.
+strict = "-modfold-strict"
+planning = [
+    *("modfold-lift", "incomplete-reduction", "modfold-combine", "modfold-choose"),
+    *(f"{method}-reduction" for method in ("crandall", "solinas", "montgomery", "barrett")),
+]
+through_clang = ["-Xclang", "-mllvm", "-Xclang"]
 for name, words in {
+    "%lenient": [*through_clang, f"{strict}=false"],
+    "%planning": [",".join(planning)],
     "%plugin": [plugin],
-    "%opt": [llvm / "bin/opt", f"-load-pass-plugin={plugin}"],
+    "%opt": [llvm / "bin/opt", f"-load-pass-plugin={plugin}", strict],
     "%clang": [clang],
-    "%modfold": [clang, f"-fplugin={plugin}", f"-fpass-plugin={plugin}"],
+    "%modfold": [clang, f"-fplugin={plugin}", f"-fpass-plugin={plugin}", *through_clang, strict],
     "%python": [sys.executable],
     "%root": [tests.parent],
     "%build": [build],

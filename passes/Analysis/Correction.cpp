@@ -115,8 +115,6 @@ struct Combination {
   }
 };
 
-} // namespace
-
 struct Comparison {
   Value *Left, *Right;
   CmpInst::Predicate Holds;
@@ -129,6 +127,8 @@ struct Comparison {
                                     : Interval::unsignedBits(widthOf(Left));
   }
 };
+
+} // namespace
 
 /// LLVM turns x + p >= p into the unsigned x < -p, which tests the sign of x.
 static Comparison read(const ICmpInst &Compare, const Ranges &R) {
@@ -225,23 +225,6 @@ std::optional<Correction> findCorrection(Instruction &I, const Ranges &R) {
   return Found ? Found : findCorrection(I, Compare, C.swapped(), R);
 }
 
-/// Adds Coefficient * \p V to \p Sum, expanded down to residues of run-time
-/// moduli and to values that cannot be expanded.
-static void addExpanded(Polynomial &Sum, Value *V, const BigInt &Coefficient,
-                        const Ranges &R, unsigned Depth = 4) {
-  if (R.of(V).isPoint()) {
-    Sum.Constant += Coefficient * R.of(V).Min;
-    return;
-  }
-  std::optional<Polynomial> Inner = R.definition(V);
-  if (R.modulusAbove(V) || !Depth || !Inner || !Inner->isLinear() ||
-      isa<ZExtInst>(V))
-    return Sum.add(Coefficient, V);
-  Sum.Constant += Coefficient * Inner->Constant;
-  for (const Monomial &M : Inner->Monomials)
-    addExpanded(Sum, M.Factors[0], Coefficient * M.Coefficient, R, Depth - 1);
-}
-
 std::optional<RunTimeCorrection> findRunTimeCorrection(Instruction &I,
                                                        const Ranges &R) {
   ICmpInst *Compare = correctingCompare(&I);
@@ -256,8 +239,8 @@ std::optional<RunTimeCorrection> findRunTimeCorrection(Instruction &I,
     return std::nullopt;
 
   Polynomial Difference;
-  addExpanded(Difference, Left, 1, R);
-  addExpanded(Difference, Right, -1, R);
+  R.addExpanded(Difference, Left, 1, /*Depth=*/4);
+  R.addExpanded(Difference, Right, -1, /*Depth=*/4);
   RunTimeCorrection Result{};
   for (const Monomial &M : Difference.Monomials)
     if (Value *Modulus = R.modulusAbove(M.Factors[0]))

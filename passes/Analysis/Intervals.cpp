@@ -40,6 +40,15 @@ Interval Ranges::within(const Value *V, const Interval &Window) const {
   return fit(of(V), Window, widthOf(V));
 }
 
+Interval Ranges::windowFor(const Value *Input, const Value *Leader) const {
+  Interval Range = of(Leader);
+  if (offsetBetween(of(Input), Range, widthOf(Input)))
+    return Range;
+  BigInt Span = BigInt::ones(widthOf(Input));
+  BigInt Max = std::max(std::min<BigInt>(Range.Min, 0) + Span, Range.Max);
+  return {Max - Span, Max};
+}
+
 Interval Ranges::unsignedOf(const Value *V) const {
   return within(V, Interval::unsignedBits(widthOf(V)));
 }
@@ -48,36 +57,48 @@ Interval Ranges::signedOf(const Value *V) const {
   return within(V, Interval::signedBits(widthOf(V)));
 }
 
-Interval Ranges::evaluate(const Polynomial &P) const {
-  auto Total = [&](const Polynomial &Sum) {
-    Interval Range = Interval::point(Sum.Constant);
-    for (const Monomial &M : Sum.Monomials) {
-      Interval Product = Interval::point(M.Coefficient);
-      for (const Value *Factor : M.Factors)
-        Product = Product * of(Factor);
-      Range = Range + Product;
-    }
-    return Range;
-  };
-  Interval Range = Total(P);
+static Interval total(const Polynomial &Sum, const Ranges &R) {
+  Interval Range = Interval::point(Sum.Constant);
+  for (const Monomial &M : Sum.Monomials) {
+    Interval Product = Interval::point(M.Coefficient);
+    for (const Value *Factor : M.Factors)
+      Product = Product * R.of(Factor);
+    Range = Range + Product;
+  }
+  return Range;
+}
+
+/// Whether a value in \p Range is equal to a sum that shares its low bits.
+static bool isExact(const Interval &Sum, const Interval &Range, unsigned Bits) {
+  return Range.contains(Sum) && (Range.Max - Range.Min).bits() <= Bits;
+}
+
+void Ranges::addExpanded(Polynomial &Sum, Value *V, const BigInt &Coefficient,
+                         unsigned Depth) const {
+  if (of(V).isPoint()) {
+    Sum.Constant += Coefficient * of(V).Min;
+    return;
+  }
+
+  std::optional<WrappingPolynomial> Inner = wrappingPolynomial(V);
+  if (!Depth || modulusAbove(V) || RunTimeModuli.contains(stripExtensions(V)) ||
+      !Inner || !Inner->Sum.isLinear() ||
+      !isExact(evaluate(Inner->Sum, Depth - 1), of(V), Inner->Bits))
+    return Sum.add(Coefficient, V);
+  Sum.Constant += Coefficient * Inner->Sum.Constant;
+  for (const Monomial &M : Inner->Sum.Monomials)
+    addExpanded(Sum, M.Factors[0], Coefficient * M.Coefficient, Depth - 1);
+}
+
+Interval Ranges::evaluate(const Polynomial &P, unsigned Depth) const {
+  Interval Range = total(P, *this);
   if (RunTimeModuli.empty() || !Range.Min.isNegative() || !P.isLinear())
     return Range;
 
   // In a + m - b, in any order, m - b is not negative if b is a residue of m.
   Polynomial Flat{{}, P.Constant};
-  auto Flatten = [&](auto &Self, const Monomial &M, unsigned Depth) -> void {
-    Value *V = M.Factors[0];
-    std::optional<WrappingPolynomial> Inner = wrappingPolynomial(V);
-    if (!Depth || modulusAbove(V) ||
-        RunTimeModuli.contains(stripExtensions(V)) || !Inner ||
-        !Inner->Sum.isLinear() || Total(Inner->Sum) != of(V))
-      return Flat.Monomials.push_back(M);
-    Flat.Constant += M.Coefficient * Inner->Sum.Constant;
-    for (const Monomial &Part : Inner->Sum.Monomials)
-      Self(Self, {M.Coefficient * Part.Coefficient, Part.Factors}, Depth - 1);
-  };
   for (const Monomial &M : P.Monomials)
-    Flatten(Flatten, M, /*Depth=*/3);
+    addExpanded(Flat, M.Factors[0], M.Coefficient, Depth);
   for (Monomial &Plus : Flat.Monomials)
     for (Monomial &Minus : Flat.Monomials)
       if (Plus.Coefficient >= 1 && Minus.Coefficient == -1 &&
@@ -85,7 +106,7 @@ Interval Ranges::evaluate(const Polynomial &P) const {
           !of(Plus.Factors[0]).Min.isNegative()) {
         Plus.Coefficient -= 1;
         Minus.Coefficient = 0;
-        return (Total(Flat) + Interval{0, of(Plus.Factors[0]).Max})
+        return (total(Flat, *this) + Interval{0, of(Plus.Factors[0]).Max})
             .intersect(Range)
             .value_or(Range);
       }
@@ -188,10 +209,14 @@ Interval Ranges::transfer(Instruction &I) const {
     if (std::optional<Interval> Range = shiftOrDivision(I, *this))
       return normalise(*Range, Bits);
   }
-  if (std::optional<KernelSpec> Spec = kernelSpec(&I))
-    return {0, Spec->Limit};
-  if (dynamicOp(&I))
-    return {0, std::max<BigInt>(unsignedOf(I.getOperand(0)).Max - 1, 0)};
+  if (const RingOp *Op = ringOp(&I)) {
+    if (Op->Is == RingOp::Enter)
+      return unsignedOf(I.getOperand(0));
+    if (!Op->LoopedBits)
+      return {0, Op->Result.Max};
+    return {0, std::max<BigInt>(
+                   unsignedOf(ringModulus(cast<CallInst>(I))).Max - 1, 0)};
+  }
   return {0, BigInt::fromUnsigned(computeKnownBits(&I, DL).getMaxValue())};
 }
 

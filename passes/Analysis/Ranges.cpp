@@ -4,6 +4,7 @@
 #include "modfold/Analysis/Correction.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CycleAnalysis.h"
@@ -27,15 +28,18 @@ Value *stripExtensions(Value *Divisor) {
   return Divisor;
 }
 
-Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM,
-               ProvedBounds Proved)
-    : Flow(Flow), FAM(FAM), Proved(std::move(Proved)) {
-  collect(M);
-  solve();
+Ranges RangeAnalysis::run(Module &M, ModuleAnalysisManager &AM) {
+  return {M, AM.getResult<ChannelAnalysis>(M), functionAnalyses(M, AM)};
+}
+
+void Ranges::addCopy(const Value *Copy, const Value *Original) {
+  Facts.try_emplace(Copy, Facts.lookup(Original));
 }
 
 Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM)
-    : Ranges(M, Flow, FAM, ProvedBounds()) {
+    : Flow(Flow), FAM(FAM) {
+  collect(M);
+  solve();
   // What nothing reaches is uninitialised, and masking can make that usable.
   for (Value *V : Values)
     if (Flow.behind(V) && !isReached(V) && !isa<SelectInst>(V))
@@ -65,12 +69,12 @@ void Ranges::collect(Module &M) {
   SmallVector<Value *> Work;
   auto Add = [&](Value *V) {
     if (isa<Instruction, Argument>(V) && V->getType()->isIntegerTy() &&
-        widthOf(V) <= 2 * MaxOperandBits && Facts.try_emplace(V).second)
+        widthOf(V) <= MaxWideBits && Facts.try_emplace(V).second)
       Work.push_back(V);
   };
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
-      if (isWide(&I) || isKernel(&I))
+      if (isWide(&I) || ringOp(&I))
         Add(&I);
   while (!Work.empty()) {
     Value *V = Work.pop_back_val();
@@ -84,7 +88,6 @@ void Ranges::collect(Module &M) {
     }
   }
 
-  DenseSet<const Value *> Callees;
   auto Append = [&](Value &V) {
     auto It = Facts.find(&V);
     if (It == Facts.end())
@@ -93,12 +96,13 @@ void Ranges::collect(Module &M) {
     It->second.Order = Values.size();
     if (auto *Phi = dyn_cast<PHINode>(&V))
       findAccumulator(*Phi);
-    if (isKernel(&V) &&
-        Callees.insert(cast<CallInst>(V).getCalledOperand()).second)
-      if (std::optional<KernelSpec> Spec = kernelSpec(&V)) {
-        Thresholds.push_back(Spec->Limit);
-        append_range(Thresholds, Spec->OperandMax);
-      }
+    if (const RingOp *Op = ringOp(&V); Op && !Op->Planned) {
+      Value *Modulus = ringModulus(cast<CallInst>(V));
+      if (std::optional<BigInt> Known = constantValue(Modulus))
+        Thresholds.push_back(*Known - 1);
+      else
+        RunTimeModuli.insert(stripExtensions(Modulus));
+    }
     if (auto *I = dyn_cast<Instruction>(&V); I && I->isIntDivRem()) {
       std::optional<BigInt> Divisor = constantValue(I->getOperand(1));
       if (!Divisor)
@@ -205,8 +209,6 @@ bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
 }
 
 void Ranges::record(Value *V, Interval Range, Value *Modulus) {
-  if (auto It = Proved.find(V); It != Proved.end())
-    Range = {0, It->second};
   Fact &F = Facts[V];
   if (F.Range == Range && F.Modulus == Modulus)
     return;
@@ -247,9 +249,8 @@ void Ranges::update(Value *V) {
                  (!RunTimeModuli.empty() && isa<BinaryOperator>(I));
   for (const Value *Operand : I->operands())
     if (auto It = Facts.find(Operand); It != Facts.end()) {
-      // A select can start from one arm, and a kernel has its own limit.
-      if (!It->second.Range && !isKernel(I) &&
-          (!C || Operand == I->getOperand(0)))
+      // A select can start from one arm.
+      if (!It->second.Range && (!C || Operand == I->getOperand(0)))
         return;
       IsStale |= It->second.ChangedAt > F.EvaluatedAt;
     }
@@ -270,6 +271,10 @@ void Ranges::update(Value *V) {
   Value *Modulus = nullptr;
   if (I->getOpcode() == Instruction::URem && !isa<Constant>(I->getOperand(1)))
     Modulus = stripExtensions(I->getOperand(1));
+  if (const RingOp *Op = ringOp(I);
+      Op && Op->LoopedBits && Op->Is != RingOp::Enter && !Op->Result.Scale &&
+      !isa<Constant>(ringModulus(*cast<CallInst>(I))))
+    Modulus = stripExtensions(ringModulus(*cast<CallInst>(I)));
   Interval Range = transfer(*I);
   if (std::optional<WrappingPolynomial> P = wrappingPolynomial(I))
     if (Value *Source = P->Sum.copied(); Source && of(Source) == Range)

@@ -1,6 +1,8 @@
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -11,6 +13,16 @@ using namespace llvm;
 namespace modfold {
 
 Value *modulusOf(const Value *V) {
+  if (const RingOp *Op = ringOp(V)) {
+    if (Op->Planned || Op->Is == RingOp::Enter)
+      return nullptr;
+    // A looped modulus may have turned out to be a short constant.
+    Value *Modulus = ringModulus(*cast<CallInst>(V));
+    return Op->LoopedBits && isa<Constant>(Modulus) &&
+                   Op->LoopedBits <= MaxUnrolledBits
+               ? nullptr
+               : Modulus;
+  }
   const auto *I = dyn_cast<BinaryOperator>(V);
   if (!I || !isWide(I) ||
       !is_contained({Instruction::URem, Instruction::SRem}, I->getOpcode()))
@@ -25,7 +37,8 @@ Value *modulusOf(const Value *V) {
     return ConstantInt::get(I->getContext(), M.trunc(M.getActiveBits()));
   }
   Divisor = stripExtensions(Divisor);
-  return Signed || isa<Constant>(Divisor) || widthOf(Divisor) > MaxOperandBits
+  return Signed || isQuickInLLVM(*I) || isa<Constant>(Divisor) ||
+                 widthOf(Divisor) > MaxOperandBits
              ? nullptr
              : Divisor;
 }
@@ -34,15 +47,43 @@ bool isNonZeroAt(Value *Modulus, Instruction *At, const DominatorTree &DT) {
   return isa<Constant>(Modulus) || any_of(Modulus->users(), [&](User *Next) {
            return isa<ZExtInst>(Next)
                       ? isNonZeroAt(Next, At, DT)
-                      : modulusOf(Next) && Next->getOperand(1) == Modulus &&
+                      : isa<BinaryOperator>(Next) && modulusOf(Next) &&
+                            Next->getOperand(1) == Modulus &&
                             DT.dominates(Next, At);
          });
 }
 
-Interval dividendWindow(const Instruction &Remainder) {
-  return Remainder.getOpcode() == Instruction::SRem
-             ? Interval::signedBits(widthOf(&Remainder))
-             : Interval::unsignedBits(widthOf(&Remainder));
+Interval windowOf(const Use &Operand) {
+  return cast<Instruction>(Operand.getUser())->getOpcode() == Instruction::SRem
+             ? Interval::signedBits(widthOf(Operand))
+             : Interval::unsignedBits(widthOf(Operand));
+}
+
+Demand Demand::meet(const Demand &Other) const {
+  if (Is == UNDEF || Other.Is == UNDEF)
+    return Is == UNDEF ? Other : *this;
+  return Modulus == Other.Modulus ? *this : exact();
+}
+
+std::string Demand::str() const {
+  if (Is == REDUCED)
+    return "REDUCED(" + describeModulus(Modulus) + ")";
+  return Is == UNDEF ? "UNDEF" : "NOTREDUCED";
+}
+
+Reductions findReductions(Module &M, ModuleAnalysisManager &AM, Reach Limit) {
+  return {M, AM.getResult<ChannelAnalysis>(M), AM.getResult<RangeAnalysis>(M),
+          functionAnalyses(M, AM), Limit};
+}
+
+Reductions ReductionAnalysis::run(Module &M, ModuleAnalysisManager &AM) {
+  return findReductions(M, AM,
+                        options().AcrossPhis ? Reach::Module : Reach::Block);
+}
+
+static bool isRingOp(const Value *V, RingOp::Kind Kind) {
+  const RingOp *Op = ringOp(V);
+  return Op && Op->Is == Kind && !Op->Planned;
 }
 
 std::string describeModulus(const Value *Modulus) {
@@ -57,16 +98,15 @@ static bool isSteady(Value *Modulus) {
   return isa<Constant>(Modulus) || (pointAfter(Modulus) && !modulusOf(Modulus));
 }
 
-ReductionAnalysis::ReductionAnalysis(Module &M, const Channels &Flow,
-                                     const Ranges &R,
-                                     FunctionAnalysisManager &FAM, Reach Limit,
-                                     function_ref<bool(Value *)> Wanted)
+Reductions::Reductions(Module &M, const Channels &Flow, const Ranges &R,
+                       FunctionAnalysisManager &FAM, Reach Limit)
     : Flow(Flow), R(R), FAM(FAM), Limit(Limit) {
   SmallVector<Value *> Remainders;
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
       if (Value *Modulus = modulusOf(&I);
-          Modulus && R.order(&I) && isSteady(Modulus) && Wanted(Modulus)) {
+          Modulus && R.order(&I) && isSteady(Modulus) &&
+          Limit != (ringOp(&I) ? Reach::Expression : Reach::Ring)) {
         Remainders.push_back(&I);
         Moduli.insert(Flow.leader(Modulus));
       }
@@ -83,13 +123,13 @@ ReductionAnalysis::ReductionAnalysis(Module &M, const Channels &Flow,
     sort(List, [&](Value *A, Value *B) { return R.order(A) < R.order(B); });
 }
 
-SmallVector<Value *, 1> ReductionAnalysis::members(Value *Leader) const {
+SmallVector<Value *, 1> Reductions::members(Value *Leader) const {
   const Channel *C = Flow.behind(Leader);
   return C ? C->Outputs : SmallVector<Value *, 1>{Leader};
 }
 
 /// The uses through which \p Leader's meaning follows from another value's.
-SmallVector<Use *, 2> ReductionAnalysis::sources(Value *Leader) const {
+SmallVector<Use *, 2> Reductions::sources(Value *Leader) const {
   SmallVector<Use *, 2> Uses;
   auto AddIfWithin = [&](Use &U, const Interval &Window) {
     if (offsetBetween(R.of(U), Window, widthOf(U)))
@@ -99,16 +139,28 @@ SmallVector<Use *, 2> ReductionAnalysis::sources(Value *Leader) const {
   if (const Channel *C = Flow.behind(Leader))
     for (Use *Input : C->Inputs)
       AddIfWithin(*Input, R.of(Leader));
-  else if (modulusOf(Leader))
-    AddIfWithin(I->getOperandUse(0), dividendWindow(*I));
+  else if (isRingOp(I, RingOp::Enter) && Limit == Reach::Ring)
+    return {};
+  else if (const RingOp *Op = ringOp(I); Op || modulusOf(I))
+    for (Use &U : make_range(I->op_begin(),
+                             I->op_begin() + (Op ? Op->Operands.size() : 1)))
+      AddIfWithin(U, windowOf(U));
   else
     append_range(Uses, make_pointer_range(I->operands()));
   return Uses;
 }
 
+/// Whether \p V ends a region, whatever is asked of it.
+bool Reductions::isComplete(Value *V) const {
+  return Limit == Reach::Ring ? isRingOp(V, RingOp::Leave)
+                              : Limit == Reach::Expression && modulusOf(V);
+}
+
 /// Whether the residue of \p Leader follows from those of its sources, and is
 /// worth computing that way.
-bool ReductionAnalysis::canPass(Value *Leader, Value *Modulus) const {
+bool Reductions::canPass(Value *Leader, Value *Modulus) const {
+  if (isRingOp(Leader, RingOp::Enter))
+    return true;
   std::optional<BigInt> Constant = constantValue(Modulus);
   unsigned Bits = widthOf(Modulus);
   Interval Range = R.of(Leader);
@@ -154,11 +206,12 @@ bool ReductionAnalysis::canPass(Value *Leader, Value *Modulus) const {
   return all_equal(InLanes) && (!C->Memory || C->Memory->Initial.empty());
 }
 
-void ReductionAnalysis::findOrigins(ArrayRef<Value *> Remainders) {
+void Reductions::findOrigins(ArrayRef<Value *> Remainders) {
   SmallVector<Value *> Work(Remainders);
   for (Value *Remainder : Remainders)
     States[Remainder].Origin = States[Remainder].Residue = modulusOf(Remainder);
-  while (!Work.empty() && Limit != Reach::Expression) {
+  erase_if(Work, [&](Value *V) { return isComplete(V); });
+  while (!Work.empty()) {
     Value *Leader = Work.pop_back_val(), *Origin = States[Leader].Origin;
     for (Value *V : members(Leader))
       for (Use &U : V->uses()) {
@@ -177,12 +230,13 @@ void ReductionAnalysis::findOrigins(ArrayRef<Value *> Remainders) {
 
 /// Memory that is written far more often than it is read is better made
 /// canonical when it is read, even if no reader wants a residue.
-SmallVector<Value *> ReductionAnalysis::adoptRarelyRead() {
+SmallVector<Value *> Reductions::adoptRarelyRead() {
   Frequencies Often(FAM);
   SmallVector<Value *> Adopted;
   for (auto &[Leader, S] : States) {
     const Channel *C = Flow.behind(Leader);
-    if (!C || !C->Memory || !S.Origin || S.Asked || !canPass(Leader, S.Origin))
+    if (!C || !C->Memory || !S.Origin || S.Asked.Is != Demand::UNDEF ||
+        !canPass(Leader, S.Origin))
       continue;
     double Balance = 0;
     for (StoreInst *Store : C->Memory->Stores)
@@ -190,14 +244,15 @@ SmallVector<Value *> ReductionAnalysis::adoptRarelyRead() {
     for (LoadInst *Load : C->Memory->Loads)
       Balance -= 2 * Often.of(*Load->getParent());
     if (Balance > 0) {
-      S.Asked = S.Residue = S.Origin;
+      S.Residue = S.Origin;
+      S.Asked = Demand::reduced(S.Origin);
       Adopted.push_back(Leader);
     }
   }
   return Adopted;
 }
 
-void ReductionAnalysis::spreadResidues(SmallVector<Value *> Work) {
+void Reductions::spreadResidues(SmallVector<Value *> Work) {
   while (!Work.empty()) {
     Value *User = Work.pop_back_val(), *Modulus = States[User].Residue;
     for (Use *Source : sources(User)) {
@@ -205,9 +260,10 @@ void ReductionAnalysis::spreadResidues(SmallVector<Value *> Work) {
         continue;
       Value *Leader = Flow.leader(*Source);
       State &S = States[Leader];
-      if (S.Asked)
+      // A second modulus is left for spreadExactness to find.
+      if (S.Asked.Is != Demand::UNDEF)
         continue;
-      S.Asked = Modulus;
+      S.Asked = Demand::reduced(Modulus);
       if (!modulusOf(Leader) && canPass(Leader, Modulus)) {
         S.Residue = Modulus;
         Work.push_back(Leader);
@@ -216,7 +272,7 @@ void ReductionAnalysis::spreadResidues(SmallVector<Value *> Work) {
   }
 }
 
-bool ReductionAnalysis::isCanonical(Value *V) const {
+bool Reductions::isCanonical(Value *V) const {
   const State &S = States.find(Flow.leader(V))->second;
   if (S.Origin != S.Residue)
     return false;
@@ -225,11 +281,13 @@ bool ReductionAnalysis::isCanonical(Value *V) const {
                   : R.modulusAbove(V) == S.Residue;
 }
 
-void ReductionAnalysis::spreadExactness() {
+void Reductions::spreadExactness() {
   SmallVector<Value *> Work;
   auto MakeExact = [&](Value *Leader) {
     auto *It = States.find(Leader);
-    if (It == States.end() || std::exchange(It->second.Exact, true))
+    if (It == States.end() ||
+        std::exchange(It->second.Asked, Demand::exact()).Is ==
+            Demand::NOTREDUCED)
       return;
     if (It->second.Residue && !isCanonical(Leader)) {
       It->second.Residue = nullptr;
@@ -245,7 +303,7 @@ void ReductionAnalysis::spreadExactness() {
   for (const auto &[Leader, S] : States) {
     if (!S.Residue)
       continue;
-    bool IsComplete = Limit == Reach::Expression && modulusOf(Leader);
+    bool IsComplete = isComplete(Leader);
     for (Value *V : members(Leader))
       for (const Use &U : V->uses())
         if (Demands.lookup(&U) != S.Residue || IsComplete)
@@ -258,28 +316,30 @@ void ReductionAnalysis::spreadExactness() {
   for (const auto &[Leader, S] : States)
     if (S.Residue)
       for (Use *Source : sources(Leader))
-        if (Limit != Reach::Expression || !modulusOf(*Source))
+        if (!isComplete(*Source))
           Reduced[Source] = S.Residue;
 }
 
-Value *ReductionAnalysis::residueOf(Value *V) const {
+Value *Reductions::residueOf(Value *V) const {
   const auto *It = States.find(Flow.leader(V));
   return It == States.end() ? nullptr : It->second.Residue;
 }
 
-ArrayRef<Value *> ReductionAnalysis::residuesIn(const Function &F) const {
+ArrayRef<Value *> Reductions::residuesIn(const Function &F) const {
   auto It = Residues.find(&F);
   return It == Residues.end() ? ArrayRef<Value *>() : ArrayRef(It->second);
 }
 
-std::string ReductionAnalysis::state(Value *V) const {
-  if (V->use_empty())
-    return "UNDEF";
-  Value *Modulus = demandOf(*V->use_begin());
-  if (Modulus &&
-      all_of(V->uses(), [&](const Use &U) { return demandOf(U) == Modulus; }))
-    return "REDUCED(" + describeModulus(Modulus) + ")";
-  return "NOTREDUCED";
+Demand Reductions::demandOf(const Use &U) const {
+  Value *Modulus = Reduced.lookup(&U);
+  return Modulus ? Demand::reduced(Modulus) : Demand::exact();
+}
+
+Demand Reductions::demandOn(const Value &V) const {
+  Demand Total;
+  for (const Use &U : V.uses())
+    Total = Total.meet(demandOf(U));
+  return Total;
 }
 
 } // namespace modfold

@@ -29,7 +29,7 @@ private:
   bool proveComparison(const Step &S, ArrayRef<Operation> Code);
   void findCancelledWords(const Step &S, ArrayRef<Operation> Code);
   bool isZero(Word W, ArrayRef<Operation> Code);
-  void eliminateLow(Polynomial &Goal, const Operation &Op, unsigned Bits);
+
   void eliminateHigh(Polynomial &Goal, const Operation &Op);
 
   const Recipe &R;
@@ -60,21 +60,6 @@ void ProgramProver::boundLimbs(unsigned V, const BigInt &Max) {
     Facts.tighten(Limb, Max >> (Index * P.LimbBits));
 }
 
-/// Works modulo 2^Bits.
-void ProgramProver::eliminateLow(Polynomial &Goal, const Operation &Op,
-                                 unsigned Bits) {
-  // A square takes two rounds.
-  for (;;) {
-    Polynomial Cofactor = Goal.takeCofactor(Facts.variable(Op.Low));
-    Cofactor.dropMultiplesOfPowerOfTwo(Bits);
-    if (Cofactor.isZero())
-      return;
-    auto [HighWeight, Low] = Facts.equation(Op);
-    Low.addProduct(-HighWeight, Facts.value(Op.High));
-    Goal.addProduct(Cofactor, Low);
-  }
-}
-
 void ProgramProver::eliminateHigh(Polynomial &Goal, const Operation &Op) {
   BigInt Weight = Goal.coefficient(Facts.variable(Op.High));
   if (Weight.isZero())
@@ -93,7 +78,7 @@ bool ProgramProver::isZero(Word W, ArrayRef<Operation> Code) {
     const Operation *Op = Facts.producer(Goal.highest());
     if (!Op || Op < Code.begin() || !Facts.max(Op->Low))
       return Goal.isZero();
-    eliminateLow(Goal, *Op, Bits);
+    Facts.eliminateLow(Goal, *Op, Bits);
   }
 }
 
@@ -146,7 +131,7 @@ bool ProgramProver::proveEquation(const Step &S, ArrayRef<Operation> Code) {
   unsigned Bits = Max.bits();
   for (const Operation &Op : reverse(Code))
     if (Facts.max(Op.Low))
-      eliminateLow(Goal, Op, Bits);
+      Facts.eliminateLow(Goal, Op, Bits);
     else if (Facts.max(Op.High))
       eliminateHigh(Goal, Op);
   Goal.dropMultiplesOfPowerOfTwo(Bits);
@@ -171,7 +156,7 @@ bool ProgramProver::proveComparison(const Step &S, ArrayRef<Operation> Code) {
       if (Facts.max(Op.High))
         eliminateHigh(Goal, Op);
       else
-        eliminateLow(Goal, Op, UINT_MAX);
+        Facts.eliminateLow(Goal, Op);
     std::optional<Interval> Range =
         Goal.range([&](Variable V) { return Facts.range(V); });
     if (Range && Interval::unsignedBits(Bits).contains(*Range))
@@ -247,6 +232,65 @@ Flaw ProgramProver::prove() {
 
 Flaw checkProgram(const Recipe &R, const Program &P) {
   return ProgramProver(R, P).prove();
+}
+
+static Polynomial numberOf(ArrayRef<Word> Limbs, const Format &Held,
+                           const WordFacts &Facts) {
+  Polynomial Sum;
+  for (auto [Index, Limb] : enumerate(Limbs))
+    Sum.addProduct(BigInt::powerOfTwo(Index * Held.InLanes.Radix),
+                   Facts.value(Limb));
+  return Sum;
+}
+
+/// With no steps to follow, the whole claim is the goal. The high parts stay as
+/// unknowns, and all that remains of it must vanish modulo M.
+Flaw checkLanes(const RingOp &Claim, const Program &P) {
+  WordFacts Facts(P);
+  if (!Facts.isDefined(Zero) || Facts.max(Zero) ||
+      P.Operands.size() != Claim.Operands.size() ||
+      P.Result.size() != Claim.Result.InLanes.Limbs.size() ||
+      (Claim.RBits && !Claim.Modulus.isOdd()))
+    return "the word program is malformed";
+  for (auto [Limbs, Held] : zip(P.Operands, Claim.Operands))
+    if (!std::equal(Limbs.begin(), Limbs.end(), Held.InLanes.Limbs.begin(),
+                    Held.InLanes.Limbs.end(),
+                    [&](Word W, const Interval &Range) {
+                      return Facts.define(W, Range);
+                    }))
+      return "the word program is malformed";
+
+  for (const Operation &Op : P.Operations) {
+    bool Wraps =
+        Op.High == Zero && (Op.Op == Opcode::Add || Op.Op == Opcode::Multiply);
+    if (Flaw Found = Wraps ? Facts.applyWrapping(Op) : Facts.apply(Op))
+      return "an operation " + *Found;
+    // A lane's multiplier ignores the bits above a limb.
+    if (Op.Op == Opcode::MultiplyLimbs &&
+        unsigned(bit_width(Facts.max(Op.In[0]))) > Op.Shift)
+      return "an operation multiplies words that are too long";
+    if (Facts.max(Op.High) > P.max(Op.High))
+      return "a word may pass its bound";
+  }
+  for (auto [W, Range] : zip(P.Result, Claim.Result.InLanes.Limbs))
+    if (!Facts.isDefined(W) || !Facts.fitsWord(W) ||
+        !Range.contains(Facts.range(W)))
+      return "the result may leave its format";
+
+  // Both sides are multiplied by R, which spares an inverse.
+  BigInt R = BigInt::powerOfTwo(Claim.RBits);
+  Polynomial Goal = numberOf(P.Result, Claim.Result, Facts) * R;
+  for (const Term &T : Claim.Terms)
+    Goal -= sumOf(T,
+                  [&](unsigned I) {
+                    return numberOf(P.Operands[I], Claim.Operands[I], Facts);
+                  }) *
+            (T.OverR ? 1 : R);
+  for (const Operation &Op : reverse(P.Operations))
+    Facts.eliminateLow(Goal, Op);
+  if (!Goal.isMultipleOf(Claim.Modulus))
+    return "the result is not congruent to the sum of the terms";
+  return std::nullopt;
 }
 
 } // namespace modfold::check

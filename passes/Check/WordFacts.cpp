@@ -29,11 +29,47 @@ void WordFacts::tighten(Word W, const BigInt &Max) {
     Bounds[W] = std::min(Bounds[W], Max.lowWord());
 }
 
-Interval WordFacts::range(Variable V) const { return {0, big(max(V % Lows))}; }
+bool WordFacts::define(Word W, const Interval &Range) {
+  if (!define(W, UINT64_MAX))
+    return false;
+  Integers[W] = Range;
+  if (fitsWord(W))
+    tighten(W, Range.Max);
+  return true;
+}
+
+bool WordFacts::fitsWord(Word W) const {
+  return !Integers.count(W) ||
+         Interval::unsignedBits(P.WordBits).contains(Integers.at(W));
+}
+
+Flaw WordFacts::applyWrapping(const Operation &Op) {
+  if (!all_of(Op.In, [&](Word W) { return isDefined(W); }))
+    return "reads an undefined word";
+  if (Op.In[2] != Zero || Op.In[3] != Zero)
+    return "wraps, and has more than two inputs";
+  auto Range = [&](Word W) {
+    return P.isConstant(W) ? Interval::point(big(max(W))) : range(W);
+  };
+  Interval A = Range(Op.In[0]), B = Range(Op.In[1]);
+  if (!define(Op.Low, Op.Op == Opcode::Add ? A + B : A * B))
+    return "has an output that is not a fresh word";
+  Producers[Op.Low] = &Op;
+  return std::nullopt;
+}
+
+Interval WordFacts::range(Variable V) const {
+  auto Found = Integers.find(V % Lows);
+  return Found == Integers.end() ? Interval{0, big(max(V % Lows))}
+                                 : Found->second;
+}
 
 Polynomial WordFacts::value(Word W) const {
   if (P.isConstant(W))
     return big(P.max(W));
+  if (auto Found = Integers.find(W);
+      Found != Integers.end() && Found->second.isPoint())
+    return Found->second.Min;
   return max(W) ? Polynomial(1, variable(W)) : Polynomial();
 }
 
@@ -45,6 +81,20 @@ Polynomial WordFacts::shiftedRight(Word W, unsigned Shift) {
   if (IsNew)
     Bounds.push_back(max(W) >> Shift);
   return {1, Place->second};
+}
+
+void WordFacts::eliminateLow(Polynomial &Goal, const Operation &Op,
+                             unsigned Bits) {
+  // A square takes two rounds.
+  for (;;) {
+    Polynomial Cofactor = Goal.takeCofactor(variable(Op.Low));
+    Cofactor.dropMultiplesOfPowerOfTwo(Bits);
+    if (Cofactor.isZero())
+      return;
+    auto [HighWeight, Low] = equation(Op);
+    Low.addProduct(-HighWeight, value(Op.High));
+    Goal.addProduct(Cofactor, Low);
+  }
 }
 
 Equation WordFacts::equation(const Operation &Op) {
@@ -79,6 +129,8 @@ Equation WordFacts::equation(const Operation &Op) {
 Flaw WordFacts::apply(const Operation &Op) {
   if (!all_of(Op.In, [&](Word W) { return isDefined(W); }))
     return "reads an undefined word";
+  if (!all_of(Op.In, [&](Word W) { return fitsWord(W); }))
+    return "reads a word that may have wrapped";
   bool Shifting = Op.Op == Opcode::LowBits || Op.Op == Opcode::Extract;
   bool HasHigh = !Shifting && Op.Op != Opcode::Select;
   if (!define(Op.Low, UINT64_MAX) ||

@@ -37,13 +37,22 @@ bool isPublic(const Instruction &I) {
 }
 
 bool isQuickInLLVM(const Instruction &Division) {
+  const DataLayout &DL = Division.getDataLayout();
+  if (widthOf(&Division) > 2 * NarrowBits || !DL.isLegalInteger(NarrowBits) ||
+      !isPublic(Division))
+    return false;
   std::optional<BigInt> D = constantValue(Division.getOperand(1));
-  return widthOf(&Division) <= 2 * NarrowBits && D && !D->isZero() &&
-         is_contained({Instruction::UDiv, Instruction::URem},
-                      Division.getOpcode()) &&
-         Division.getDataLayout().isLegalInteger(NarrowBits) &&
-         isPublic(Division) &&
-         (BigInt::ones(NarrowBits) % (*D >> D->trailingZeros())).isZero();
+  if (!D || D->isZero())
+    return activeBits(Division.getOperand(1), DL) <= NarrowBits;
+  // A dense word with no spare bit takes two products for one divide
+  // instruction. Where 2^64 leaves 1, LLVM just adds the two words.
+  bool IsUnsigned = is_contained({Instruction::UDiv, Instruction::URem},
+                                 Division.getOpcode());
+  return (D->bits() > NarrowBits - 2 && D->bits() <= NarrowBits &&
+          obstacle(Strategy::Crandall, *D) &&
+          obstacle(Strategy::Solinas, *D)) ||
+         (IsUnsigned &&
+          (BigInt::ones(NarrowBits) % (*D >> D->trailingZeros())).isZero());
 }
 
 void markPublic(Instruction &I) {

@@ -7,10 +7,6 @@ using namespace llvm;
 namespace modfold {
 
 static constexpr StringLiteral Prefix = "modfold.";
-static constexpr StringLiteral KernelPrefix = "kernel ";
-static constexpr StringLiteral DynamicNames[] = {
-    "dynamic.enter", "dynamic.leave", "dynamic.add", "dynamic.subtract",
-    "dynamic.multiply"};
 
 CallInst *createPseudoCall(IRBuilderBase &B, const Twine &Name, Type *Result,
                            ArrayRef<Value *> Operands) {
@@ -45,37 +41,77 @@ void eraseUnusedPseudoIntrinsics(Module &M) {
       F.eraseFromParent();
 }
 
+CallInst *createRingOp(IRBuilderBase &B, const RingOp &Op,
+                       ArrayRef<Value *> Operands) {
+  Type *Result = B.getIntNTy(Op.resultBits());
+  if (Op.Lanes)
+    Result = FixedVectorType::get(Result, Op.Lanes);
+  return createPseudoCall(B, Op.str(), Result, Operands);
+}
+
+namespace {
+struct Description {
+  std::optional<RingOp> Op;
+  std::optional<KernelSpec> Kernel;
+};
+} // namespace
+
+static const Description &describe(StringRef Name) {
+  // A linker runs the plugin on several threads.
+  static thread_local StringMap<Description> Parsed;
+  auto [Entry, IsNew] = Parsed.try_emplace(Name);
+  Description &D = Entry->second;
+  if (IsNew && (D.Op = RingOp::parse(Name), D.Op) && D.Op->isKernel())
+    D.Kernel = D.Op->kernel();
+  return D;
+}
+
+const RingOp *ringOp(const Value *V) {
+  StringRef Name = pseudoCallName(V);
+  if (Name.empty())
+    return nullptr;
+  const std::optional<RingOp> &Op = describe(Name).Op;
+  return Op && cast<CallInst>(V)->arg_size() ==
+                     Op->Operands.size() + (Op->LoopedBits != 0)
+             ? &*Op
+             : nullptr;
+}
+
+bool hasRingOps(const Module &M, function_ref<bool(const RingOp &)> Wanted) {
+  return any_of(M, [&](const Function &F) {
+    const RingOp *Op = F.use_empty() ? nullptr : ringOp(F.user_back());
+    return Op && (!Wanted || Wanted(*Op));
+  });
+}
+
+Value *ringModulus(const CallInst &Call) {
+  const RingOp &Op = *ringOp(&Call);
+  if (Op.LoopedBits)
+    return Call.getArgOperand(Op.Operands.size());
+  return ConstantInt::get(Call.getContext(),
+                          Op.Modulus.toAPInt(Op.Modulus.bits()));
+}
+
 CallInst *createKernel(IRBuilderBase &B, const KernelSpec &Spec,
                        ArrayRef<Value *> Operands) {
-  return createPseudoCall(B, KernelPrefix + Spec.str(),
-                          B.getIntNTy(std::max(Spec.Limit.bits(), 1U)),
-                          Operands);
+  return createRingOp(B, RingOp::of(Spec), Operands);
 }
 
-bool isKernel(const Value *V) {
-  return pseudoCallName(V).starts_with(KernelPrefix);
+const KernelSpec *kernelSpec(const Value *V) {
+  const RingOp *Op = ringOp(V);
+  return Op && Op->isKernel() ? &*describe(pseudoCallName(V)).Kernel : nullptr;
 }
 
-std::optional<KernelSpec> kernelSpec(const Value *V) {
-  if (!isKernel(V))
-    return std::nullopt;
-  return KernelSpec::parse(pseudoCallName(V).drop_front(KernelPrefix.size()));
-}
-
-CallInst *createDynamicOp(IRBuilderBase &B, DynamicOp Op,
-                          ArrayRef<Value *> Operands) {
-  Type *Residue = Operands.front()->getType();
+CallInst *createGather(IRBuilderBase &B, ArrayRef<Value *> Operands) {
+  auto *Ty = cast<FixedVectorType>(Operands.front()->getType());
   return createPseudoCall(B,
-                          DynamicNames[unsigned(Op)] + ".i" +
-                              Twine(Residue->getIntegerBitWidth()),
-                          Residue, Operands);
+                          "gather.v" + Twine(Ty->getNumElements()) + "i" +
+                              Twine(Ty->getScalarSizeInBits()),
+                          Ty, Operands);
 }
 
-std::optional<DynamicOp> dynamicOp(const Value *V) {
-  const auto *Found = find(DynamicNames, pseudoCallName(V).rsplit('.').first);
-  if (Found == std::end(DynamicNames))
-    return std::nullopt;
-  return DynamicOp(Found - DynamicNames);
+bool isGather(const Value *V) {
+  return pseudoCallName(V).starts_with("gather.");
 }
 
 } // namespace modfold

@@ -1,4 +1,6 @@
 #include "modfold/IR/SpellOut.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 
 using namespace llvm;
@@ -26,31 +28,135 @@ Value *emitSum(IRBuilderBase &B, ArrayRef<Term> Terms,
   return Sum ? Sum : constantOf(Ty, 0);
 }
 
-Value *spellOut(IRBuilderBase &B, KernelSpec Spec, ArrayRef<Value *> Operands,
-                Type *Result) {
+/// A type for \p Max. Only in a wide one are divisions and selects made
+/// constant time.
+static Type *wideType(IRBuilderBase &B, const BigInt &Max) {
+  return B.getIntNTy(std::max(Max.bits(), NarrowBits + 1));
+}
+
+static BigInt maxOf(const Term &T, ArrayRef<BigInt> OperandMax) {
+  BigInt Max = T.Coefficient.abs();
+  for (unsigned Factor : T.Factors)
+    Max *= OperandMax[Factor];
+  return Max;
+}
+
+static Value *divideByConstant(IRBuilderBase &B, KernelSpec Spec,
+                               ArrayRef<Value *> Operands) {
   const BigInt &M = Spec.Modulus;
   if (Spec.Method == Strategy::Plain && M != 1)
-    return B.CreateZExtOrTrunc(
-        emitSum(B, Spec.Terms, Operands, B.getIntNTy(M.trailingZeros())),
-        Result);
+    return emitSum(B, Spec.Terms, Operands, B.getIntNTy(M.trailingZeros()));
 
   // With no R and no negative coefficient, the sum is an unsigned number.
-  BigInt Max = M;
+  BigInt Max = M,
+         InverseOfR = *inverseModulo(BigInt::powerOfTwo(Spec.RBits), M);
   for (Term &T : Spec.Terms) {
-    if (T.OverR)
-      T.Coefficient *= *inverseModulo(BigInt::powerOfTwo(Spec.RBits), M);
     if (!Spec.Quotient)
-      T.Coefficient = T.Coefficient % M;
-    BigInt Product = T.Coefficient;
-    for (unsigned Factor : T.Factors)
-      Product *= Spec.OperandMax[Factor];
-    Max += Product;
+      T.Coefficient = T.Coefficient * (T.OverR ? InverseOfR : 1) % M;
+    Max += maxOf(T, Spec.OperandMax);
   }
-  Type *Ty = B.getIntNTy(Max.bits());
-  return B.CreateZExtOrTrunc(
-      B.CreateBinOp(Spec.Quotient ? Instruction::UDiv : Instruction::URem,
-                    emitSum(B, Spec.Terms, Operands, Ty), constantOf(Ty, M)),
-      Result);
+  Type *Ty = wideType(B, Max);
+  return B.CreateBinOp(Spec.Quotient ? Instruction::UDiv : Instruction::URem,
+                       emitSum(B, Spec.Terms, Operands, Ty), constantOf(Ty, M));
+}
+
+namespace {
+
+/// A sum with a looped modulus, which is divided only where it must be.
+class LoopedSum {
+public:
+  LoopedSum(IRBuilderBase &B, CallInst &Call)
+      : B(B), Op(*ringOp(&Call)), M(ringModulus(Call)), Operands(Call.args()),
+        Max(Op.kernel().OperandMax), IsPublic(isPublic(Call)) {}
+  Value *emit();
+
+private:
+  Value *remainder(ArrayRef<Term> Terms);
+  Value *addOrSubtract(Value *Total, Value *X, bool Subtracts);
+  void shorten(const Term &T);
+
+  IRBuilderBase &B;
+  const RingOp &Op;
+  Value *M;
+  SmallVector<Value *> Operands;
+  SmallVector<BigInt, 2> Max;
+  bool IsPublic;
+};
+
+} // namespace
+
+Value *LoopedSum::remainder(ArrayRef<Term> Terms) {
+  BigInt Total;
+  for (const Term &T : Terms)
+    Total += maxOf(T, Max);
+  Type *Ty = wideType(B, std::max(Total, Op.least().Max));
+  Value *Dividend = emitSum(B, Terms, Operands, Ty);
+  Value *Rest = B.CreateURem(Dividend, B.CreateZExt(M, Ty));
+  if (IsPublic && isa<Instruction>(Rest))
+    markPublic(*cast<Instruction>(Rest));
+  return B.CreateTrunc(Rest, M->getType());
+}
+
+Value *LoopedSum::addOrSubtract(Value *Total, Value *X, bool Subtracts) {
+  Type *Ty = wideType(B, Op.least().Max * 2);
+  Value *Modulus = B.CreateZExt(M, Ty);
+  X = B.CreateZExtOrTrunc(X, Ty);
+  Value *Other = Subtracts ? X : B.CreateSub(Modulus, X);
+  Total = B.CreateZExt(Total, Ty);
+  Value *Difference = B.CreateSub(Total, Other);
+  Value *Borrows = B.CreateICmpULT(Total, Other);
+  return B.CreateTrunc(
+      B.CreateSelect(Borrows, B.CreateAdd(Difference, Modulus), Difference),
+      M->getType());
+}
+
+/// The source may have reduced these factors before it multiplied them.
+void LoopedSum::shorten(const Term &T) {
+  for (unsigned Factor : T.Factors)
+    if (maxOf(T, Max).bits() > 2 * std::max(Op.LoopedBits, NarrowBits) &&
+        Max[Factor].bits() > Op.LoopedBits &&
+        (T.Factors.size() == 2 || T.Coefficient.abs() != 1)) {
+      Operands[Factor] = remainder(Term{1, {Factor}});
+      Max[Factor] = Op.least().Max;
+    }
+}
+
+Value *LoopedSum::emit() {
+  constexpr int64_t MaxAdditions = 4;
+  SmallVector<Term> Residues, Long[2];
+  for (const Term &T : Op.Terms) {
+    shorten(T);
+    if (T.Factors.size() == 1 && T.Coefficient.abs() <= MaxAdditions &&
+        Op.Operands[T.Factors[0]].Bound != Format::AtMost)
+      Residues.push_back(T);
+    else
+      Long[T.Coefficient.isNegative()].push_back(
+          {T.Coefficient.abs(), T.Factors});
+  }
+
+  Value *Zero = Constant::getNullValue(M->getType());
+  Value *Total = Long[0].empty() ? Zero : remainder(Long[0]);
+  if (!Long[1].empty())
+    Total = addOrSubtract(Total, remainder(Long[1]), /*Subtracts=*/true);
+  for (bool Subtracts : {false, true})
+    for (const Term &T : Residues)
+      for (BigInt Left = Subtracts ? -T.Coefficient : T.Coefficient; Left > 0;
+           Left -= 1)
+        Total = Total == Zero && !Subtracts
+                    ? B.CreateZExtOrTrunc(Operands[T.Factors[0]], M->getType())
+                    : addOrSubtract(Total, Operands[T.Factors[0]], Subtracts);
+  return Total;
+}
+
+void spellOut(CallInst &Call) {
+  IRBuilder<> B(&Call);
+  const RingOp &Op = *ringOp(&Call);
+  Value *Least =
+      Op.LoopedBits
+          ? LoopedSum(B, Call).emit()
+          : divideByConstant(B, Op.kernel(), SmallVector<Value *>(Call.args()));
+  Call.replaceAllUsesWith(B.CreateZExtOrTrunc(Least, Call.getType()));
+  Call.eraseFromParent();
 }
 
 } // namespace modfold

@@ -3,6 +3,7 @@
 
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/FullRadix.h"
+#include "modfold/Kernel/ReducedRadix.h"
 #include "modfold/Kernel/Settle.h"
 #include <functional>
 #include <map>
@@ -31,8 +32,9 @@ bool isProduct(const Term &T) { return T.Factors.size() == 2; }
 
 class Drafter {
 public:
-  Drafter(const KernelSpec &Spec, unsigned LimbBits)
-      : B(Spec.OperandMax), Spec(Spec), M(Spec.Modulus), LimbBits(LimbBits) {}
+  Drafter(const KernelSpec &Spec, const Pricing &On)
+      : B(Spec.OperandMax), Spec(Spec), M(Spec.Modulus), On(On),
+        LimbBits(On.LimbBits) {}
 
   bool applies(Negation Way, ArrayRef<Term> Terms) const;
   Recipe exact(ArrayRef<Term> Terms);
@@ -53,6 +55,7 @@ private:
   RecipeBuilder B;
   const KernelSpec &Spec;
   const BigInt &M;
+  const Pricing &On;
   unsigned LimbBits;
 };
 
@@ -199,7 +202,7 @@ Recipe Drafter::quotient(ArrayRef<Term> Terms) {
     unsigned Missing = Trial.sum({{1, {}}, {-1, {WasExact}}});
     unsigned Q = Trial.sum({{1, {Estimate}}, {1, {Missing}}});
     Recipe R = Finish(Trial, Remainder, Q);
-    ByCost.emplace(estimateCost(R, LimbBits), R);
+    ByCost.emplace(estimateCost(R, On), R);
   }
   return ByCost.begin()->second;
 }
@@ -218,14 +221,14 @@ TermList withShortCoefficients(TermList Terms, const BigInt &M) {
 
 } // namespace
 
-Recipe buildRecipe(const KernelSpec &Spec, unsigned LimbBits) {
+Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On) {
   TermList Terms(Spec.Terms.begin(), Spec.Terms.end());
   erase_if(Terms, [&](const Term &T) {
     return T.Coefficient.isZero() || any_of(T.Factors, [&](unsigned X) {
              return Spec.OperandMax[X].isZero();
            });
   });
-  Drafter Blank(Spec, LimbBits);
+  Drafter Blank(Spec, On);
   if (Spec.Quotient)
     return Blank.quotient(Terms);
   if (none_of(Terms, std::mem_fn(&Term::OverR)) &&
@@ -241,11 +244,12 @@ Recipe buildRecipe(const KernelSpec &Spec, unsigned LimbBits) {
                        Negation::Complement})
     if (Blank.applies(Way, Terms))
       Drafts.push_back(Drafter(Blank).congruent(Terms, Way));
-  return settle(Drafts, Spec, LimbBits);
+  return settle(Drafts, Spec, On);
 }
 
-unsigned estimateCost(const Recipe &R, unsigned LimbBits) {
-  return fullRadix(R, LimbBits, Scanning::InterleavedRows).cost();
+word::Program Pricing::represent(const Recipe &R) const {
+  return LimbBits < WordBits ? reducedRadix(R, WordBits, LimbBits)
+                             : fullRadix(R, WordBits, Order);
 }
 
 } // namespace modfold

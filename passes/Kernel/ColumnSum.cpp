@@ -55,9 +55,7 @@ void ColumnSum::add(LaneValue X, int Position) {
 }
 
 void ColumnSum::addProduct(LaneValue X, LaneValue Y, int Position) {
-  at(Position) = B.addLowProduct(at(Position), X, Y);
-  LaneValue &High = at(Position + MultiplierBits);
-  High = B.addHighProduct(High, X, Y);
+  B.addProduct(at(Position), at(Position + MultiplierBits), X, Y);
 }
 
 /// Moves every value to a multiple of the radix, splitting any that would grow

@@ -1,50 +1,53 @@
 #include "modfold/Kernel/LaneBuilder.h"
-#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
+using namespace modfold::word;
 
 namespace modfold::lanes {
 
 LaneBuilder::LaneBuilder(const LaneLayout &Layout,
-                         ArrayRef<LaneFormat> Operands, ArrayRef<Term> Terms) {
-  Kernel.Modulus = Layout.Modulus;
-  Kernel.RBits = Layout.RBits;
-  append_range(Kernel.Operands, Operands);
-  append_range(Kernel.Terms, Terms);
-  for (const LaneFormat &Operand : Operands)
-    for (const Interval &Limb : Operand.Limbs)
-      append({LaneOp::Input}, Limb);
-  Zero = constant(0);
+                         ArrayRef<LimbFormat> Operands, ArrayRef<Term> Terms) {
+  Kernel.Claim.Modulus = Layout.Modulus;
+  Kernel.Claim.RBits = Layout.RBits;
+  append_range(Kernel.Claim.Terms, Terms);
+  Kernel.Code.LimbBits = MultiplierBits;
+  for (const LimbFormat &Operand : Operands) {
+    Kernel.Claim.Operands.push_back(Format::of(Operand));
+    Kernel.Code.Operands.emplace_back(map_range(
+        Operand.Limbs, [&](const Interval &Limb) { return newWord(Limb); }));
+  }
 }
 
-LaneLimbs LaneBuilder::operand(unsigned Number) const {
-  unsigned First = 0;
-  for (unsigned I = 0; I < Number; ++I)
-    First += Kernel.Operands[I].Limbs.size();
-  return to_vector(
-      seq<LaneValue>(First, First + Kernel.Operands[Number].Limbs.size()));
-}
-
-LaneValue LaneBuilder::append(LaneInstruction I, const Interval &Range) {
+LaneValue LaneBuilder::newWord(const Interval &Range) {
   Failed |= Range.Max.bits() > 64;
-  Kernel.Code.push_back(I);
+  Kernel.Code.Words.push_back(
+      {Range.Min.isNegative() ? UINT64_MAX : Range.Max.lowWord()});
   Ranges.push_back(Range);
   return Ranges.size() - 1;
+}
+
+LaneValue LaneBuilder::append(Opcode Op, LaneValue A, LaneValue B,
+                              const Interval &Range, unsigned Shift) {
+  return Kernel.Code.Operations
+      .emplace_back(Operation{Op, {A, B}, newWord(Range), Zero, Shift})
+      .Low;
 }
 
 LaneValue LaneBuilder::constant(const BigInt &X) {
   Failed |= X.bits() > 64;
   auto [Known, IsNew] = Constants.try_emplace(X.lowWord());
-  if (IsNew)
-    Known->second =
-        append({LaneOp::Constant, 0, 0, 0, X.lowWord()}, Interval::point(X));
+  if (IsNew) {
+    Known->second = newWord(Interval::point(X));
+    Kernel.Code.Words.back().IsConstant = true;
+  }
   return Known->second;
 }
 
 LaneValue LaneBuilder::add(LaneValue A, LaneValue B) {
   if (A == Zero || B == Zero)
     return A == Zero ? B : A;
-  return append({LaneOp::Add, A, B}, Ranges[A] + Ranges[B]);
+  return append(Opcode::Add, A, B, Ranges[A] + Ranges[B]);
 }
 
 LaneValue LaneBuilder::multiply(LaneValue A, LaneValue B) {
@@ -52,7 +55,7 @@ LaneValue LaneBuilder::multiply(LaneValue A, LaneValue B) {
     return Zero;
   if (Ranges[B] == Interval::point(1))
     return A;
-  return append({LaneOp::Multiply, A, B}, Ranges[A] * Ranges[B]);
+  return append(Opcode::Multiply, A, B, Ranges[A] * Ranges[B]);
 }
 
 LaneValue LaneBuilder::shiftLeft(LaneValue A, unsigned Bits) {
@@ -62,41 +65,39 @@ LaneValue LaneBuilder::shiftLeft(LaneValue A, unsigned Bits) {
 LaneValue LaneBuilder::low(LaneValue A, unsigned Bits) {
   if (max(A).bits() <= Bits)
     return A;
-  return append({LaneOp::Low, A, 0, 0, Bits}, Interval::unsignedBits(Bits));
+  return append(Opcode::LowBits, A, Zero, Interval::unsignedBits(Bits), Bits);
 }
 
 LaneValue LaneBuilder::high(LaneValue A, unsigned Bits) {
   if (max(A).bits() <= Bits)
     return Zero;
-  return append({LaneOp::High, A, 0, 0, Bits}, {0, max(A) >> Bits});
+  return append(Opcode::Extract, A, Zero, {0, max(A) >> Bits}, Bits);
 }
 
-Interval LaneBuilder::productRange(LaneValue A, LaneValue B) {
+void LaneBuilder::addProduct(LaneValue &Low, LaneValue &High, LaneValue A,
+                             LaneValue B) {
   Failed |= std::max(max(A).bits(), max(B).bits()) > MultiplierBits;
-  return {0, max(A) * max(B)};
-}
-
-LaneValue LaneBuilder::addLowProduct(LaneValue Sum, LaneValue A, LaneValue B) {
-  BigInt Max = std::min(productRange(A, B).Max, BigInt::ones(MultiplierBits));
-  if (Max.isZero())
-    return Sum;
-  return append({LaneOp::AddLowProduct, A, B, Sum}, {0, max(Sum) + Max});
-}
-
-LaneValue LaneBuilder::addHighProduct(LaneValue Sum, LaneValue A, LaneValue B) {
-  BigInt Max = productRange(A, B).Max >> MultiplierBits;
-  if (Max.isZero())
-    return Sum;
-  return append({LaneOp::AddHighProduct, A, B, Sum}, {0, max(Sum) + Max});
+  BigInt Product = max(A) * max(B);
+  if (Product.isZero())
+    return;
+  bool IsShort = Product.bits() <= MultiplierBits;
+  Operation O{Opcode::MultiplyLimbs, {A, B, Low, IsShort ? Zero : High}};
+  O.Low = Low =
+      newWord({0, max(Low) + std::min(Product, BigInt::ones(MultiplierBits))});
+  O.High = newWord({0, max(O.In[3]) + (Product >> MultiplierBits)});
+  O.Shift = MultiplierBits;
+  Kernel.Code.Operations.push_back(O);
+  if (!IsShort)
+    High = O.High;
 }
 
 MaybeKernel LaneBuilder::finish(unsigned Radix, const LaneLimbs &Outputs) {
   if (Failed)
     return std::nullopt;
-  Kernel.Outputs = Outputs;
-  Kernel.Result.Radix = Radix;
+  Kernel.Code.Result = Outputs;
+  Kernel.Claim.Result.InLanes.Radix = Radix;
   for (LaneValue Output : Outputs)
-    Kernel.Result.Limbs.push_back({0, max(Output)});
+    Kernel.Claim.Result.InLanes.Limbs.push_back({0, max(Output)});
   return std::move(Kernel);
 }
 

@@ -21,14 +21,14 @@ static LaneLimbs loosen(ColumnSum &Sum, const LaneLayout &Layout) {
   return Sum.reduce(LooseBits, HasHeadroom ? Layout.TopBits + 1 : LooseBits);
 }
 
-LaneFormat tightFormat(const LaneLayout &Layout) {
-  LaneFormat Tight{Layout.Radix, {}};
+LimbFormat tightFormat(const LaneLayout &Layout) {
+  LimbFormat Tight{Layout.Radix, {}};
   Tight.Limbs.assign(Layout.Limbs, Interval::unsignedBits(Layout.Radix + 1));
   return Tight;
 }
 
 MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits) {
-  LaneFormat Words{64, {}};
+  LimbFormat Words{64, {}};
   for (unsigned Position = 0; Position < Bits; Position += 64)
     Words.Limbs.push_back(
         Interval::unsignedBits(std::min(64U, Bits - Position)));
@@ -53,7 +53,7 @@ MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits) {
 MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare) {
   unsigned Second = IsSquare ? 0 : 1;
   LaneBuilder B(Layout,
-                SmallVector<LaneFormat>(Second + 1, tightFormat(Layout)),
+                SmallVector<LimbFormat>(Second + 1, tightFormat(Layout)),
                 Term{1, {0, Second}, /*OverR=*/true});
   LaneLimbs X = B.operand(0), Y = B.operand(Second);
   ColumnSum Sum(B, Layout);
@@ -78,7 +78,7 @@ MaybeKernel buildMultiple(const LaneLayout &Layout, const BigInt &Factor) {
 }
 
 /// The limbs of a multiple of M, none of them below its limb of \p Least.
-static SmallVector<BigInt> multipleAbove(const LaneFormat &Least,
+static SmallVector<BigInt> multipleAbove(const LimbFormat &Least,
                                          const LaneLayout &Layout) {
   SmallVector<BigInt> Limbs = splitLimbs(-Least.max() % Layout.Modulus, Layout);
   for (auto [Limb, Floor] : zip(Limbs, Least.Limbs))
@@ -108,17 +108,17 @@ static LaneLimbs packWords(LaneBuilder &B, const LaneLimbs &Limbs,
 
 static MaybeKernel addUp(const LaneLayout &Layout, ArrayRef<Summand> Summands,
                          bool AsWords) {
-  SmallVector<LaneFormat> Operands;
+  SmallVector<LimbFormat> Operands;
   SmallVector<Term> Terms;
   for (const Summand &S : Summands) {
     unsigned First = Operands.size();
     Terms.push_back({1, {First, First + 1}});
-    Operands.append({LaneFormat{64, {S.Coefficient}}, S.Number});
+    Operands.append({LimbFormat{64, {S.Coefficient}}, S.Number});
   }
   LaneBuilder B(Layout, Operands, Terms);
 
   SmallVector<LaneLimbs> Scaled;
-  LaneFormat Deficit{Layout.Radix, {}};
+  LimbFormat Deficit{Layout.Radix, {}};
   Deficit.Limbs.resize(Layout.Limbs);
   for (const Term &T : Terms) {
     LaneValue Coefficient = B.operand(T.Factors[0]).front();
@@ -159,7 +159,7 @@ static std::optional<unsigned> roundCost(const LaneLayout &Layout) {
   MaybeKernel Product = buildProduct(Layout, /*IsSquare=*/false);
   if (!Product)
     return std::nullopt;
-  const LaneFormat &X = Product->Result;
+  const LimbFormat &X = Product->result();
   MaybeKernel Sum = buildSum(Layout, {{X, {1, 1}}, {X, {-1, 1}}, {X, {-3, 3}}});
   if (!Sum)
     return std::nullopt;
@@ -167,7 +167,8 @@ static std::optional<unsigned> roundCost(const LaneLayout &Layout) {
   return 2 * OfSum.Work + OfSum.Latency + OfProduct.Work + OfProduct.Latency;
 }
 
-std::optional<LaneLayout> chooseLayout(const BigInt &Modulus, unsigned RBits) {
+static std::optional<LaneLayout> cheapestLayout(const BigInt &Modulus,
+                                                unsigned RBits) {
   std::optional<LaneLayout> Best;
   unsigned BestCost = 0, Bits = Modulus.bits();
   unsigned Fewest = divideCeil(Bits, MaxRadix);
@@ -184,6 +185,51 @@ std::optional<LaneLayout> chooseLayout(const BigInt &Modulus, unsigned RBits) {
         }
       }
   return Best;
+}
+
+std::optional<LaneLayout> chooseLayout(const BigInt &Modulus, unsigned RBits) {
+  static thread_local std::map<std::pair<BigInt, unsigned>,
+                               std::optional<LaneLayout>>
+      Chosen;
+  auto [Known, IsNew] = Chosen.try_emplace({Modulus, RBits});
+  return IsNew ? Known->second = cheapestLayout(Modulus, RBits) : Known->second;
+}
+
+MaybeKernel buildLaneKernel(const RingOp &Claim) {
+  std::optional<LaneLayout> Layout = chooseLayout(Claim.Modulus, Claim.RBits);
+  if (!Layout)
+    return std::nullopt;
+  ArrayRef<Format> Operands = Claim.Operands;
+  if (Claim.Terms.size() == 1 && Claim.Terms[0].OverR)
+    return Claim.Terms[0].Factors.size() == 2
+               ? buildProduct(*Layout, Operands.size() == 1)
+               : buildMultiple(*Layout, Claim.Terms[0].Coefficient);
+  if (Operands.size() == 1)
+    return buildEntry(*Layout, Operands[0].InLanes.max().bits());
+  SmallVector<Summand> Summands;
+  for (; Operands.size() >= 2; Operands = Operands.drop_front(2))
+    Summands.push_back({Operands[1].InLanes, Operands[0].InLanes.Limbs[0]});
+  return addUp(*Layout, Summands, /*AsWords=*/Claim.Result.InLanes.Radix == 64);
+}
+
+LaneCost estimateCost(const LaneKernel &Kernel) {
+  constexpr LaneCost Simple{1, 8}, Product{2, 16};
+  LaneCost Total;
+  std::vector<unsigned> Ready(Kernel.Code.Words.size());
+  for (const word::Operation &O : Kernel.Code.Operations) {
+    bool Multiplies =
+        O.Op == word::Opcode::Multiply || O.Op == word::Opcode::MultiplyLimbs;
+    const LaneCost &Cost = Multiplies ? Product : Simple;
+    // Each half of a product is an instruction, with its own addend.
+    for (auto [Out, Addend] : {std::pair(O.Low, O.In[2]), {O.High, O.In[3]}})
+      if (Kernel.Code.max(Out)) {
+        Ready[Out] = std::max({Ready[O.In[0]], Ready[O.In[1]], Ready[Addend]}) +
+                     Cost.Latency;
+        Total.Work += Cost.Work;
+        Total.Latency = std::max(Total.Latency, Ready[Out]);
+      }
+  }
+  return Total;
 }
 
 } // namespace modfold::lanes

@@ -60,13 +60,16 @@ void addFolds(SmallVectorImpl<Reduction> &List, const BigInt &Max,
         });
 }
 
-/// Subtracts the multiple of \p M that comes nearest to halving the maximum.
-Reduction halving(const BigInt &Max, const BigInt &M) {
-  BigInt Below = Max / (2 * M) * M, Above = Below + M;
-  BigInt Amount = Max - Below < Above - 1 ? Below : Above;
+Reduction subtraction(const BigInt &Amount) {
   return [Amount](RecipeBuilder &B, unsigned X) {
     return B.subtractIfAble(X, Amount).first;
   };
+}
+
+/// The multiple of \p M whose subtraction comes nearest to halving \p Max.
+BigInt halving(const BigInt &Max, const BigInt &M) {
+  BigInt Below = Max / (2 * M) * M, Above = Below + M;
+  return Max - Below < Above - 1 ? Below : Above;
 }
 
 SmallVector<Reduction> reductions(const BigInt &Max, const KernelSpec &Spec,
@@ -85,28 +88,24 @@ SmallVector<Reduction> reductions(const BigInt &Max, const KernelSpec &Spec,
   // Under a limit of many limbs, a multiple that ends in zero limbs is enough.
   if (unsigned Spare = (Spec.Limit / M).bits();
       Spare > LimbBits && Max < 2 * Spec.Limit) {
-    BigInt Unit = M << alignDown(Spare - 1, LimbBits),
-           Amount = Spec.Limit / Unit * Unit;
-    List.push_back([Amount](RecipeBuilder &B, unsigned X) {
-      return B.subtractIfAble(X, Amount).first;
-    });
+    BigInt Unit = M << alignDown(Spare - 1, LimbBits);
+    List.push_back(subtraction(Spec.Limit / Unit * Unit));
   }
   if (Max < FewMultiples * M)
-    List.push_back(halving(Max, M));
+    List.push_back(subtraction(halving(Max, M)));
   return List;
 }
 
 } // namespace
 
 Recipe settle(ArrayRef<Draft> Drafts, const KernelSpec &Spec,
-              unsigned LimbBits) {
+              const Pricing &On) {
   BigInt Limit = std::max(Spec.Limit, Spec.Modulus - 1);
   // By cost, and then by maximum.
   std::map<std::pair<unsigned, BigInt>, Path> Queue;
   for (const Draft &D : Drafts) {
-    unsigned Cost = Drafts.size() == 1
-                        ? 0
-                        : estimateCost(D.Builder.finish(D.Value), LimbBits);
+    unsigned Cost =
+        Drafts.size() == 1 ? 0 : estimateCost(D.Builder.finish(D.Value), On);
     Queue.insert({{Cost, D.Builder.max(D.Value)}, {&D, {}}});
   }
 
@@ -124,14 +123,14 @@ Recipe settle(ArrayRef<Draft> Drafts, const KernelSpec &Spec,
       continue;
     Lowest = Max;
 
-    for (const Reduction &Reduce : reductions(Max, Spec, LimbBits)) {
+    for (const Reduction &Reduce : reductions(Max, Spec, On.LimbBits)) {
       RecipeBuilder Trial(Max);
       unsigned Reduced = Reduce(Trial, 0);
       if (Trial.max(Reduced) >= Max)
         continue;
       Path Longer = Node.mapped();
       Longer.Reductions.push_back(Reduce);
-      unsigned Price = estimateCost(Trial.finish(Reduced), LimbBits);
+      unsigned Price = estimateCost(Trial.finish(Reduced), On);
       Queue.try_emplace({Cost + Price, Trial.max(Reduced)}, std::move(Longer));
     }
   }

@@ -5,7 +5,7 @@
 #include "modfold/IR/SpellOut.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BuildRecipe.h"
-#include "modfold/Lower/Fallback.h"
+#include "modfold/Lower/Kernels.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -99,11 +99,10 @@ void expandWith(CallInst &Call, const Recipe &R) {
 
 } // namespace
 
-void expandKernels(Module &M) {
-  Diagnostics Report;
+void expandKernels(Module &M, Diagnostics &Report) {
   for (Function &F : make_early_inc_range(M)) {
-    std::optional<KernelSpec> Spec =
-        F.use_empty() ? std::nullopt : kernelSpec(F.user_back());
+    const KernelSpec *Spec =
+        F.use_empty() ? nullptr : kernelSpec(F.user_back());
     if (!Spec)
       continue;
     Recipe R = buildRecipe(*Spec, LimbBits);
@@ -111,7 +110,7 @@ void expandKernels(Module &M) {
     while (!F.use_empty()) {
       auto &Call = *cast<CallInst>(F.user_back());
       if (Flaw)
-        fallBack(Call, *Flaw, Report);
+        rejectKernel(Call, *Flaw, Report);
       else
         expandWith(Call, R);
     }

@@ -2,8 +2,8 @@
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/SpellOut.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Lower/Fallback.h"
 #include "modfold/Lower/Sink.h"
 #include "modfold/Lower/Words.h"
 #include "llvm/IR/Module.h"
@@ -23,27 +23,41 @@ static std::string describe(const Kernel &K, const Target &T) {
          describeLimbs((Spec.Modulus - 1).bits(), K.Code.LimbBits, T.name());
 }
 
+void rejectKernel(CallInst &Call, StringRef Flaw, Diagnostics &Report) {
+  Report.fallback(Call, "the checker rejected a kernel, because " + Flaw +
+                            "; slower code takes its place (" +
+                            kernelSpec(&Call)->str() + ")");
+  spellOut(Call);
+}
+
 void KernelLibrary::prepare(CallInst &Call) {
   const Target &T = Target::of(*Call.getFunction());
-  auto [Entry, IsNew] = Kernels.try_emplace({Call.getCalledFunction(), &T});
+  auto [Entry, IsNew] = Kernels.try_emplace({kernelSpec(&Call), &T});
   Kernel &K = Entry->second;
   if (IsNew) {
     K.Spec = *kernelSpec(&Call);
-    CompiledKernel Compiled = compileKernel(K.Spec, T);
-    K.Flaw = check::checkKernel(K.Spec, Compiled.Plan, Compiled.Code);
-    K.Code = std::move(Compiled.Code);
+    Recipe Steps = buildRecipe(K.Spec, T.pricing());
+    K.Code = T.represent(Steps);
     K.Cost = K.Code.cost();
+    K.Flaw = check::checkKernel(K.Spec, Steps, K.Code);
+    K.Text = K.Flaw ? std::nullopt : T.assemblyFor(K.Code);
+    if (check::Flaw Flaw =
+            K.Text ? check::checkAssembly(K.Code, *K.Text) : std::nullopt) {
+      Report.fallback(Call,
+                      "the checker rejected a kernel's assembly, because " +
+                          *Flaw + "; LLVM picks its instructions instead");
+      K.Text.reset();
+    }
   }
   if (K.Flaw)
-    return fallBack(Call, *K.Flaw, Report);
+    return rejectKernel(Call, *K.Flaw, Report);
   if ((K.Spec.Method != Strategy::Plain || K.Spec.multiplies()) &&
       !Call.hasFnAttr(InnerStep))
     Report.applied(Call, "Lowered", describe(K, T));
 }
 
 const Kernel &KernelLibrary::kernel(const CallInst &Call) const {
-  return Kernels.at(
-      {Call.getCalledFunction(), &Target::of(*Call.getFunction())});
+  return Kernels.at({kernelSpec(&Call), &Target::of(*Call.getFunction())});
 }
 
 Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {
@@ -57,7 +71,7 @@ Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {
     SmallVector<WordValues> Operands;
     for (auto [I, Operand] : enumerate(K.Code.Operands))
       Operands.push_back(W.load(F.getArg(I + 1), Operand.size()));
-    WordValues Result = W.T.emit(B, K.Code, Operands);
+    WordValues Result = K.emit(B, W.T, Operands);
     sinkLoads(*B.GetInsertBlock());
     Result.resize(W.count(widthOf(&Call)), W.Zero);
     W.store(F.getArg(0), Result);

@@ -1,11 +1,15 @@
 #include "modfold/Lower/Lower.h"
+#include "modfold/Check/Rewrite.h"
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/SpellOut.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
 #include "modfold/Lower/Expand.h"
+#include "modfold/Lower/Lanes.h"
 #include "modfold/Lower/Limbs.h"
+#include "modfold/Lower/RunTime/Dynamic.h"
 #include "modfold/Lower/Sink.h"
 #include "modfold/Lower/Split.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -19,7 +23,12 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
+#define DEBUG_TYPE "modfold-lower"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumLowered, "Functions split into words");
+ALWAYS_ENABLED_STATISTIC(NumDivided, "Sums left to long division");
 
 static void reportLeftovers(Function &F, Diagnostics &Report) {
   constexpr StringLiteral Division =
@@ -133,26 +142,88 @@ static void nameFunclets(Function &F) {
   }
 }
 
-static void lowerFunctions(Module &M, ModuleAnalysisManager &AM,
-                           Diagnostics &Report) {
-  SmallVector<Function *> Functions(make_pointer_range(functionsOf(M)));
-  auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  KernelLibrary Library(Report);
-  for (Function *F : Functions)
-    if (any_of(instructions(*F), needsLowering))
-      lowerFunction(*F, Library, FAM, Report);
-  FAM.clear();
-  eraseUnusedPseudoIntrinsics(M);
+static bool isTooLarge(const KernelSpec &Spec) {
+  // A lazy residue is a little longer than its modulus.
+  constexpr unsigned MaxFactorBits = MaxUnrolledBits + NarrowBits;
+  bool Reduces = Spec.Method != Strategy::Plain;
+  auto HasLargeFactor = [&](const Term &T) {
+    bool IsProduct = T.Factors.size() == 2 ||
+                     (!T.Factors.empty() && T.Coefficient.bits() > NarrowBits);
+    if (!IsProduct && !Reduces)
+      return false;
+    unsigned Limit = IsProduct ? MaxFactorBits : 2 * MaxFactorBits;
+    return T.Coefficient.bits() > Limit || any_of(T.Factors, [&](unsigned I) {
+             return Spec.OperandMax[I].bits() > Limit;
+           });
+  };
+  return (Reduces && Spec.Modulus.bits() > MaxUnrolledBits) ||
+         any_of(Spec.Terms, HasLargeFactor);
 }
 
-void lowerModule(Module &M, ModuleAnalysisManager &AM, Diagnostics &Report) {
+/// Leaves only kernels and planned sums with a looped modulus. Without a
+/// \p Library, kernels are neither too large nor checked.
+static bool leaveOnlyPlannedSums(Module &M, ModuleAnalysisManager &AM,
+                                 KernelLibrary *Library) {
+  if (!check::verifyRingOps(M, AM))
+    return false;
+  lowerLanes(M, lasting<Diagnostics>(M, AM));
   for (Function &F : functionsOf(M))
-    reportLeftovers(F, Report);
-  if (options().Lowering == LoweringMode::None)
-    expandKernels(M);
-  else
-    lowerFunctions(M, AM, Report);
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      const RingOp *Op = ringOp(&I);
+      const KernelSpec *Spec = Library ? kernelSpec(&I) : nullptr;
+      if (Op && Op->Is != RingOp::Sum) {
+        I.replaceAllUsesWith(
+            IRBuilder<>(&I).CreateZExtOrTrunc(I.getOperand(0), I.getType()));
+        I.eraseFromParent();
+      } else if (Op && (!Op->Planned || (Spec && isTooLarge(*Spec)))) {
+        ++NumDivided;
+        spellOut(cast<CallInst>(I));
+      } else if (Spec) {
+        Library->prepare(cast<CallInst>(I));
+      }
+    }
+  AM.invalidate(M, PreservedAnalyses::none());
+  return true;
+}
+
+PreservedAnalyses ExpandPass::run(Module &M, ModuleAnalysisManager &AM) {
+  if (!leaveOnlyPlannedSums(M, AM, nullptr))
+    return PreservedAnalyses::all();
+  lowerResidues(M, AM, lasting<Diagnostics>(M, AM));
+  expandKernels(M, lasting<Diagnostics>(M, AM));
   for_each(functionsOf(M), nameFunclets);
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses LoopsPass::run(Module &M, ModuleAnalysisManager &AM) {
+  KernelLibrary Library(lasting<Diagnostics>(M, AM));
+  if (leaveOnlyPlannedSums(M, AM, &Library))
+    lowerDynamic(M, AM, lasting<Diagnostics>(M, AM));
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
+  KernelLibrary Library(Report);
+  bool Splits = options().Lowering != LoweringMode::None;
+  if (!Splits)
+    ExpandPass().run(M, AM);
+  else if (leaveOnlyPlannedSums(M, AM, &Library))
+    lowerDynamic(M, AM, Report);
+  else
+    return PreservedAnalyses::all();
+
+  for (Function *F : to_vector(make_pointer_range(functionsOf(M)))) {
+    reportLeftovers(*F, Report);
+    if (Splits && any_of(instructions(*F), needsLowering)) {
+      ++NumLowered;
+      lowerFunction(*F, Library, functionAnalyses(M, AM), Report);
+    }
+    nameFunclets(*F);
+  }
+  functionAnalyses(M, AM).clear();
+  eraseUnusedPseudoIntrinsics(M);
+  return PreservedAnalyses::none();
 }
 
 } // namespace modfold

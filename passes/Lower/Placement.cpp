@@ -15,16 +15,6 @@ using namespace llvm;
 namespace modfold {
 namespace {
 
-// In units of Kernel::Cost, which come to about five bytes each.
-/// A kernel this small is no larger than a call with its copies.
-constexpr unsigned CallCost = 24;
-/// A product this small is inlined wherever an addition would be.
-constexpr unsigned SmallProduct = 60;
-/// Above this, a call is a negligible part of the kernel's time.
-constexpr unsigned LargeProduct = 400;
-constexpr unsigned LoopBudget = 2400;
-constexpr unsigned ProductBudget = 3600;
-constexpr unsigned AdditionBudget = 4000;
 /// LLVM's time grows faster than the length of a block, so in a huge function
 /// even the smallest kernels become calls.
 constexpr unsigned TinyBudget = 4000;
@@ -50,6 +40,7 @@ void forbidUnrolling(Loop &L) {
 
 CallSet placeKernels(Function &F, const KernelLibrary &Library,
                      FunctionAnalysisManager &AM) {
+  InliningLimits Limits = Target::of(F).inliningLimits();
   LoopInfo &Loops = AM.getResult<LoopAnalysis>(F);
   BlockFrequencyInfo &Frequencies = AM.getResult<BlockFrequencyAnalysis>(F);
   MapVector<Loop *, Region> ByLoop;
@@ -63,11 +54,11 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
     R.Cost += K.Cost;
     R.Frequency = std::max(
         R.Frequency, Frequencies.getBlockFreq(I.getParent()).getFrequency());
-    Large += K.Cost > CallCost;
-    bool IsProduct = K.Spec.multiplies() && K.Cost > SmallProduct;
-    (IsProduct           ? R.Products
-     : K.Cost > CallCost ? R.Additions
-                         : R.Tiny)
+    Large += K.Cost > Limits.Call;
+    bool IsProduct = K.Spec.multiplies() && K.Cost > Limits.SmallProduct;
+    (IsProduct              ? R.Products
+     : K.Cost > Limits.Call ? R.Additions
+                            : R.Tiny)
         .push_back(Call);
   }
 
@@ -77,8 +68,8 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
            B.second.Frequency * B.second.Cost;
   });
   bool ForSize = F.hasOptSize() || F.hasOptNone();
-  unsigned ProductsLeft = ForSize ? 0 : ProductBudget;
-  unsigned AdditionsLeft = ForSize ? 0 : AdditionBudget;
+  unsigned ProductsLeft = ForSize ? 0 : Limits.Products;
+  unsigned AdditionsLeft = ForSize ? 0 : Limits.Additions;
   unsigned TinyLeft = TinyBudget;
   CallSet Outlined;
   auto Place = [&](const CallInst *Call, bool Wanted, unsigned &Left) {
@@ -89,14 +80,14 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
       Outlined.insert(Call);
   };
   for (auto &[L, R] : Regions) {
-    if (L && R.Cost > CallCost)
+    if (L && R.Cost > Limits.Call)
       forbidUnrolling(*L);
     bool IsHot =
-        L && L->isInnermost() && R.Cost <= std::min(LoopBudget, ProductsLeft);
+        L && L->isInnermost() && R.Cost <= std::min(Limits.Loop, ProductsLeft);
     for (const CallInst *Call : R.Products)
       Place(Call,
             (IsHot || Large == 1 || (L && Call->hasFnAttr(InnerStep))) &&
-                Library.kernel(*Call).Cost <= LargeProduct,
+                Library.kernel(*Call).Cost <= Limits.LargeProduct,
             ProductsLeft);
     for (const CallInst *Call : R.Additions)
       Place(Call, true, AdditionsLeft);

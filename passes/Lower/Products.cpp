@@ -1,6 +1,6 @@
 // Gives ordinary wide multiplications the same tuned code as modular ones.
 //
-//   zext(a) * zext(b) + c   ->   kernel "plain 1*x0*x1 + 1*x2"
+//   zext(a) * zext(b) + c   ->   sum plain x0*x1 + x2 (a, b, c)
 //
 // A kernel's operands are no wider than their known bits need.
 

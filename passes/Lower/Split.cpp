@@ -180,6 +180,11 @@ public:
   WordValues visitBinaryOperator(BinaryOperator &I) {
     if (I.isShift())
       return shift(I);
+    // Such a product is left only where the checker rejected its kernel.
+    if (I.getOpcode() == Instruction::Mul && !isNative(I)) {
+      WordValues X = operand(I, 0), Y = operand(I, 1);
+      return W.resize(W.multiply(X, Y), widthOf(&I));
+    }
     bool Adds = I.getOpcode() == Instruction::Add;
     bool Carries = Adds || I.getOpcode() == Instruction::Sub;
     if (Carries ? isNative(I) : !I.isBitwiseLogicOp())
@@ -247,17 +252,17 @@ public:
   WordValues visitCallInst(CallInst &I) {
     if (!isKernel(&I))
       return {};
-    const word::Program &Code = Library.kernel(I).Code;
+    const Kernel &K = Library.kernel(I);
     if (!Outlined.contains(&I)) {
       SmallVector<WordValues> Operands;
       for (Value *V : I.args())
         Operands.push_back(Values.words(V));
-      WordValues Result = W.T.emit(B, Code, Operands);
+      WordValues Result = K.emit(B, W.T, Operands);
       Result.resize(W.count(widthOf(&I)), W.Zero);
       return Result;
     }
     SmallVector<Value *> Arrays = {Values.defineInMemory(I)};
-    for (auto [V, Operand] : zip_equal(I.args(), Code.Operands))
+    for (auto [V, Operand] : zip_equal(I.args(), K.Code.Operands))
       Arrays.push_back(Values.array(V, Operand.size()));
     B.CreateCall(Library.outlined(I, typeFor(Arrays)), Arrays);
     Originals.insert(&I);

@@ -104,6 +104,16 @@ WordValues WordBuilder::add(List X, List Y) {
   return Sum;
 }
 
+WordValues WordBuilder::multiply(List X, List Y) {
+  WordValues Total(X.size(), Zero);
+  for (auto [Row, Factor] : enumerate(Y)) {
+    Value *Carry = Zero;
+    for (auto [Word, Digit] : zip(drop_begin(Total, Row), X))
+      std::tie(Word, Carry) = T.multiply(B, Digit, Factor, Word, Carry);
+  }
+  return Total;
+}
+
 WordValues WordBuilder::subtract(List X, List Y) {
   WordValues Difference;
   Value *Borrow = Zero, *Sign = nullptr;

@@ -20,7 +20,7 @@ BitVector Program::liveWords() const {
   return Live;
 }
 
-unsigned Program::cost() const {
+unsigned Program::cost(const Prices &Each) const {
   BitVector Live = liveWords(), InFlag(Words.size());
   unsigned Cost = 0;
   for (const Operation &O : Operations) {
@@ -28,21 +28,26 @@ unsigned Program::cost() const {
       continue;
     auto [A, B, C, D] = O.In;
     // Using a carry as a number takes an instruction of its own.
-    Cost += 1 + InFlag[A] + InFlag[B];
+    Cost += 1 + Each.CarryAsNumber * (InFlag[A] + InFlag[B]);
     switch (O.Op) {
     case Opcode::Add:
     case Opcode::Subtract:
       InFlag[O.High] = true;
+      Cost += Each.Carry *
+              ((C != Zero) + Live[O.High] + (C != Zero && Live[O.High]));
       break;
     case Opcode::Multiply:
-      Cost += Live[O.High] + 2 * (C != Zero) + 2 * (D != Zero);
+      Cost += Each.HighHalf * Live[O.High] +
+              Each.Addend * ((C != Zero) + (D != Zero));
       break;
     case Opcode::Extract:
       Cost += A != Zero && B != Zero ? 2 : 0;
       break;
     case Opcode::Select:
+      Cost += Each.Select;
+      break;
     case Opcode::MultiplyLimbs:
-      Cost += 1;
+      Cost += Each.LimbProduct;
       break;
     case Opcode::LowBits:
       break;

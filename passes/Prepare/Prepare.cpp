@@ -1,5 +1,6 @@
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -11,7 +12,13 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-prepare"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumSimplified,
+                         "Idioms spelt as selects, remainders or constants");
+DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which idioms are respelt");
 
 /// Each round sees the ranges that the one before made provable.
 static constexpr unsigned MaxRounds = 6;
@@ -119,7 +126,8 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
   for (Function *F : Functions)
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(F))
       for (Instruction &I : *Block)
-        if (Value *New = R.order(&I) && !I.use_empty() ? Simpler(I) : nullptr) {
+        if (Value *New = R.order(&I) && !I.use_empty() ? Simpler(I) : nullptr;
+            New && DebugCounter::shouldExecute(Counter)) {
           if (isa<Instruction>(New) && !R.order(New))
             New->takeName(&I);
           if (auto *Division = dyn_cast<BinaryOperator>(New);
@@ -128,13 +136,16 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
             markPublic(*Division);
           I.replaceAllUsesWith(New);
           Replaced.emplace_back(&I);
+          ++NumSimplified;
         }
   bool Changed = !Replaced.empty();
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Replaced);
   return Changed;
 }
 
-void prepare(Module &M, FunctionAnalysisManager &FAM, Diagnostics &Report) {
+void prepare(Module &M, ModuleAnalysisManager &AM) {
+  FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
   for (const BoundaryCopy &Boundary : findPrivateMemory(M).BoundaryCopies)
     splitCopy(Boundary);
   SmallVector<Function *> Functions;
@@ -152,6 +163,7 @@ void prepare(Module &M, FunctionAnalysisManager &FAM, Diagnostics &Report) {
     if (!simplifyValues(M, Functions, FAM))
       break;
   }
+  freshAnalyses(M, AM);
 }
 
 } // namespace modfold

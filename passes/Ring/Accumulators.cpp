@@ -3,6 +3,7 @@
 //
 //   for (...) s += a[i] * b[i];
 
+#include "modfold/IR/Options.h"
 #include "modfold/Ring/Region.h"
 #include "llvm/Analysis/LoopInfo.h"
 
@@ -40,6 +41,8 @@ static void mark(Region &G, unsigned Held, const Sink &Back, const Loop &L,
 }
 
 void findAccumulators(Region &G, FunctionAnalysisManager &FAM) {
+  if (!G.Lazy || !G.kernelModulus() || !options().ShareReductions)
+    return;
   std::vector<SmallVector<const Site *, 2>> Reads(G.Nodes.size());
   DenseMap<const Channel *, unsigned> Phis;
   for (auto [Index, N] : enumerate(G.Nodes)) {

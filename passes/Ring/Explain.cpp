@@ -1,7 +1,7 @@
-// Tells users what in their source costs time, and what to change.
 
+
+#include "modfold/Ring/Explain.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Ring/Lift.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -51,8 +51,7 @@ static StringRef exactUse(const Instruction *User) {
          "another modulus";
 }
 
-void explain(const Region &G, const Ranges &R, FunctionAnalysisManager &FAM,
-             Diagnostics &Report) {
+void explainWraps(const Region &G, const Ranges &R, Diagnostics &Report) {
   std::string Modulus = describeModulus(G.Modulus);
   for (const Node &N : G.Nodes) {
     auto *Wraps = dyn_cast_or_null<BinaryOperator>(N.Source);
@@ -68,7 +67,11 @@ void explain(const Region &G, const Ranges &R, FunctionAnalysisManager &FAM,
     if (IsNegative || (!R.definition(Wraps) && !Wraps->hasNoSignedWrap()))
       explainWrap(*Wraps, Modulus, Report);
   }
+}
 
+void explainExits(const Region &G, FunctionAnalysisManager &FAM,
+                  Diagnostics &Report) {
+  std::string Modulus = describeModulus(G.Modulus);
   // With no product, a full reduction is all that the source asks for.
   if (none_of(G.Nodes, std::mem_fn(&Node::hasProduct)))
     return;

@@ -6,6 +6,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Math/Recipe.h"
+#include "llvm/ADT/BitVector.h"
 
 using namespace llvm;
 
@@ -26,11 +27,11 @@ static BigInt roundBound(const BigInt &Max, const BigInt &M) {
 }
 
 const KernelCosts::Entry &KernelCosts::lookup(const KernelSpec &Spec,
-                                              unsigned LimbBits) {
-  auto [It, IsNew] = Known.try_emplace(Spec.str() + char(LimbBits));
+                                              const Target &T) {
+  auto [It, IsNew] = Known[&T].try_emplace(Spec.str());
   if (IsNew) {
-    Recipe Steps = buildRecipe(Spec, LimbBits);
-    It->second = {Spec, estimateCost(Steps, LimbBits)};
+    Recipe Steps = buildRecipe(Spec, T.pricing());
+    It->second = {Spec, estimateCost(Steps, T.pricing())};
     It->second.Spec.Limit =
         Spec.Method == Strategy::Plain
             ? Steps.ResultMax
@@ -39,14 +40,46 @@ const KernelCosts::Entry &KernelCosts::lookup(const KernelSpec &Spec,
   return It->second;
 }
 
+/// The cost of a sum with a looped modulus, in products in Montgomery form.
+static double loopedCost(const Plan &P, const Plan::Item &Sum) {
+  constexpr double Division = 1, Product = 1, HalfProduct = 0.5;
+  double Cost = 0;
+  bool Divides = false;
+  for (const Term &T : Sum.Spec->Terms) {
+    bool Multiplies = T.Factors.size() == 2;
+    if (T.Factors.empty() && P.Followed)
+      continue;
+    if (T.TimesR || (Multiplies && T.OverR))
+      Cost += Product;
+    else if (T.OverR || Multiplies)
+      Cost += HalfProduct;
+    if (!T.TimesR && !T.OverR)
+      Divides |=
+          T.Factors.size() != 1 ||
+          P.Items[Sum.Operands[T.Factors[0]]].Held.Bound == Format::AtMost;
+  }
+  return Sum.At.Frequency * (Cost + Divides * Division);
+}
+
+/// Gives \p Sum the operands \p Items of one more term.
+static void addFactors(Term &T, ArrayRef<unsigned> Items,
+                       SmallVectorImpl<unsigned> &Operands) {
+  for (unsigned Item : Items) {
+    if (!is_contained(Operands, Item))
+      Operands.push_back(Item);
+    T.Factors.push_back(find(Operands, Item) - Operands.begin());
+  }
+  sort(T.Factors);
+}
+
 namespace {
 
 class Planner {
 public:
-  Planner(const Region &G, const Policy &P, unsigned LimbBits,
-          KernelCosts &Costs)
-      : G(G), P(P), M(*G.kernelModulus()), LimbBits(LimbBits), Costs(Costs),
-        Held(G.Nodes.size()), Wanted(G.Nodes.size()) {
+  Planner(const Region &G, const Policy &P, KernelCosts &Costs)
+      : G(G), P(P), T(Target::of(*G.Remainder->getFunction())),
+        IsLooped(!G.kernelModulus()), M(G.bound()), LimbBits(T.limbBits()),
+        Costs(Costs), Held(G.Nodes.size()), Wanted(G.Nodes.size()) {
     if (P.Method == Strategy::Montgomery) {
       RBits = alignTo(M.bits(), LimbBits);
       R = BigInt::powerOfTwo(RBits) % M;
@@ -55,11 +88,8 @@ public:
   Plan run(const ChannelLimits &Limits);
 
 private:
-  /// An item that holds a node's value times R^Scale.
-  struct Form {
-    unsigned Item = 0;
-    int Scale = 0;
-  };
+  /// The index of an item.
+  using Form = unsigned;
   struct ScaledTerm {
     BigInt Coefficient;
     SmallVector<Form, 2> Factors;
@@ -75,13 +105,26 @@ private:
   unsigned result(const Sink &S);
   Form combine(ArrayRef<ScaledTerm> Terms, int Scale, const BigInt &Limit,
                const Site &At, bool StaysLong = false);
-  unsigned call(KernelSpec Spec, ArrayRef<unsigned> Operands, const Site &At);
-  unsigned add(Plan::Item I);
+  Form call(KernelSpec Spec, ArrayRef<Form> Operands, int Scale,
+            const Site &At);
+  Form add(Plan::Item I);
+  Format within(const BigInt &Max, int Scale) const {
+    return {Max, Scale, IsLooped ? Format::Least : Format::AtMost};
+  }
+  int scaleOf(Form F) const { return Out.Items[F].Held.Scale; }
+  /// Nothing says that a leaf is below a looped modulus.
+  bool isWithin(Form F, const BigInt &Limit) const {
+    return within(Limit, 0).contains(Out.Items[F].Held);
+  }
+  bool isLong(const Channel *Into) const {
+    return P.Accumulates && Into && Phis.contains(Into) &&
+           G.Nodes[Phis.at(Into)].Accumulates;
+  }
 
   BigInt timesR(BigInt X, int Power) const;
-  const BigInt &maxOf(Form F) const { return Out.Items[F.Item].Max; }
+  const BigInt &maxOf(Form F) const { return Out.Items[F].Held.Max; }
   bool isSmall(const BigInt &X) const {
-    return X.abs().bits() <= std::min(LimbBits, M.bits() / 2);
+    return !IsLooped && X.abs().bits() <= std::min(LimbBits, M.bits() / 2);
   }
 
   /// The scale of a product that is not reduced.
@@ -93,6 +136,8 @@ private:
 
   const Region &G;
   const Policy &P;
+  const Target &T;
+  bool IsLooped;
   BigInt M, R = 1;
   unsigned RBits = 0, LimbBits;
   KernelCosts &Costs;
@@ -104,13 +149,14 @@ private:
   DenseMap<std::pair<unsigned, int>, Form> Converted;
   /// The accumulators at double length, and their phis.
   DenseMap<unsigned, Form> Long;
-  DenseSet<const Channel *> LongPhis;
+  DenseMap<const Channel *, unsigned> Phis;
+  ChannelLimits ChannelMax;
   DenseMap<const Channel *, SmallVector<unsigned, 2>> Inputs;
 };
 
 } // namespace
 
-unsigned Planner::add(Plan::Item I) {
+Planner::Form Planner::add(Plan::Item I) {
   Out.Items.push_back(std::move(I));
   return Out.Items.size() - 1;
 }
@@ -124,14 +170,22 @@ BigInt Planner::timesR(BigInt X, int Power) const {
 }
 
 /// \p Spec names its factors by their places in \p Operands.
-unsigned Planner::call(KernelSpec Spec, ArrayRef<unsigned> Operands,
-                       const Site &At) {
-  for (unsigned Operand : Operands)
-    Spec.OperandMax.push_back(Out.Items[Operand].Max);
-  const KernelCosts::Entry &Kernel = Costs.lookup(Spec, LimbBits);
-  Out.Cost += At.Frequency * Kernel.Cost;
-  return add({nullptr, At, Kernel.Spec.Limit, false, &Kernel.Spec,
-              SmallVector<unsigned, 2>(Operands)});
+Planner::Form Planner::call(KernelSpec Spec, ArrayRef<Form> Operands, int Scale,
+                            const Site &At) {
+  Plan::Item Sum{nullptr, At,      within(Spec.Limit, Scale),
+                 false,   nullptr, SmallVector<Form, 2>(Operands)};
+  for (Form Operand : Operands)
+    Spec.OperandMax.push_back(maxOf(Operand));
+  if (IsLooped) {
+    Sum.Spec = &Out.Specs.emplace_back(std::move(Spec));
+    Out.Cost += loopedCost(Out, Sum);
+  } else {
+    const KernelCosts::Entry &Kernel = Costs.lookup(Spec, T);
+    Sum.Spec = &Kernel.Spec;
+    Sum.Held.Max = Kernel.Spec.Limit;
+    Out.Cost += At.Frequency * Kernel.Cost;
+  }
+  return add(std::move(Sum));
 }
 
 Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
@@ -139,19 +193,22 @@ Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
                                bool StaysLong) {
   KernelSpec Spec{P.Method, M};
   Spec.Limit = Limit;
-  SmallVector<unsigned> Operands;
+  SmallVector<Form> Operands;
   for (const ScaledTerm &Given : Terms) {
-    Term &T = Spec.Terms.emplace_back();
+    Term &T = Spec.Terms.emplace_back(Term{Given.Coefficient});
+    addFactors(T, Given.Factors, Operands);
     int Missing = Scale;
     unsigned Large = 0;
     for (Form Factor : Given.Factors) {
-      if (!is_contained(Operands, Factor.Item))
-        Operands.push_back(Factor.Item);
-      T.Factors.push_back(find(Operands, Factor.Item) - Operands.begin());
-      Missing -= Factor.Scale;
+      Missing -= scaleOf(Factor);
       Large += !isSmall(maxOf(Factor));
     }
-    sort(T.Factors);
+    if (IsLooped) {
+      T.OverR = Missing < 0;
+      T.TimesR = Missing > 0;
+      continue;
+    }
+
     // Montgomery's method reduces a full product only by dividing it by R.
     T.Coefficient = timesR(Given.Coefficient, Missing);
     T.OverR = Missing < 0 ||
@@ -163,18 +220,17 @@ Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
     if (!isSmall(T.Coefficient))
       T.Coefficient = T.Coefficient % M;
   }
-  if (Operands.empty())
-    return {add({nullptr, At, Terms.empty() ? 0 : Spec.Terms[0].Coefficient % M,
-                 true}),
-            Scale};
-  return {call(std::move(Spec), Operands, At), Scale};
+  BigInt Constant = Terms.empty() ? 0 : Spec.Terms[0].Coefficient;
+  if (Operands.empty() && (!IsLooped || Constant.isZero()))
+    return add({nullptr, At, {Constant % M, Scale}, /*IsConstant=*/true});
+  return call(std::move(Spec), Operands, Scale, At);
 }
 
 /// Node \p Index in a form fit for arithmetic, converted at most once.
 Planner::Form Planner::operand(unsigned Index, int Scale) {
   const Node &N = G.Nodes[Index];
   Form Own = Held[Index];
-  if (N.Deferred || (Own.Scale == Scale && maxOf(Own) <= P.SumLimit))
+  if (N.Deferred || (scaleOf(Own) == Scale && isWithin(Own, P.SumLimit)))
     return Own;
   auto [It, IsNew] = Converted.try_emplace({Index, Scale});
   if (IsNew)
@@ -195,9 +251,12 @@ SmallVector<Planner::Form, 2> Planner::factors(const Term &T) {
   SmallVector<Form, 2> Forms;
   for (unsigned Index : Order) {
     bool IsLeaf = G.Nodes[Index].Is == Node::Leaf;
-    // The kernel reduces a long leaf along with everything else.
-    if (IsLeaf && (IsSmall(Index) || (Order.size() == 1 && !P.Scale &&
-                                      maxOf(Held[Index]) > P.SumLimit)))
+    // The sum reduces a long leaf along with everything else. Beside a residue,
+    // a looped product takes any factor that fits.
+    bool IsTakenRaw = Order.size() == 1 ? !isWithin(Held[Index], P.SumLimit)
+                                        : IsLooped && !Forms.empty() &&
+                                              maxOf(Held[Index]) < M;
+    if (IsLeaf && (IsSmall(Index) || (!P.Scale && IsTakenRaw)))
       Forms.push_back(Held[Index]);
     else
       Forms.push_back(operand(Index, NeedsR && Forms.empty() ? 1 : P.Scale));
@@ -222,14 +281,12 @@ void Planner::addSum(unsigned Index) {
 
 void Planner::addDeferredProduct(unsigned Index) {
   const Node &N = G.Nodes[Index];
-  SmallVector<Form, 2> Factors = factors(N.Terms[0]);
-  SmallVector<unsigned, 2> Operands{Factors[0].Item};
-  if (Factors[1].Item != Factors[0].Item)
-    Operands.push_back(Factors[1].Item);
+  SmallVector<Form, 2> Factors = factors(N.Terms[0]), Operands;
+  Term Product{1};
+  addFactors(Product, Factors, Operands);
   unsigned Bits = (maxOf(Factors[0]) * maxOf(Factors[1])).bits() + 1;
-  Term Product{1, {0, unsigned(Operands.size() - 1)}};
-  Held[Index] = {call(KernelSpec::plain(Bits, {}, Product), Operands, N.At),
-                 Factors[0].Scale + Factors[1].Scale};
+  Held[Index] = call(KernelSpec::plain(Bits, {}, Product), Operands,
+                     scaleOf(Factors[0]) + scaleOf(Factors[1]), N.At);
 }
 
 void Planner::addAccumulator(unsigned Index) {
@@ -241,10 +298,9 @@ void Planner::addAccumulator(unsigned Index) {
         {T.Coefficient,
          IsCarried ? SmallVector<Form, 2>{Long.at(T.Factors[0])} : factors(T)});
   }
-  Form Own = Long[Index] =
-      N.Via
-          ? Form{add({&N, N.At, longLimit()}), longScale()}
-          : combine(Terms, longScale(), longLimit(), N.At, /*StaysLong=*/true);
+  Form Own = Long[Index] = N.Via ? add({&N, N.At, {longLimit(), longScale()}})
+                                 : combine(Terms, longScale(), longLimit(),
+                                           N.At, /*StaysLong=*/true);
   if (N.AfterLoop)
     Held[Index] =
         combine({{1, {Own}}}, P.Scale,
@@ -254,34 +310,33 @@ void Planner::addAccumulator(unsigned Index) {
 
 void Planner::addJoin(unsigned Index) {
   const Node &N = G.Nodes[Index];
-  BigInt &Max = Out.ChannelMax[N.Via];
+  BigInt &Max = ChannelMax[N.Via];
   // A select's inputs come first, so it can be exactly as large as they are.
   if (isa<SelectInst>(N.Source)) {
     BigInt Largest = M - 1;
     for (unsigned Input : Inputs[N.Via]) {
       Out.Results[Input] = result(G.Sinks[Input]);
-      Largest = std::max(Largest, Out.Items[Out.Results[Input]].Max);
+      Largest = std::max(Largest, maxOf(Out.Results[Input]));
     }
     Max = Largest;
   }
-  Held[Index] = {add({&N, N.At, Max}), P.Scale};
+  Held[Index] = add({&N, N.At, within(Max, P.Scale)});
 }
 
 unsigned Planner::result(const Sink &S) {
   const Node &N = G.Nodes[S.From];
-  if (LongPhis.contains(S.Into) && N.Accumulates &&
-      G.Nodes[N.Phi].Via == S.Into)
-    return Long.at(S.From).Item;
-  int Scale = LongPhis.contains(S.Into) ? longScale() : S.Into ? P.Scale : 0;
-  BigInt Limit = S.Into ? Out.ChannelMax[S.Into] : M - 1;
+  if (isLong(S.Into) && N.Accumulates && G.Nodes[N.Phi].Via == S.Into)
+    return Long.at(S.From);
+  int Scale = isLong(S.Into) ? longScale() : S.Into ? P.Scale : 0;
+  BigInt Limit = S.Into ? ChannelMax[S.Into] : M - 1;
   if (std::optional<BigInt> Known = N.constant())
-    return combine({{*Known}}, Scale, Limit, S.At).Item;
+    return combine({{*Known}}, Scale, Limit, S.At);
   Form Value = Held[S.From];
-  if (N.Is == Node::Leaf && S.Into && !LongPhis.contains(S.Into))
+  if (N.Is == Node::Leaf && S.Into && !isLong(S.Into))
     Value = operand(S.From, Scale);
-  if (Value.Scale == Scale && maxOf(Value) <= Limit)
-    return Value.Item;
-  return combine({{1, {Value}}}, Scale, Limit, S.At).Item;
+  if (scaleOf(Value) == Scale && isWithin(Value, Limit))
+    return Value;
+  return combine({{1, {Value}}}, Scale, Limit, S.At);
 }
 
 void Planner::setLimits(const ChannelLimits &Limits) {
@@ -295,15 +350,15 @@ void Planner::setLimits(const ChannelLimits &Limits) {
       Want(S.From, M - 1);
   }
   auto Limit = [&](const Channel *C, const BigInt &Max) {
-    Out.ChannelMax[C] = Max;
+    ChannelMax[C] = Max;
     for (unsigned Input : Inputs[C])
       Want(G.Sinks[Input].From, Max);
   };
-  for (const Node &N : G.Nodes)
+  for (auto [Index, N] : enumerate(G.Nodes))
     if (N.Via && !isa<SelectInst>(N.Source) && N.Source == N.Via->leader()) {
-      if (N.Accumulates && P.Accumulates) {
-        LongPhis.insert(N.Via);
-        Out.ChannelMax[N.Via] = longLimit();
+      Phis[N.Via] = Index;
+      if (isLong(N.Via)) {
+        ChannelMax[N.Via] = longLimit();
         continue;
       }
       BigInt Max = Limits.contains(N.Via) ? Limits.at(N.Via) : P.RestLimit;
@@ -318,12 +373,12 @@ void Planner::setLimits(const ChannelLimits &Limits) {
 
 Plan Planner::run(const ChannelLimits &Limits) {
   Out.Followed = P;
-  Out.Unit = P.Scale ? R : 1;
+  Out.RBits = IsLooped ? 0 : RBits;
   Out.Results.resize(G.Sinks.size());
   setLimits(Limits);
   for (auto [Index, N] : enumerate(G.Nodes)) {
     if (N.Is == Node::Leaf)
-      Held[Index] = {add({&N, N.At, N.Max})};
+      Held[Index] = add({&N, N.At, {N.Max}});
     else if (N.Accumulates && P.Accumulates)
       addAccumulator(Index);
     else if (N.Is == Node::Join)
@@ -339,9 +394,67 @@ Plan Planner::run(const ChannelLimits &Limits) {
   return std::move(Out);
 }
 
-Plan followPolicy(const Region &G, const Policy &P, unsigned LimbBits,
-                  KernelCosts &Costs, const ChannelLimits &Limits) {
-  return Planner(G, P, LimbBits, Costs).run(Limits);
+Plan followPolicy(const Region &G, const Policy &P, KernelCosts &Costs,
+                  const ChannelLimits &Limits) {
+  return Planner(G, P, Costs).run(Limits);
+}
+
+Plan leaveUnplanned(const Region &G) {
+  Plan Out;
+  const Format Least = G.blankOp().least(),
+               Loose = G.Lazy ? G.blankOp().least(Format::Open) : Least;
+  auto AddSum = [&](ArrayRef<Term> Terms, const Format &Held, const Site &At) {
+    Plan::Item Sum{nullptr, At, Held};
+    KernelSpec &Spec = Out.Specs.emplace_back();
+    for (const Term &T : Terms)
+      addFactors(Spec.Terms.emplace_back(Term{T.Coefficient}), T.Factors,
+                 Sum.Operands);
+    Sum.Spec = &Spec;
+    Out.Cost += loopedCost(Out, Sum);
+    Out.Items.push_back(std::move(Sum));
+    return Out.Items.size() - 1;
+  };
+
+  BitVector Leaves(G.Nodes.size());
+  DenseMap<const Channel *, SmallVector<unsigned, 2>> Inputs;
+  for (auto [Index, S] : enumerate(G.Sinks))
+    if (S.Into)
+      Inputs[S.Into].push_back(Index);
+    else
+      Leaves.set(S.From);
+  std::vector<unsigned> Held;
+  auto Feed = [&](unsigned Index) {
+    const Sink &S = G.Sinks[Index];
+    const Format &Wanted = S.Into ? Loose : Least;
+    // Remarks about this sum belong to the source's remainder.
+    Site At{S.At.Before, G.Nodes[S.From].At.Location, S.At.Frequency};
+    Out.Results[Index] = Wanted.contains(Out.Items[Held[S.From]].Held)
+                             ? Held[S.From]
+                             : AddSum(Term{1, {Held[S.From]}}, Wanted, At);
+  };
+
+  Out.Results.resize(G.Sinks.size());
+  for (auto [Index, N] : enumerate(G.Nodes)) {
+    if (N.Via && isa<SelectInst>(N.Source))
+      for_each(Inputs[N.Via], Feed);
+    SmallVector<Term, 2> Terms = N.Terms;
+    for (Term &T : Terms)
+      for (unsigned &Factor : T.Factors)
+        Factor = Held[Factor];
+    std::optional<BigInt> Known = N.constant();
+    if (N.Is != Node::Sum)
+      Out.Items.push_back({&N, N.At, N.Via ? Loose : Format{N.Max}});
+    else if (Known && (G.kernelModulus() || Known->isZero()))
+      Out.Items.push_back(
+          {nullptr, N.At, {*Known % G.bound()}, /*IsConstant=*/true});
+    else
+      AddSum(Terms, Leaves[Index] ? Least : Loose, N.At);
+    Held.push_back(Out.Items.size() - 1);
+  }
+  for (auto [Index, S] : enumerate(G.Sinks))
+    if (!S.Into || !isa<SelectInst>(S.Into->leader()))
+      Feed(Index);
+  return Out;
 }
 
 } // namespace modfold

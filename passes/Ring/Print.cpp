@@ -1,6 +1,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Ring/Lift.h"
+#include "modfold/Ring/Passes.h"
+#include "modfold/Ring/Strategies.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -11,17 +12,17 @@ using namespace llvm;
 
 namespace modfold {
 
-void printStates(Module &M, FunctionAnalysisManager &FAM, raw_ostream &OS) {
-  Analyses A(M, FAM, Reach::Module);
+void printStates(Module &M, ModuleAnalysisManager &AM, raw_ostream &OS) {
+  const Reductions &Found = AM.getResult<ReductionAnalysis>(M);
   ModuleSlotTracker Names(&M);
   auto Print = [&](Value &V) {
-    if (!isWide(&V) && !A.Reductions.residueOf(&V))
+    if (!isWide(&V) && !Found.residueOf(&V))
       return;
     OS << "  ";
     V.printAsOperand(OS, /*PrintType=*/false, Names);
-    std::string State = A.Reductions.state(&V);
-    OS << ": " << State;
-    if (State == "NOTREDUCED" && A.Reductions.residueOf(&V))
+    Demand Asked = Found.demandOn(V);
+    OS << ": " << Asked.str();
+    if (Asked.Is == Demand::NOTREDUCED && Found.residueOf(&V))
       OS << ", recovered from its residue";
     OS << '\n';
   };
@@ -60,7 +61,7 @@ static std::string describeTerms(const KernelSpec &Spec) {
 
 static std::string describeItem(const Plan::Item &I) {
   if (I.IsConstant)
-    return I.Max.bits() > 32 ? "c" : I.Max.str();
+    return I.Held.Max.bits() > 32 ? "c" : I.Held.Max.str();
   if (I.Spec)
     return describeTerms(*I.Spec) + "\n" + strategyName(I.Spec->Method).str();
   const Value *Source = I.For->Source;
@@ -85,7 +86,7 @@ static void printPlan(const Region &G, const Plan &P, unsigned Number,
   DenseMap<const Channel *, SmallVector<size_t, 1>> Outputs;
   for (auto [Index, I] : enumerate(P.Items)) {
     OS << "    " << Name('v', Index) << " ["
-       << Label(describeItem(I) + "\n" + describeBound(I.Max, M))
+       << Label(describeItem(I) + "\n" + describeBound(I.Held.Max, M))
        << (I.Spec ? ", shape=box" : "") << "];\n";
     for (auto [Place, Operand] : enumerate(I.Operands))
       OS << "    " << Name('v', Operand) << " -> " << Name('v', Index) << " ["
@@ -105,19 +106,17 @@ static void printPlan(const Region &G, const Plan &P, unsigned Number,
   OS << "  }\n";
 }
 
-void printGraphs(Module &M, FunctionAnalysisManager &FAM, raw_ostream &OS) {
-  Analyses A(M, FAM, Reach::Module);
+void printGraphs(Module &M, ModuleAnalysisManager &AM, raw_ostream &OS) {
   std::vector<Region> Regions =
-      findRegions(M, A.Flow, A.Bounds, A.Reductions, A.Often, FAM);
+      findRegions(M, AM, AM.getResult<ReductionAnalysis>(M));
   KernelCosts Costs;
   OS << "digraph reductions {\n";
   for (auto [Number, G] : enumerate(Regions))
-    if (std::optional<BigInt> Modulus = G.kernelModulus();
-        Modulus && G.Remainder) {
-      simplify(G, FAM, /*Lazy=*/true);
-      SmallVector<Strategy> Methods =
-          candidateStrategies(*Modulus, options().ForcedStrategy);
-      printPlan(G, choosePlan(G, Methods, /*Lazy=*/true, Costs), Number, OS);
+    if (G.kernelModulus() && G.Remainder) {
+      G.Lazy = true;
+      combine(G, functionAnalyses(M, AM));
+      Plan Draft = *cheapestDraft(G, functionAnalyses(M, AM), Costs);
+      printPlan(G, refinePlan(G, std::move(Draft), Costs), Number, OS);
     }
   OS << "}\n";
 }

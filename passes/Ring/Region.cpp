@@ -1,6 +1,9 @@
 // Builds regions from the results of the analyses.
 
 #include "modfold/Ring/Region.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/IR/Dominators.h"
@@ -26,6 +29,17 @@ bool Node::hasProduct() const {
 std::optional<BigInt> Region::kernelModulus() const {
   return widthOf(Modulus) <= MaxUnrolledBits ? constantValue(Modulus)
                                              : std::nullopt;
+}
+
+BigInt Region::bound() const {
+  return kernelModulus().value_or(BigInt::powerOfTwo(widthOf(Modulus)));
+}
+
+RingOp Region::blankOp() const {
+  RingOp Op;
+  Op.Modulus = kernelModulus().value_or(0);
+  Op.LoopedBits = kernelModulus() ? 0 : widthOf(Modulus);
+  return Op;
 }
 
 void Region::normalise(SmallVectorImpl<Term> &Terms) const {
@@ -54,17 +68,17 @@ namespace {
 
 class RegionBuilder {
 public:
-  RegionBuilder(const Channels &Flow, const Ranges &R,
-                const ReductionAnalysis &Reductions, Frequencies &Often,
-                FunctionAnalysisManager &FAM)
-      : Flow(Flow), R(R), Reductions(Reductions), Often(Often), FAM(FAM) {}
+  RegionBuilder(Module &M, ModuleAnalysisManager &AM, const Reductions &Found)
+      : Flow(AM.getResult<ChannelAnalysis>(M)),
+        R(AM.getResult<RangeAnalysis>(M)), Found(Found),
+        FAM(functionAnalyses(M, AM)), Often(FAM) {}
   std::vector<Region> run(Module &M);
 
 private:
   /// Whether \p U passes a residue from one part of a region to another.
   bool isInternal(const Use &U) const {
-    Value *Demand = Reductions.demandOf(U);
-    return Demand && Demand == Reductions.residueOf(U);
+    Demand Asked = Found.demandOf(U);
+    return Asked.Is == Demand::REDUCED && Asked.Modulus == Found.residueOf(U);
   }
   void partition(ArrayRef<Value *> Residues);
   void addStandIns(Value *V);
@@ -79,19 +93,18 @@ private:
   unsigned leaf(Value *V, const Interval &Range, Instruction *User);
   unsigned meaning(Use &U, Instruction *User);
   unsigned reading(Use &U, const Interval &Window);
-  Interval rangeOf(Value *V) const;
 
   const Channels &Flow;
-  const Ranges &R;
-  const ReductionAnalysis &Reductions;
-  Frequencies &Often;
+  Ranges &R;
+  const Reductions &Found;
   FunctionAnalysisManager &FAM;
+  Frequencies Often;
 
   std::vector<Region> Regions;
   DenseMap<Value *, unsigned> NodeOf;
-  DenseMap<Value *, Polynomial> Definitions;
+
   DenseMap<Value *, SmallVector<Instruction *, 1>> StandIns;
-  DenseMap<Value *, Value *> Originals;
+
   std::map<std::tuple<Region *, Value *, BasicBlock *, BigInt>, unsigned>
       Leaves;
   Region *G = nullptr;
@@ -116,10 +129,18 @@ void RegionBuilder::partition(ArrayRef<Value *> Residues) {
   Regions.resize(Classes.getNumClasses());
   for (auto [Index, V] : enumerate(Residues)) {
     Region &Owner = Regions[Classes[Index]];
-    Owner.Modulus = Reductions.residueOf(V);
+    Owner.Modulus = Found.residueOf(V);
     Owner.Replaces.push_back(V);
     if (!Owner.Remainder && modulusOf(V))
       Owner.Remainder = cast<Instruction>(V);
+    Owner.Public &= !modulusOf(V) || isPublic(*cast<Instruction>(V));
+    if (const RingOp *Op = ringOp(V)) {
+      Owner.Label = Op->Method;
+      Owner.Lazy |= Op->Result.Bound == Format::Open ||
+                    any_of(Op->Operands, [](const Format &F) {
+                      return F.Bound == Format::Open;
+                    });
+    }
   }
 }
 
@@ -153,18 +174,13 @@ void RegionBuilder::addStandIns(Value *V) {
     Instruction *Point = conversionPoint(V, pointOfUse(*U));
     Instruction *&StandIn = ByBlock[Point->getParent()];
     if (!StandIn) {
-      StandIn = new FreezeInst(V, "", Point->getIterator());
+      StandIn = new BitCastInst(V, V->getType(), "", Point->getIterator());
       StandIn->setDebugLoc(pointOfUse(*U)->getDebugLoc());
       StandIns[V].push_back(StandIn);
-      Originals[StandIn] = V;
+      R.addCopy(StandIn, V);
     }
     U->set(StandIn);
   }
-}
-
-Interval RegionBuilder::rangeOf(Value *V) const {
-  Value *Original = Originals.lookup(V);
-  return R.of(Original ? Original : V);
 }
 
 unsigned RegionBuilder::add(Node N) {
@@ -211,15 +227,15 @@ unsigned RegionBuilder::leaf(Value *V, const Interval &Range,
 unsigned RegionBuilder::meaning(Use &U, Instruction *User) {
   if (isInternal(U))
     return NodeOf.at(U);
-  if (stripExtensions(U) == G->Modulus && !rangeOf(U).Min.isNegative())
+  if (stripExtensions(U) == G->Modulus && !R.of(U).Min.isNegative())
     return sum({}, site(User));
-  return leaf(U, rangeOf(U), User);
+  return leaf(U, R.of(U), User);
 }
 
 /// The number in \p Window that has the bits of \p U.
 unsigned RegionBuilder::reading(Use &U, const Interval &Window) {
   Instruction *User = pointOfUse(U);
-  Interval Range = rangeOf(U);
+  Interval Range = R.of(U);
   unsigned Bits = widthOf(U);
   if (std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits))
     return sum({{1, {meaning(U, User)}}, {*Offset}}, site(User));
@@ -250,13 +266,21 @@ void RegionBuilder::addNode(Value *V) {
     return;
   }
   auto *I = cast<Instruction>(V);
-  if (modulusOf(I)) {
-    unsigned Dividend = reading(I->getOperandUse(0), dividendWindow(*I));
-    G->Nodes[Dividend].Reduced = true;
-    NodeOf[V] = Dividend;
+  const RingOp *Op = ringOp(I);
+  if (Op || modulusOf(I)) {
+    SmallVector<Term, 2> Terms = {{1, {0}}};
+    if (Op && Op->Is == RingOp::Sum)
+      Terms = Op->Terms;
+    for (Term &T : Terms)
+      for (unsigned &Factor : T.Factors)
+        Factor = reading(I->getOperandUse(Factor),
+                         windowOf(I->getOperandUse(Factor)));
+    unsigned Index = NodeOf[V] = sum(std::move(Terms), site(I));
+    G->Nodes[Index].Reduced |= modulusOf(I) != nullptr;
     return;
   }
-  const Polynomial &Definition = Definitions.at(V);
+
+  Polynomial Definition = *R.definition(V);
   SmallVector<Term, 2> Terms{{Definition.Constant}};
   Use *Operand = I->op_begin();
   for (const Monomial &M : Definition.Monomials) {
@@ -281,7 +305,7 @@ void RegionBuilder::addSinks(Value *V) {
 
 void RegionBuilder::addInputs(const Channel &Into) {
   for (Use *Input : Into.Inputs) {
-    unsigned From = reading(*Input, R.of(Into.leader()));
+    unsigned From = reading(*Input, R.windowFor(*Input, Into.leader()));
     G->Sinks.push_back({From, site(pointOfUse(*Input)), Input, &Into});
   }
 }
@@ -289,12 +313,9 @@ void RegionBuilder::addInputs(const Channel &Into) {
 std::vector<Region> RegionBuilder::run(Module &M) {
   std::vector<Value *> Residues;
   for (Function &F : M)
-    append_range(Residues, Reductions.residuesIn(F));
+    append_range(Residues, Found.residuesIn(F));
   partition(Residues);
-  // The ranges know nothing of stand-ins, so ask before there are any.
-  for (Value *V : Residues)
-    if (std::optional<Polynomial> Definition = R.definition(V))
-      Definitions.try_emplace(V, std::move(*Definition));
+
   for (Value *V : Residues)
     addStandIns(V);
   for (Region &Each : Regions) {
@@ -307,12 +328,9 @@ std::vector<Region> RegionBuilder::run(Module &M) {
   return std::move(Regions);
 }
 
-std::vector<Region> findRegions(Module &M, const Channels &Flow,
-                                const Ranges &R,
-                                const ReductionAnalysis &Reductions,
-                                Frequencies &Often,
-                                FunctionAnalysisManager &FAM) {
-  return RegionBuilder(Flow, R, Reductions, Often, FAM).run(M);
+std::vector<Region> findRegions(Module &M, ModuleAnalysisManager &AM,
+                                const Reductions &Found) {
+  return RegionBuilder(M, AM, Found).run(M);
 }
 
 } // namespace modfold

@@ -1,27 +1,158 @@
 #include "modfold/Ring/Rewrite.h"
-#include "modfold/IR/Operations.h"
+#include "modfold/Check/Rewrite.h"
+#include "modfold/IR/Initialisers.h"
+#include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
-#include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Analysis/ConstantFolding.h"
-#include "llvm/IR/Module.h"
+#include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
 
 namespace modfold {
 
-void Rewriter::moveTo(const Site &At) {
-  B.SetInsertPoint(At.Before);
-  B.SetCurrentDebugLocation(At.Location);
+namespace {
+
+/// Writes a plan as ring IR, which nothing uses yet.
+class Writer {
+public:
+  Writer(const Region &G, const Plan &P)
+      : G(G), P(P), B(G.Modulus->getContext(), ConstantFolder(),
+                      {[this](Instruction *I) { Change.New.push_back(I); }}),
+        Change{G.Modulus, G.Replaces} {}
+  check::Rewrite run();
+
+private:
+  void moveTo(const Site &At) {
+    B.SetInsertPoint(At.Before);
+    B.SetCurrentDebugLocation(At.Location);
+  }
+  RingOp describe(RingOp::Kind Is, const Format &Result) const;
+  Value *call(const RingOp &Op, SmallVector<Value *> Operands);
+  Value *enter(const Plan::Item &Leaf);
+  Value *sum(const Plan::Item &Sum);
+  Value *join(const Plan::Item &Join);
+  void feed(const Sink &S, unsigned Item);
+
+  const Region &G;
+  const Plan &P;
+  IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B;
+  check::Rewrite Change;
+  std::vector<Value *> Values;
+  DenseMap<const Channel *, Instruction *> Rebuilt;
+};
+
+} // namespace
+
+RingOp Writer::describe(RingOp::Kind Is, const Format &Result) const {
+  RingOp Op = G.blankOp();
+  Op.Is = Is;
+  Op.Planned = P.Followed.has_value();
+  Op.Method = Op.Planned ? P.Followed->Method : G.Label;
+  Op.Result = Result;
+  return Op;
 }
 
-Value *Rewriter::readLeaf(const Node &N) {
-  moveTo(N.At);
-  Value *Read =
-      N.Bias.isZero()
-          ? N.Source
-          : B.CreateAdd(N.Source, constantOf(N.Source->getType(), N.Bias));
-  Leaves.emplace_back(Read, N.Max);
-  return Read;
+Value *Writer::call(const RingOp &Op, SmallVector<Value *> Operands) {
+  if (Op.LoopedBits)
+    Operands.push_back(G.Modulus);
+  CallInst *Call = createRingOp(B, Op, Operands);
+  if (G.Public)
+    markPublic(*Call);
+  return Call;
+}
+
+Value *Writer::enter(const Plan::Item &Leaf) {
+  Value *X = Leaf.For->Source;
+  if (!Leaf.For->Bias.isZero())
+    X = B.CreateAdd(X, constantOf(X->getType(), Leaf.For->Bias));
+  RingOp Op = describe(RingOp::Enter, G.Lazy && !P.Followed
+                                          ? G.blankOp().least(Format::Open)
+                                          : Leaf.Held);
+  Op.Operands = {Leaf.Held};
+  Op.EnteringBits = widthOf(X);
+  return call(Op, {X});
+}
+
+Value *Writer::sum(const Plan::Item &Sum) {
+  RingOp Op = describe(RingOp::Sum, Sum.Held);
+  if (P.Followed && Sum.Spec->Method == Strategy::Plain) {
+    Op.Method = Strategy::Plain;
+    Op.Modulus = Sum.Spec->Modulus;
+  }
+  Op.RBits = P.RBits;
+  Op.Terms = Sum.Spec->Terms;
+  SmallVector<Value *> Operands;
+  for (unsigned Operand : Sum.Operands) {
+    Op.Operands.push_back(P.Items[Operand].Held);
+    Operands.push_back(Values[Operand]);
+  }
+  return call(Op, std::move(Operands));
+}
+
+/// Memory and signatures keep their types, and a phi or a select is made anew.
+Value *Writer::join(const Plan::Item &Join) {
+  const Node &N = *Join.For;
+  if (!N.Via->isRegister()) {
+    BigInt Unit = BigInt::powerOfTwo(P.RBits * Join.Held.Scale);
+    for (const BigInt &Meaning : N.Initial)
+      Change.Tables[N.Via->Memory].push_back(Meaning * Unit % G.bound());
+    return N.Source;
+  }
+
+  auto *Old = cast<Instruction>(N.Source);
+  unsigned Bits = std::max(Join.Held.Max.bits(), 1U);
+  if (auto *Select = dyn_cast<SelectInst>(Old)) {
+    // Only a wide select is lowered without a branch.
+    Value *Unset = PoisonValue::get(
+        B.getIntNTy(isWide(Old) ? std::max(Bits, NarrowBits + 1) : Bits));
+    // Its inputs go before the old select.
+    B.SetInsertPoint(Old->getParent(), std::next(Old->getIterator()));
+    B.SetCurrentDebugLocation(Old->getDebugLoc());
+    return Rebuilt[N.Via] = B.Insert(
+               SelectInst::Create(Select->getCondition(), Unset, Unset));
+  }
+  B.SetInsertPoint(Old);
+  PHINode *Phi = B.CreatePHI(B.getIntNTy(Bits), Old->getNumOperands());
+  for (BasicBlock *From : cast<PHINode>(Old)->blocks())
+    Phi->addIncoming(PoisonValue::get(Phi->getType()), From);
+  Change.Phis.push_back({cast<PHINode>(Old), Phi});
+  return Rebuilt[N.Via] = Phi;
+}
+
+void Writer::feed(const Sink &S, unsigned Item) {
+  moveTo(S.At);
+  Value *Result = Values[Item];
+  Use *Input = S.Input;
+  Instruction *Carrier = Rebuilt.lookup(S.Into);
+  if (S.StandIn) {
+    RingOp Op = describe(RingOp::Leave, G.blankOp().least());
+    Op.Operands = {Op.Result};
+    Result = call(Op, {Result});
+    Input = &S.StandIn->getOperandUse(0);
+  } else if (Carrier) {
+    Input = &Carrier->getOperandUse(Input->getOperandNo());
+  }
+
+  Result = B.CreateZExtOrTrunc(Result, Input->get()->getType());
+  if (!Carrier)
+    Change.Uses[Input] = Result;
+  else if (auto *Phi = dyn_cast<PHINode>(Carrier))
+    Phi->setIncomingValueForBlock(Phi->getIncomingBlock(*Input), Result);
+  else
+    Input->set(Result);
+}
+
+check::Rewrite Writer::run() {
+  for (const Plan::Item &I : P.Items) {
+    moveTo(I.At);
+    if (I.IsConstant)
+      Values.push_back(
+          constantOf(B.getIntNTy(std::max(I.Held.Max.bits(), 1U)), I.Held.Max));
+    else
+      Values.push_back(I.Spec ? sum(I) : I.For->Via ? join(I) : enter(I));
+  }
+  for (auto [S, Item] : zip(G.Sinks, P.Results))
+    feed(S, Item);
+  return std::move(Change);
 }
 
 /// Drops what LLVM knew about the canonical values that \p Output once held.
@@ -47,106 +178,81 @@ static void forgetValues(Value *Output) {
   }
 }
 
-/// The value that carries the residues of \p N, which need \p Bits.
-Value *Rewriter::openJoin(const Node &N, unsigned Bits) {
-  if (!N.Via->isRegister()) {
-    if (isa<LoadInst>(N.Source) || N.Source == N.Via->leader())
-      forgetValues(N.Source);
-    return N.Source;
-  }
-  auto *Old = cast<Instruction>(N.Source);
-  // Only a wide select is lowered without a branch.
-  if (auto *Select = dyn_cast<SelectInst>(Old)) {
-    Value *Unset = PoisonValue::get(
-        B.getIntNTy(isWide(Old) ? std::max(Bits, NarrowBits + 1) : Bits));
-    // Its inputs go before the old select.
-    B.SetInsertPoint(Old->getParent(), std::next(Old->getIterator()));
-    B.SetCurrentDebugLocation(Old->getDebugLoc());
-    return Rebuilt[N.Via] = B.Insert(
-               SelectInst::Create(Select->getCondition(), Unset, Unset),
-               Old->getName());
-  }
-  B.SetInsertPoint(Old);
-  PHINode *Phi =
-      B.CreatePHI(B.getIntNTy(Bits), Old->getNumOperands(), Old->getName());
-  for (BasicBlock *From : cast<PHINode>(Old)->blocks())
-    Phi->addIncoming(PoisonValue::get(Phi->getType()), From);
-  return Rebuilt[N.Via] = Phi;
-}
+namespace {
 
-void Rewriter::feed(const Sink &S, Value *Result) {
-  Use *Input = S.Input;
-  moveTo(S.At);
-  if (S.StandIn) {
-    Input = &S.StandIn->getOperandUse(0);
-  } else if (Instruction *New = Rebuilt.lookup(S.Into)) {
-    Input = &New->getOperandUse(Input->getOperandNo());
-  }
-  Result = B.CreateZExtOrTrunc(Result, Input->get()->getType());
-  if (auto *Phi = dyn_cast<PHINode>(Input->getUser()))
-    Phi->setIncomingValueForBlock(Phi->getIncomingBlock(*Input), Result);
-  else
-    Input->set(Result);
-}
+/// What waits for the last region, since one may still read another's code.
+struct Leftovers {
+  std::vector<Instruction *> Dead;
+  MapVector<GlobalVariable *, Patches> Tables;
 
-void Rewriter::leaveAlone(const Region &G) {
-  for (const Sink &S : G.Sinks)
-    if (S.StandIn)
-      StandIns.push_back(S.StandIn);
-}
+  void commit(const check::Rewrite &Change, const Channels &Flow);
+  void clear(ArrayRef<Region> Regions);
+};
 
-void Rewriter::retire(const Region &G) {
-  leaveAlone(G);
-  for (Value *V : G.Replaces)
-    if (!isa<Argument, LoadInst, CallBase>(V))
+} // namespace
+
+void Leftovers::commit(const check::Rewrite &Change, const Channels &Flow) {
+  for (auto [U, New] : Change.Uses)
+    U->set(New);
+  for (const check::Rewrite::PhiPair &Pair : Change.Phis)
+    Pair.New->takeName(Pair.Old);
+  for (Value *V : Change.Old)
+    if (const Channel *C = Flow.behind(V); !C || C->isRegister())
       Dead.push_back(cast<Instruction>(V));
+    else if (isa<LoadInst>(V) || V == C->leader())
+      forgetValues(V);
+  for (const auto &[Memory, Contents] : Change.Tables)
+    for (auto [Index, X] : enumerate(Contents))
+      if (auto [Global, Offset] = Memory->Initial[Index];
+          X != initialValue(*Memory, Index))
+        Tables[Global].emplace(Offset, X.toAPInt(Memory->Ty->getBitWidth()));
 }
 
-void Rewriter::emitKernels(const Region &G, const Plan &P) {
-  std::vector<Value *> Values;
-  for (const Plan::Item &I : P.Items) {
-    unsigned Bits = std::max(I.Max.bits(), 1U);
-    if (I.IsConstant) {
-      Values.push_back(constantOf(B.getIntNTy(Bits), I.Max));
-    } else if (I.Spec) {
-      moveTo(I.At);
-      Values.push_back(createKernel(
-          B, *I.Spec, map_to_vector(I.Operands, [&](unsigned Operand) {
-            return Values[Operand];
-          })));
-    } else {
-      Values.push_back(I.For->Via ? openJoin(*I.For, Bits) : readLeaf(*I.For));
-    }
-  }
-  for (auto [S, Item] : zip(G.Sinks, P.Results))
-    feed(S, Values[Item]);
-
-  BigInt M = *G.kernelModulus();
-  for (const Node &N : G.Nodes)
-    for (auto [Index, Meaning] : enumerate(N.Initial)) {
-      auto [Global, Offset] = N.Via->Memory->Initial[Index];
-      Tables[Global].emplace(Offset,
-                             (Meaning * P.Unit % M).toAPInt(widthOf(N.Source)));
-    }
-  retire(G);
-}
-
-ProvedBounds Rewriter::finish() {
-  for (Instruction *StandIn : StandIns) {
-    StandIn->replaceAllUsesWith(StandIn->getOperand(0));
-    StandIn->eraseFromParent();
-  }
+void Leftovers::clear(ArrayRef<Region> Regions) {
+  for (const Region &G : Regions)
+    for (const Sink &S : G.Sinks)
+      if (S.StandIn) {
+        S.StandIn->replaceAllUsesWith(S.StandIn->getOperand(0));
+        S.StandIn->eraseFromParent();
+      }
   for (Instruction *I : Dead)
     I->dropAllReferences();
   for (Instruction *I : Dead)
     I->eraseFromParent();
   for (auto &[Global, Changes] : Tables)
     patchInitialiser(*Global, Changes);
-  ProvedBounds Bounds;
-  for (const auto &[Leaf, Max] : Leaves)
-    if (auto [It, IsNew] = Bounds.try_emplace(Leaf, Max); Max < It->second)
-      It->second = Max;
-  return Bounds;
+}
+
+PreservedAnalyses rewriteRegions(Module &M, ModuleAnalysisManager &AM,
+                                 const Reductions &Found,
+                                 TrackingStatistic &Replaced, RegionStep Step) {
+  const Channels &Flow = AM.getResult<ChannelAnalysis>(M);
+  std::vector<Region> Regions = findRegions(M, AM, Found);
+  Leftovers Rest;
+  for (Region &G : Regions) {
+    std::optional<Plan> P = G.Remainder ? Step(G) : std::nullopt;
+    if (!P)
+      continue;
+    check::Rewrite Change = Writer(G, *P).run();
+    if (check::Flaw Flaw =
+            check::validate(Change, Flow, AM.getResult<RangeAnalysis>(M))) {
+      lasting<Diagnostics>(M, AM).fallback(
+          *G.Remainder, "the validator rejected a rewrite modulo " +
+                            describeModulus(G.Modulus) + ", because " + *Flaw +
+                            "; the slower code stays");
+      append_range(Rest.Dead, Change.New);
+      continue;
+    }
+    Rest.commit(Change, Flow);
+    ++Replaced;
+  }
+  Rest.clear(Regions);
+  eraseUnusedPseudoIntrinsics(M);
+
+  PreservedAnalyses Kept;
+  Kept.preserveSet<CFGAnalyses>();
+  Kept.preserve<FunctionAnalysisManagerModuleProxy>();
+  return Kept;
 }
 
 } // namespace modfold

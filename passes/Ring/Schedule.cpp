@@ -1,7 +1,18 @@
-#include "modfold/Ring/Schedule.h"
+// modfold-schedule: reorders the multiplying kernels between one side effect
+// and the next, so that a product does not closely follow one that it must wait
+// for.
+//
+//   aa = a * a            aa = a * a
+//   x = aa * c     ->     bb = b * b
+//   bb = b * b            x = aa * c
+//
+// Everything else is put just before its first use, which keeps few values
+// live.
+
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Options.h"
+#include "modfold/Ring/Passes.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Instructions.h"
@@ -9,7 +20,13 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-schedule"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumReordered, "Runs of sums that were reordered");
+DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which runs are reordered");
+
 namespace {
 
 /// A product overtakes fewer than this many others. That bounds both the extra
@@ -31,30 +48,11 @@ struct Product {
   unsigned Time;
 };
 
-class Scheduler {
-public:
-  void run(BasicBlock &Block);
-
-private:
-  bool multiplies(const Instruction &I);
-  std::vector<Product> findProducts(ArrayRef<Instruction *> Region);
-  void reorder(ArrayRef<Instruction *> Region, Instruction &End);
-
-  DenseMap<const Function *, bool> Multiplies;
-};
-
 } // namespace
 
-bool Scheduler::multiplies(const Instruction &I) {
-  if (!isKernel(&I))
-    return false;
-  auto [Entry, IsNew] =
-      Multiplies.try_emplace(cast<CallInst>(I).getCalledFunction());
-  if (IsNew) {
-    std::optional<KernelSpec> Spec = kernelSpec(&I);
-    Entry->second = Spec && Spec->multiplies();
-  }
-  return Entry->second;
+static bool multiplies(const Instruction &I) {
+  const KernelSpec *Spec = kernelSpec(&I);
+  return Spec && Spec->multiplies();
 }
 
 static bool needs(ArrayRef<Product> Products, unsigned Later,
@@ -64,7 +62,7 @@ static bool needs(ArrayRef<Product> Products, unsigned Later,
          Products[Later].Needs >> Distance & 1;
 }
 
-std::vector<Product> Scheduler::findProducts(ArrayRef<Instruction *> Region) {
+static std::vector<Product> findProducts(ArrayRef<Instruction *> Region) {
   std::vector<Product> Products;
   // The number of products up to each value, and the last few that it needs.
   DenseMap<const Value *, std::pair<unsigned, uint32_t>> History;
@@ -133,13 +131,15 @@ static void assignTimes(MutableArrayRef<Product> Products) {
   }
 }
 
-void Scheduler::reorder(ArrayRef<Instruction *> Region, Instruction &End) {
+static void reorder(ArrayRef<Instruction *> Region, Instruction &End) {
   std::vector<Product> Products = findProducts(Region);
   unsigned Before = totalStall(Products);
   assignTimes(Products);
   if (Products.empty() ||
-      totalStall(Products) + MinGain * Products.size() > Before)
+      totalStall(Products) + MinGain * Products.size() > Before ||
+      !DebugCounter::shouldExecute(Counter))
     return;
+  ++NumReordered;
 
   SmallPtrSet<const Value *, 32> Unplaced(Region.begin(), Region.end());
   auto IsUnplaced = [&](const Value *V) { return Unplaced.contains(V); };
@@ -157,7 +157,7 @@ void Scheduler::reorder(ArrayRef<Instruction *> Region, Instruction &End) {
   }
 }
 
-void Scheduler::run(BasicBlock &Block) {
+static void schedule(BasicBlock &Block) {
   SmallVector<Instruction *> Region;
   for (Instruction &I : Block) {
     if (!I.mayHaveSideEffects() && !I.isTerminator() && !I.isEHPad() &&
@@ -170,15 +170,15 @@ void Scheduler::run(BasicBlock &Block) {
   }
 }
 
-void scheduleKernels(Module &M) {
+PreservedAnalyses SchedulePass::run(Module &M, ModuleAnalysisManager &) {
   if (!options().Schedule)
-    return;
-  Scheduler S;
+    return PreservedAnalyses::all();
   for (Function &F : functionsOf(M))
     if (!F.hasOptNone())
       // An instruction in an unreachable block may use itself.
       for (BasicBlock *Block : depth_first(&F))
-        S.run(*Block);
+        schedule(*Block);
+  return PreservedAnalyses::none();
 }
 
 } // namespace modfold

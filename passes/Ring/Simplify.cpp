@@ -4,6 +4,7 @@
 // becomes the one sum r = 2*a*b - 2*c*d, which needs one reduction.
 
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Ring/Region.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/SetVector.h"
@@ -50,7 +51,20 @@ static void substitute(Region &G, function_ref<unsigned(unsigned)> Pick) {
     S.From = Picked[S.From];
 }
 
-static void mergeEqualSums(Region &G, FunctionAnalysisManager &FAM) {
+static void removeDeadNodes(Region &G) {
+  UserSets Users = findUsers(G);
+  unsigned Kept = 0;
+  substitute(G, [&](unsigned Index) {
+    if (Users[Index].empty() && G.Nodes[Index].Is != Node::Join)
+      return 0U;
+    if (Kept != Index)
+      G.Nodes[Kept] = std::move(G.Nodes[Index]);
+    return Kept++;
+  });
+  G.Nodes.resize(Kept);
+}
+
+void mergeEqualSums(Region &G, FunctionAnalysisManager &FAM) {
   using Key = std::vector<std::pair<SmallVector<unsigned, 2>, BigInt>>;
   std::map<Key, unsigned> Latest;
   UserSets Users = findUsers(G);
@@ -72,6 +86,7 @@ static void mergeEqualSums(Region &G, FunctionAnalysisManager &FAM) {
       return It->second;
     return It->second = Index;
   });
+  removeDeadNodes(G);
 }
 
 /// The term of \p User that is a multiple of node \p Index, if that is the only
@@ -87,22 +102,24 @@ static const Term *linearUse(const Node &User, unsigned Index) {
   return Found;
 }
 
-static bool isTooLarge(ArrayRef<Term> Terms) {
+static bool isTooLarge(ArrayRef<Term> Terms, unsigned ModulusBits) {
   unsigned Products = 0;
   for (const Term &T : Terms)
-    if (T.Factors.size() == 2 &&
-        (++Products > MaxProducts || T.Coefficient.abs().bits() > MaxScaleBits))
+    if (T.Factors.size() == 2
+            ? ++Products > MaxProducts ||
+                  T.Coefficient.abs().bits() > MaxScaleBits
+            : T.Coefficient.abs().bits() > std::max(ModulusBits, NarrowBits))
       return true;
   return Terms.size() > MaxTerms;
 }
 
-static void inlineSums(Region &G, bool Lazy) {
+void inlineSums(Region &G, bool AcrossRemainders) {
   Options Opts = options();
   UserSets Users = findUsers(G);
   for (unsigned Index : reverse(seq<unsigned>(G.Nodes.size()))) {
     const Node &N = G.Nodes[Index];
-    bool MayShare =
-        Lazy && (N.hasProduct() ? Opts.ShareReductions : Opts.CombineTerms);
+    bool MayShare = AcrossRemainders &&
+                    (N.hasProduct() ? Opts.ShareReductions : Opts.CombineTerms);
     if (N.Is != Node::Sum || Users[Index].size() != 1 ||
         Users[Index][0] == Outside || (N.Reduced && !MayShare))
       continue;
@@ -119,7 +136,7 @@ static void inlineSums(Region &G, bool Lazy) {
     for (const Term &T : N.Terms)
       Terms.push_back({T.Coefficient * Scale->Coefficient, T.Factors});
     G.normalise(Terms);
-    if (isTooLarge(Terms))
+    if (isTooLarge(Terms, widthOf(G.Modulus)))
       continue;
     if (N.hasProduct() && !User.hasProduct())
       User.At.Location = N.At.Location;
@@ -130,33 +147,7 @@ static void inlineSums(Region &G, bool Lazy) {
         Users[Factor].insert(UserIndex);
       }
   }
-}
-
-static void removeDeadNodes(Region &G) {
-  UserSets Users = findUsers(G);
-  unsigned Kept = 0;
-  substitute(G, [&](unsigned Index) {
-    if (Users[Index].empty() && G.Nodes[Index].Is != Node::Join)
-      return 0U;
-    if (Kept != Index)
-      G.Nodes[Kept] = std::move(G.Nodes[Index]);
-    return Kept++;
-  });
-  G.Nodes.resize(Kept);
-}
-
-void simplify(Region &G, FunctionAnalysisManager &FAM, bool Lazy) {
-  bool Merge = Lazy && options().CommonSubexpressions;
-  if (Merge)
-    mergeEqualSums(G, FAM);
-  if (G.kernelModulus()) {
-    inlineSums(G, Lazy);
-    if (Merge)
-      mergeEqualSums(G, FAM);
-  }
   removeDeadNodes(G);
-  if (Lazy && options().ShareReductions)
-    findAccumulators(G, FAM);
 }
 
 bool deferProducts(Region &G) {

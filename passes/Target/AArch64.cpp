@@ -14,7 +14,7 @@ namespace {
 
 class AArch64 : public Target {
 public:
-  AArch64() : Target("aarch64", 64, Scanning::Rows) {}
+  AArch64() : Target("aarch64", {64, Scanning::Rows}) {}
 
   /// Each 16 bits that are not all alike take an instruction.
   bool isCostly(uint64_t Constant) const override {

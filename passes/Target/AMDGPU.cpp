@@ -11,7 +11,7 @@ namespace {
 
 class AMDGPU : public Target {
 public:
-  AMDGPU() : Target("amdgpu", 32) {}
+  AMDGPU() : Target("amdgpu", {32, Scanning::Columns}) {}
 
   /// An ordinary register is shared by all threads.
   Value *opaque(IRBuilderBase &B, Value *Word) const override {

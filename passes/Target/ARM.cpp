@@ -13,7 +13,11 @@ namespace {
 
 class ARM : public Target {
 public:
-  ARM() : Target("arm", 32, Scanning::FusedRows) {}
+  ARM()
+      : Target("arm", {32,
+                       Scanning::FusedRows,
+                       {/*HighHalf=*/0, /*Addend=*/0, /*Carry=*/0,
+                        /*CarryAsNumber=*/1, /*Select=*/2}}) {}
 
   /// One instruction makes 16 bits, or the complement of a byte.
   bool isCostly(uint64_t Constant) const override {

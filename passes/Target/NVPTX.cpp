@@ -6,8 +6,22 @@ using namespace llvm;
 
 namespace modfold {
 
+namespace {
+
+class NVPTX : public Target {
+public:
+  NVPTX() : Target("nvptx", {32, Scanning::Columns}) {}
+
+  /// A call would move its operands through local memory.
+  InliningLimits inliningLimits() const override {
+    return InliningLimits::none();
+  }
+};
+
+} // namespace
+
 const Target &nvptxTarget() {
-  static const Target Instance("nvptx", 32);
+  static const NVPTX Instance;
   return Instance;
 }
 

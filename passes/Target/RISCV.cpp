@@ -16,6 +16,9 @@ namespace modfold {
 namespace {
 
 constexpr unsigned ReducedBits = 57;
+constexpr word::Prices WithMultiplyAdd = {
+    /*HighHalf=*/1,      /*Addend=*/1, /*Carry=*/1,
+    /*CarryAsNumber=*/0, /*Select=*/2, /*LimbProduct=*/1};
 
 /// An instruction's funct2 field.
 enum Selector { MADDLU = 0, MADDHU = 1, CADD = 2, MADD57LU = 2, MADD57HU = 3 };
@@ -31,7 +34,7 @@ Value *execute(IRBuilderBase &B, Selector Which, Value *X, Value *Y, Value *Z) {
 
 class Standard : public Target {
 public:
-  Standard() : Target("riscv64", 64, Scanning::FusedRows) {}
+  Standard() : Target("riscv64", {64, Scanning::FusedRows, WithoutFlags}) {}
 
   /// In assembly, because LLVM puts off the carries and spills their inputs.
   ValuePair multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
@@ -55,7 +58,7 @@ public:
 
 class StandardReduced : public Target {
 public:
-  StandardReduced() : Target("riscv64", 64, ReducedBits) {}
+  StandardReduced() : Target("riscv64", {64, ReducedBits, WithoutFlags}) {}
 
   /// The portable sequence, as assembly so that it stays in one piece.
   ValuePair multiplyLimbs(IRBuilderBase &B, Value *X, Value *Y, Value *C,
@@ -76,7 +79,8 @@ public:
 
 class FullRadixMac : public Target {
 public:
-  FullRadixMac() : Target("riscv-mac-full", 64, Scanning::FusedRows) {}
+  FullRadixMac()
+      : Target("riscv-mac-full", {64, Scanning::FusedRows, WithMultiplyAdd}) {}
 
   ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
                 Value *Carry) const override {
@@ -108,7 +112,8 @@ private:
 
 class ReducedRadixMac : public Target {
 public:
-  ReducedRadixMac() : Target("riscv-mac-reduced", 64, ReducedBits) {}
+  ReducedRadixMac()
+      : Target("riscv-mac-reduced", {64, ReducedBits, WithMultiplyAdd}) {}
 
   ValuePair multiplyLimbs(IRBuilderBase &B, Value *X, Value *Y, Value *C,
                           Value *D) const override {

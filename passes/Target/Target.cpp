@@ -50,9 +50,12 @@ struct Unsupported : Target {
 } // namespace
 
 const Target &Target::of(const Function &F) {
-  static const Target Portable32("portable", 32), Portable64("portable", 64);
-  static const Target Reduced32("portable", 32, /*LimbBits=*/28),
-      Reduced64("portable", 64, /*LimbBits=*/57);
+  static const Target Portable32("portable",
+                                 {32, Scanning::Columns, WithoutFlags}),
+      Portable64("portable", {64, Scanning::Columns, WithoutFlags});
+  static const Target Reduced32("portable",
+                                {32, /*LimbBits=*/28, WithoutFlags}),
+      Reduced64("portable", {64, /*LimbBits=*/57, WithoutFlags});
   static const Unsupported LeftToLLVM;
 
   Triple Machine(F.getParent()->getTargetTriple());
@@ -119,17 +122,6 @@ bool checkTargetOptions(Module &M) {
     M.getContext().emitError(
         "-modfold-riscv-mac and -modfold-radix ask for different radixes");
   return Machine.isRISCV64() && O.Radix != Other;
-}
-
-word::Program Target::represent(const Recipe &R) const {
-  return LimbBits < WordBits ? reducedRadix(R, WordBits, LimbBits)
-                             : fullRadix(R, WordBits, Order);
-}
-
-CompiledKernel compileKernel(const KernelSpec &Spec, const Target &T) {
-  Recipe Plan = buildRecipe(Spec, T.limbBits());
-  word::Program Code = T.represent(Plan);
-  return {std::move(Plan), std::move(Code)};
 }
 
 } // namespace modfold

@@ -15,7 +15,11 @@ namespace {
 
 class Thumb1 : public Target {
 public:
-  Thumb1() : Target("thumb1", 32, Scanning::FusedRows) {}
+  Thumb1()
+      : Target("thumb1", {32,
+                          Scanning::FusedRows,
+                          {/*HighHalf=*/18, /*Addend=*/3, /*Carry=*/1,
+                           /*CarryAsNumber=*/0, /*Select=*/2}}) {}
 
   bool multipliesPairs() const override { return false; }
 

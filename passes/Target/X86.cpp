@@ -44,7 +44,7 @@ CallInst *callBlock(IRBuilderBase &B, std::string Text,
 /// Ordinary IR, with the intrinsics that reliably become adc and sbb.
 class X86 : public Target {
 public:
-  explicit X86(StringRef Name) : Target(Name, 64, Scanning::Rows) {}
+  X86(StringRef Name, Scanning Order) : Target(Name, {64, Order}) {}
 
   ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
                 Value *Carry) const override {
@@ -106,14 +106,20 @@ WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
 
 class ADX : public X86 {
 public:
-  ADX() : X86("x86-64 with ADX") {}
+  ADX() : X86("x86-64 with ADX", Scanning::InterleavedRows) {}
 
   Program represent(const Recipe &R) const override {
-    Program P = fullRadix(R, 64, Scanning::InterleavedRows);
-    return isWorthAssembly(P) ? P : X86::represent(R);
+    Program P = X86::represent(R);
+    return isWorthAssembly(P) ? P : fullRadix(R, 64, Scanning::Rows);
   }
-  WordValues emit(IRBuilderBase &B, const Program &P,
-                  ArrayRef<WordValues> Operands) const override;
+  std::optional<Assembly> assemblyFor(const Program &P) const override {
+    return isWorthAssembly(P) ? std::optional(x86::writeAssembly(P))
+                              : std::nullopt;
+  }
+
+  WordValues emitAssembly(IRBuilderBase &B, const Program &P,
+                          const Assembly &Block,
+                          ArrayRef<WordValues> Operands) const override;
 
 private:
   /// LLVM does better with short kernels, which it can mix with their
@@ -151,11 +157,9 @@ AllocaInst *createFrame(IRBuilderBase &B, unsigned NumSlots) {
   return Frame;
 }
 
-WordValues ADX::emit(IRBuilderBase &B, const Program &P,
-                     ArrayRef<WordValues> Operands) const {
-  if (!isWorthAssembly(P))
-    return X86::emit(B, P, Operands);
-  x86::Assembly Block = x86::writeAssembly(P);
+WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
+                             const Assembly &Block,
+                             ArrayRef<WordValues> Operands) const {
   std::vector<Value *> Values = initialValues(B, P, Operands);
   Type *WordTy = B.getInt64Ty();
   AllocaInst *Frame = Block.NumSlots ? createFrame(B, Block.NumSlots) : nullptr;
@@ -207,7 +211,7 @@ WordValues ADX::emit(IRBuilderBase &B, const Program &P,
 } // namespace
 
 const Target &x86Target(bool HasADX) {
-  static const X86 Baseline("x86-64");
+  static const X86 Baseline("x86-64", Scanning::Rows);
   static const ADX Tuned;
   return HasADX ? Tuned : Baseline;
 }

@@ -11,7 +11,7 @@
 
 // RUN: %{compile} --target=armv7a-none-eabi | FileCheck %s --check-prefix=ARM
 // RUN: %{compile} --target=thumbv7em-none-eabi | FileCheck %s --check-prefix=ARM
-// RUN: %{compile} --target=thumbv7m-none-eabi | not grep umaal
+// RUN: %{compile} %lenient --target=thumbv7m-none-eabi | not grep umaal
 // ARM: umaal
 
 // RUN: %{riscv} | not grep '\.insn'

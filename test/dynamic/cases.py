@@ -54,14 +54,28 @@ def dividend(rng, bits, divisor):
     return (factor * divisor + rng.choice([-1, 0, divisor - 1, divisor // 2])) % 2**bits
 
 
+SUMS = {
+    "enter": "1*x0*R",
+    "leave": "1*x0/R",
+    "multiply": "1*x0*x1/R",
+    "square": "1*x0*x0/R",
+    "add": "1*x0 + 1*x1",
+    "subtract": "1*x0 + -1*x1",
+}
+
+
 def residues(bits, constant=None, rows_each=4, attributes=""):
-    """Every DynamicOp, inside a loop and outside it, entered from three widths."""
+    """Every kind of sum, inside a loop and outside it, entered from three widths."""
     t, wide = f"i{bits}", min(2 * bits + 7, 32768)
     m = constant or "%m"
 
     def op(result, name, *operands):
-        typed = ", ".join(x if " " in x else f"{t} %{x}" for x in operands)
-        return f"%{result} = call {t} (...) @modfold.dynamic.{name}.{t}({t} {m}, {typed})"
+        typed = [x if " " in x else f"{t} %{x}" for x in operands]
+        widths = [int(x.split()[0][1:]) for x in typed]
+        formats = [f"{2**width - 1:#x}" if name == "enter" else "least@1" for width in widths]
+        limit = "least" if name == "leave" else "least@1"
+        callee = f"sum montgomery {SUMS[name]} mod {t} max {' '.join(formats)} limit {limit}"
+        return f'%{result} = call {t} (...) @"modfold.{callee}"({", ".join(typed)}, {t} {m})'
 
     body = [
         op("x", "enter", f"i{wide} %a"),
@@ -72,7 +86,7 @@ def residues(bits, constant=None, rows_each=4, attributes=""):
         "loop:",
         "%i = phi i32 [ 0, %start ], [ %next, %loop ]",
         f"%r = phi {t} [ %x, %start ], [ %sum, %loop ]",
-        op("square", "multiply", "r", "r"),
+        op("square", "square", "r"),
         op("product", "multiply", "square", "y"),
         op("k", "enter", "i32 %i"),
         op("sum", "add", "product", "k"),
@@ -181,7 +195,7 @@ def kernel(terms, operator, m, limit, oracle, bits=1200):
     rbits = " rbits 1216" if "/R" in terms else ""
     spec = f"{terms} {operator} {m:#x}{rbits} max {top:#x} {top:#x} limit {limit:#x}"
     width = limit.bit_length()
-    body = [f'%r = call i{width} (...) @"modfold.kernel {spec}"(i{bits} %a, i{bits} %b)']
+    body = [f'%r = call i{width} (...) @"modfold.sum {spec}"(i{bits} %a, i{bits} %b)']
     rng = Random(terms)
     pairs = [(edge_value(rng, bits, m), edge_value(rng, bits, m)) for _ in range(40)]
     rows = [({"a": a, "b": b}, {"r": oracle(a, b)}) for a, b in [(top, top), *pairs]]

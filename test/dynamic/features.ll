@@ -7,14 +7,14 @@ target triple = "x86_64-linux-gnu"
 ; CHECK-LABEL: @plain(
 ; CHECK: call void @[[PLAIN:modfold_modmultiply[._0-9x]*]](
 define i1024 @plain(i1024 %m, i1024 %a, i1024 %b) {
-  %r = call i1024 (...) @modfold.dynamic.multiply.i1024(i1024 %m, i1024 %a, i1024 %b)
+  %r = call i1024 (...) @"modfold.sum montgomery 1*x0*x1/R mod i1024 max least least limit least"(i1024 %a, i1024 %b, i1024 %m)
   ret i1024 %r
 }
 
 ; CHECK-LABEL: @vector(
 ; CHECK: call void @[[VECTOR:modfold_modmultiply[._0-9x]*]](
 define i1024 @vector(i1024 %m, i1024 %a, i1024 %b) "target-features"="+avx512ifma,+avx512vl" {
-  %r = call i1024 (...) @modfold.dynamic.multiply.i1024(i1024 %m, i1024 %a, i1024 %b)
+  %r = call i1024 (...) @"modfold.sum montgomery 1*x0*x1/R mod i1024 max least least limit least"(i1024 %a, i1024 %b, i1024 %m)
   ret i1024 %r
 }
 
@@ -26,4 +26,4 @@ define i1024 @vector(i1024 %m, i1024 %a, i1024 %b) "target-features"="+avx512ifm
 ; SCALAR: define internal void @modfold_modmultiply
 ; SCALAR-NOT: vpmadd52
 
-declare i1024 @modfold.dynamic.multiply.i1024(...) memory(none)
+declare i1024 @"modfold.sum montgomery 1*x0*x1/R mod i1024 max least least limit least"(...) memory(none)

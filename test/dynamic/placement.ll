@@ -1,4 +1,4 @@
-; RUN: %opt -passes=modfold-dynamic -S %s | FileCheck %s --implicit-check-not='{{ [us](div|rem) }}' --implicit-check-not=modfold.dynamic
+; RUN: %opt -passes=modfold-dynamic -S %s | FileCheck %s --implicit-check-not='{{ [us](div|rem) }}' --implicit-check-not='mod i'
 
 target triple = "x86_64-linux-gnu"
 
@@ -110,9 +110,9 @@ define void @power(ptr %p, i2048 %base, i2048 %m) {
   br label %loop
 loop:
   %r = phi i2048 [ 0, %0 ], [ %next, %loop ]
-  %b = call i2048 (...) @modfold.dynamic.enter.i2048(i2048 %m, i2048 %base)
-  %square = call i2048 (...) @modfold.dynamic.multiply.i2048(i2048 %m, i2048 %r, i2048 %r)
-  %next = call i2048 (...) @modfold.dynamic.multiply.i2048(i2048 %m, i2048 %square, i2048 %b)
+  %b = call i2048 (...) @"modfold.sum montgomery 1*x0*R mod i2048 max least limit least@1"(i2048 %base, i2048 %m)
+  %square = call i2048 (...) @"modfold.sum montgomery 1*x0*x0/R mod i2048 max least@1 limit least@1"(i2048 %r, i2048 %m)
+  %next = call i2048 (...) @"modfold.sum montgomery 1*x0*x1/R mod i2048 max least@1 least@1 limit least@1"(i2048 %square, i2048 %b, i2048 %m)
   br label %loop
 }
 
@@ -120,7 +120,7 @@ loop:
 ; CHECK-NOT: {{@modfold_(prepare|radix)}}
 ; CHECK: call void @modfold_modmultiply_4x8(ptr %{{[0-9]+}}, ptr @modfold_constant{{[.0-9]*}}, ptr @modfold_constant
 define i2048 @constant_modulus(i2048 %x) {
-  %r = call i2048 (...) @modfold.dynamic.enter.i2048(i2048 -1557, i2048 %x)
+  %r = call i2048 (...) @"modfold.sum montgomery 1*x0*R mod i2048 max least limit least@1"(i2048 %x, i2048 -1557)
   ret i2048 %r
 }
 
@@ -135,5 +135,6 @@ unreachable:
   br label %unreachable
 }
 
-declare i2048 @modfold.dynamic.enter.i2048(...) memory(none)
-declare i2048 @modfold.dynamic.multiply.i2048(...) memory(none)
+declare i2048 @"modfold.sum montgomery 1*x0*R mod i2048 max least limit least@1"(...) memory(none)
+declare i2048 @"modfold.sum montgomery 1*x0*x1/R mod i2048 max least@1 least@1 limit least@1"(...) memory(none)
+declare i2048 @"modfold.sum montgomery 1*x0*x0/R mod i2048 max least@1 limit least@1"(...) memory(none)

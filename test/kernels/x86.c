@@ -2,7 +2,7 @@
 // where it may.
 // REQUIRES: x86_64
 
-// DEFINE: %{cc} = %modfold -std=c23 -mllvm -modfold-strict %s
+// DEFINE: %{cc} = %modfold -std=c23 %s
 // DEFINE: %{adx} = %{cc} -madx -mbmi2
 // RUN: %{adx} -O2 -S -o - | FileCheck %s --check-prefix=ADX
 // RUN: %{adx} -O0 -fPIC -fsanitize=address -mstackrealign -c -o %t.o

@@ -1,8 +1,8 @@
 // A sum of products goes round its loop at double length.
 //
 // RUN: %clang -std=c23 -O1 --target=x86_64 -S -emit-llvm %s -o %t.ll
-// RUN: %opt -passes=modfold-lift -modfold-strict -S %t.ll | FileCheck %s
-// RUN: %opt -passes=modfold-lift -modfold-share-reductions=false -S %t.ll | FileCheck %s --check-prefix=OFF
+// RUN: %opt -passes=%planning -S %t.ll | FileCheck %s
+// RUN: %opt -passes=%planning -modfold-share-reductions=false -S %t.ll | FileCheck %s --check-prefix=OFF
 
 typedef unsigned _BitInt(256) fe;
 typedef unsigned _BitInt(576) wide;

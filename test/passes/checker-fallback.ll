@@ -1,12 +1,12 @@
 ; No recipe can meet these kernels' limits, which are one too low, so the checker
 ; rejects them. The expected results come from Python's integers.
 
-; RUN: %opt -passes=modfold-lower %s -o %t.bc 2>&1 | FileCheck %s --check-prefix=SAID -DKIND=warning
+; RUN: %opt -passes=modfold-lower -modfold-strict=false %s -o %t.bc 2>&1 | FileCheck %s --check-prefix=SAID -DKIND=warning
 ; RUN: %clang -w %t.bc -o %t && %t | FileCheck %s
-; RUN: %opt -passes=modfold-lower -modfold-lowering=none %s -o %t.bc 2>&1 \
+; RUN: %opt -passes=modfold-lower -modfold-strict=false -modfold-lowering=none %s -o %t.bc 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=SAID -DKIND=warning
 ; RUN: %clang -w %t.bc -o %t && %t | FileCheck %s
-; RUN: not %opt -passes=modfold-lower -modfold-strict %s -disable-output 2>&1 \
+; RUN: not %opt -passes=modfold-lower %s -disable-output 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=SAID -DKIND=error
 
 ; SAID: [[KIND]]: {{.*}} the checker rejected a kernel, because the result may pass its limit
@@ -27,8 +27,8 @@ define void @print(i128 %x) {
 define i32 @main() {
   %a = load i128, ptr @a
   %b = load i128, ptr @b
-  %residue = call i127 (...) @"modfold.kernel montgomery 1*x0*x1/R + -3*x1 + 7 mod 0x7fffffffffffffffffffffffffffffe7 rbits 128 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x7fffffffffffffffffffffffffffffe5"(i128 %a, i128 %b)
-  %quotient = call i130 (...) @"modfold.kernel barrett 1*x0*x1 + 5 div 0x7fffffffffffffffffffffffffffffe7 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x20000000000000000000000000000005f"(i128 %a, i128 %b)
+  %residue = call i127 (...) @"modfold.sum montgomery 1*x0*x1/R + -3*x1 + 7 mod 0x7fffffffffffffffffffffffffffffe7 rbits 128 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x7fffffffffffffffffffffffffffffe5"(i128 %a, i128 %b)
+  %quotient = call i130 (...) @"modfold.sum barrett 1*x0*x1 + 5 div 0x7fffffffffffffffffffffffffffffe7 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x20000000000000000000000000000005f"(i128 %a, i128 %b)
   %first = zext i127 %residue to i128
   %second = trunc i130 %quotient to i128
   call void @print(i128 %first)
@@ -37,5 +37,5 @@ define i32 @main() {
 }
 
 declare i32 @printf(ptr, ...)
-declare i127 @"modfold.kernel montgomery 1*x0*x1/R + -3*x1 + 7 mod 0x7fffffffffffffffffffffffffffffe7 rbits 128 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x7fffffffffffffffffffffffffffffe5"(...)
-declare i130 @"modfold.kernel barrett 1*x0*x1 + 5 div 0x7fffffffffffffffffffffffffffffe7 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x20000000000000000000000000000005f"(...)
+declare i127 @"modfold.sum montgomery 1*x0*x1/R + -3*x1 + 7 mod 0x7fffffffffffffffffffffffffffffe7 rbits 128 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x7fffffffffffffffffffffffffffffe5"(...)
+declare i130 @"modfold.sum barrett 1*x0*x1 + 5 div 0x7fffffffffffffffffffffffffffffe7 max 0xffffffffffffffffffffffffffffffff 0xffffffffffffffffffffffffffffffff limit 0x20000000000000000000000000000005f"(...)

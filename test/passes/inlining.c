@@ -1,7 +1,7 @@
 // A helper that is not to be inlined stays, unless each call to it would
 // prepare a run-time modulus again.
 //
-// RUN: %modfold -std=c23 -O2 --target=x86_64 -mllvm -modfold-strict -Rpass=modfold \
+// RUN: %modfold -std=c23 -O2 --target=x86_64 -Rpass=modfold \
 // RUN:   -fno-caret-diagnostics -S %s -o %t 2>&1 | FileCheck %s --implicit-check-not=remark
 // RUN: FileCheck %s --check-prefix=CODE --implicit-check-not=by_variable < %t
 

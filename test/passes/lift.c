@@ -1,5 +1,5 @@
 // DEFINE: %{lift} = %clang -std=c23 -O2 -Xclang -disable-llvm-passes --target=x86_64 -S -emit-llvm %s -o - \
-// DEFINE:   | %opt -passes='function(sroa),cgscc(inline),function(sroa,early-cse),globaldce,modfold-lift' -modfold-strict -S
+// DEFINE:   | %opt -passes='function(sroa),cgscc(inline),function(sroa,early-cse),globaldce,%planning' -S
 // RUN: %{lift} | FileCheck %s --implicit-check-not='urem i{{[0-9][0-9][0-9]}}'
 // RUN: %{lift} -modfold-across-phis=false | FileCheck %s --check-prefix=BLOCK
 // RUN: %{lift} -modfold-incomplete=false | FileCheck %s --check-prefix=COMPLETE
@@ -50,9 +50,9 @@ fe chain(fe x, int n) {
 }
 
 // CHECK-LABEL: define {{.*}} @run_time(
-// CHECK-DAG: dynamic.multiply
-// CHECK-DAG: dynamic.add
-// CHECK-DAG: dynamic.subtract
+// CHECK-DAG: montgomery 1*x0*x1/R mod i255
+// CHECK-DAG: montgomery 1*x0 + 1*x1 mod i255
+// CHECK-DAG: montgomery -1*x0 + 1*x1 mod i255
 void run_time(fe *out, fe x, fe y, fe m, int n) {
   x %= m;
   y %= m;

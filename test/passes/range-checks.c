@@ -1,6 +1,6 @@
 // A range check tells the analysis that a sum cannot wrap.
 //
-// RUN: %modfold -std=c23 -O2 --target=x86_64 -mllvm -modfold-strict -Rpass-analysis=modfold \
+// RUN: %modfold -std=c23 -O2 --target=x86_64 -Rpass-analysis=modfold \
 // RUN:   -S %s -o %t 2>&1 | FileCheck %s --implicit-check-not=remark
 
 typedef unsigned _BitInt(256) fe;

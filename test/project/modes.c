@@ -1,6 +1,6 @@
 // An annotation changes the function that has it, and no other.
 //
-// DEFINE: %{compile} = %modfold -std=c23 -mllvm -modfold-strict -S %s -o -
+// DEFINE: %{compile} = %modfold -std=c23 -S %s -o -
 // RUN: %{compile} -O2 | FileCheck %s
 // RUN: %{compile} -O1 | FileCheck %s
 // RUN: %{compile} -O2 -mllvm -modfold-variable-time | FileCheck %s --check-prefix=ALL

@@ -2,7 +2,7 @@
 // without the plugin.
 //
 // RUN: %clang -std=c23 -O2 -c %s -o %t.stock.o
-// RUN: %modfold -std=c23 -O2 -mllvm -modfold-strict -c %s -o %t.o
+// RUN: %modfold -std=c23 -O2 -c %s -o %t.o
 // RUN: cmp %t.stock.o %t.o
 
 typedef unsigned _BitInt(192) u192;

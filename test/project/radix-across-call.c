@@ -2,7 +2,7 @@
 // canonical before it passes to a function with other features, and only then.
 //
 // DEFINE: %{lift} = %clang -std=c23 -O2 -Xclang -disable-llvm-passes -S -emit-llvm %s -o -
-// DEFINE: %{steps} = %opt -passes='function(sroa),modfold-lift' -modfold-strict -S
+// DEFINE: %{steps} = %opt -passes='function(sroa),%planning' -S
 // RUN: %{lift} -DFEATURES='"avx512ifma"' | %{steps} | FileCheck %s --check-prefixes=CHECK,APART
 // RUN: %{lift} -DFEATURES='"adx"' | %{steps} | FileCheck %s --check-prefixes=CHECK,ALIKE
 
@@ -11,8 +11,8 @@ typedef unsigned _BitInt(2560) wide;
 static constexpr fe P = ((fe)1 << 1279) - ((fe)0x1234567 << 700) - 12345;
 
 // CHECK-LABEL: define internal {{.*}} @squares
-// APART: enter
-// ALIKE-NOT: enter
+// APART: x0*R
+// ALIKE-NOT: x0*R
 // CHECK: ret void
 [[gnu::target(FEATURES)]] static void squares(fe *x, int n) {
   fe y = *x;

@@ -1,6 +1,6 @@
-// RUN: %modfold -std=c23 -O2 -S -emit-llvm %s -o %t.ll 2>&1 | FileCheck %s -DKIND=warning
+// RUN: %modfold %lenient -std=c23 -O2 -S -emit-llvm %s -o %t.ll 2>&1 | FileCheck %s -DKIND=warning
 // RUN: FileCheck %s --check-prefix=IR < %t.ll
-// RUN: not %modfold -std=c23 -O2 -mllvm -modfold-strict -S -emit-llvm %s -o %t.ll 2>&1 \
+// RUN: not %modfold -std=c23 -O2 -S -emit-llvm %s -o %t.ll 2>&1 \
 // RUN:   | FileCheck %s -DKIND=error
 
 typedef unsigned _BitInt(16384) largest;

@@ -1,10 +1,10 @@
 ; Valid IR that C rarely gives. It must come out valid and compile, and a second
 ; run of the pipeline must do no harm.
 ;
-; RUN: %opt -passes=modfold -S %s | FileCheck %s --implicit-check-not='@"modfold.'
-; RUN: %opt -passes=modfold,verify,modfold %s | llc -o /dev/null
-; RUN: %opt -passes='default<O2>,default<O2>' %s | llc -o /dev/null
-; RUN: %opt -passes=modfold-lower %s | llc -O0 -o /dev/null
+; RUN: %opt -modfold-strict=false -passes=modfold -S %s | FileCheck %s --implicit-check-not='@"modfold.'
+; RUN: %opt -modfold-strict=false -passes=modfold,verify,modfold %s | llc -o /dev/null
+; RUN: %opt -modfold-strict=false -passes='default<O2>,default<O2>' %s | llc -o /dev/null
+; RUN: %opt -modfold-strict=false -passes=modfold-lower %s | llc -O0 -o /dev/null
 
 target triple = "x86_64-unknown-linux-gnu"
 

@@ -1,9 +1,9 @@
 // A division that is left is a remark, and under -modfold-strict an error.
 //
-// DEFINE: %{compile} = %modfold -std=c23 -O2 -gline-tables-only -S -emit-llvm %s -o %t
+// DEFINE: %{compile} = %modfold %lenient -std=c23 -O2 -gline-tables-only -S -emit-llvm %s -o %t
 // RUN: %{compile} 2>&1 | count 0
 // RUN: %{compile} -Rpass-missed=modfold 2>&1 | FileCheck %s -DKIND=remark
-// RUN: not %{compile} -mllvm -modfold-strict 2>&1 | FileCheck %s -DKIND=error
+// RUN: not %{compile} -Xclang -mllvm -Xclang -modfold-strict 2>&1 | FileCheck %s -DKIND=error
 
 typedef unsigned __int128 pair __attribute__((vector_size(32)));
 

@@ -1,4 +1,4 @@
-#include "modfold/Math/KernelSpec.h"
+#include "modfold/Math/RingOp.h"
 #include <gtest/gtest.h>
 
 using namespace modfold;
@@ -41,19 +41,35 @@ TEST(Modulus, AllowsStrategiesByShape) {
   EXPECT_TRUE(obstacle(Strategy::Montgomery, Sparse + 1));
 }
 
-TEST(KernelSpec, RoundTripsAndEvaluates) {
-  const char *Text =
-      "montgomery 2*x0*x1/R + -1*x0 + 5 mod 13 rbits 4 max 15 12 limit 15";
-  std::optional<KernelSpec> Spec = KernelSpec::parse(Text);
-  ASSERT_TRUE(Spec);
-  EXPECT_EQ(Spec->str(), Text);
-  EXPECT_EQ(Spec->evaluate({8, 7}), 4);
+TEST(RingOp, KernelEvaluates) {
+  KernelSpec Spec = RingOp::parse("sum montgomery 2*x0*x1/R + -1*x0 + 5 mod 13 "
+                                  "rbits 4 max 15 12 limit 15")
+                        .value()
+                        .kernel();
+  EXPECT_EQ(Spec.evaluate({8, 7}), 4);
 }
 
-TEST(KernelSpec, RefusesNonsense) {
+TEST(RingOp, RoundTrips) {
   for (const char *Text :
-       {"", "barrett 1*x1 mod 7 max 9 limit 6",
-        "montgomery 1*x0 mod 8 max 9 limit 7",
-        "barrett 1*x0/R mod 7 max 9 limit 6", "barrett 1*x0 mod 7 max 9"})
-    EXPECT_FALSE(KernelSpec::parse(Text)) << Text;
+       {"enter any mod 127 i16 max 1000 limit open",
+        "sum for crandall 1*x0*x1 + -1*x2 mod 127 max 1000 open open limit 126",
+        "sum montgomery 1*x0*x0/R mod 127 rbits 64 max 253@1 limit 253@1",
+        "sum montgomery 1*x0*R mod i256 max 255 limit least@1",
+        "sum barrett 1*x0 div 7 max 99 limit 14",
+        "sum crandall 1*x0*x1 mod 127 lanes 4 max 52,-1..1 5,0..31,0..3 limit "
+        "5,0..31,0..3",
+        "leave montgomery mod i256 max least limit least"})
+    EXPECT_EQ(RingOp::parse(Text).value().str(), Text);
+}
+
+TEST(RingOp, RefusesNonsense) {
+  for (const char *Text :
+       {"", "sum barrett 1*x1 mod 7 max 9 limit 6",
+        "sum montgomery 1*x0 mod 8 max 9 limit 7",
+        "sum barrett 1*x0/R mod 7 max 9 limit 6",
+        "sum barrett 1*x0 mod 7 max 9",
+        "sum any 1*x0/R mod 7 rbits 4 max 9 limit 6",
+        "enter any mod 7 max 9 limit 9",
+        "sum montgomery 1*x0*x0 mod i256 max least limit least"})
+    EXPECT_FALSE(RingOp::parse(Text)) << Text;
 }

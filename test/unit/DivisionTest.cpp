@@ -20,7 +20,7 @@ public:
       : W(BigInt::powerOfTwo(WordBits)), M("", Context), T("test", WordBits),
         F(Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
                            Function::ExternalLinkage, "", M)),
-        Arrays(*F, T, Helpers),
+        Arrays(*F, T, Shared),
         B(Arrays,
           ReturnInst::Create(Context, BasicBlock::Create(Context, "", F))) {}
 
@@ -53,7 +53,7 @@ private:
   Module M;
   Target T;
   Function *F;
-  HelperCache Helpers;
+  Helpers Shared;
   Frame Arrays;
   Emitter B;
 };

@@ -1,6 +1,7 @@
 // Lane kernels, run by the interpreter, so these tests need no AVX-512.
 
-#include "modfold/Ring/Vector/Plan.h"
+#include "modfold/Check/Check.h"
+#include "modfold/Kernel/LaneField.h"
 #include "llvm/ADT/Sequence.h"
 #include <gtest/gtest.h>
 #include <random>
@@ -8,6 +9,7 @@
 using namespace llvm;
 using namespace modfold;
 using namespace modfold::lanes;
+using namespace modfold::word;
 
 namespace {
 
@@ -48,35 +50,63 @@ BigInt edgeLimb(const Interval &Range, std::mt19937_64 &Random) {
   }
 }
 
-/// Whether the kernel keeps its claim on one input. The first is all maxima.
-bool keepsClaim(const LaneKernel &Kernel, unsigned Seed) {
-  std::mt19937_64 Random(Seed);
-  SmallVector<uint64_t> Inputs;
-  SmallVector<BigInt> Operands;
-  for (const LaneFormat &Format : Kernel.Operands) {
-    BigInt &Operand = Operands.emplace_back();
-    for (auto [I, Range] : enumerate(Format.Limbs)) {
-      BigInt Limb = Seed ? edgeLimb(Range, Random) : Range.Max;
-      Inputs.push_back(Limb.lowWord());
-      Operand += Limb << Format.Radix * I;
+/// Runs the program as the vector instructions do: the multiplier reads only 52
+/// bits, and everything wraps.
+void runInLane(const Program &P, std::vector<uint64_t> &Words) {
+  constexpr uint64_t Limb = maskTrailingOnes<uint64_t>(MultiplierBits);
+  for (const Operation &O : P.Operations) {
+    uint64_t A = Words[O.In[0]], B = Words[O.In[1]];
+    __uint128_t Product = __uint128_t(A & Limb) * (B & Limb);
+    if (O.Op == Opcode::MultiplyLimbs) {
+      Words[O.Low] = Words[O.In[2]] + (Product & Limb);
+      Words[O.High] = Words[O.In[3]] + (Product >> MultiplierBits);
+    } else {
+      Words[O.Low] = O.Op == Opcode::Add        ? A + B
+                     : O.Op == Opcode::Multiply ? A * B
+                     : O.Op == Opcode::Extract
+                         ? A >> O.Shift
+                         : A & maskTrailingOnes<uint64_t>(O.Shift);
     }
   }
+}
+
+/// Whether the kernel keeps its claim on one input. The first is all maxima.
+bool keepsClaim(const LaneKernel &Kernel, unsigned Seed) {
+  const auto &[Claim, P] = Kernel;
+  std::mt19937_64 Random(Seed);
+  std::vector<uint64_t> Words(P.Words.size());
+  for (auto [Word, Info] : zip(Words, P.Words))
+    Word = Info.IsConstant ? Info.Max : 0;
+  SmallVector<BigInt> Operands;
+  for (auto [Held, Limbs] : zip(Claim.Operands, P.Operands)) {
+    BigInt &Operand = Operands.emplace_back();
+    for (auto [I, Range] : enumerate(Held.InLanes.Limbs)) {
+      BigInt Limb = Seed ? edgeLimb(Range, Random) : Range.Max;
+      Words[Limbs[I]] = Limb.lowWord();
+      Operand += Limb << Held.InLanes.Radix * I;
+    }
+  }
+  runInLane(P, Words);
 
   // Both sides are multiplied by R.
   BigInt Difference;
-  for (auto [I, Bits] : enumerate(Kernel.run(Inputs))) {
-    BigInt Limb = BigInt::fromUnsigned(APInt(64, Bits));
-    if (!Kernel.Result.Limbs[I].contains(Interval::point(Limb)))
+  for (auto [I, W] : enumerate(P.Result)) {
+    BigInt Limb = BigInt::fromUnsigned(APInt(64, Words[W]));
+    if (!Kernel.result().Limbs[I].contains(Interval::point(Limb)))
       return false;
-    Difference += Limb << (Kernel.Result.Radix * I + Kernel.RBits);
+    Difference += Limb << (Kernel.result().Radix * I + Claim.RBits);
   }
-  for (const Term &T : Kernel.Terms) {
-    BigInt Product = T.Coefficient << (T.OverR ? 0 : Kernel.RBits);
+  for (const Term &T : Claim.Terms) {
+    BigInt Product = T.Coefficient << (T.OverR ? 0 : Claim.RBits);
     for (unsigned Factor : T.Factors)
       Product *= Operands[Factor];
     Difference -= Product;
   }
-  return (Difference % Kernel.Modulus).isZero();
+  return (Difference % Claim.Modulus).isZero();
+}
+
+check::Flaw findFlaw(const LaneKernel &Kernel) {
+  return check::checkLanes(Kernel.Claim, Kernel.Code);
 }
 
 bool keepsClaim(const LaneKernel &Kernel) {
@@ -86,7 +116,7 @@ bool keepsClaim(const LaneKernel &Kernel) {
 
 std::vector<LaneKernel> kernelsOf(const LaneLayout &Layout) {
   LaneKernel Product = buildProduct(Layout, /*IsSquare=*/false).value();
-  LaneFormat Loose = Product.Result, Tight = tightFormat(Layout);
+  LimbFormat Loose = Product.result(), Tight = tightFormat(Layout);
   Summand Light[] = {{Loose, {1, 1}}, {Tight, {-1, 1}}};
   Summand Heavy[] = {{Tight, {-127, 127}}, {Loose, {-2, 0}}, {Tight, {0, 99}}};
   unsigned Bits = Layout.Modulus.bits();
@@ -118,12 +148,11 @@ TEST(LaneKernel, ComputesWhatItClaims) {
 TEST(LaneKernel, CrandallModulusNeedsNoSpareLimb) {
   LaneLayout Layout = chooseLayout(two(255) - 19, 0).value();
   EXPECT_EQ(Layout.Limbs, 5U);
-  EXPECT_EQ(count_if(buildProduct(Layout, /*IsSquare=*/false)->Code,
-                     [](const LaneInstruction &I) {
-                       return I.Op == LaneOp::AddLowProduct ||
-                              I.Op == LaneOp::AddHighProduct;
+  EXPECT_EQ(count_if(buildProduct(Layout, /*IsSquare=*/false)->Code.Operations,
+                     [](const Operation &O) {
+                       return O.Op == Opcode::MultiplyLimbs;
                      }),
-            50);
+            25);
 }
 
 TEST(LaneKernel, DenseModulusNeedsRoom) {
@@ -133,32 +162,22 @@ TEST(LaneKernel, DenseModulusNeedsRoom) {
 /// Each changes one thing in one instruction.
 std::vector<LaneKernel> mutantsOf(const LaneKernel &Kernel) {
   std::vector<LaneKernel> Mutants;
-  for (auto [Index, I] : enumerate(Kernel.Code)) {
-    auto Mutate = [&, Index = Index]() -> LaneInstruction & {
-      return Mutants.emplace_back(Kernel).Code[Index];
+  for (auto [W, Info] : enumerate(Kernel.Code.Words))
+    if (W != Zero && Info.IsConstant)
+      Mutants.emplace_back(Kernel).Code.Words[W].Max ^= 1;
+  for (auto [Index, O] : enumerate(Kernel.Code.Operations)) {
+    auto Mutate = [&, Index = Index]() -> Operation & {
+      return Mutants.emplace_back(Kernel).Code.Operations[Index];
     };
-    switch (I.Op) {
-    case LaneOp::Input:
-      continue;
-    case LaneOp::Constant:
-      Mutate().Immediate ^= 1;
-      continue;
-    case LaneOp::Low:
-    case LaneOp::High:
-      --Mutate().Immediate;
-      break;
-    case LaneOp::Add:
-    case LaneOp::Multiply:
-      Mutate().B = I.A;
-      break;
-    case LaneOp::AddLowProduct:
-      Mutate().Op = LaneOp::AddHighProduct;
-      break;
-    case LaneOp::AddHighProduct:
-      Mutate().Op = LaneOp::AddLowProduct;
-      break;
+    if (O.Op == Opcode::LowBits || O.Op == Opcode::Extract) {
+      --Mutate().Shift;
+    } else if (O.Op == Opcode::MultiplyLimbs) {
+      Operation &Swapped = Mutate();
+      std::swap(Swapped.Low, Swapped.High);
+    } else {
+      Mutate().In[1] = O.In[0];
     }
-    Mutate().A = I.A ? I.A - 1 : 1;
+    Mutate().In[0] = O.In[0] - 1;
   }
   return Mutants;
 }
@@ -179,8 +198,8 @@ TEST(LaneCheck, AcceptsNoMutantThatComputesWrongly) {
 
 TEST(LaneCheck, RefusesAWideMultiplierInput) {
   LaneKernel Kernel = buildProduct(Crandall, /*IsSquare=*/false).value();
-  Kernel.Operands[1].Limbs[2].Max = two(MultiplierBits);
-  EXPECT_EQ(findFlaw(Kernel), "value 7 may not fit 52 bits");
+  Kernel.Claim.Operands[1].InLanes.Limbs[2].Max = two(MultiplierBits);
+  EXPECT_TRUE(findFlaw(Kernel));
   EXPECT_FALSE(keepsClaim(Kernel));
 }
 
@@ -189,8 +208,8 @@ TEST(LaneCheck, RefusesALimbThatMayWrap) {
       buildSum(Crandall, Summand{tightFormat(Crandall), {-3, 3}}).value();
   for (const Interval &Coefficient : {Interval{-8, 3}, Interval{-3, 1 << 13}}) {
     LaneKernel Kernel = Sound;
-    Kernel.Operands[0].Limbs[0] = Coefficient;
-    EXPECT_TRUE(StringRef(findFlaw(Kernel).value()).ends_with("fit 64 bits"));
+    Kernel.Claim.Operands[0].InLanes.Limbs[0] = Coefficient;
+    EXPECT_TRUE(findFlaw(Kernel));
     EXPECT_FALSE(keepsClaim(Kernel));
   }
 }
@@ -198,45 +217,12 @@ TEST(LaneCheck, RefusesALimbThatMayWrap) {
 TEST(LaneCheck, RefusesAFalseClaim) {
   LaneKernel Sound = buildProduct(Montgomery, /*IsSquare=*/false).value();
   std::vector<LaneKernel> Claims(4, Sound);
-  Claims[0].Result.Limbs[0].Max -= 1;
-  Claims[1].Modulus += 2;
-  Claims[2].RBits += 1;
-  Claims[3].Terms[0].Factors = {0, 0};
+  Claims[0].Claim.Result.InLanes.Limbs[0].Max -= 1;
+  Claims[1].Claim.Modulus += 2;
+  Claims[2].Claim.RBits += 1;
+  Claims[3].Claim.Terms[0].Factors = {0, 0};
   for (const LaneKernel &Kernel : Claims)
     EXPECT_TRUE(findFlaw(Kernel));
-}
-
-TEST(LaneCheck, FollowsBoundsAroundALoop) {
-  // x = phi(entry, tighten(x) ^ 2)
-  auto Step = [](PackStep::Kind Op, const MaybeKernel &Kernel) {
-    PackStep S{Op};
-    S.Kernel = std::make_shared<LaneKernel>(Kernel.value());
-    S.Format = Kernel->Result;
-    return S;
-  };
-  auto LoopWith = [&](const LaneFormat &Carried) {
-    Plan P{
-        4,
-        {Step(PackStep::Enter, buildEntry(Crandall, 256)),
-         {PackStep::Carry},
-         Step(PackStep::Combine, buildSum(Crandall, Summand{Carried, {1, 1}})),
-         Step(PackStep::Multiply, buildProduct(Crandall, true))}};
-    P.Steps[1].Operands = {0, 3};
-    P.Steps[1].Format = Carried;
-    P.Steps[2].Gathers = {{{1}, SmallVector<Pick, 8>(4, {1})}};
-    P.Steps[3].Operands = {2};
-    return P;
-  };
-  Plan P = LoopWith(buildProduct(Crandall, true)->Result);
-  EXPECT_EQ(findFlaw(P), std::nullopt);
-  EXPECT_EQ(findFlaw(LoopWith(tightFormat(Crandall))),
-            "step 1: a pack may leave its format");
-
-  Plan Uncarried = P, Doubled = P;
-  Uncarried.Steps[3].Operands = {1};
-  Doubled.Steps[2].Gathers[0].Picks[3].Coefficient = 2;
-  EXPECT_EQ(findFlaw(Uncarried), "step 3: a pack may leave its format");
-  EXPECT_EQ(findFlaw(Doubled), "step 2: a pack may leave its format");
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 // A ladder's state stays in vectors, and its swap is a permute.
 //
-// DEFINE: %{cc} = %modfold -std=c23 -O2 -mllvm -modfold-strict -S -emit-llvm %s -o -
+// DEFINE: %{cc} = %modfold -std=c23 -O2 -S -emit-llvm %s -o -
 // DEFINE: %{ifma} = -madx -mbmi2 -mavx512ifma -mavx512vl
 // RUN: %{cc} %{ifma} -fno-unroll-loops -Rpass=modfold 2> %t | FileCheck %s
 // RUN: FileCheck %s --check-prefix=REMARK < %t

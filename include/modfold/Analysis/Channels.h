@@ -7,6 +7,7 @@
 
 #include "modfold/Analysis/Storage.h"
 #include "modfold/Math/BigInt.h"
+#include "llvm/IR/PassManager.h"
 #include <deque>
 
 namespace modfold {
@@ -32,7 +33,7 @@ BigInt initialValue(const Slot &S, unsigned Index);
 class Channels {
 public:
   explicit Channels(llvm::Module &M);
-  Channels(const Channels &) = delete;
+  Channels(Channels &&) = default;
 
   const Channel *behind(const llvm::Value *V) const { return Behind.lookup(V); }
   const Channel *fedBy(const llvm::Use &U) const { return Fed.lookup(&U); }
@@ -49,6 +50,15 @@ private:
   std::deque<Channel> All;
   llvm::DenseMap<const llvm::Value *, const Channel *> Behind;
   llvm::DenseMap<const llvm::Use *, const Channel *> Fed;
+};
+
+struct ChannelAnalysis : llvm::AnalysisInfoMixin<ChannelAnalysis> {
+  using Result = Channels;
+  Result run(llvm::Module &M, llvm::ModuleAnalysisManager &) {
+    return Channels(M);
+  }
+  static llvm::StringRef name() { return "modfold-channels"; }
+  static inline llvm::AnalysisKey Key;
 };
 
 /// The instruction before which the value of \p U must be ready.

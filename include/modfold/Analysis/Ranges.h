@@ -23,29 +23,30 @@ std::optional<BigInt> offsetBetween(const Interval &From, const Interval &To,
 /// A divisor without the extensions that fit it to its dividend.
 llvm::Value *stripExtensions(llvm::Value *Divisor);
 
-/// Unsigned bounds that were proved before the IR was rewritten.
-using ProvedBounds = llvm::DenseMap<const llvm::Value *, BigInt>;
-
 class Ranges {
 public:
   Ranges(llvm::Module &M, const Channels &Flow,
          llvm::FunctionAnalysisManager &FAM);
-  /// For rewritten IR. What no value reaches, in dead recursion or in memory
-  /// that is never written, is given no range.
-  Ranges(llvm::Module &M, const Channels &Flow,
-         llvm::FunctionAnalysisManager &FAM, ProvedBounds Proved);
-
-  bool isReached(const llvm::Value *V) const;
+  /// Gives a new instruction all that is known of \p Original.
+  void addCopy(const llvm::Value *Copy, const llvm::Value *Original);
 
   Interval of(const llvm::Value *V) const;
   /// The range of \p V's bits when they are read as a number in \p Window.
   Interval within(const llvm::Value *V, const Interval &Window) const;
+  /// Where to read the bits of \p Input, which flows into \p Leader. That is
+  /// the leader's range, unless the input is an arm that may be far outside it
+  /// when it is not chosen.
+  Interval windowFor(const llvm::Value *Input, const llvm::Value *Leader) const;
   Interval unsignedOf(const llvm::Value *V) const;
   Interval signedOf(const llvm::Value *V) const;
 
   /// What \p V means, in terms of what its operands mean. Empty if it may wrap.
   std::optional<Polynomial> definition(llvm::Value *V) const;
 
+  /// Adds Coefficient * \p V to \p Sum, expanded a few steps towards run-time
+  /// moduli and their residues.
+  void addExpanded(Polynomial &Sum, llvm::Value *V, const BigInt &Coefficient,
+                   unsigned Depth) const;
   /// A run-time modulus m such that \p V is zero or lies in [0, m), or null.
   llvm::Value *modulusAbove(const llvm::Value *V) const;
   /// Whether run-time modulus \p M is ready, and the same, all along \p C.
@@ -71,6 +72,7 @@ private:
     unsigned Bits;
   };
 
+  bool isReached(const llvm::Value *V) const;
   void collect(llvm::Module &M);
   void findAccumulator(llvm::PHINode &Phi);
 
@@ -80,12 +82,12 @@ private:
   void updateChannel(const Channel &C);
   std::optional<Interval> accumulated(const llvm::Value *Phi) const;
   Interval widen(const Interval &Range, unsigned Bits) const;
-  Interval evaluate(const Polynomial &P) const;
+  Interval evaluate(const Polynomial &P, unsigned Depth = 3) const;
   Interval transfer(llvm::Instruction &I) const;
 
   const Channels &Flow;
   llvm::FunctionAnalysisManager &FAM;
-  ProvedBounds Proved;
+
   std::vector<llvm::Value *> Values;
   llvm::DenseMap<const llvm::Value *, Fact> Facts;
   llvm::DenseMap<const llvm::Value *, Accumulator> Accumulators;
@@ -95,6 +97,13 @@ private:
   /// The orders of the values whose operands have changed.
   std::set<unsigned> Stale;
   llvm::DenseSet<const llvm::Value *> RunTimeModuli;
+};
+
+struct RangeAnalysis : llvm::AnalysisInfoMixin<RangeAnalysis> {
+  using Result = Ranges;
+  Result run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+  static llvm::StringRef name() { return "modfold-ranges"; }
+  static inline llvm::AnalysisKey Key;
 };
 
 } // namespace modfold

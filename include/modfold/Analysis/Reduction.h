@@ -29,9 +29,12 @@ enum class Reach {
   Block,
   /// Also through phis, calls and memory.
   Module,
+  /// Just as far as ring values go already.
+  Ring,
 };
 
-/// The modulus of a wide remainder, or null. A constant has the narrowest type
+/// The modulus of a wide remainder, or of a sum or a leave that is not planned.
+/// Otherwise null. A constant has the narrowest type
 /// that holds it, so equal moduli are the same value.
 llvm::Value *modulusOf(const llvm::Value *V);
 
@@ -40,37 +43,45 @@ llvm::Value *modulusOf(const llvm::Value *V);
 bool isNonZeroAt(llvm::Value *Modulus, llvm::Instruction *At,
                  const llvm::DominatorTree &DT);
 
-/// The integers that a remainder takes its dividend's bits to stand for.
-Interval dividendWindow(const llvm::Instruction &Remainder);
+/// The integers that a remainder or a ring operation takes the bits of
+/// \p Operand to stand for.
+Interval windowOf(const llvm::Use &Operand);
 
 /// "2^255 - 19", or the name of a run-time value.
 std::string describeModulus(const llvm::Value *Modulus);
 
-class ReductionAnalysis {
+/// What is asked of a value.
+struct Demand {
+  enum State { UNDEF, REDUCED, NOTREDUCED };
+  State Is = UNDEF;
+  /// Null unless REDUCED.
+  llvm::Value *Modulus = nullptr;
+
+  static Demand reduced(llvm::Value *Modulus) { return {REDUCED, Modulus}; }
+  static Demand exact() { return {NOTREDUCED}; }
+  /// What is asked by two uses together.
+  Demand meet(const Demand &Other) const;
+  std::string str() const;
+};
+
+class Reductions {
 public:
-  /// Looks only at the moduli that \p Wanted accepts.
-  ReductionAnalysis(llvm::Module &M, const Channels &Flow, const Ranges &R,
-                    llvm::FunctionAnalysisManager &FAM, Reach Limit,
-                    llvm::function_ref<bool(llvm::Value *)> Wanted);
+  Reductions(llvm::Module &M, const Channels &Flow, const Ranges &R,
+             llvm::FunctionAnalysisManager &FAM, Reach Limit);
 
   /// M if \p V need only be computed modulo M, otherwise null.
   llvm::Value *residueOf(llvm::Value *V) const;
-  /// M if \p U needs only a residue modulo M, otherwise null.
-  llvm::Value *demandOf(const llvm::Use &U) const { return Reduced.lookup(&U); }
+  Demand demandOf(const llvm::Use &U) const;
+  /// The meet over the uses of \p V.
+  Demand demandOn(const llvm::Value &V) const;
   /// Whether \p V, a residue, is known to be the least one.
   bool isCanonical(llvm::Value *V) const;
   /// The residues of \p F, each after its operands, phis aside.
   llvm::ArrayRef<llvm::Value *> residuesIn(const llvm::Function &F) const;
 
-  /// "UNDEF", "REDUCED(M)" or "NOTREDUCED".
-  std::string state(llvm::Value *V) const;
-
 private:
   struct State {
-    /// The modulus of the first use that asked for a residue.
-    llvm::Value *Asked = nullptr;
-    /// Whether some use needs the exact value.
-    bool Exact = false;
+    Demand Asked;
     /// The modulus of a remainder that reaches this value unchanged.
     llvm::Value *Origin = nullptr;
     /// M while the value may still be computed modulo M alone.
@@ -79,6 +90,7 @@ private:
 
   llvm::SmallVector<llvm::Use *, 2> sources(llvm::Value *Leader) const;
   llvm::SmallVector<llvm::Value *, 1> members(llvm::Value *Leader) const;
+  bool isComplete(llvm::Value *V) const;
   bool canPass(llvm::Value *Leader, llvm::Value *Modulus) const;
   void findOrigins(llvm::ArrayRef<llvm::Value *> Remainders);
   void spreadResidues(llvm::SmallVector<llvm::Value *> Work);
@@ -95,6 +107,18 @@ private:
   llvm::DenseMap<const llvm::Use *, llvm::Value *> Reduced;
   llvm::DenseMap<const llvm::Function *, std::vector<llvm::Value *>> Residues;
 };
+
+/// Reaches as far as the options allow.
+struct ReductionAnalysis : llvm::AnalysisInfoMixin<ReductionAnalysis> {
+  using Result = Reductions;
+  Result run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+  static llvm::StringRef name() { return "reduction-analysis"; }
+  static inline llvm::AnalysisKey Key;
+};
+
+/// The same analysis with another reach, which is not cached.
+Reductions findReductions(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
+                          Reach Limit);
 
 } // namespace modfold
 

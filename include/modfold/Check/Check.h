@@ -5,7 +5,9 @@
 #ifndef MODFOLD_CHECK_CHECK_H
 #define MODFOLD_CHECK_CHECK_H
 
+#include "modfold/Math/Assembly.h"
 #include "modfold/Math/Recipe.h"
+#include "modfold/Math/RingOp.h"
 #include "modfold/Math/WordProgram.h"
 
 namespace modfold::check {
@@ -19,6 +21,14 @@ Flaw checkRecipe(const KernelSpec &Spec, const Recipe &R);
 /// Proves that \p P computes every value of \p R, and that its words stay
 /// within their bounds. checkRecipe must have accepted \p R.
 Flaw checkProgram(const Recipe &R, const word::Program &P);
+
+/// Proves that \p Block leaves the result of \p P where it says, given the
+/// operands where it says. checkProgram must have accepted \p P.
+Flaw checkAssembly(const word::Program &P, const Assembly &Block);
+
+/// Proves that \p P meets \p Claim, a sum in lanes, with no recipe to follow.
+/// The limbs of its operands and its result have the bounds of their formats.
+Flaw checkLanes(const RingOp &Claim, const word::Program &P);
 
 inline Flaw checkKernel(const KernelSpec &Spec, const Recipe &R,
                         const word::Program &P) {

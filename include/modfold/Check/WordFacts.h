@@ -28,6 +28,13 @@ public:
   /// Defines the outputs of \p Op, if its inputs meet its conditions.
   Flaw apply(const word::Operation &Op);
 
+  /// Defines a word that holds an integer in \p Range, modulo 2^WordBits. Only
+  /// wrapping operations may read it, unless that range fits a word.
+  bool define(word::Word W, const Interval &Range);
+  /// Defines the Low of an addition or multiplication that has no High.
+  Flaw applyWrapping(const word::Operation &Op);
+  bool fitsWord(word::Word W) const;
+
   uint64_t max(word::Word W) const { return Bounds[W]; }
   /// Records a bound that was proved elsewhere.
   void tighten(word::Word W, const BigInt &Max);
@@ -43,6 +50,9 @@ public:
   /// A constant if the word's value is known.
   Polynomial value(word::Word W) const;
   Equation equation(const word::Operation &Op);
+  /// Writes \p Goal without the Low of \p Op, modulo 2^Bits.
+  void eliminateLow(Polynomial &Goal, const word::Operation &Op,
+                    unsigned Bits = UINT_MAX);
 
 private:
   static constexpr Variable Lows = 1U << 31;
@@ -63,6 +73,7 @@ private:
   std::vector<const word::Operation *> Producers;
   std::map<std::pair<word::Word, unsigned>, Variable> Shifts;
   std::map<unsigned, Total> Totals;
+  std::map<word::Word, Interval> Integers;
 };
 
 } // namespace modfold::check

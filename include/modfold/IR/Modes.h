@@ -33,9 +33,8 @@ bool isCalledFromOff(const llvm::Function &F);
 
 /// Whether the time of \p I may depend on its operands.
 bool isPublic(const llvm::Instruction &I);
-/// Whether \p Division is public, and by a constant that LLVM handles best: it
-/// adds the two words of the dividend, if the divisor's odd part divides
-/// 2^64 - 1.
+/// Whether \p Division is public, has two words, and has a divisor for which
+/// LLVM's code beats a reduction.
 bool isQuickInLLVM(const llvm::Instruction &Division);
 /// Keeps \p I public wherever it is inlined. LLVM may drop the mark, which only
 /// costs time.

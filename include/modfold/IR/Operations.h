@@ -4,7 +4,7 @@
 #ifndef MODFOLD_IR_OPERATIONS_H
 #define MODFOLD_IR_OPERATIONS_H
 
-#include "modfold/Math/KernelSpec.h"
+#include "modfold/Math/RingOp.h"
 
 namespace llvm {
 class CallInst;
@@ -27,36 +27,34 @@ llvm::StringRef pseudoCallName(const llvm::Value *V);
 
 void eraseUnusedPseudoIntrinsics(llvm::Module &M);
 
-/// Calls a kernel, whose name is its specification. The operands are unsigned
-/// integers of any width, and the result is as wide as the limit.
+/// Calls a ring operation, whose name is its description. Operands are unsigned
+/// integers of any width, and a looped modulus comes last.
+llvm::CallInst *createRingOp(llvm::IRBuilderBase &B, const RingOp &Op,
+                             llvm::ArrayRef<llvm::Value *> Operands);
+/// Null for any other value. The description lives as long as the thread.
+const RingOp *ringOp(const llvm::Value *V);
+bool hasRingOps(const llvm::Module &M,
+                llvm::function_ref<bool(const RingOp &)> Wanted = nullptr);
+/// The last operand of \p Call, or a constant of the narrowest type.
+llvm::Value *ringModulus(const llvm::CallInst &Call);
+
+/// A kernel is a planned sum of scalars with a constant modulus.
 llvm::CallInst *createKernel(llvm::IRBuilderBase &B, const KernelSpec &Spec,
                              llvm::ArrayRef<llvm::Value *> Operands);
-/// The attribute of a kernel call that is one step of something larger, and so
-/// gets no remark of its own.
+/// Null for any other value, and the same for equal kernels.
+const KernelSpec *kernelSpec(const llvm::Value *V);
+inline bool isKernel(const llvm::Value *V) { return kernelSpec(V); }
+
+/// The attribute of a kernel call that is one step of a loop of the plugin's
+/// own. It gets no remark, and is inlined into that loop.
 constexpr llvm::StringLiteral InnerStep = "modfold-inner-step";
 
-/// Parses the callee's name, so cache the answer by callee.
-std::optional<KernelSpec> kernelSpec(const llvm::Value *V);
-bool isKernel(const llvm::Value *V);
-
-/// Arithmetic modulo an IR value m, which may be zero, even or short. A residue
-/// has m's type and is held in a form that the lowering picks from m's value
-/// and type. In every form a residue is below m, and zero stands for zero.
-/// When m is zero the results mean nothing, but nothing traps.
-enum class DynamicOp {
-  /// (m, x): the residue of an unsigned x of any width.
-  Enter,
-  /// (m, a): the canonical integer for residue a.
-  Leave,
-  /// (m, a, b)
-  Add,
-  Subtract,
-  Multiply,
-};
-
-llvm::CallInst *createDynamicOp(llvm::IRBuilderBase &B, DynamicOp Op,
-                                llvm::ArrayRef<llvm::Value *> Operands);
-std::optional<DynamicOp> dynamicOp(const llvm::Value *V);
+/// Picks lanes from the two vectors that are its first operands. The third has
+/// each lane's index, counting through both. Then come pairs of a condition and
+/// a vector, which is XORed into the indices if the condition holds.
+llvm::CallInst *createGather(llvm::IRBuilderBase &B,
+                             llvm::ArrayRef<llvm::Value *> Operands);
+bool isGather(const llvm::Value *V);
 
 } // namespace modfold
 

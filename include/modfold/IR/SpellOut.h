@@ -1,11 +1,12 @@
-// A kernel's specification as LLVM's own multiplications and one division. It
-// owes nothing to the recipes.
+// A sum as LLVM's own multiplications and divisions, which owe nothing to a
+// plan or a recipe.
 
 #ifndef MODFOLD_IR_SPELLOUT_H
 #define MODFOLD_IR_SPELLOUT_H
 
 #include "modfold/Math/KernelSpec.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Instructions.h"
 
 namespace modfold {
 
@@ -13,10 +14,9 @@ namespace modfold {
 llvm::Value *emitSum(llvm::IRBuilderBase &B, llvm::ArrayRef<Term> Terms,
                      llvm::ArrayRef<llvm::Value *> Factors, llvm::Type *Ty);
 
-/// The least result of \p Spec, as a value of type \p Result.
-llvm::Value *spellOut(llvm::IRBuilderBase &B, KernelSpec Spec,
-                      llvm::ArrayRef<llvm::Value *> Operands,
-                      llvm::Type *Result);
+/// Replaces a sum that is not planned, or a kernel, by plain IR that gives its
+/// least result.
+void spellOut(llvm::CallInst &Call);
 
 } // namespace modfold
 

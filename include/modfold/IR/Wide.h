@@ -15,11 +15,14 @@ inline unsigned widthOf(const llvm::Value *V) {
   return V->getType()->getIntegerBitWidth();
 }
 
-/// Whether \p V is a scalar integer that the plugin works on. The limit is on
-/// operands, so their product may be twice as wide.
+/// The limit is on operands. Their product is twice as wide, and the plugin may
+/// add up a few of those.
+constexpr unsigned MaxWideBits = 2 * MaxOperandBits + NarrowBits;
+
+/// Whether \p V is a scalar integer that the plugin works on.
 inline bool isWide(const llvm::Value *V) {
   return V->getType()->isIntegerTy() && widthOf(V) > NarrowBits &&
-         widthOf(V) <= 2 * MaxOperandBits;
+         widthOf(V) <= MaxWideBits;
 }
 
 /// How many low bits of \p V can be set, and at least one.

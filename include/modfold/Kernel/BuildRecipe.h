@@ -3,16 +3,34 @@
 #ifndef MODFOLD_KERNEL_BUILDRECIPE_H
 #define MODFOLD_KERNEL_BUILDRECIPE_H
 
-#include "modfold/Math/Recipe.h"
+#include "modfold/Kernel/FullRadix.h"
 
 namespace modfold {
 
-/// The cheapest recipe found for \p Spec on limbs of \p LimbBits, at most 64.
-/// Every well-formed specification has one.
-Recipe buildRecipe(const KernelSpec &Spec, unsigned LimbBits);
+/// How a target holds numbers, and what it pays for operations on them.
+struct Pricing {
+  /// By default, a machine with two carry flags.
+  Pricing(unsigned WordBits, Scanning Order = Scanning::InterleavedRows,
+          word::Prices Each = {})
+      : WordBits(WordBits), LimbBits(WordBits), Order(Order), Each(Each) {}
+  /// In reduced radix.
+  Pricing(unsigned WordBits, unsigned LimbBits, word::Prices Each)
+      : WordBits(WordBits), LimbBits(LimbBits), Each(Each) {}
 
-/// About one unit for each machine instruction.
-unsigned estimateCost(const Recipe &R, unsigned LimbBits);
+  word::Program represent(const Recipe &R) const;
+
+  unsigned WordBits, LimbBits;
+  Scanning Order = Scanning::Columns;
+  word::Prices Each;
+};
+
+/// The cheapest recipe found for \p Spec. Every well-formed specification has
+/// one.
+Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On);
+
+inline unsigned estimateCost(const Recipe &R, const Pricing &On) {
+  return On.represent(R).cost(On.Each);
+}
 
 } // namespace modfold
 

@@ -9,29 +9,30 @@
 
 namespace modfold::lanes {
 
-/// The index of an instruction.
-using LaneValue = unsigned;
-using LaneLimbs = llvm::SmallVector<LaneValue>;
+using LaneValue = word::Word;
+using LaneLimbs = word::Number;
 
 /// Leaves out the instructions that intervals show to do nothing.
 class LaneBuilder {
 public:
-  LaneBuilder(const LaneLayout &Layout, llvm::ArrayRef<LaneFormat> Operands,
+  LaneBuilder(const LaneLayout &Layout, llvm::ArrayRef<LimbFormat> Operands,
               llvm::ArrayRef<Term> Terms);
 
-  LaneLimbs operand(unsigned Number) const;
+  LaneLimbs operand(unsigned Number) const {
+    return Kernel.Code.Operands[Number];
+  }
   const Interval &range(LaneValue X) const { return Ranges[X]; }
   const BigInt &max(LaneValue X) const { return Ranges[X].Max; }
 
   LaneValue constant(const BigInt &X);
-  LaneValue zero() const { return Zero; }
+  LaneValue zero() const { return word::Zero; }
   LaneValue add(LaneValue A, LaneValue B);
   LaneValue multiply(LaneValue A, LaneValue B);
   LaneValue shiftLeft(LaneValue A, unsigned Bits);
   LaneValue low(LaneValue A, unsigned Bits);
   LaneValue high(LaneValue A, unsigned Bits);
-  LaneValue addLowProduct(LaneValue Sum, LaneValue A, LaneValue B);
-  LaneValue addHighProduct(LaneValue Sum, LaneValue A, LaneValue B);
+  /// Adds the two halves of A * B to \p Low and \p High.
+  void addProduct(LaneValue &Low, LaneValue &High, LaneValue A, LaneValue B);
 
   void giveUp() { Failed = true; }
   bool failed() const { return Failed; }
@@ -39,13 +40,13 @@ public:
   MaybeKernel finish(unsigned Radix, const LaneLimbs &Outputs);
 
 private:
-  LaneValue append(LaneInstruction I, const Interval &Range);
-  Interval productRange(LaneValue A, LaneValue B);
+  LaneValue newWord(const Interval &Range);
+  LaneValue append(word::Opcode Op, LaneValue A, LaneValue B,
+                   const Interval &Range, unsigned Shift = 0);
 
   LaneKernel Kernel;
-  std::vector<Interval> Ranges;
-  std::map<uint64_t, LaneValue> Constants;
-  LaneValue Zero;
+  std::vector<Interval> Ranges = {{0, 0}};
+  std::map<uint64_t, LaneValue> Constants = {{0, word::Zero}};
   bool Failed = false;
 };
 

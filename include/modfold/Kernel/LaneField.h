@@ -4,9 +4,32 @@
 #ifndef MODFOLD_KERNEL_LANEFIELD_H
 #define MODFOLD_KERNEL_LANEFIELD_H
 
-#include "modfold/Math/LaneKernel.h"
+#include "modfold/Math/RingOp.h"
+#include "modfold/Math/WordProgram.h"
 
 namespace modfold::lanes {
+
+/// The multiplier reads this many bits of each input, and yields this many.
+constexpr unsigned MultiplierBits = 52;
+
+/// The program that every lane runs, and the sum that it computes. Its
+/// additions and plain multiplications wrap.
+struct LaneKernel {
+  RingOp Claim;
+  word::Program Code;
+
+  const LimbFormat &result() const { return Claim.Result.InLanes; }
+};
+
+/// Rough times, in quarters of a cycle.
+struct LaneCost {
+  /// If nothing waited for its inputs.
+  unsigned Work = 0;
+  /// From the last input to the last output.
+  unsigned Latency = 0;
+};
+
+LaneCost estimateCost(const LaneKernel &Kernel);
 
 struct LaneLayout {
   BigInt Modulus;
@@ -20,7 +43,7 @@ struct LaneLayout {
 
 /// A number times a small coefficient, which may differ from lane to lane.
 struct Summand {
-  LaneFormat Number;
+  LimbFormat Number;
   Interval Coefficient;
 };
 
@@ -28,7 +51,7 @@ struct Summand {
 /// its values would not fit in 64 bits, or its reduction would not converge.
 using MaybeKernel = std::optional<LaneKernel>;
 
-LaneFormat tightFormat(const LaneLayout &Layout);
+LimbFormat tightFormat(const LaneLayout &Layout);
 
 /// From the 64-bit words of a \p Bits-bit integer to a tight number.
 MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits);
@@ -43,6 +66,9 @@ MaybeKernel buildSum(const LaneLayout &Layout,
 /// The same, but to the 64-bit words of the sum.
 MaybeKernel buildExit(const LaneLayout &Layout,
                       llvm::ArrayRef<Summand> Summands);
+
+/// Whichever of these \p Claim asks for.
+MaybeKernel buildLaneKernel(const RingOp &Claim);
 
 /// X / 2^Exponent in [0, M). \p M is odd unless \p Exponent is zero.
 BigInt divideByPowerOfTwo(BigInt X, unsigned Exponent, const BigInt &M);

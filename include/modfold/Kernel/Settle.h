@@ -3,6 +3,7 @@
 #ifndef MODFOLD_KERNEL_SETTLE_H
 #define MODFOLD_KERNEL_SETTLE_H
 
+#include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/RecipeBuilder.h"
 
 namespace modfold {
@@ -16,7 +17,7 @@ struct Draft {
 /// Finishes whichever of \p Drafts ends up cheapest, using the reductions that
 /// the method of \p Spec allows.
 Recipe settle(llvm::ArrayRef<Draft> Drafts, const KernelSpec &Spec,
-              unsigned LimbBits);
+              const Pricing &On);
 
 /// The shapes worth trying on values up to \p Max, which is at least \p M. The
 /// first leaves a remainder below 2 * M.

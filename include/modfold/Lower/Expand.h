@@ -4,6 +4,8 @@
 #ifndef MODFOLD_LOWER_EXPAND_H
 #define MODFOLD_LOWER_EXPAND_H
 
+#include "modfold/IR/Diagnostics.h"
+
 namespace llvm {
 class Module;
 } // namespace llvm
@@ -11,7 +13,7 @@ class Module;
 namespace modfold {
 
 /// Replaces every kernel call, and erases the declarations.
-void expandKernels(llvm::Module &M);
+void expandKernels(llvm::Module &M, Diagnostics &Report);
 
 } // namespace modfold
 

@@ -21,9 +21,16 @@ class Diagnostics;
 struct Kernel {
   KernelSpec Spec;
   word::Program Code;
+  std::optional<Assembly> Text;
   /// About one unit for each machine instruction.
   unsigned Cost;
   check::Flaw Flaw;
+
+  WordValues emit(llvm::IRBuilderBase &B, const Target &T,
+                  llvm::ArrayRef<WordValues> Operands) const {
+    return Text ? T.emitAssembly(B, Code, *Text, Operands)
+                : T.emit(B, Code, Operands);
+  }
 };
 
 class KernelLibrary {
@@ -31,8 +38,8 @@ public:
   explicit KernelLibrary(Diagnostics &Report) : Report(Report) {}
 
   /// Builds the program for a call, once for each callee and target, and tells
-  /// the user how the call is lowered. Replaces the call if the checker rejects
-  /// the program.
+  /// the user how the call is lowered. Spells out the call if the checker
+  /// rejects the program.
   void prepare(llvm::CallInst &Call);
   /// For a call that was prepared.
   const Kernel &kernel(const llvm::CallInst &Call) const;
@@ -44,9 +51,14 @@ public:
 
 private:
   Diagnostics &Report;
-  std::map<std::pair<const llvm::Function *, const Target *>, Kernel> Kernels;
+  std::map<std::pair<const KernelSpec *, const Target *>, Kernel> Kernels;
   Helpers Shared;
 };
+
+/// Warns of \p Flaw, and replaces a kernel by plain IR, which owes nothing to
+/// its generator.
+void rejectKernel(llvm::CallInst &Call, llvm::StringRef Flaw,
+                  Diagnostics &Report);
 
 using CallSet = llvm::DenseSet<const llvm::Value *>;
 

@@ -1,18 +1,32 @@
-// The last step. It replaces kernel calls and every other wide operation by
-// constant-time code on the target's words.
+// The passes that take ring IR away. Each first verifies it, and turns a sum
+// that has no plan into a division.
 
 #ifndef MODFOLD_LOWER_LOWER_H
 #define MODFOLD_LOWER_LOWER_H
 
-#include "llvm/IR/PassManager.h"
+#include "modfold/IR/Pass.h"
 
 namespace modfold {
 
-class Diagnostics;
+/// Replaces ring operations, and every other wide operation, by constant-time
+/// code on the target's words.
+struct LowerPass : RequiredPass<LowerPass> {
+  static llvm::StringRef name() { return "modfold-lower"; }
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+};
 
-/// Also reports the divisions and the oversized operations that it must leave.
-void lowerModule(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
-                 Diagnostics &Report);
+/// Replaces ring operations by plain wide IR.
+struct ExpandPass : RequiredPass<ExpandPass> {
+  static llvm::StringRef name() { return "modfold-expand"; }
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+};
+
+/// The first half of LowerPass, which leaves kernels and wide IR with no
+/// division.
+struct LoopsPass : RequiredPass<LoopsPass> {
+  static llvm::StringRef name() { return "modfold-dynamic"; }
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+};
 
 } // namespace modfold
 

@@ -43,6 +43,7 @@ public:
   llvm::Value *bitwise(unsigned Opcode, llvm::Value *X, llvm::Value *Y);
 
   WordValues add(List X, List Y);
+  WordValues multiply(List X, List Y);
   /// The borrow, a word, comes last.
   WordValues subtract(List X, List Y);
   llvm::Value *compare(llvm::CmpInst::Predicate P, WordValues X, WordValues Y,

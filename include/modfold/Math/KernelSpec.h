@@ -16,6 +16,9 @@ struct Term {
   llvm::SmallVector<unsigned, 2> Factors;
   /// Whether the term is divided by Montgomery's R.
   bool OverR = false;
+  /// Whether it is multiplied by R. Only a looped modulus, whose R is not
+  /// known, needs this.
+  bool TimesR = false;
 };
 
 /// For all operands with 0 <= x[i] <= OperandMax[i], the result lies in
@@ -42,11 +45,8 @@ struct KernelSpec {
   BigInt evaluate(llvm::ArrayRef<BigInt> Operands) const;
   bool multiplies() const;
 
-  /// For example "crandall 1*x0*x1 + -1*x2 mod 31 max 63 63 31 limit 63".
+  /// As RingOp::str writes it.
   std::string str() const;
-  /// Reads what str() writes, and refuses a specification that breaks the
-  /// rules above.
-  static std::optional<KernelSpec> parse(llvm::StringRef Text);
 };
 
 } // namespace modfold

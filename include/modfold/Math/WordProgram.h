@@ -64,6 +64,16 @@ struct Operation {
   unsigned Total = 0, Column = 0;
 };
 
+/// About one unit for each machine instruction, beyond the first of an
+/// operation.
+struct Prices {
+  /// The high half of a product, and each word that is added to it.
+  unsigned HighHalf = 1, Addend = 2;
+  /// Each carry into or out of an addition, and one that is used as a number.
+  unsigned Carry = 0, CarryAsNumber = 1;
+  unsigned Select = 1, LimbProduct = 1;
+};
+
 /// A word's bound follows from its operation's inputs, from its running total,
 /// or, once a step is complete, from the range of a value that it is a limb of.
 /// A word whose bound is 0 is replaced by Zero in later operations.
@@ -91,8 +101,8 @@ struct Program {
   /// The words that the result depends on. An operation is dead when neither of
   /// its outputs is among them, and Zero never is.
   llvm::BitVector liveWords() const;
-  /// About one unit for each machine instruction of the live operations.
-  unsigned cost() const;
+  /// Of the live operations.
+  unsigned cost(const Prices &Each = {}) const;
   /// The value of every word. Bounds play no part in it.
   std::vector<uint64_t> trace(llvm::ArrayRef<BigInt> Arguments) const;
   BigInt run(llvm::ArrayRef<BigInt> Arguments) const;

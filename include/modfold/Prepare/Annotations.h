@@ -2,7 +2,8 @@
 //
 // The mode belongs to the code as it was written. So a variable-time function
 // that could take in constant-time code keeps only its own divisions public,
-// and nothing is inlined into or out of a function that is off.
+// a function that is off is never inlined, and constant-time code is never
+// inlined into it.
 
 #ifndef MODFOLD_PREPARE_ANNOTATIONS_H
 #define MODFOLD_PREPARE_ANNOTATIONS_H

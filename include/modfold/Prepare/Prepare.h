@@ -12,8 +12,7 @@ namespace modfold {
 class Diagnostics;
 
 /// Repeats the steps below that need ranges, until none applies.
-void prepare(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
-             Diagnostics &Report);
+void prepare(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// Turns the branches that only choose between wide values into selects.
 bool flattenBranches(llvm::Function &F, Diagnostics &Report);

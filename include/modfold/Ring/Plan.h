@@ -1,11 +1,14 @@
-// Decides everything about a region with a constant modulus before any of it is
+// Decides everything about a region before any of it is
 // rewritten: the strategy, the form of its values and how far each is reduced.
 
 #ifndef MODFOLD_RING_PLAN_H
 #define MODFOLD_RING_PLAN_H
 
 #include "modfold/Ring/Region.h"
+#include "modfold/Target/Target.h"
 #include "llvm/ADT/StringMap.h"
+#include <list>
+#include <map>
 
 namespace modfold {
 
@@ -25,25 +28,28 @@ struct Policy {
 using ChannelLimits = llvm::DenseMap<const Channel *, BigInt>;
 
 struct Plan {
-  /// A kernel call, a constant, or else the source of a leaf or join.
+  /// A sum, a constant, or else the source of a leaf or join.
   struct Item {
     const Node *For;
     Site At;
-    BigInt Max;
+    /// A constant is its Max.
+    Format Held;
     bool IsConstant = false;
     const KernelSpec *Spec = nullptr;
     llvm::SmallVector<unsigned, 2> Operands;
   };
 
-  Policy Followed;
-  /// Montgomery's R to the power of the scale.
-  BigInt Unit = 1;
+  /// Empty if the sums are left without a strategy, scales and bounds.
+  std::optional<Policy> Followed;
+  /// Montgomery's R is 2^RBits, for a constant modulus.
+  unsigned RBits = 0;
   /// Each after its operands.
   std::vector<Item> Items;
   /// The item that each of the region's sinks takes.
   std::vector<unsigned> Results;
-  ChannelLimits ChannelMax;
   double Cost = 0;
+  /// The sums that no KernelCosts holds.
+  std::list<KernelSpec> Specs;
 };
 
 /// The one cost model: what the recipe for a specification reaches and costs.
@@ -54,20 +60,24 @@ public:
     KernelSpec Spec;
     unsigned Cost;
   };
-  const Entry &lookup(const KernelSpec &Spec, unsigned LimbBits);
+  const Entry &lookup(const KernelSpec &Spec, const Target &T);
 
 private:
-  llvm::StringMap<Entry> Known;
+  std::map<const Target *, llvm::StringMap<Entry>> Known;
 };
 
 /// Follows one policy. Channels are also kept within \p Limits.
-Plan followPolicy(const Region &G, const Policy &P, unsigned LimbBits,
-                  KernelCosts &Costs, const ChannelLimits &Limits);
+Plan followPolicy(const Region &G, const Policy &P, KernelCosts &Costs,
+                  const ChannelLimits &Limits = ChannelLimits());
 
-/// The cheapest plan found among \p Methods, which all suit the modulus. Unless
-/// \p Lazy, every value is the least residue. May defer products of \p G.
-Plan choosePlan(Region &G, llvm::ArrayRef<Strategy> Methods, bool Lazy,
-                KernelCosts &Costs);
+/// One sum for each node, with open bounds if the region is lazy. Its cost is
+/// that of dividing by a looped modulus.
+Plan leaveUnplanned(const Region &G);
+
+/// The cheapest way to start on \p G with \p Method, which suits its modulus.
+Plan draftPlan(const Region &G, Strategy Method, KernelCosts &Costs);
+/// Searches on from a draft for the best limits. May defer products of \p G.
+Plan refinePlan(Region &G, Plan Best, KernelCosts &Costs);
 
 } // namespace modfold
 

@@ -6,6 +6,7 @@
 
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/Math/KernelSpec.h"
+#include "modfold/Math/RingOp.h"
 
 namespace modfold {
 
@@ -70,27 +71,39 @@ struct Region {
   std::vector<Sink> Sinks;
   /// The values of the source that the region replaces.
   std::vector<llvm::Value *> Replaces;
-  /// The first of those that is a remainder.
+  /// The first of those that is a remainder or a sum.
   llvm::Instruction *Remainder = nullptr;
+  /// The strategy that its ring operations are labelled with.
+  std::optional<Strategy> Label;
+  /// Whether values may be other than the least residue.
+  bool Lazy = false;
+  /// Whether every remainder may take a time that depends on its operands.
+  bool Public = true;
 
   /// Sorts \p Terms, collects like ones and makes each coefficient least in
   /// size.
   void normalise(llvm::SmallVectorImpl<Term> &Terms) const;
   /// The modulus, if kernels can be made for it.
   std::optional<BigInt> kernelModulus() const;
+  /// That, or for a looped modulus the power of two that its type is below.
+  BigInt bound() const;
+  /// A ring operation with this modulus, and nothing else.
+  RingOp blankOp() const;
 };
 
 /// Builds the regions of \p M. Each exact use of a residue is redirected to a
 /// stand-in, which copies the source's value until a region replaces it.
-std::vector<Region> findRegions(llvm::Module &M, const Channels &Flow,
-                                const Ranges &R,
-                                const ReductionAnalysis &Reductions,
-                                Frequencies &Often,
-                                llvm::FunctionAnalysisManager &FAM);
+std::vector<Region> findRegions(llvm::Module &M,
+                                llvm::ModuleAnalysisManager &AM,
+                                const Reductions &Found);
 
-/// Merges equal sums, and substitutes sums into their only user so that they
-/// share its reduction.
-void simplify(Region &G, llvm::FunctionAnalysisManager &FAM, bool Lazy);
+void mergeEqualSums(Region &G, llvm::FunctionAnalysisManager &FAM);
+/// Substitutes sums into their only user, so that they share its reduction.
+/// Unless \p AcrossRemainders, it keeps each reduction of the source.
+void inlineSums(Region &G, bool AcrossRemainders);
+
+/// Does both, as far as the options allow.
+void combine(Region &G, llvm::FunctionAnalysisManager &FAM);
 
 void findAccumulators(Region &G, llvm::FunctionAnalysisManager &FAM);
 

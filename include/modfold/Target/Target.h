@@ -6,7 +6,9 @@
 #define MODFOLD_TARGET_TARGET_H
 
 #include "modfold/IR/Diagnostics.h"
+#include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/FullRadix.h"
+#include "modfold/Math/Assembly.h"
 
 namespace llvm {
 class Function;
@@ -22,31 +24,68 @@ using WordValues = llvm::SmallVector<llvm::Value *, 10>;
 /// The Low and High of a word operation, both of the word type.
 using ValuePair = std::pair<llvm::Value *, llvm::Value *>;
 
+/// How much code is inlined, in the units of word::Program::cost, which come to
+/// about five bytes each.
+struct InliningLimits {
+  /// A kernel this small is no larger than a call with its copies.
+  unsigned Call = 24;
+  /// A product this small is inlined wherever an addition would be.
+  unsigned SmallProduct = 60;
+  /// Above this, a call is a negligible part of the kernel's time.
+  unsigned LargeProduct = 400;
+  /// For the kernels of one loop.
+  unsigned Loop = 2400;
+  /// For the products of one function, and for its additions.
+  unsigned Products = 3600, Additions = 4000;
+
+  /// For a processor on which a call costs more than any code size.
+  static InliningLimits none() {
+    return {24, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX};
+  }
+};
+
+/// What a machine with no carry flag and no conditional move pays.
+constexpr word::Prices WithoutFlags = {
+    /*HighHalf=*/1,      /*Addend=*/3, /*Carry=*/1,
+    /*CarryAsNumber=*/0, /*Select=*/2, /*LimbProduct=*/4};
+
 class Target {
 public:
   /// Goes by the module's triple, the function's features and the options.
   /// Targets are immutable and live for ever, so their addresses compare.
   static const Target &of(const llvm::Function &F);
 
-  Target(llvm::StringRef Name, unsigned WordBits,
-         Scanning Order = Scanning::Columns)
-      : Name(Name), WordBits(WordBits), LimbBits(WordBits), Order(Order) {}
-  /// In reduced radix.
-  Target(llvm::StringRef Name, unsigned WordBits, unsigned LimbBits)
-      : Name(Name), WordBits(WordBits), LimbBits(LimbBits) {}
+  Target(llvm::StringRef Name, const Pricing &Costs)
+      : Name(Name), Costs(Costs), WordBits(Costs.WordBits),
+        LimbBits(Costs.LimbBits) {}
   virtual ~Target() = default;
 
   llvm::StringRef name() const { return Name; }
   unsigned wordBits() const { return WordBits; }
   /// The limb size to build recipes for.
   unsigned limbBits() const { return LimbBits; }
-  virtual word::Program represent(const Recipe &R) const;
+  const Pricing &pricing() const { return Costs; }
+  virtual InliningLimits inliningLimits() const { return {}; }
+
+  virtual word::Program represent(const Recipe &R) const {
+    return Costs.represent(R);
+  }
+  /// The whole of \p P as one block of assembly, where that is better than IR.
+  virtual std::optional<Assembly> assemblyFor(const word::Program &P) const {
+    return std::nullopt;
+  }
 
   /// Emits the live operations of \p P at the builder's position, and adds no
   /// block. An operand's surplus words are ignored and its missing words are
   /// zero. Returns as many words as P.Result has, which may be none.
-  virtual WordValues emit(llvm::IRBuilderBase &B, const word::Program &P,
-                          llvm::ArrayRef<WordValues> Operands) const;
+  WordValues emit(llvm::IRBuilderBase &B, const word::Program &P,
+                  llvm::ArrayRef<WordValues> Operands) const;
+  /// The same, with what assemblyFor gave.
+  virtual WordValues emitAssembly(llvm::IRBuilderBase &B,
+                                  const word::Program &P, const Assembly &Block,
+                                  llvm::ArrayRef<WordValues> Operands) const {
+    return emit(B, P, Operands);
+  }
 
   /// \p Word, with all that the optimiser knew of it forgotten.
   virtual llvm::Value *opaque(llvm::IRBuilderBase &B, llvm::Value *Word) const;
@@ -100,8 +139,8 @@ protected:
 
 private:
   llvm::StringRef Name;
+  Pricing Costs;
   unsigned WordBits, LimbBits;
-  Scanning Order = Scanning::Columns;
 };
 
 /// Whether \p Division is public, and LLVM's code for it is the quickest: a
@@ -125,14 +164,6 @@ llvm::Value *funnel(llvm::IRBuilderBase &B, llvm::Value *High, llvm::Value *Low,
 /// Reports an error, and returns false, if the options do not fit the module's
 /// target.
 bool checkTargetOptions(llvm::Module &M);
-
-/// A specification's recipe and word program, for the checker and the emitter.
-struct CompiledKernel {
-  Recipe Plan;
-  word::Program Code;
-};
-
-CompiledKernel compileKernel(const KernelSpec &Spec, const Target &T);
 
 } // namespace modfold
 

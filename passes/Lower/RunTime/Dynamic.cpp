@@ -5,7 +5,7 @@
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Lower/RunTime/LargeKernels.h"
+
 #include "modfold/Lower/RunTime/Product.h"
 #include "modfold/Lower/RunTime/PublicDivision.h"
 #include "modfold/Lower/RunTime/Residues.h"
@@ -32,10 +32,6 @@ namespace {
 /// A function that would inline more operations of a kind calls them all.
 constexpr unsigned MaxInlineMultiplications = 32, MaxInlineAdditions = 128;
 
-bool isAddition(DynamicOp Op) {
-  return Op == DynamicOp::Add || Op == DynamicOp::Subtract;
-}
-
 bool isLargeProduct(const Instruction &I) {
   return I.getOpcode() == Instruction::Mul && widthOf(&I) > MaxUnrolledBits &&
          any_of(I.operands(), [&](const Value *V) {
@@ -46,7 +42,7 @@ bool isLargeProduct(const Instruction &I) {
 using Filter = bool (*)(const Instruction &);
 
 bool isResidueOperation(const Instruction &I) {
-  return dynamicOp(&I).has_value();
+  return ringOp(&I) && ringOp(&I)->LoopedBits;
 }
 
 bool isDynamic(const Instruction &I) {
@@ -138,11 +134,11 @@ public:
 private:
   Instruction *hoist(Instruction *Place, ArrayRef<Value *> Inputs);
   Context *share(Instruction &User, Value *Source, Context::Role Kind);
-  void planResidues(Instruction &I, DynamicOp Op);
+  void planResidues(Instruction &I);
   void planDivision(Instruction &I);
   void prepare(Context &C);
   void lowerDivisions(Emitter &B, const Task &T);
-  bool mayInline(const Task &T, DynamicOp Op) const;
+  void lowerSum(const Task &T);
   void lower(const Task &T);
   void replace(Instruction &Old, Value *New);
 
@@ -191,15 +187,19 @@ Context *FunctionLowering::share(Instruction &User, Value *Source,
   return C;
 }
 
-void FunctionLowering::planResidues(Instruction &I, DynamicOp Op) {
-  if (Op == DynamicOp::Enter)
-    if (Instruction *Place = hoist(&I, {I.getOperand(0), I.getOperand(1)});
+void FunctionLowering::planResidues(Instruction &I) {
+  auto &Call = cast<CallInst>(I);
+  const RingOp &Op = *ringOp(&I);
+  if (Op.Terms.size() == 1 && Op.Terms[0].TimesR)
+    if (Instruction *Place = hoist(&I, SmallVector<Value *>(Call.args()));
         Place != &I)
       I.moveBefore(*Place->getParent(), Place->getIterator());
-  bool Hot = isAddition(Op) || widthOf(&I) <= NarrowBits ||
-             Loops.getLoopFor(I.getParent());
-  (isAddition(Op) ? Additions : HotMultiplications) += Hot;
-  Tasks.push_back({{&I}, share(I, I.getOperand(0), Context::Modulus), Hot});
+  bool Hot = widthOf(&I) <= NarrowBits || Loops.getLoopFor(I.getParent());
+  for (const Term &T : Op.Terms) {
+    HotMultiplications += Hot && !T.Factors.empty() && (T.OverR || T.TimesR);
+    Additions += &T != Op.Terms.begin() || T.Coefficient != 1;
+  }
+  Tasks.push_back({{&I}, share(I, ringModulus(Call), Context::Modulus), Hot});
 }
 
 void FunctionLowering::planDivision(Instruction &I) {
@@ -264,33 +264,40 @@ void FunctionLowering::lowerDivisions(Emitter &B, const Task &T) {
   }
 }
 
-bool FunctionLowering::mayInline(const Task &T, DynamicOp Op) const {
-  return T.Hot && !F.hasOptSize() && !F.hasOptNone() &&
-         (isAddition(Op) ? Additions <= MaxInlineAdditions
-                         : HotMultiplications <= MaxInlineMultiplications);
+void FunctionLowering::lowerSum(const Task &T) {
+  auto &Call = *cast<CallInst>(T.Operations.front());
+  const RingOp &Op = *ringOp(&Call);
+  Residues &Ring = *T.Shared->Ring;
+  if (any_of(Op.Terms,
+             [](const Term &Part) { return Part.Factors.size() == 2; })) {
+    Diags.applied(Call, "RunTimeModulus", Ring.Description);
+    if (widthOf(&Call) <= NarrowBits && !isPublic(Call))
+      Diags.costlyConstantTime(Call,
+                               "this remainder takes no divide instruction");
+  }
+  bool ForSpeed = !F.hasOptSize() && !F.hasOptNone();
+  Residues::Inlining May{ForSpeed && T.Hot &&
+                             HotMultiplications <= MaxInlineMultiplications,
+                         ForSpeed && Additions <= MaxInlineAdditions};
+  // This may split the block, so it comes first.
+  Ring.prepareConstants(Op, {May.Products && widthOf(&Call) <= NarrowBits});
+  Emitter B(Arrays, &Call);
+  replace(Call, Ring.emit(B, Op, Values(Call.args()), May));
 }
 
 void FunctionLowering::lower(const Task &T) {
   Instruction &I = *T.Operations.front();
   if (T.Shared)
     prepare(*T.Shared);
+  if (isResidueOperation(I))
+    return lowerSum(T);
   Emitter B(Arrays, &I);
   if (I.isIntDivRem())
     return lowerDivisions(B, T);
-
-  Value *Result = nullptr;
-  if (std::optional<DynamicOp> Op = dynamicOp(&I)) {
-    if (*Op == DynamicOp::Multiply)
-      Diags.applied(I, "RunTimeModulus", T.Shared->Ring->describe());
-    if (*Op == DynamicOp::Multiply && widthOf(&I) <= NarrowBits && !isPublic(I))
-      Diags.costlyConstantTime(I, "this remainder takes no divide instruction");
-    Values Operands(drop_begin(cast<CallInst>(I).args()));
-    Result = T.Shared->Ring->emit(B, *Op, Operands, mayInline(T, *Op));
-  } else {
-    Diags.applied(I, "LoopedProduct", "multiplication done in loops");
-    Result = multiplyInLoops(B, I.getOperand(0), I.getOperand(1), widthOf(&I));
-  }
-  replace(I, B.CreateZExtOrTrunc(Result, I.getType()));
+  Diags.applied(I, "LoopedProduct", "multiplication done in loops");
+  Value *Product =
+      multiplyInLoops(B, I.getOperand(0), I.getOperand(1), widthOf(&I));
+  replace(I, B.CreateZExtOrTrunc(Product, I.getType()));
 }
 
 void FunctionLowering::run(Filter IsWanted) {
@@ -300,8 +307,8 @@ void FunctionLowering::run(Filter IsWanted) {
       if (IsWanted(I))
         Operations.push_back(&I);
   for (Instruction *I : Operations) {
-    if (std::optional<DynamicOp> Op = dynamicOp(I))
-      planResidues(*I, *Op);
+    if (isResidueOperation(*I))
+      planResidues(*I);
     else if (I->isIntDivRem())
       planDivision(*I);
     else
@@ -344,9 +351,7 @@ void lowerResidues(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
 }
 
 void lowerDynamic(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
-  if (options().Lowering == LoweringMode::None)
-    return lowerResidues(M, AM, Diags);
-  expandLargeKernels(M);
+
   for_each(functionsOf(M), addEarlyExits);
   lowerAll(M, AM, Diags, isDynamic);
 }

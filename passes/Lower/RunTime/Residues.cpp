@@ -13,6 +13,9 @@ namespace modfold::dynamic {
 /// Above this, a call costs little beside the multiplication.
 static constexpr unsigned MaxInlineWords = 4;
 
+/// Longer coefficients are multiplied in, and shorter ones made by doubling.
+static constexpr unsigned MaxDoublings = 4;
+
 /// The parameters of the helpers that multiply and reduce.
 enum Parameter {
   OutArray,
@@ -30,7 +33,9 @@ Residues::Residues(Emitter &Setup, Value *Modulus)
                                                       : Form::Tiled),
       M(Setup.fit(Modulus, Shape.words())), ByM(Setup, Modulus),
       IsOdd(Setup.bit(Setup.fit(M, 1), 0)),
-      Inverse(montgomeryInverse(Setup, M)) {}
+      Inverse(montgomeryInverse(Setup, M)) {
+  Description = describe();
+}
 
 Value *Residues::radixBits(Emitter &B, Value *ModulusWords) const {
   if (Kind == Form::Unrolled)
@@ -165,10 +170,10 @@ Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool MayInline) {
   return B.result(Out, N, Bits);
 }
 
-Value *Residues::addOrSubtract(Emitter &B, DynamicOp Op, Value *X, Value *Y,
+Value *Residues::addOrSubtract(Emitter &B, bool Adds, Value *X, Value *Y,
                                bool MayInline) {
   unsigned N = Shape.words();
-  bool Adds = Op == DynamicOp::Add;
+
   if (MayInline && Kind == Form::Unrolled)
     return Adds ? addModulo(B, X, Y, M)
                 : subtractModulo(B, B.fit(X, N), B.fit(Y, N), M);
@@ -212,20 +217,78 @@ std::string Residues::describe() const {
                                             : Setup.target().name());
 }
 
-Value *Residues::emit(Emitter &B, DynamicOp Op, ArrayRef<Value *> Operands,
-                      bool MayInline) {
-  switch (Op) {
-  case DynamicOp::Enter:
-    return enter(B, Operands[0], MayInline);
-  case DynamicOp::Leave:
-    return multiply(B, Operands[0], B.getTrue(), MayInline);
-  case DynamicOp::Add:
-  case DynamicOp::Subtract:
-    return addOrSubtract(B, Op, Operands[0], Operands[1], MayInline);
-  case DynamicOp::Multiply:
-    return multiply(B, Operands[0], Operands[1], MayInline);
+Value *Residues::trim(Emitter &B, Value *X) const {
+  return B.CreateZExtOrTrunc(X, B.getIntNTy(Bits));
+}
+
+void Residues::prepareConstants(const RingOp &Sum, Inlining May) {
+  for (const Term &T : Sum.Terms) {
+    BigInt Size = T.Coefficient.abs();
+    bool TimesR = T.TimesR || !T.Factors.empty();
+    if ((!T.Factors.empty() && Size.bits() <= MaxDoublings + 1) ||
+        Constants.count({Size, TimesR}))
+      continue;
+    Value *X = constantOf(Setup.getIntNTy(std::max(Size.bits(), 1U)), Size);
+    Constants[{Size, TimesR}] =
+        trim(Setup,
+             TimesR ? enter(Setup, X, May.Products) : ByM.remainder(Setup, X));
   }
-  llvm_unreachable("unknown operation");
+}
+
+/// The term without its sign.
+Value *Residues::term(Emitter &B, const RingOp &Sum, const Term &T,
+                      ArrayRef<Value *> Operands, Inlining May) {
+  BigInt Size = T.Coefficient.abs();
+  if (T.Factors.empty())
+    return Constants.at({Size, T.TimesR});
+  // Beside a residue, the unrolled form multiplies by anything below R.
+  bool HasRoom = Kind == Form::Unrolled && T.Factors.size() == 2;
+  auto Factor = [&](unsigned Index) {
+    Value *X = Operands[Index];
+    if (Sum.Operands[Index].Bound == Format::Least)
+      return trim(B, X);
+    X = narrow(B, X);
+    return B.wordsOf(X) <= Shape.words() && std::exchange(HasRoom, false)
+               ? X
+               : ByM.remainder(B, X);
+  };
+  Value *X = T.TimesR ? enter(B, Operands[T.Factors[0]], May.Products)
+                      : Factor(T.Factors[0]);
+  if (T.OverR) {
+    Value *Y = T.Factors.size() == 1 ? B.getTrue()
+               : T.Factors[0] == T.Factors[1] &&
+                       Sum.Operands[T.Factors[0]].Bound == Format::Least
+                   ? X
+                   : Factor(T.Factors[1]);
+    X = multiply(B, X, Y, May.Products);
+  }
+  X = trim(B, X);
+
+  if (Size.bits() > MaxDoublings + 1)
+    return trim(B, multiply(B, X, Constants.at({Size, true}), May.Products));
+  Value *Total = X;
+  for (unsigned Bit = Size.bits() - 1; Bit--;) {
+    Total =
+        trim(B, addOrSubtract(B, /*Adds=*/true, Total, Total, May.Additions));
+    if ((Size >> Bit).isOdd())
+      Total = trim(B, addOrSubtract(B, /*Adds=*/true, Total, X, May.Additions));
+  }
+  return Total;
+}
+
+Value *Residues::emit(Emitter &B, const RingOp &Sum, ArrayRef<Value *> Operands,
+                      Inlining May) {
+  Value *Zero = B.getIntN(Bits, 0), *Total = Zero;
+  for (bool Adds : {true, false})
+    for (const Term &T : Sum.Terms) {
+      if (T.Coefficient.isZero() || T.Coefficient.isNegative() == Adds)
+        continue;
+      Value *X = term(B, Sum, T, Operands, May);
+      Total = Adds && Total == Zero
+                  ? X
+                  : trim(B, addOrSubtract(B, Adds, Total, X, May.Additions));
+    }
+  return Total;
 }
 
 } // namespace modfold::dynamic

@@ -1,8 +1,17 @@
-#include "modfold/Prepare/Powers/Exponentiation.h"
+// modfold-powers: finds powers with a constant exponent and modulus, however
+// they are written, and computes them a cheaper way.
+//
+//   for (r = 1, e = E; e; e >>= 1, x = x * x % P)      r = a short chain for E
+//     if (e & 1)                                  ->   or, if P is prime and E
+//       r = r * x % P;                                 is P - 2, divsteps
+//
+// Only code that would then be deleted counts as saved.
+
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Math/Primality.h"
+#include "modfold/Prepare/Passes.h"
 #include "modfold/Prepare/Powers/Divsteps.h"
 #include "modfold/Prepare/Powers/Emit.h"
 #include "modfold/Prepare/Powers/Liveness.h"
@@ -17,7 +26,14 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-powers"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumPowers, "Constant powers computed afresh");
+DEBUG_COUNTER(Counter, DEBUG_TYPE,
+              "Which functions have their powers rewritten");
+
 namespace {
 
 /// Work that each of the three stages may spend on a function, and more for
@@ -248,6 +264,7 @@ void Rewriter::replace(const Candidate &C, const Evaluation &E) {
                      "power " + readable(How.Goal.Exponent) + " modulo " +
                          Modulus + " uses a chain of " + Twine(How.Cost) +
                          " products");
+    ++NumPowers;
     Value *New = emit(B, How);
     for (Instruction *I : How.Results)
       Redirect(I, B.CreateZExtOrTrunc(New, I->getType()));
@@ -270,10 +287,9 @@ void Rewriter::run(Function &F) {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(AddedLoads);
 }
 
-void rewriteExponentiations(Module &M, ModuleAnalysisManager &,
-                            Diagnostics &Report) {
+PreservedAnalyses PowersPass::run(Module &M, ModuleAnalysisManager &AM) {
   if (!options().Exponentiation && !options().Inversion)
-    return;
+    return PreservedAnalyses::all();
 
   // Callees come first, so that a shared helper is rewritten once.
   SmallSetVector<Function *, 8> Reducing;
@@ -286,9 +302,11 @@ void rewriteExponentiations(Module &M, ModuleAnalysisManager &,
     if (!F->hasOptNone() && any_of(instructions(*F), Reduces))
       Reducing.insert(F);
 
-  Rewriter R(Report);
+  Rewriter R(lasting<Diagnostics>(M, AM));
   for (Function *F : Reducing)
-    R.run(*F);
+    if (DebugCounter::shouldExecute(Counter))
+      R.run(*F);
+  return PreservedAnalyses::none();
 }
 
 } // namespace modfold

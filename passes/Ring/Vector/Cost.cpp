@@ -1,6 +1,8 @@
 #include "modfold/Ring/Vector/Cost.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BuildRecipe.h"
+#include "modfold/Target/AVX512.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Instructions.h"
@@ -11,34 +13,16 @@ namespace modfold::lanes {
 
 /// Work outside a loop is spread over this many iterations.
 static constexpr unsigned AssumedIterations = 16;
-/// For one limb of a gather, and for one word between a register and a lane.
-static constexpr LaneCost Permute{2, 20}, Transfer{4, 32};
-
-/// Other processors run a 512-bit multiplication as two halves.
-static bool hasFullWidth(const Function &F) {
-  StringRef Processor = F.getFnAttribute("tune-cpu").getValueAsString();
-  if (Processor.empty())
-    Processor = F.getFnAttribute("target-cpu").getValueAsString();
-  unsigned Generation = 0;
-  return Processor.consume_front("znver") &&
-         !Processor.getAsInteger(10, Generation) && Generation >= 5;
-}
-
 unsigned VectorCostModel::kernelCost(const KernelSpec &Spec,
                                      const Function &F) {
-  unsigned LimbBits = Target::of(F).limbBits();
-  auto [Known, IsNew] =
-      KernelCosts.try_emplace(Spec.str() + ' ' + std::to_string(LimbBits));
-  if (IsNew)
-    // Carry chains hold scalar kernels to about three instructions a cycle.
-    Known->second = estimateCost(buildRecipe(Spec, LimbBits), LimbBits) * 4 / 3;
-  return Known->second;
+  // Carry chains hold scalar kernels to about three instructions a cycle.
+  return Scalars.lookup(Spec, Target::of(F)).Cost * 4 / 3;
 }
 
 unsigned VectorCostModel::scalarCost(const Region &R) {
   unsigned Cost = 0;
   for (const Instruction *I : R.Replaced)
-    if (const KernelSpec *Spec = Specs[I])
+    if (const KernelSpec *Spec = kernelSpec(I))
       Cost += kernelCost(*Spec, *R.Block->getParent());
     else if (isa<SelectInst>(I))
       Cost += 2 * divideCeil(widthOf(I), 64);
@@ -50,7 +34,7 @@ LaneCost VectorCostModel::stepCost(const PackStep &Step, const Function &F) {
     return {};
   LaneCost Cost = estimateCost(*Step.Kernel);
   if (!Step.Gathers.empty()) {
-    unsigned Limbs = Step.Kernel->Operands.back().Limbs.size();
+    unsigned Limbs = Step.Kernel->Claim.Operands.back().InLanes.Limbs.size();
     Cost.Work += Permute.Work * Limbs * Step.Gathers.size();
     Cost.Latency += Permute.Latency;
   }
@@ -60,7 +44,7 @@ LaneCost VectorCostModel::stepCost(const PackStep &Step, const Function &F) {
       continue;
     Cost.Work += Transfer.Work * divideCeil(widthOf(V), 64);
     if (Leaves)
-      Cost.Work += kernelCost(exitSpec(*Specs[V], Step.Format), F);
+      Cost.Work += kernelCost(exitSum(V, Step.Format).kernel(), F);
   }
   if (!Step.Values.empty())
     Cost.Latency += Transfer.Latency;

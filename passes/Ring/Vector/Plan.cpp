@@ -1,6 +1,7 @@
 // Gives every node a lane of a pack, and turns combinations into gathers.
 
 #include "modfold/Ring/Vector/Plan.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Instructions.h"
@@ -22,14 +23,12 @@ std::optional<LaneField> LaneField::choose(const BigInt &Modulus,
                    share(buildProduct(*Layout, /*IsSquare=*/true))};
 }
 
-KernelSpec exitSpec(const KernelSpec &Replaced, const LaneFormat &Words) {
-  KernelSpec Spec;
-  Spec.Method = Replaced.Method;
-  Spec.Modulus = Replaced.Modulus;
-  Spec.OperandMax = {Words.max()};
-  Spec.Terms = {{1, {0}}};
-  Spec.Limit = std::max(Replaced.Limit, Replaced.Modulus - 1);
-  return Spec;
+RingOp exitSum(const Value *Replaced, const LimbFormat &Words) {
+  RingOp Op = *ringOp(Replaced);
+  Op.Terms = {{1, {0}}};
+  Op.Operands = {{Words.max(), Op.Result.Scale}};
+  Op.Result.Max = std::max(Op.Result.Max, Op.Modulus - 1);
+  return Op;
 }
 
 namespace {
@@ -40,10 +39,8 @@ struct Slot {
 
 class Planner {
 public:
-  Planner(const Region &R, const LaneField &Field, unsigned Lanes,
-          SpecCache &Specs)
-      : R(R), Graph(R.Graph), Field(Field), Lanes(Lanes), Specs(Specs),
-        Slots(Graph.size()) {}
+  Planner(const Region &R, const LaneField &Field, unsigned Lanes)
+      : R(R), Graph(R.Graph), Field(Field), Lanes(Lanes), Slots(Graph.size()) {}
 
   std::optional<Plan> run();
 
@@ -52,7 +49,7 @@ private:
   void assign(ArrayRef<unsigned> Nodes, unsigned Pack);
   unsigned enter(ArrayRef<Value *> Values, PackStep::Place Where);
   void enterAll(ArrayRef<unsigned> Nodes, ArrayRef<Round> Rounds);
-  std::optional<unsigned> carry(const Round &Next, const LaneFormat &Format,
+  std::optional<unsigned> carry(const Round &Next, const LimbFormat &Format,
                                 ArrayRef<unsigned> Nodes);
   void place(unsigned Node, int Coefficient, unsigned Lane,
              SmallVectorImpl<Gather> &Gathers) const;
@@ -71,7 +68,6 @@ private:
   const RingGraph &Graph;
   const LaneField &Field;
   unsigned Lanes;
-  SpecCache &Specs;
   std::vector<Slot> Slots;
   std::vector<PackStep> Steps;
   DenseMap<unsigned, unsigned> Tightened;
@@ -81,7 +77,8 @@ private:
 unsigned Planner::append(PackStep Step) {
   if (Step.Op != PackStep::Carry) {
     Failed |= !Step.Kernel;
-    Step.Format = Step.Kernel ? Step.Kernel->Result : tightFormat(Field.Layout);
+    Step.Format =
+        Step.Kernel ? Step.Kernel->result() : tightFormat(Field.Layout);
   }
   Steps.push_back(std::move(Step));
   return Steps.size() - 1;
@@ -96,7 +93,7 @@ unsigned Planner::enter(ArrayRef<Value *> Values, PackStep::Place Where) {
   unsigned Bits = 1;
   for (Value *V : Values)
     if (V)
-      Bits = std::max(Bits, upperBound(V, Specs).bits());
+      Bits = std::max(Bits, upperBound(V).bits());
   PackStep Step{PackStep::Enter, Where, SmallVector<Value *, 8>(Values)};
   Step.Kernel = share(buildEntry(Field.Layout, Bits));
   return append(std::move(Step));
@@ -137,7 +134,7 @@ void Planner::enterAll(ArrayRef<unsigned> Nodes, ArrayRef<Round> Rounds) {
 /// The phis whose next values are in \p Next keep those lanes, so the back edge
 /// needs no permute.
 std::optional<unsigned> Planner::carry(const Round &Next,
-                                       const LaneFormat &Format,
+                                       const LimbFormat &Format,
                                        ArrayRef<unsigned> Nodes) {
   SmallVector<Value *, 8> Initial(Next.size());
   SmallVector<std::pair<unsigned, unsigned>> Phis;
@@ -157,6 +154,9 @@ std::optional<unsigned> Planner::carry(const Round &Next,
   PackStep Step{PackStep::Carry};
   Step.Operands = {enter(Initial, PackStep::BeforeLoop)};
   Step.Format = Steps.back().Format.hull(Format);
+  Step.Phis.resize(Next.size());
+  for (auto [Node, Lane] : Phis)
+    Step.Phis[Lane] = cast<PHINode>(Graph[Node].Source);
   unsigned Pack = append(std::move(Step));
   for (auto [Node, Lane] : Phis)
     Slots[Node] = {Pack, Lane};
@@ -292,7 +292,7 @@ unsigned Planner::multiply(const Round &Products, const SharedKernel &Kernel) {
 
   PackStep Step{PackStep::Multiply};
   Step.Kernel = Kernel;
-  if (Kernel->Operands.size() == 1) {
+  if (Kernel->Claim.Operands.size() == 1) {
     Step.Operands = {combine(gather(Sides[0]))};
   } else if (Distinct.size() <= Lanes && gather(Sides[1]).size() > 2) {
     // Long sums are worked out once, and then dealt to both sides.
@@ -338,8 +338,9 @@ std::optional<Plan> Planner::run() {
   SmallVector<SharedKernel> Kernels;
   for (const Round &Together : Rounds) {
     SharedKernel Kernel = Kernels.emplace_back(kernelOf(Together));
-    Phis.push_back(carry(
-        Together, Kernel ? Kernel->Result : tightFormat(Field.Layout), Nodes));
+    Phis.push_back(carry(Together,
+                         Kernel ? Kernel->result() : tightFormat(Field.Layout),
+                         Nodes));
   }
 
   for (auto [Together, Kernel, Phi] : zip(Rounds, Kernels, Phis)) {
@@ -361,8 +362,8 @@ std::optional<Plan> Planner::run() {
 } // namespace
 
 std::optional<Plan> planRegion(const Region &R, const LaneField &Field,
-                               unsigned Lanes, SpecCache &Specs) {
-  return Planner(R, Field, Lanes, Specs).run();
+                               unsigned Lanes) {
+  return Planner(R, Field, Lanes).run();
 }
 
 } // namespace modfold::lanes

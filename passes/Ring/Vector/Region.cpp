@@ -16,17 +16,7 @@ namespace modfold::lanes {
 static constexpr unsigned MaxProducts = 128, MaxGap = 512, MaxOvertaken = 32,
                           MaxBoundSearch = 64;
 
-const KernelSpec *SpecCache::operator[](const Value *V) {
-  if (!isKernel(V))
-    return nullptr;
-  auto [Known, IsNew] =
-      Specs.try_emplace(cast<CallInst>(V)->getCalledFunction());
-  if (IsNew)
-    Known->second = kernelSpec(V);
-  return Known->second ? &*Known->second : nullptr;
-}
-
-BigInt upperBound(const Value *V, SpecCache &Specs) {
+BigInt upperBound(const Value *V) {
   BigInt Max, TypeMax = BigInt::ones(widthOf(V));
   SmallPtrSet<const Value *, 8> Seen;
   SmallVector<const Value *> Pending{V};
@@ -40,8 +30,9 @@ BigInt upperBound(const Value *V, SpecCache &Specs) {
       append_range(Pending, cast<User>(X)->operand_values());
     else if (const auto *Select = dyn_cast<SelectInst>(X))
       Pending.append({Select->getTrueValue(), Select->getFalseValue()});
-    else if (const KernelSpec *Spec = Specs[X])
-      Max = std::max(Max, Spec->Limit);
+    else if (const RingOp *Op = ringOp(X))
+      Max = std::max(
+          Max, (Op->Is == RingOp::Enter ? Op->Operands[0] : Op->Result).Max);
     else
       Max = std::max(Max, constantValue(X).value_or(BigInt::ones(widthOf(X))));
   }
@@ -87,11 +78,11 @@ struct Member {
 
 class RegionFinder {
 public:
-  RegionFinder(CallInst &Seed, SpecCache &Specs, AAResults &Aliases)
-      : R{RingGraph(Seed.getContext(), Specs[&Seed]->Modulus,
-                    Specs[&Seed]->RBits),
+  RegionFinder(CallInst &Seed, AAResults &Aliases)
+      : R{RingGraph(Seed.getContext(), kernelSpec(&Seed)->Modulus,
+                    kernelSpec(&Seed)->RBits),
           Seed.getParent(), enteringBlock(*Seed.getParent())},
-        Specs(Specs), Aliases(Aliases) {}
+        Aliases(Aliases) {}
 
   void scan(CallInst &Seed, function_ref<bool(Instruction *)> IsFree);
   Region finish();
@@ -103,7 +94,7 @@ private:
   }
   bool isLate(const Value *V) { return member(V) && member(V)->IsLate; }
   bool isOurs(const Value *V) {
-    const KernelSpec *Spec = Specs[V];
+    const KernelSpec *Spec = kernelSpec(V);
     return Spec && Spec->Modulus == R.Graph.Modulus && !Spec->Quotient;
   }
   bool canExit(const Value *V) { return isLate(V) && isOurs(V); }
@@ -126,7 +117,6 @@ private:
   void require(Value *V, Need Needed);
 
   Region R;
-  SpecCache &Specs;
   AAResults &Aliases;
   DenseMap<const Value *, Member> Members;
   /// Other instructions that must wait for the vector code.
@@ -137,12 +127,12 @@ private:
 /// Whether \p I must keep its place among others of its kind.
 bool isOrdered(const Instruction &I) {
   return I.mayReadOrWriteMemory() ||
-         !(isKernel(&I) || isSafeToSpeculativelyExecute(&I));
+         !(ringOp(&I) || isSafeToSpeculativelyExecute(&I));
 }
 
 /// Whether \p Call is an exact product that one of our kernels reduces.
 bool RegionFinder::isSharedProduct(CallInst &Call) {
-  const KernelSpec &Spec = *Specs[&Call];
+  const KernelSpec &Spec = *kernelSpec(&Call);
   if (Spec.Method != Strategy::Plain || Spec.Terms.size() != 1)
     return false;
   BigInt Max = Spec.Terms[0].Coefficient;
@@ -169,7 +159,8 @@ Member RegionFinder::describeTerm(const Term &T, CallInst &Call) {
   if (Operands.size() == 2)
     Factor = Factor << Graph.RBits;
   if (T.OverR)
-    Factor = divideByPowerOfTwo(Factor, Specs[&Call]->RBits, Graph.Modulus);
+    Factor =
+        divideByPowerOfTwo(Factor, kernelSpec(&Call)->RBits, Graph.Modulus);
   if (Operands.empty())
     return {Graph.constant(Factor)};
   return {Operands.size() == 2 ? Graph.multiply(Operands[0], Operands[1])
@@ -181,7 +172,7 @@ std::optional<Member> RegionFinder::describeKernel(CallInst &Call) {
   unsigned MaxBits = 2 * (R.Graph.Modulus.bits() + 64);
   if (any_of(Call.args(), [&](Value *X) { return widthOf(X) > MaxBits; }))
     return std::nullopt;
-  const KernelSpec &Spec = *Specs[&Call];
+  const KernelSpec &Spec = *kernelSpec(&Call);
   Member Total;
   if (isOurs(&Call)) {
     for (const Term &T : Spec.Terms) {
@@ -198,7 +189,7 @@ std::optional<Member> RegionFinder::describeKernel(CallInst &Call) {
 }
 
 std::optional<Member> RegionFinder::describe(Instruction &I) {
-  if (Specs[&I])
+  if (kernelSpec(&I))
     return describeKernel(cast<CallInst>(I));
   if (auto *Select = dyn_cast<SelectInst>(&I)) {
     Value *IfTrue = Select->getTrueValue(), *IfFalse = Select->getFalseValue();
@@ -208,10 +199,12 @@ std::optional<Member> RegionFinder::describe(Instruction &I) {
     return Member{
         R.Graph.choose(Select->getCondition(), First, valueOf(IfFalse))};
   }
-  if (!isa<ZExtInst, TruncInst, FreezeInst>(I) || !member(I.getOperand(0)))
+  const RingOp *Op = ringOp(&I);
+  bool IsCopy = Op ? Op->Is != RingOp::Sum && !Op->LoopedBits
+                   : isa<ZExtInst, TruncInst, FreezeInst>(I);
+  if (!IsCopy || !member(I.getOperand(0)))
     return std::nullopt;
-  if (isa<TruncInst>(I) &&
-      upperBound(I.getOperand(0), Specs).bits() > widthOf(&I))
+  if (isa<TruncInst>(I) && upperBound(I.getOperand(0)).bits() > widthOf(&I))
     return std::nullopt;
   return describeOperand(I.getOperand(0));
 }
@@ -326,8 +319,8 @@ Region RegionFinder::finish() {
 } // namespace
 
 Region findRegion(CallInst &Seed, function_ref<bool(Instruction *)> IsFree,
-                  SpecCache &Specs, AAResults &Aliases) {
-  RegionFinder Finder(Seed, Specs, Aliases);
+                  AAResults &Aliases) {
+  RegionFinder Finder(Seed, Aliases);
   Finder.scan(Seed, IsFree);
   return Finder.finish();
 }

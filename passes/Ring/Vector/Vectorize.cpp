@@ -1,11 +1,21 @@
-#include "modfold/Ring/Vector/Vectorize.h"
+// modfold-vectorize: packs independent modular products into the lanes of
+// AVX-512 IFMA vectors. docs/ifma.md explains the method.
+//
+//   %aa = sum(%a * %a)            %x = <a, b, c, d>
+//   %bb = sum(%b * %b)     ->     %y = <a, b, b, a>
+//   %cb = sum(%c * %b)            %p = %x * %y, limb by limb
+//   %da = sum(%d * %a)
+//
+// What the cost model does not give to the vectors stays as scalar sums.
+
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Options.h"
+#include "modfold/Ring/Passes.h"
 #include "modfold/Ring/Vector/Cost.h"
-#include "modfold/Ring/Vector/Emit.h"
+#include "modfold/Ring/Vector/Write.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
@@ -19,14 +29,20 @@
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
-using namespace modfold::lanes;
+
+#define DEBUG_TYPE "modfold-vectorize"
+
+ALWAYS_ENABLED_STATISTIC(NumVectorized, "Regions moved into lanes");
+DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions move into lanes");
 
 namespace modfold {
+namespace lanes {
 namespace {
 
 class Vectorizer {
 public:
-  explicit Vectorizer(Diagnostics &Diags) : Diags(Diags), Costs(Specs) {}
+  Vectorizer(Diagnostics &Diags, KernelCosts &Scalars)
+      : Diags(Diags), Costs(Scalars) {}
 
   void run(BasicBlock &Block, AAResults &Aliases);
 
@@ -37,10 +53,8 @@ private:
 
   Diagnostics &Diags;
   LaneCount Forced = options().Lanes;
-  SpecCache Specs;
   VectorCostModel Costs;
   std::map<std::pair<BigInt, unsigned>, std::optional<LaneField>> Fields;
-  Helpers Outlined;
 };
 
 const LaneField *Vectorizer::fieldOf(const RingGraph &Graph) {
@@ -57,12 +71,12 @@ std::optional<Plan> Vectorizer::choosePlan(const Region &R,
   if (!hasFeature(*R.Block->getParent(), "avx512vl"))
     Choices = {LaneCount::Eight};
   if (Forced != LaneCount::Auto)
-    return planRegion(R, Field, unsigned(std::max(Forced, Choices[0])), Specs);
+    return planRegion(R, Field, unsigned(std::max(Forced, Choices[0])));
 
   std::optional<Plan> Best;
   unsigned BestCost = Costs.scalarCost(R);
   for (LaneCount Lanes : Choices) {
-    std::optional<Plan> P = planRegion(R, Field, unsigned(Lanes), Specs);
+    std::optional<Plan> P = planRegion(R, Field, unsigned(Lanes));
     unsigned Cost = P ? Costs.vectorCost(*P, R) : BestCost;
     if (Cost < BestCost) {
       Best = std::move(P);
@@ -92,10 +106,8 @@ void Vectorizer::run(const Region &R, const Instruction &At) {
   if (!Best)
     return Diags.noticed(At, "Scalar",
                          Subject + " are quicker without AVX-512 IFMA");
-  if (std::optional<std::string> Flaw = findFlaw(*Best))
-    return Diags.fallback(At, "the checker rejected the vector code for " +
-                                  Subject + ", so they stay scalar (" + *Flaw +
-                                  ")");
+  if (!DebugCounter::shouldExecute(Counter))
+    return;
 
   unsigned Rounds = count_if(Best->Steps, [](const PackStep &Step) {
     return Step.Op == PackStep::Multiply;
@@ -106,7 +118,11 @@ void Vectorizer::run(const Region &R, const Instruction &At) {
                     Twine(Best->Lanes) + " AVX-512 IFMA lanes, on " +
                     Twine(Field->Layout.Limbs) + " limbs of " +
                     Twine(Field->Layout.Radix) + " bits");
-  emitPlan(*Best, R, Specs, Outlined);
+  if (check::Flaw Flaw = replaceRegion(*Best, R))
+    return Diags.fallback(At, "the vector code for " + Subject +
+                                  " was rejected, because " + *Flaw +
+                                  "; they stay scalar");
+  ++NumVectorized;
 }
 
 void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
@@ -114,7 +130,7 @@ void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
   SmallPtrSet<Instruction *, 32> Free;
   std::vector<CallInst *> Seeds;
   for (Instruction &I : Block)
-    if (const KernelSpec *Spec = Specs[&I]) {
+    if (const KernelSpec *Spec = kernelSpec(&I)) {
       Free.insert(&I);
       if (canSeedRegion(*Spec))
         Seeds.push_back(cast<CallInst>(&I));
@@ -124,7 +140,7 @@ void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
   for (CallInst *Seed : Seeds) {
     if (!IsFree(Seed))
       continue;
-    Region R = findRegion(*Seed, IsFree, Specs, Aliases);
+    Region R = findRegion(*Seed, IsFree, Aliases);
     for (Instruction *Member : R.Members)
       Free.erase(Member);
     run(R, *Seed);
@@ -146,15 +162,16 @@ void lengthenBlocks(Function &F, FunctionAnalysisManager &FAM) {
 }
 
 } // namespace
+} // namespace lanes
 
-void vectorize(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
-  auto &FAM = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-  Vectorizer V(Diags);
+PreservedAnalyses VectorizePass::run(Module &M, ModuleAnalysisManager &AM) {
+  FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
+  lanes::Vectorizer V(lasting<Diagnostics>(M, AM), lasting<KernelCosts>(M, AM));
   for (Function &F : functionsOf(M)) {
     if (!mayUseIFMA(F) ||
         none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
       continue;
-    lengthenBlocks(F, FAM);
+    lanes::lengthenBlocks(F, FAM);
     // Without a dominator tree, this stays valid as blocks are added.
     const TargetLibraryInfo &Library = FAM.getResult<TargetLibraryAnalysis>(F);
     BasicAAResult Basic(M.getDataLayout(), F, Library,
@@ -165,6 +182,8 @@ void vectorize(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags) {
       V.run(Block, Aliases);
     FAM.invalidate(F, PreservedAnalyses::none());
   }
+  eraseUnusedPseudoIntrinsics(M);
+  return PreservedAnalyses::none();
 }
 
 } // namespace modfold

@@ -1,7 +1,7 @@
 // A recursive function stays behind when its caller gets a copy, and no value
 // then reaches its parameters.
 // REQUIRES: x86_64
-// RUN: %modfold -std=c23 -O2 -mllvm -modfold-strict -c %s -o %t.o
+// RUN: %modfold -std=c23 -O2 -c %s -o %t.o
 
 typedef unsigned _BitInt(106) number;
 typedef unsigned _BitInt(212) wide;

@@ -1,7 +1,7 @@
 // An argument's range grows with each turn of a loop. The check of operand
 // bounds must not widen it past the bound that the kernel was planned for.
 // REQUIRES: x86_64
-// RUN: %modfold -std=c23 -Oz -mllvm -modfold-strict -c %s -o %t.o
+// RUN: %modfold -std=c23 -Oz -c %s -o %t.o
 
 typedef unsigned __int128 number;
 

@@ -1,7 +1,7 @@
 // A signed remainder causes a second lift, which must not doubt the bounds that
 // the first one proved from a conditional correction.
 // REQUIRES: x86_64
-// RUN: %modfold -std=c23 -O1 -mllvm -modfold-strict -c %s -o %t.o
+// RUN: %modfold -std=c23 -O1 -c %s -o %t.o
 
 typedef unsigned _BitInt(112) number;
 typedef unsigned _BitInt(256) wide;

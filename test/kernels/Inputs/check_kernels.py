@@ -91,7 +91,7 @@ def module(kernels, features):
     """With the table of functions that the driver expects."""
     slot, declarations, text = f"i{SLOT_BITS}", set(), ""
     for index, kernel in enumerate(kernels):
-        result, callee = f"i{kernel.limit.bit_length()}", f'@"modfold.kernel {kernel}"'
+        result, callee = f"i{kernel.limit.bit_length()}", f'@"modfold.sum {kernel}"'
         declarations.add(f"declare {result} {callee}(...) memory(none) nounwind willreturn\n")
         text += f"define void @run{index}(ptr %out, ptr %in) #0 {{\n"
         operands = [

@@ -76,7 +76,7 @@ class Program:
         self.steps.append((("out", slot), lambda state: state[value]))
 
     def declare(self, spec, limit):
-        callee = f'@"modfold.kernel {spec} limit {limit}"'
+        callee = f'@"modfold.sum {spec} limit {limit}"'
         self.callees[callee] = (
             f"declare i{limit.bit_length()} {callee}(...) memory(none) nounwind willreturn"
         )

@@ -13,7 +13,7 @@ class Diagnostics;
 
 void lowerDynamic(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
                   Diagnostics &Diags);
-/// Lowers only the DynamicOps, for callers that keep wide IR.
+/// Lowers only the sums with a looped modulus, for callers that keep wide IR.
 void lowerResidues(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
                    Diagnostics &Diags);
 

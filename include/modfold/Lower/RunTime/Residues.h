@@ -1,4 +1,5 @@
-// The DynamicOps of one modulus M.
+// The planned sums of one looped modulus M, which may be zero, even or short.
+// When it is zero the results mean nothing, but nothing traps.
 //
 // A residue a stands for a / R modulo M. When M is even R is 1, and a product
 // is reduced by division. When M is odd R is a power of two above M, which
@@ -18,19 +19,28 @@ public:
   /// every operation. \p Modulus is neither undef nor poison.
   Residues(Emitter &Setup, llvm::Value *Modulus);
 
-  /// \p Operands leave out the modulus. \p MayInline allows larger code, and
-  /// new blocks.
-  llvm::Value *emit(Emitter &B, DynamicOp Op,
-                    llvm::ArrayRef<llvm::Value *> Operands, bool MayInline);
+  /// Where larger code, and new blocks, are allowed.
+  struct Inlining {
+    bool Products = false, Additions = false;
+  };
+
+  /// Reduces the constants of \p Sum, once, in the precomputation.
+  void prepareConstants(const RingOp &Sum, Inlining May);
+  llvm::Value *emit(Emitter &B, const RingOp &Sum,
+                    llvm::ArrayRef<llvm::Value *> Operands, Inlining May);
 
   /// For a remark.
-  std::string describe() const;
+  std::string Description;
 
 private:
   enum class Form { Unrolled, Tiled, Vector };
 
   llvm::Value *enter(Emitter &B, llvm::Value *X, bool MayInline);
-  llvm::Value *addOrSubtract(Emitter &B, DynamicOp Op, llvm::Value *X,
+  llvm::Value *term(Emitter &B, const RingOp &Sum, const Term &T,
+                    llvm::ArrayRef<llvm::Value *> Operands, Inlining May);
+  llvm::Value *trim(Emitter &B, llvm::Value *X) const;
+  std::string describe() const;
+  llvm::Value *addOrSubtract(Emitter &B, bool Adds, llvm::Value *X,
                              llvm::Value *Y, bool MayInline);
   llvm::Value *multiply(Emitter &B, llvm::Value *X, llvm::Value *Y,
                         bool MayInline);
@@ -49,6 +59,8 @@ private:
   llvm::Value *IsOdd, *Inverse;
   /// Made on first use.
   llvm::Value *RadixSquared = nullptr;
+  /// By value, and by whether it is held times R.
+  std::map<std::pair<BigInt, bool>, llvm::Value *> Constants;
 };
 
 } // namespace modfold::dynamic

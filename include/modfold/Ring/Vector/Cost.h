@@ -4,6 +4,7 @@
 #ifndef MODFOLD_RING_VECTOR_COST_H
 #define MODFOLD_RING_VECTOR_COST_H
 
+#include "modfold/Ring/Plan.h"
 #include "modfold/Ring/Vector/Plan.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -11,7 +12,7 @@ namespace modfold::lanes {
 
 class VectorCostModel {
 public:
-  explicit VectorCostModel(SpecCache &Specs) : Specs(Specs) {}
+  explicit VectorCostModel(KernelCosts &Scalars) : Scalars(Scalars) {}
 
   /// Of the instructions that vector code would replace.
   unsigned scalarCost(const Region &R);
@@ -21,8 +22,7 @@ private:
   unsigned kernelCost(const KernelSpec &Spec, const llvm::Function &F);
   LaneCost stepCost(const PackStep &Step, const llvm::Function &F);
 
-  SpecCache &Specs;
-  llvm::StringMap<unsigned> KernelCosts;
+  KernelCosts &Scalars;
 };
 
 } // namespace modfold::lanes

@@ -6,6 +6,7 @@
 
 #include "modfold/Kernel/LaneField.h"
 #include "modfold/Ring/Vector/Region.h"
+#include "llvm/IR/Instructions.h"
 #include <memory>
 
 namespace modfold::lanes {
@@ -49,9 +50,11 @@ struct PackStep {
   llvm::SmallVector<llvm::Value *, 8> Values;
   llvm::SmallVector<Gather, 0> Gathers;
   llvm::SmallVector<unsigned, 2> Operands;
+  /// The scalar phi that each lane carries, or null.
+  llvm::SmallVector<llvm::PHINode *, 0> Phis;
   /// Null for a phi.
   SharedKernel Kernel;
-  LaneFormat Format;
+  LimbFormat Format;
 };
 
 struct Plan {
@@ -77,15 +80,11 @@ std::vector<Round> scheduleRounds(const RingGraph &Graph,
 
 /// Nothing if a kernel is missing.
 std::optional<Plan> planRegion(const Region &R, const LaneField &Field,
-                               unsigned Lanes, SpecCache &Specs);
+                               unsigned Lanes);
 
-/// Why the plan's arithmetic cannot be proved: a flaw in a kernel, or a pack
-/// that may leave the format in which a later step or iteration expects it.
-std::optional<std::string> findFlaw(const Plan &P);
-
-/// The scalar kernel that brings a number in \p Words within the limit of
-/// \p Replaced.
-KernelSpec exitSpec(const KernelSpec &Replaced, const LaneFormat &Words);
+/// The scalar sum that brings a number in \p Words within the format of the
+/// kernel \p Replaced.
+RingOp exitSum(const llvm::Value *Replaced, const LimbFormat &Words);
 
 } // namespace modfold::lanes
 

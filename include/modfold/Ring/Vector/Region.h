@@ -22,18 +22,8 @@ class Instruction;
 
 namespace modfold::lanes {
 
-/// Parses each kernel's name once.
-class SpecCache {
-public:
-  /// Null unless \p V is a kernel call.
-  const KernelSpec *operator[](const llvm::Value *V);
-
-private:
-  std::map<const llvm::Function *, std::optional<KernelSpec>> Specs;
-};
-
 /// A bound on the unsigned integer \p V.
-BigInt upperBound(const llvm::Value *V, SpecCache &Specs);
+BigInt upperBound(const llvm::Value *V);
 
 /// A kernel call whose result is needed as an integer.
 struct RegionExit {
@@ -68,7 +58,7 @@ bool canSeedRegion(const KernelSpec &Spec);
 /// holds.
 Region findRegion(llvm::CallInst &Seed,
                   llvm::function_ref<bool(llvm::Instruction *)> IsFree,
-                  SpecCache &Specs, llvm::AAResults &Aliases);
+                  llvm::AAResults &Aliases);
 
 } // namespace modfold::lanes
 

@@ -1,20 +1,33 @@
-// -modfold-max-folds: Crandall's fold on its own, as plain IR.
+// crandall-reduction: plans the regions whose modulus is 2^n - c for a small c.
+// Since 2^n leaves c, a fold replaces high * 2^n + low by high * c + low. A sum
+// with open bounds stops folding as soon as it fits its limbs.
 //
-//   x urem (2^n - c)   =>   ((x mod 2^n) + c * (x >> n)) urem (2^n - c)
+//   %p = sum any x0*x1 (%a, %b) mod 2^255 - 19 limit open
+//   %s = sum any x0*x0 (%p) mod 2^255 - 19 limit 2^255 - 20
+// =>
+//   %p = sum crandall x0*x1 (%a, %b) mod 2^255 - 19 limit 2^255 + 2^16
+//   %s = sum crandall x0*x0 (%p) mod 2^255 - 19 limit 2^255 - 20
+//
+// RecipeBuilder::fold writes the steps, and docs/strategies/crandall.md bounds
+// them.
 
-#include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Math/Modulus.h"
-#include "modfold/Ring/Lift.h"
+#include "modfold/Ring/Passes.h"
+#include "modfold/Ring/Strategies.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
+#define DEBUG_TYPE "crandall-reduction"
+
 namespace modfold {
 
+ALWAYS_ENABLED_STATISTIC(NumPlanned, "Regions planned with Crandall's method");
+DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are planned");
+
+/// The fold as plain IR, for -modfold-max-folds.
 static Value *fold(IRBuilderBase &B, Value *X, BigInt Max, const BigInt &M,
                    unsigned MaxFolds) {
   unsigned N = M.bits();
@@ -33,9 +46,8 @@ static Value *fold(IRBuilderBase &B, Value *X, BigInt Max, const BigInt &M,
                         B.CreateSub(X, Modulus));
 }
 
-void foldPartly(Module &M, FunctionAnalysisManager &FAM, unsigned MaxFolds) {
-  Channels Flow(M);
-  Ranges R(M, Flow, FAM);
+void foldPartly(Module &M, ModuleAnalysisManager &AM) {
+  const Ranges &R = AM.getResult<RangeAnalysis>(M);
   SmallVector<std::tuple<Instruction *, BigInt, BigInt>> Remainders;
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
@@ -47,9 +59,16 @@ void foldPartly(Module &M, FunctionAnalysisManager &FAM, unsigned MaxFolds) {
   for (auto &[I, Max, Modulus] : Remainders) {
     IRBuilder<> B(I);
     I->replaceAllUsesWith(B.CreateZExtOrTrunc(
-        fold(B, I->getOperand(0), Max, Modulus, MaxFolds), I->getType()));
+        fold(B, I->getOperand(0), Max, Modulus, options().MaxFolds),
+        I->getType()));
     I->eraseFromParent();
   }
+}
+
+PreservedAnalyses CrandallReductionPass::run(Module &M,
+                                             ModuleAnalysisManager &AM) {
+  return planRegions(M, AM, Strategy::Crandall, NumPlanned,
+                     [] { return DebugCounter::shouldExecute(Counter); });
 }
 
 } // namespace modfold

@@ -1,0 +1,32 @@
+// What modfold-choose and the four strategy passes share. They use one planner,
+// because the best bounds depend on the strategy.
+
+#ifndef MODFOLD_RING_STRATEGIES_H
+#define MODFOLD_RING_STRATEGIES_H
+
+#include "modfold/Ring/Rewrite.h"
+
+namespace modfold {
+
+/// Why \p S cannot reduce by \p Modulus, or nothing if it can.
+std::optional<llvm::StringRef> obstacle(Strategy S, const llvm::Value *Modulus);
+
+/// Whether the options, and \p Only, let \p Modulus into the ring.
+bool isWanted(const llvm::Value *Modulus, std::optional<Strategy> Only);
+
+/// The draft with the cheapest strategy, or with the one that is forced.
+/// Nothing if division is cheaper.
+std::optional<Plan> cheapestDraft(Region &G, llvm::FunctionAnalysisManager &FAM,
+                                  KernelCosts &Costs);
+
+/// Plans the regions that are labelled for \p Method, or that suit it and have
+/// no label. \p MayPlan is asked about each.
+llvm::PreservedAnalyses planRegions(llvm::Module &M,
+                                    llvm::ModuleAnalysisManager &AM,
+                                    Strategy Method,
+                                    llvm::TrackingStatistic &Planned,
+                                    llvm::function_ref<bool()> MayPlan);
+
+} // namespace modfold
+
+#endif

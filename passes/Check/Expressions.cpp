@@ -1,0 +1,91 @@
+#include "modfold/Check/Expressions.h"
+#include "modfold/IR/Wide.h"
+
+using namespace llvm;
+
+namespace modfold::check {
+
+Expressions::Expressions(const BigInt &Modulus)
+    : Modulus(Modulus),
+      FingerprintModulus(Modulus.isZero() ? BigInt::ones(61) : Modulus) {
+  add({1, 0});
+}
+
+static uint64_t keyOf(const BigInt &Constant, const BigInt &Fingerprint) {
+  return 3 * Constant.lowWord() + Fingerprint.lowWord();
+}
+
+Expressions::Id Expressions::add(Node N) {
+  Similar[keyOf(N.Constant, N.Fingerprint)].push_back(Nodes.size());
+  Nodes.push_back(std::move(N));
+  return Nodes.size() - 1;
+}
+
+Expressions::Id Expressions::unknown() {
+  return add({0, BigInt(int64_t(Random() >> 1)) % FingerprintModulus});
+}
+
+/// Expands the latest node first, for no earlier one can cancel it.
+bool Expressions::isZero(Combination Sum) const {
+  while (!Sum.empty()) {
+    auto Latest = Sum.extract(std::prev(Sum.end()));
+    BigInt Weight = reduce(Latest.mapped());
+    if (Weight.isZero())
+      continue;
+    if (!Nodes[Latest.key()].Sum)
+      return false;
+    for (const auto &[Part, Coefficient] : *Nodes[Latest.key()].Sum)
+      Sum[Part] += Weight * Coefficient;
+  }
+  return true;
+}
+
+Expressions::Id Expressions::linear(Combination Sum) {
+  Node New;
+  for (const auto &[Part, Coefficient] : Sum) {
+    New.Constant += Coefficient * Nodes[Part].Constant;
+    New.Fingerprint += Coefficient * Nodes[Part].Fingerprint;
+  }
+  New.Constant = reduce(New.Constant);
+  New.Fingerprint = New.Fingerprint % FingerprintModulus;
+  auto Equals = [&](Id Other, const BigInt &Times) {
+    Combination Difference = Sum;
+    Difference[Other] -= Times;
+    return isZero(std::move(Difference));
+  };
+  for (Id Other : reverse(Similar[keyOf(New.Constant, New.Fingerprint)]))
+    if (Equals(Other, 1))
+      return Other;
+  if (New.Fingerprint.isZero() && Equals(One, New.Constant))
+    Sum = {{One, New.Constant}};
+  New.Sum = std::move(Sum);
+  return add(std::move(New));
+}
+
+/// Repeated squares of an integer would grow for ever, so a long one counts as
+/// an unknown.
+bool Expressions::isConstant(Id X) const {
+  const std::optional<Combination> &Sum = Nodes[X].Sum;
+  return X == One || (Sum && Sum->size() == 1 && Sum->count(One) &&
+                      Nodes[X].Constant.bits() <= 2 * MaxWideBits);
+}
+
+Expressions::Id Expressions::product(Id A, Id B) {
+  if (isConstant(B))
+    std::swap(A, B);
+  if (isConstant(A))
+    return linear({{B, Nodes[A].Constant}});
+  auto [Entry, IsNew] =
+      Named.try_emplace({nullptr, std::min(A, B), std::max(A, B)});
+  return IsNew ? Entry->second = unknown() : Entry->second;
+}
+
+Expressions::Id Expressions::choice(const void *Condition, Id IfTrue,
+                                    Id IfFalse) {
+  if (IfTrue == IfFalse)
+    return IfTrue;
+  auto [Entry, IsNew] = Named.try_emplace({Condition, IfTrue, IfFalse});
+  return IsNew ? Entry->second = unknown() : Entry->second;
+}
+
+} // namespace modfold::check

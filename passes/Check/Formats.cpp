@@ -1,0 +1,180 @@
+// The verifier of ring IR. Around a loop, it is an induction: a channel's
+// outputs are in a format because all its inputs are.
+
+#include "modfold/Check/Rewrite.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Pass.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace modfold::check {
+
+/// A lane takes a number as it is held, at any scale.
+static constexpr int AnyScale = INT_MIN;
+
+FormatChecker::FormatChecker(const Channels *Flow, const Rewrite *Change)
+    : Flow(Flow), Change(Change) {
+  if (!Change)
+    return;
+  Allowed.insert(Change->New.begin(), Change->New.end());
+  for (Value *V : Change->Old)
+    if (const Channel *C = Flow ? Flow->behind(V) : nullptr;
+        C && !C->isRegister())
+      Allowed.insert(V);
+}
+
+Flaw FormatChecker::check(CallInst &Call) {
+  const RingOp &Op = *ringOp(&Call);
+  RBits = Op.RBits;
+  if (Op.Is == RingOp::Leave &&
+      (Op.Operands[0].Scale || !Op.least().contains(Op.Operands[0])))
+    return "a value leaves the ring without being the least residue";
+  if (Op.Is == RingOp::Enter)
+    return std::nullopt;
+  for (auto [Operand, Wanted] : zip(Call.args(), Op.Operands))
+    Pending.emplace_back(Operand, Wanted);
+  while (!Pending.empty()) {
+    auto [V, Wanted] = std::move(Pending.back());
+    Pending.pop_back();
+    if (Flaw Found = visit(V, std::move(Wanted))) {
+      Pending.clear();
+      return Found;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<int> FormatChecker::scaleOf(const Value *Leader) const {
+  auto Found = Seen.find(Leader);
+  return Found == Seen.end() ? std::nullopt
+                             : std::optional(Found->second[0].Scale);
+}
+
+/// The integers whose words are all within \p Words.
+static Format integersIn(const LimbFormat &Words) {
+  unsigned Bits = 0;
+  for (const Interval &Word : Words.Limbs) {
+    if (Words.Radix != 64 || Bits % 64 || !Word.Min.isZero())
+      break;
+    Bits += (Word.Max + 1).bits() - 1;
+  }
+  return {BigInt::ones(Bits), AnyScale};
+}
+
+static Flaw require(bool Fits) {
+  return Fits ? std::nullopt
+              : Flaw("an operand may pass the bound of its format");
+}
+
+Flaw FormatChecker::visit(Value *V, Format Wanted) {
+  auto Follow = [&](Value *Source, Format Needed) {
+    Pending.emplace_back(Source, std::move(Needed));
+    return std::nullopt;
+  };
+  auto *I = dyn_cast<Instruction>(V);
+  const SmallVector<Interval, 0> &Limbs = Wanted.InLanes.Limbs;
+  if (isa<UndefValue>(V) || (Wanted.Scale == AnyScale && !Allowed.contains(V) &&
+                             Wanted.Max >= BigInt::ones(widthOf(V))))
+    return std::nullopt;
+  if (std::optional<BigInt> Known = constantValue(V)) {
+    if (Limbs.size() == 1 && Limbs[0].Min.isNegative())
+      Known = BigInt::fromSigned(cast<ConstantInt>(V)->getValue());
+    if (Limbs.size() == 1)
+      return require(Limbs[0].contains(Interval::point(*Known)));
+    return require((Limbs.empty() ? Wanted : integersIn(Wanted.InLanes))
+                       .contains({*Known}));
+  }
+  if (auto *Ty = dyn_cast<FixedVectorType>(V->getType());
+      Ty && isa<Constant>(V)) {
+    for (unsigned Lane = 0; Lane < Ty->getNumElements(); ++Lane)
+      Follow(cast<Constant>(V)->getAggregateElement(Lane), Wanted);
+    return std::nullopt;
+  }
+
+  if (Change && Flow && !Allowed.contains(V))
+    return "an operand does not come from its region";
+  if (const RingOp *Op = ringOp(V)) {
+    if (Wanted.Scale != AnyScale && (Op->Result.Scale != Wanted.Scale ||
+                                     (Wanted.Scale && Op->RBits != RBits)))
+      return "an operand is held at another scale than its user expects";
+    return require(Wanted.contains(Op->Is == RingOp::Enter ? Op->Operands[0]
+                                                           : Op->Result));
+  }
+  if (isa<ZExtInst, TruncInst, FreezeInst>(V) && Limbs.empty()) {
+    // A truncation must lose nothing.
+    if (isa<TruncInst>(V))
+      Wanted.Max = std::min(Wanted.Max, BigInt::ones(widthOf(V)));
+    return Follow(I->getOperand(0), Wanted);
+  }
+  if (isa<InsertElementInst>(V)) {
+    Follow(I->getOperand(1), integersIn(Wanted.InLanes));
+    return Follow(I->getOperand(0), Wanted);
+  }
+  if (isGather(V)) {
+    Follow(I->getOperand(0), Wanted);
+    return Follow(I->getOperand(1), Wanted);
+  }
+  if (const RingOp *Op =
+          isa<ExtractElementInst>(V) ? ringOp(I->getOperand(0)) : nullptr)
+    return require(Op->Result.InLanes.Radix == 64 &&
+                   Wanted.contains({Op->Result.InLanes.max()}));
+  if (const Channel *C = Flow ? Flow->behind(V) : nullptr;
+      C || isa<PHINode, SelectInst>(V))
+    return visitChannel(C ? C->leader() : V, Wanted);
+  // Only IR that was written by hand has an integer that did not enter.
+  return require(!Change && !Wanted.Scale);
+}
+
+Flaw FormatChecker::visitChannel(Value *Leader, const Format &Wanted) {
+  for (const Format &Known : Seen[Leader]) {
+    if (Wanted.Scale != Known.Scale && Wanted.Scale != AnyScale &&
+        Known.Scale != AnyScale)
+      return "the users of a value disagree on its scale";
+    if (Wanted.contains(Known) &&
+        (Wanted.Scale == Known.Scale || Wanted.Scale == AnyScale))
+      return std::nullopt;
+  }
+  Seen[Leader].push_back(Wanted);
+  if (isa<PHINode, SelectInst>(Leader)) {
+    for (Value *Input :
+         drop_begin(cast<User>(Leader)->operands(), isa<SelectInst>(Leader)))
+      Pending.emplace_back(Input, Wanted);
+    return std::nullopt;
+  }
+
+  const Channel &C = *Flow->behind(Leader);
+  for (Use *Input : C.Inputs)
+    Pending.emplace_back(Change ? Change->valueOf(*Input) : Input->get(),
+                         Wanted);
+  if (!C.Memory)
+    return std::nullopt;
+  std::vector<BigInt> Table =
+      Change ? Change->Tables.lookup(C.Memory) : std::vector<BigInt>();
+  for (unsigned Index = Table.size(); Index < C.Memory->Initial.size(); ++Index)
+    Table.push_back(initialValue(*C.Memory, Index));
+  return require(all_of(Table, [&](const BigInt &X) {
+    return !X.isNegative() && X.bits() <= widthOf(Leader) &&
+           Wanted.contains({X});
+  }));
+}
+
+bool verifyRingOps(Module &M, ModuleAnalysisManager &AM) {
+  if (!hasRingOps(M))
+    return true;
+  FormatChecker Formats(&AM.getResult<ChannelAnalysis>(M), nullptr);
+  bool IsValid = true;
+  for (Function &F : functionsOf(M))
+    for (Instruction &I : instructions(F))
+      // Without a plan every value is the least residue, whatever is done to
+      // it.
+      if (const RingOp *Op = ringOp(&I); Op && Op->Planned)
+        if (Flaw Found = Formats.check(cast<CallInst>(I))) {
+          lasting<Diagnostics>(M, AM).error(I, "invalid ring IR: " + *Found);
+          IsValid = false;
+        }
+  return IsValid;
+}
+
+} // namespace modfold::check

@@ -1,0 +1,411 @@
+// Works out what each old and each new value means modulo M, and compares them
+// wherever the program will go on with a new one.
+//
+// The outputs of a channel are unknowns that mean the same in both versions.
+// That holds by induction, once its inputs and initial values are shown to.
+
+#include "modfold/Analysis/Reduction.h"
+#include "modfold/Check/Expressions.h"
+#include "modfold/Check/Rewrite.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold::check {
+
+namespace {
+
+using Id = Expressions::Id;
+
+class Validator {
+public:
+  /// Without \p Flow and \p R the old code is planned too, and both versions
+  /// are compared as they are held.
+  Validator(const Rewrite &Change, const Channels *Flow, const Ranges *R)
+      : Change(Change), Flow(Flow), R(R),
+        M(constantValue(Change.Modulus).value_or(0)), E(M),
+        Formats(Flow, &Change), IsOld(Change.Old.begin(), Change.Old.end()),
+        IsNew(Change.New.begin(), Change.New.end()) {}
+  Flaw run();
+
+private:
+  void require(bool Holds, StringRef Otherwise) {
+    if (!Holds && !Found)
+      Found = Otherwise.str();
+  }
+  void requireSame(Id Old, Id New, const Twine &What) {
+    require(Old == New, (What + " is not congruent to the old one").str());
+  }
+  Id unknown(const Value *V, const BigInt &Part = 0);
+  BigInt timesR(const BigInt &X, int Power, unsigned Bits);
+
+  Id meaning(Value *V);
+  Id reading(Value *V, const Interval &Window);
+  Id defineSource(Value *V);
+  Id held(Value *V, int Scale, unsigned Lane = 0);
+  Id sum(CallInst &Call, function_ref<Id(unsigned)> Operand);
+  Id enter(CallInst &Call);
+  Id gather(CallInst &Call, unsigned Lane);
+  void defineHeld(Instruction &I);
+  Id oldInput(Value *V, Value *Leader) {
+    return R ? reading(V, R->windowFor(V, Leader)) : held(V, 0);
+  }
+
+  void checkPhi(const Rewrite::PhiPair &Pair);
+  void checkChannel(const Channel &C);
+  void checkExit(Value *Old, Value *New);
+
+  const Rewrite &Change;
+  const Channels *Flow;
+  const Ranges *R;
+  /// Zero for a run-time modulus.
+  BigInt M;
+  /// That of all the new sums.
+  std::optional<unsigned> RBits;
+  std::map<int, BigInt> PowersOfTwo;
+  Expressions E;
+  FormatChecker Formats;
+  DenseSet<const Value *> IsOld, IsNew;
+  /// By value and lane.
+  DenseMap<std::pair<const Value *, unsigned>, Id> Meanings;
+  std::map<std::pair<const Value *, BigInt>, Id> Unknowns;
+  Flaw Found;
+};
+
+} // namespace
+
+Id Validator::unknown(const Value *V, const BigInt &Part) {
+  auto [Entry, IsFirst] = Unknowns.try_emplace({V, Part});
+  return IsFirst ? Entry->second = E.unknown() : Entry->second;
+}
+
+/// X * 2^(Bits * Power). The R of a looped modulus is not known, so it must
+/// have cancelled.
+BigInt Validator::timesR(const BigInt &X, int Power, unsigned Bits) {
+  if (!Power || X.isZero())
+    return X;
+  int Exponent = Power * int(Bits);
+  if (M.isZero() || M.bits() > MaxUnrolledBits || (Exponent && !M.isOdd())) {
+    require(false, "a factor of R is left over");
+    return X;
+  }
+  auto [Entry, IsFirst] = PowersOfTwo.try_emplace(Exponent);
+  if (IsFirst) {
+    BigInt Factor = BigInt::powerOfTwo(std::abs(Exponent));
+    Entry->second = Exponent > 0 ? Factor % M : *inverseModulo(Factor, M);
+  }
+  return X * Entry->second;
+}
+
+// The old code, where it is plain IR or has no plan.
+
+/// The integer in the range of \p V that has its bits.
+Id Validator::meaning(Value *V) {
+  if (auto Known = Meanings.find({V, 0}); Known != Meanings.end())
+    return Known->second;
+  Interval Range = R->of(V);
+  if (Range.isPoint() || isa<UndefValue>(V))
+    return E.constant(Range.Min);
+  if (stripExtensions(V) == Change.Modulus && !Range.Min.isNegative())
+    return E.constant(0);
+  // The sign of a number near zero says whether its unsigned reading wraps.
+  if (auto *Test = dyn_cast<ICmpInst>(V);
+      Test && Test->getPredicate() == ICmpInst::ICMP_SLT &&
+      match(Test->getOperand(1), m_Zero()) && !R->order(V) &&
+      isWide(Test->getOperand(0)) &&
+      Interval::signedBits(widthOf(Test->getOperand(0)))
+          .contains(R->of(Test->getOperand(0))))
+    return unknown(Test->getOperand(0), 1);
+  return unknown(V);
+}
+
+/// The integer in \p Window that has the bits of \p V.
+Id Validator::reading(Value *V, const Interval &Window) {
+  if (isa<UndefValue>(V))
+    return E.constant(0);
+  unsigned Bits = widthOf(V);
+  Expressions::Combination Sum{{meaning(V), 1}};
+  if (std::optional<BigInt> Offset = offsetBetween(R->of(V), Window, Bits))
+    Sum[E.One] += *Offset;
+  else
+    Sum[unknown(V, 1 - std::min<BigInt>(Window.Min, 0))] +=
+        BigInt::powerOfTwo(Bits);
+  return E.linear(std::move(Sum));
+}
+
+Id Validator::defineSource(Value *V) {
+  auto *I = dyn_cast<Instruction>(V);
+  auto Operand = [&](unsigned Index) {
+    return reading(I->getOperand(Index), windowOf(I->getOperandUse(Index)));
+  };
+  if (auto *Select = dyn_cast<SelectInst>(V)) {
+    Id IfTrue = oldInput(Select->getTrueValue(), V);
+    return E.choice(Select->getCondition(), IfTrue,
+                    oldInput(Select->getFalseValue(), V));
+  }
+  if (Flow->behind(V))
+    return unknown(V);
+  if (const RingOp *Op = ringOp(V); Op && Op->Is != RingOp::Leave)
+    return Op->Is == RingOp::Sum ? sum(*cast<CallInst>(V), Operand)
+                                 : Operand(0);
+  if (modulusOf(V) == Change.Modulus)
+    return Operand(0);
+
+  std::optional<modfold::Polynomial> Definition = R->definition(V);
+  if (!Definition) {
+    require(false, "an old value is not a polynomial of its operands");
+    return E.One;
+  }
+  Expressions::Combination Sum{{E.One, Definition->Constant}};
+  for (const Monomial &Term : Definition->Monomials) {
+    Id Product = E.One;
+    for (Value *Factor : Term.Factors)
+      Product = E.product(Product, meaning(Factor));
+    Sum[Product] += Term.Coefficient;
+  }
+  return E.linear(std::move(Sum));
+}
+
+// Ring values. The format checker has shown that their scales are as their
+// users say, and that no cast changes them.
+
+/// The x of which \p V holds x * R^Scale.
+Id Validator::held(Value *V, int Scale, unsigned Lane) {
+  if (auto Known = Meanings.find({V, Lane}); Known != Meanings.end())
+    return Known->second;
+  if (isa<UndefValue>(V))
+    return E.constant(0);
+  if (std::optional<BigInt> Known = constantValue(V))
+    return E.constant(timesR(*Known, R ? -Scale : 0, RBits.value_or(0)));
+  if (auto *Vector = dyn_cast<Constant>(V);
+      Vector && V->getType()->isVectorTy())
+    return held(Vector->getAggregateElement(Lane), 0);
+  if (isa<CastInst, FreezeInst>(V) && (IsNew.contains(V) || IsOld.contains(V)))
+    return held(cast<Instruction>(V)->getOperand(0), Scale);
+  require(!R, "a new value depends on one that did not enter");
+  return unknown(V, Lane);
+}
+
+Id Validator::sum(CallInst &Call, function_ref<Id(unsigned)> Operand) {
+  const RingOp &Op = *ringOp(&Call);
+  // A product that is not reduced is plain, and must not wrap.
+  BigInt Max;
+  for (const Term &T : Op.Terms) {
+    BigInt Product = T.Coefficient.isNegative() ? Op.Modulus : T.Coefficient;
+    for (unsigned Factor : T.Factors)
+      Product *= Op.Operands[Factor].Max;
+    Max += Product;
+  }
+  bool IsExact = Op.Method == Strategy::Plain && Max < Op.Modulus;
+  require(!Op.Quotient && (IsExact || ringModulus(Call) == Change.Modulus),
+          "a sum has another modulus");
+
+  Expressions::Combination Sum;
+  for (const Term &T : Op.Terms) {
+    Id Product = E.One;
+    int Power = T.TimesR - T.OverR - (R ? Op.Result.Scale : 0);
+    for (unsigned Factor : T.Factors) {
+      Product = E.product(Product, Operand(Factor));
+      Power += R ? Op.Operands[Factor].Scale : 0;
+    }
+    Sum[Product] += timesR(T.Coefficient, Power, Op.RBits);
+  }
+  return E.linear(std::move(Sum));
+}
+
+/// A number that may be negative enters with a constant added.
+Id Validator::enter(CallInst &Call) {
+  const RingOp &Op = *ringOp(&Call);
+  Value *V = Call.getArgOperand(0);
+  BigInt Bias;
+  if (const APInt *Added;
+      IsNew.contains(V) && match(V, m_Add(m_Value(V), m_APInt(Added))))
+    Bias = BigInt::fromUnsigned(*Added);
+  Interval Window{-Bias, BigInt::ones(widthOf(V)) - Bias};
+  require(!IsOld.contains(V) && !Op.Result.Scale &&
+              R->within(V, Window).Max + Bias <= Op.Operands[0].Max,
+          "an integer may pass the bound with which it enters");
+  Expressions::Combination Sum{{reading(V, Window), 1}};
+  Sum[E.One] += Bias;
+  return E.linear(std::move(Sum));
+}
+
+Id Validator::gather(CallInst &Call, unsigned Lane) {
+  unsigned Lanes = cast<FixedVectorType>(Call.getType())->getNumElements();
+  auto Element = [&](unsigned Operand) {
+    return cast<Constant>(Call.getArgOperand(Operand))
+        ->getAggregateElement(Lane)
+        ->getUniqueInteger()
+        .getZExtValue();
+  };
+  auto Pick = [&](uint64_t Index) {
+    return held(Call.getArgOperand(Index / Lanes % 2), 0, Index % Lanes);
+  };
+  Id Picked = Pick(Element(2));
+  unsigned Conditions = 0;
+  for (unsigned I = 3; I + 1 < Call.arg_size(); I += 2)
+    if (Element(I + 1)) {
+      Picked = E.choice(Call.getArgOperand(I),
+                        Pick(Element(2) ^ Element(I + 1)), Picked);
+      require(!Conditions++, "a lane depends on two conditions");
+    }
+  return Picked;
+}
+
+void Validator::defineHeld(Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  const RingOp *Op = ringOp(&I);
+  auto Define = [&](unsigned Lane) -> std::optional<Id> {
+    auto Operand = [&](unsigned Index) {
+      const Format &F = Op->Operands[Index];
+      // The coefficients of lanes are the only signed numbers.
+      if (auto *Signed = dyn_cast<Constant>(I.getOperand(Index));
+          Signed && Op->Lanes && F.InLanes.Limbs[0].Min.isNegative())
+        return E.constant(BigInt::fromSigned(
+            Signed->getAggregateElement(Lane)->getUniqueInteger()));
+      return held(I.getOperand(Index), F.Scale, Lane);
+    };
+    auto Index = [&] {
+      return cast<ConstantInt>(I.getOperand(I.getNumOperands() - 1))
+          ->getZExtValue();
+    };
+    if (Op)
+      return Op->Is == RingOp::Sum          ? sum(*Call, Operand)
+             : Op->Is == RingOp::Enter && R ? enter(*Call)
+                                            : Operand(0);
+    if (isGather(&I))
+      return gather(*Call, Lane);
+    if (isa<InsertElementInst>(I))
+      return Index() == Lane ? held(I.getOperand(1), 0)
+                             : held(I.getOperand(0), 0, Lane);
+    if (isa<ExtractElementInst>(I))
+      return held(I.getOperand(0), 0, Index());
+    std::optional<int> Scale = R ? Formats.scaleOf(&I) : 0;
+    if (!isa<SelectInst>(I) || !Scale)
+      return std::nullopt;
+    Id IfTrue = held(I.getOperand(1), *Scale);
+    return E.choice(I.getOperand(0), IfTrue, held(I.getOperand(2), *Scale));
+  };
+  auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+  for (unsigned Lane = 0; Lane < (Vector ? Vector->getNumElements() : 1);
+       ++Lane)
+    if (std::optional<Id> Meaning = Define(Lane))
+      Meanings[{&I, Lane}] = *Meaning;
+}
+
+// What must be shown.
+
+void Validator::checkPhi(const Rewrite::PhiPair &Pair) {
+  std::optional<int> Scale = Formats.scaleOf(Pair.New);
+  if (!Scale)
+    return;
+  require(Pair.New->getParent() == Pair.Old->getParent(), "a phi has moved");
+  for (auto [From, Input] :
+       zip(Pair.New->blocks(), Pair.New->incoming_values()))
+    if (!Found)
+      requireSame(oldInput(Pair.Old->getIncomingValueForBlock(From), Pair.Old),
+                  held(Input, *Scale, Pair.Lane), "the input of a phi");
+}
+
+void Validator::checkChannel(const Channel &C) {
+  // Whatever reads the channel must know its new format.
+  for (Value *Output : C.Outputs)
+    require(IsOld.contains(Output) &&
+                all_of(Output->uses(),
+                       [&](Use &U) {
+                         User *Reader = U.getUser();
+                         return Change.Uses.count(&U) ||
+                                IsNew.contains(Reader) ||
+                                (IsOld.contains(Reader) &&
+                                 (!isa<CallBase>(Reader) || ringOp(Reader)));
+                       }),
+            "old code still reads a channel");
+  std::optional<int> Scale = Formats.scaleOf(C.leader());
+  if (!Scale)
+    return;
+  for (Use *Input : C.Inputs)
+    requireSame(oldInput(*Input, C.leader()),
+                held(Change.valueOf(*Input), *Scale),
+                "a value that is stored or passed");
+  if (!C.Memory)
+    return;
+  std::vector<BigInt> Table = Change.Tables.lookup(C.Memory);
+  for (unsigned Index = 0; Index < C.Memory->Initial.size(); ++Index) {
+    Constant *Old = constantOf(C.Memory->Ty, initialValue(*C.Memory, Index));
+    Constant *New =
+        Index < Table.size() ? constantOf(C.Memory->Ty, Table[Index]) : Old;
+    requireSame(oldInput(Old, C.leader()), held(New, *Scale),
+                "an entry of a table");
+  }
+}
+
+/// Two congruent least residues are equal.
+void Validator::checkExit(Value *Old, Value *New) {
+  Value *Source = New;
+  while (isa<ZExtInst, TruncInst>(Source))
+    Source = cast<Instruction>(Source)->getOperand(0);
+  const RingOp *Op = ringOp(Source);
+  if (R) {
+    require(Op && Op->Is == RingOp::Leave &&
+                ringModulus(*cast<CallInst>(Source)) == Change.Modulus,
+            "a result does not leave the ring");
+    require(M.isZero() ? R->modulusAbove(Old) == Change.Modulus
+                       : Interval{0, M - 1}.contains(R->of(Old)),
+            "an old result may not be the least residue");
+  } else {
+    // The old sum promised no more than its limit.
+    const RingOp *Replaced = ringOp(Old);
+    require(Op && Replaced && Op->Result.Scale == Replaced->Result.Scale &&
+                Op->Result.Max <= std::max(Replaced->Result.Max, M - 1),
+            "a result changes its format");
+  }
+  requireSame(R ? meaning(Old) : held(Old, 0), held(New, 0), "a result");
+}
+
+Flaw Validator::run() {
+  for (Instruction *I : Change.New)
+    if (const RingOp *Op = ringOp(I)) {
+      if (Flaw Unfit = Formats.check(*cast<CallInst>(I)))
+        return Unfit;
+      if (R && Op->Is == RingOp::Sum)
+        require(std::exchange(RBits, Op->RBits).value_or(Op->RBits) ==
+                    Op->RBits,
+                "the sums disagree on R");
+    }
+
+  for (Value *V : Change.Old)
+    if (R)
+      Meanings.try_emplace({V, 0}, defineSource(V));
+    else
+      defineHeld(*cast<Instruction>(V));
+  for (const Rewrite::PhiPair &Pair : Change.Phis)
+    Meanings[{Pair.New, Pair.Lane}] = unknown(Pair.Old);
+  for (Instruction *I : Change.New)
+    defineHeld(*I);
+
+  for (const Rewrite::PhiPair &Pair : Change.Phis)
+    checkPhi(Pair);
+  for (Value *V : Change.Old)
+    if (const Channel *C = Flow ? Flow->behind(V) : nullptr;
+        C && !C->isRegister() && V == C->leader())
+      checkChannel(*C);
+    else if (C && !C->isRegister())
+      require(IsOld.contains(C->leader()), "old code still reads a channel");
+  for (auto [U, New] : Change.Uses)
+    if (const Channel *Into = Flow ? Flow->fedBy(*U) : nullptr;
+        !Into || !IsOld.contains(Into->leader()))
+      checkExit(*U, New);
+  return Found;
+}
+
+Flaw validate(const Rewrite &Change, const Channels &Flow, const Ranges &R) {
+  return Validator(Change, &Flow, &R).run();
+}
+
+Flaw validateLanes(const Rewrite &Change) {
+  return Validator(Change, nullptr, nullptr).run();
+}
+
+} // namespace modfold::check

@@ -1,0 +1,44 @@
+#include "modfold/Prepare/Passes.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/Prepare/Annotations.h"
+#include "modfold/Prepare/Calls/Features.h"
+#include "modfold/Prepare/Calls/Pairs.h"
+#include "modfold/Prepare/Capture.h"
+#include "modfold/Prepare/Idioms/Bytes.h"
+#include "modfold/Prepare/Prepare.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
+  assignModes(M, Report);
+  joinPairs(M);
+  inheritFeatures(M);
+  requestInlining(M);
+  for (Function &F : functionsOf(M)) {
+    flattenBranches(F, Report);
+    capture(F);
+  }
+  return PreservedAnalyses::none();
+}
+
+PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
+  release(M);
+  specializeCalls(M, freshAnalyses(M, AM));
+  FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
+  for (Function &F : functionsOf(M)) {
+    passByReference(F);
+    combineByteAccesses(F, FAM);
+  }
+  prepare(M, AM);
+  // These two need to know which moduli are constants.
+  bool Inlined = inlineModularHelpers(M, freshAnalyses(M, AM), Report);
+  if (useRangeChecks(M) || Inlined)
+    prepare(M, AM);
+  return PreservedAnalyses::none();
+}
+
+} // namespace modfold

@@ -1,0 +1,74 @@
+#include "modfold/Ring/Strategies.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+std::optional<StringRef> obstacle(Strategy S, const Value *Modulus) {
+  std::optional<BigInt> Known = constantValue(Modulus);
+  if (Known && Known->bits() <= MaxUnrolledBits)
+    return obstacle(S, *Known);
+  if (S == Strategy::Montgomery)
+    return std::nullopt;
+  return Known ? "only montgomery has loops for a modulus this long"
+               : "it is not a constant";
+}
+
+bool isWanted(const Value *Modulus, std::optional<Strategy> Only) {
+  // A limit on folds asks for these remainders to stay.
+  if (options().MaxFolds && !obstacle(Strategy::Crandall, Modulus))
+    return false;
+  return !Only || !obstacle(*Only, Modulus);
+}
+
+static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
+                                         FunctionAnalysisManager &FAM,
+                                         KernelCosts &Costs) {
+  findAccumulators(G, FAM);
+  std::optional<Plan> Best;
+  for (Strategy Method : Methods)
+    if (!obstacle(Method, G.Modulus))
+      if (Plan Draft = draftPlan(G, Method, Costs);
+          !Best || Draft.Cost < Best->Cost)
+        Best = std::move(Draft);
+  if (Best && !G.kernelModulus() && leaveUnplanned(G).Cost <= Best->Cost)
+    return std::nullopt;
+  return Best;
+}
+
+std::optional<Plan> cheapestDraft(Region &G, FunctionAnalysisManager &FAM,
+                                  KernelCosts &Costs) {
+  std::optional<Strategy> Forced = options().ForcedStrategy;
+  if (Forced && !obstacle(*Forced, G.Modulus))
+    return cheapestAmong(*Forced, G, FAM, Costs);
+  return cheapestAmong({Strategy::Crandall, Strategy::Solinas,
+                        Strategy::Montgomery, Strategy::Barrett},
+                       G, FAM, Costs);
+}
+
+PreservedAnalyses planRegions(Module &M, ModuleAnalysisManager &AM,
+                              Strategy Method, TrackingStatistic &Planned,
+                              function_ref<bool()> MayPlan) {
+  if (!hasRingOps(M, [&](const RingOp &Op) {
+        return !Op.Planned && Op.Method.value_or(Method) == Method &&
+               (Op.LoopedBits ? Method == Strategy::Montgomery
+                              : !obstacle(Method, Op.Modulus));
+      }))
+    return PreservedAnalyses::all();
+
+  KernelCosts &Costs = lasting<KernelCosts>(M, AM);
+  return rewriteRegions(M, AM, findReductions(M, AM, Reach::Ring), Planned,
+                        [&](Region &G) -> std::optional<Plan> {
+                          if (G.Label.value_or(Method) != Method)
+                            return std::nullopt;
+                          std::optional<Plan> Draft = cheapestAmong(
+                              Method, G, functionAnalyses(M, AM), Costs);
+                          if (!Draft || !MayPlan())
+                            return std::nullopt;
+                          return refinePlan(G, std::move(*Draft), Costs);
+                        });
+}
+
+} // namespace modfold

@@ -1,0 +1,197 @@
+// Shows that the check of x86 assembly can fail. Each mutant of the text runs
+// on numbers, and the symbolic executor must reject it if any result is wrong.
+
+#include "modfold/Check/Check.h"
+#include "modfold/Kernel/BuildRecipe.h"
+#include "modfold/Target/X86Assembly.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+#include <gtest/gtest.h>
+#include <map>
+#include <random>
+
+using namespace llvm;
+using namespace modfold;
+using namespace modfold::word;
+
+namespace {
+
+/// The instructions that the plugin writes, as Intel's manual describes them.
+class Processor {
+public:
+  Processor(const Assembly &Block, uint64_t Seed) : Block(Block), Junk(Seed) {}
+
+  uint64_t &reg(unsigned Number) { return at("${" + utostr(Number) + ":q}"); }
+  uint64_t &slot(unsigned Number) {
+    return at(itostr(8 * (int(Number) - Assembly::FrameBias)) + "($" +
+              utostr(Block.NumRegisters) + ")");
+  }
+  void run() {
+    for (StringRef Line : split(Block.Text, "\n\t"))
+      execute(Line.split(' ').first,
+              to_vector(split(Line.split(' ').second, ", ")));
+  }
+
+private:
+  using Double = __uint128_t;
+
+  uint64_t &at(std::string Name) {
+    if (Name.back() == '}')
+      Name.end()[-2] = 'q';
+    return Places.try_emplace(Name, Junk()).first->second;
+  }
+  uint64_t read(StringRef Operand) {
+    int64_t Number;
+    if (Operand.starts_with("$$") && to_integer(Operand.substr(2), Number))
+      return Number;
+    if (Operand.starts_with("$") && to_integer(Operand.substr(1), Number))
+      return Block.Constants[Number - Block.NumRegisters - 1];
+    return at(Operand.str());
+  }
+  void execute(StringRef Name, ArrayRef<StringRef> Operands);
+
+  const Assembly &Block;
+  std::mt19937_64 Junk;
+  std::map<std::string, uint64_t> Places;
+  bool CF = Junk() & 1, OF = Junk() & 1;
+};
+
+void Processor::execute(StringRef Name, ArrayRef<StringRef> Operands) {
+  uint64_t From = read(Operands.front()), &To = at(Operands.back().str());
+  uint64_t Middle = Operands.size() == 3 ? read(Operands[1]) : 0;
+  auto Chain = [&](Double Total, bool &Flag) {
+    To = Total;
+    Flag = Total >> 64 & 1;
+  };
+  bool Before[] = {CF, OF};
+  if (Name.starts_with("sh") || Name.starts_with("bt") || Name == "imulq" ||
+      is_contained({"addq", "adcq", "subq", "sbbq"}, Name))
+    CF = Junk() & 1, OF = Junk() & 1;
+  if (is_contained({"testl", "xorl", "andl"}, Name))
+    CF = OF = false;
+
+  if (Name == "mulxq") {
+    Double Product = Double(reg(0)) * From;
+    at(Operands[1].str()) = Product;
+    To = Product >> 64;
+  } else if (Name == "addq" || Name == "adcq" || Name == "adcxq") {
+    Chain(Double(To) + From + (Name != "addq" && Before[0]), CF);
+  } else if (Name == "adoxq") {
+    Chain(Double(To) + From + Before[1], OF);
+  } else if (Name == "subq" || Name == "sbbq") {
+    Chain(Double(To) - From - (Name == "sbbq" && Before[0]), CF);
+  } else if (Name == "btl") {
+    CF = To >> From & 1;
+  } else if (Name != "testl") {
+    unsigned By = From % 64;
+    To =
+        std::map<StringRef, uint64_t>{
+            {"movq", From},
+            {"movl", uint32_t(From)},
+            {"xorl", uint32_t(To ^ From)},
+            {"andl", uint32_t(To & From)},
+            {"imulq", To * From},
+            {"btrq", To & ~(uint64_t(1) << By)},
+            {"shlq", To << By},
+            {"shrq", To >> By},
+            {"shldq", (Double(To) << 64 | Middle) << By >> 64},
+            {"shrdq", (Double(Middle) << 64 | To) >> By},
+            {"setc", To >> 8 << 8 | CF},
+            {"seto", To >> 8 << 8 | OF},
+            {"cmovcq", CF ? From : To},
+            {"cmovncq", CF ? To : From}}
+            .at(Name);
+  }
+}
+
+/// Words of all ones or all zeros, where carries go wrong, or random ones.
+BigInt edgeOperand(const BigInt &Max, std::mt19937_64 &Random) {
+  BigInt X;
+  for (unsigned Bits = 0; Bits < Max.bits(); Bits += 64) {
+    uint64_t Choices[] = {0, UINT64_MAX, UINT64_MAX, Random(), Random()};
+    X = (X << 64) + BigInt::fromUnsigned(APInt(64, Choices[Random() % 5]));
+  }
+  return std::min(X.low(Max.bits()), Max);
+}
+
+bool isRight(const KernelSpec &Spec, const Program &P, const Assembly &Block) {
+  std::mt19937_64 Random(1);
+  for (unsigned Trial = 0; Trial < 40; ++Trial) {
+    SmallVector<BigInt> Operands;
+    for (const BigInt &Max : Spec.OperandMax)
+      Operands.push_back(edgeOperand(Max, Random));
+    std::vector<uint64_t> Words = P.trace(Operands);
+    Processor CPU(Block, Random());
+    for (auto [W, Number] : Block.RegistersIn)
+      CPU.reg(Number) = Words[W];
+    for (auto [W, Number] : Block.SlotsIn)
+      CPU.slot(Number) = Words[W];
+    CPU.run();
+    for (auto [W, Number] : Block.RegistersOut)
+      if (CPU.reg(Number) != Words[W])
+        return false;
+    for (auto [W, Number] : Block.SlotsOut)
+      if (CPU.slot(Number) != Words[W])
+        return false;
+  }
+  return true;
+}
+
+struct Edit {
+  const char *Kind, *From, *To;
+};
+constexpr Edit Edits[] = {
+    {"adox for adcx", "^adcxq", "adoxq"},
+    {"adcx for adox", "^adoxq", "adcxq"},
+    {"a dropped carry", "^adcx?q", "addq"},
+    {"a dropped borrow", "^sbbq", "subq"},
+    {"the opposite condition", "^cmovcq", "cmovncq"},
+    {"a dropped instruction", ".*", "movq ${0:q}, ${0:q}"},
+    {"swapped registers", R"((\$\{[0-9]+:q\}), (\$\{[0-9]+:q\})$)",
+     R"(\2, \1)"},
+    {"another register", R"(\$\{[0-9]+:)", "${1:"},
+    {"another slot", R"(-?[0-9]+\()", "-128("},
+};
+
+TEST(AssemblyCheck, RejectsEveryWrongMutant) {
+  auto Two = BigInt::powerOfTwo;
+  BigInt P25519 = Two(255) - 19, Dense = Two(381) / 7 * 4 + 1,
+         Full = Two(256) - 1;
+  const KernelSpec Specs[] = {
+      {Strategy::Crandall, P25519, 0, {Full, Full}, {{1, {0, 1}}}, Full},
+      {Strategy::Crandall, P25519, 0, {Full}, {{1, {0, 0}}}, P25519 - 1},
+      {Strategy::Montgomery,
+       Dense,
+       384,
+       {Dense, Dense},
+       {{1, {0, 1}, true}},
+       Dense - 1}};
+
+  std::map<StringRef, unsigned> Wrong;
+  for (const KernelSpec &Spec : Specs) {
+    Program P = Pricing(64).represent(buildRecipe(Spec, 64));
+    const Assembly Sound = x86::writeAssembly(P);
+    ASSERT_EQ(check::checkAssembly(P, Sound), std::nullopt);
+    ASSERT_TRUE(isRight(Spec, P, Sound));
+
+    SmallVector<std::string> Lines(split(Sound.Text, "\n\t"));
+    for (std::string &Line : Lines)
+      for (auto [Kind, From, To] : Edits) {
+        std::string Old = std::exchange(Line, Regex(From).sub(To, Line));
+        Assembly Mutant = Sound;
+        Mutant.Text = join(Lines, "\n\t");
+        if (Line != Old && !isRight(Spec, P, Mutant)) {
+          ++Wrong[Kind];
+          EXPECT_TRUE(check::checkAssembly(P, Mutant))
+              << Old << " became " << Line;
+        }
+        Line = Old;
+      }
+  }
+  for (const Edit &Each : Edits) {
+    EXPECT_GT(Wrong[Each.Kind], 0U) << Each.Kind;
+    std::printf("%-26s %6u wrong\n", Each.Kind, Wrong[Each.Kind]);
+  }
+}
+
+} // namespace
