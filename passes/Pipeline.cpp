@@ -194,6 +194,11 @@ bool addNamedPass(StringRef Name, ModulePassManager &PM) {
          addUtilityPass<ReductionAnalysis>(Name, PM);
 }
 
+void registerNames(PassInstrumentationCallbacks &Callbacks) {
+  for (StringRef Name : make_first_range(NamedPasses))
+    Callbacks.addClassToPassName(Name, Name);
+}
+
 void registerAnalyses(ModuleAnalysisManager &AM) {
   AM.registerPass([] { return ChannelAnalysis(); });
   AM.registerPass([] { return RangeAnalysis(); });

@@ -128,6 +128,9 @@ bool parse(StringRef Name, Manager &PM) {
 
 void registerCallbacks(PassBuilder &PB) {
   PB.registerAnalysisRegistrationCallback(registerAnalyses);
+  if (PassInstrumentationCallbacks *Callbacks =
+          PB.getPassInstrumentationCallbacks())
+    registerNames(*Callbacks);
   PB.registerPipelineParsingCallback(
       [&PB](StringRef Name, ModulePassManager &PM,
             ArrayRef<PassBuilder::PipelineElement>) {

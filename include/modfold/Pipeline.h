@@ -3,6 +3,7 @@
 #ifndef MODFOLD_PIPELINE_H
 #define MODFOLD_PIPELINE_H
 
+#include "llvm/IR/PassInstrumentation.h"
 #include "llvm/IR/PassManager.h"
 
 namespace modfold {
@@ -15,6 +16,9 @@ void runLatePasses(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 bool addNamedPass(llvm::StringRef Name, llvm::ModulePassManager &PM);
 
 void registerAnalyses(llvm::ModuleAnalysisManager &AM);
+
+/// Lets -print-after and its like name the passes within a pipeline.
+void registerNames(llvm::PassInstrumentationCallbacks &Callbacks);
 
 } // namespace modfold
 

@@ -253,21 +253,33 @@ SmallVector<Value *> Reductions::adoptRarelyRead() {
 }
 
 void Reductions::spreadResidues(SmallVector<Value *> Work) {
-  while (!Work.empty()) {
+  auto Ask = [&](Value *Leader, Value *Modulus) {
+    State &S = States[Leader];
+    // A second modulus is left for spreadExactness to find.
+    if (S.Asked.Is != Demand::UNDEF)
+      return;
+    S.Asked = Demand::reduced(Modulus);
+    if (!modulusOf(Leader) && canPass(Leader, Modulus)) {
+      S.Residue = Modulus;
+      Work.push_back(Leader);
+    }
+  };
+  // The modulus that a value comes from has the first claim on it.
+  SmallVector<std::pair<Value *, Value *>> Later;
+  while (!Work.empty() || !Later.empty()) {
+    if (Work.empty()) {
+      std::apply(Ask, Later.pop_back_val());
+      continue;
+    }
     Value *User = Work.pop_back_val(), *Modulus = States[User].Residue;
     for (Use *Source : sources(User)) {
       if (isa<Constant>(*Source) || stripExtensions(*Source) == Modulus)
         continue;
       Value *Leader = Flow.leader(*Source);
-      State &S = States[Leader];
-      // A second modulus is left for spreadExactness to find.
-      if (S.Asked.Is != Demand::UNDEF)
-        continue;
-      S.Asked = Demand::reduced(Modulus);
-      if (!modulusOf(Leader) && canPass(Leader, Modulus)) {
-        S.Residue = Modulus;
-        Work.push_back(Leader);
-      }
+      if (Value *Origin = States[Leader].Origin; Origin && Origin != Modulus)
+        Later.emplace_back(Leader, Modulus);
+      else
+        Ask(Leader, Modulus);
     }
   }
 }

@@ -1,8 +1,9 @@
 #include "modfold/Analysis/Storage.h"
-#include "modfold/IR/Options.h"
-
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Options.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -77,7 +78,8 @@ struct PointerClass {
 
 class StorageFinder {
 public:
-  explicit StorageFinder(Module &M) : M(M), DL(M.getDataLayout()) {}
+  explicit StorageFinder(Module &M)
+      : M(M), DL(M.getDataLayout()), Library(Triple(M.getTargetTriple())) {}
   PrivateMemory run();
 
 private:
@@ -86,6 +88,7 @@ private:
     int64_t Offset;
   };
 
+  void addAllocation(CallBase &Call, PointerClass &Class);
   unsigned node(Value *Pointer);
   unsigned root(unsigned Node);
   Place place(Value *Pointer);
@@ -99,11 +102,14 @@ private:
 
   Module &M;
   const DataLayout &DL;
+  TargetLibraryInfoImpl Library;
   DenseMap<Value *, unsigned> Nodes;
   std::deque<PointerClass> Classes;
   DenseSet<const Function *> Private;
   SmallVector<Instruction *> Accesses;
   SmallVector<MemIntrinsic *> Blocks;
+  /// Pointers that are subtracted, as std::vector does to find its size.
+  SmallVector<std::pair<Value *, Value *>> Distances;
 };
 
 } // namespace
@@ -114,8 +120,31 @@ static bool isOnlyUsedByCode(const Value *V) {
   });
 }
 
+/// A number that divides \p Index, which LLVM may have scaled to bytes.
+static int64_t knownFactor(Value *Index) {
+  const APInt *C;
+  if (match(Index, m_Shl(m_Value(), m_APInt(C))) && C->ult(MaxOffsetBits))
+    return int64_t(1) << C->getZExtValue();
+  if (match(Index, m_NSWMul(m_Value(), m_APInt(C))) && C->isIntN(MaxOffsetBits))
+    return C->getSExtValue();
+  return 1;
+}
+
+/// A block of unknown length counts as a row of blocks of this length.
 static int64_t lengthOf(const MemIntrinsic &Block) {
-  return cast<ConstantInt>(Block.getLength())->getSExtValue();
+  auto *Known = dyn_cast<ConstantInt>(Block.getLength());
+  return Known ? Known->getSExtValue() : knownFactor(Block.getLength());
+}
+
+/// Fresh memory is like the stack's if LLVM could remove its allocation.
+void StorageFinder::addAllocation(CallBase &Call, PointerClass &Class) {
+  TargetLibraryInfo Known(Library, Call.getFunction());
+  Constant *Byte = isRemovableAlloc(&Call, &Known)
+                       ? getInitialValueOfAllocation(
+                             &Call, &Known, Type::getInt8Ty(M.getContext()))
+                       : nullptr;
+  Class.Escapes = !Byte;
+  Class.Cleared = Byte && Byte->isNullValue();
 }
 
 unsigned StorageFinder::node(Value *Pointer) {
@@ -132,6 +161,8 @@ unsigned StorageFinder::node(Value *Pointer) {
                     !isOnlyUsedByCode(Global);
   else if (auto *Parameter = dyn_cast<Argument>(Pointer))
     Class.Escapes = !Private.contains(Parameter->getParent());
+  else if (auto *Call = dyn_cast<CallBase>(Pointer))
+    addAllocation(*Call, Class);
   else
     Class.Escapes = !isa<AllocaInst, GEPOperator, PHINode, SelectInst>(Pointer);
   if (isa<GEPOperator>(Pointer) && isa<Constant>(Pointer))
@@ -165,17 +196,8 @@ void StorageFinder::unify(Value *A, Value *B, int64_t AMinusB) {
   Merged.Class.Offset = Gap;
   Kept.Class.Stride = std::gcd(Kept.Class.Stride, Merged.Class.Stride);
   Kept.Class.Escapes |= Merged.Class.Escapes;
+  Kept.Class.Cleared |= Merged.Class.Cleared;
   Kept.Class.Local &= Merged.Class.Local;
-}
-
-/// A number that divides \p Index, which LLVM may have scaled to bytes.
-static int64_t knownFactor(Value *Index) {
-  const APInt *C;
-  if (match(Index, m_Shl(m_Value(), m_APInt(C))) && C->ult(MaxOffsetBits))
-    return int64_t(1) << C->getZExtValue();
-  if (match(Index, m_NSWMul(m_Value(), m_APInt(C))) && C->isIntN(MaxOffsetBits))
-    return C->getSExtValue();
-  return 1;
 }
 
 void StorageFinder::unifyWithBase(GEPOperator &GEP) {
@@ -215,17 +237,27 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
     return true;
   }
   if (isa<PHINode, SelectInst>(I)) {
-    unify(I, Pointer);
+    if (!isa<ConstantPointerNull>(Pointer) ||
+        NullPointerIsDefined(I->getFunction(),
+                             I->getType()->getPointerAddressSpace()))
+      unify(I, Pointer);
     return true;
   }
+  if (isa<PtrToIntInst>(I))
+    return all_of(I->users(), [&](User *Distance) {
+      auto &[A, B] = Distances.emplace_back(Pointer, Pointer);
+      return match(Distance,
+                   m_Sub(m_PtrToInt(m_Value(A)), m_PtrToInt(m_Value(B))));
+    });
   if (auto *Block = dyn_cast<MemIntrinsic>(I)) {
     auto *Length = dyn_cast<ConstantInt>(Block->getLength());
-    if (!Length || !Length->getValue().isIntN(MaxOffsetBits) ||
-        Block->isVolatile() ||
-        !(isa<MemTransferInst>(I) ||
-          (isa<MemSetInst>(I) && match(I->getOperand(1), m_Zero())))) {
+    bool Clears = isa<MemSetInst>(I) && match(I->getOperand(1), m_Zero());
+    if (Block->isVolatile() ||
+        !(Clears || (Length && isa<MemTransferInst>(I))) ||
+        (Length && !Length->getValue().isIntN(MaxOffsetBits)))
       return false;
-    }
+    if (PointerClass &Class = place(Pointer).Class; !Length)
+      Class.Stride = std::gcd(Class.Stride, lengthOf(*Block));
     if (Pointer.getOperandNo() == 0)
       Blocks.push_back(Block);
     return true;
@@ -235,6 +267,13 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
       Private.contains(Call->getCalledFunction())) {
     unify(Call->getCalledFunction()->getArg(Pointer.getOperandNo()), Pointer);
     return true;
+  }
+  if (Call && Call->isArgOperand(&Pointer) && !Pointer.getOperandNo()) {
+    // A replaced operator delete may read what it is given, unless the call is
+    // one that the compiler may leave out.
+    TargetLibraryInfo Known(Library, Call->getFunction());
+    if (getFreedOperand(Call, &Known) == Pointer && Call->getType()->isVoidTy())
+      return true;
   }
   return isa<ICmpInst>(I) || I->isLifetimeStartOrEnd();
 }
@@ -329,6 +368,11 @@ PrivateMemory StorageFinder::run() {
         if (U->getType()->isPointerTy() && (IsOff || !isUnderstood(U)))
           place(U).Class.Escapes = true;
   }
+
+  // The distance between two classes would lead from one into the other.
+  for (auto [A, B] : Distances)
+    if (&place(A).Class != &place(B).Class)
+      place(A).Class.Escapes = place(B).Class.Escapes = true;
 
   SmallVector<MemTransferInst *> Boundaries;
   for (MemIntrinsic *Block : Blocks)

@@ -351,8 +351,9 @@ void Validator::checkExit(Value *Old, Value *New) {
     require(Op && Op->Is == RingOp::Leave &&
                 ringModulus(*cast<CallInst>(Source)) == Change.Modulus,
             "a result does not leave the ring");
-    require(M.isZero() ? R->modulusAbove(Old) == Change.Modulus
-                       : Interval{0, M - 1}.contains(R->of(Old)),
+    Value *Leader = Flow->leader(Old);
+    require(M.isZero() ? R->modulusAbove(Leader) == Change.Modulus
+                       : Interval{0, M - 1}.contains(R->of(Leader)),
             "an old result may not be the least residue");
   } else {
     // The old sum promised no more than its limit.

@@ -7,8 +7,10 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -92,6 +94,27 @@ static void hide(Instruction &I, ArrayRef<Value *> Operands) {
   replace(I, Call);
 }
 
+/// LLVM would find the remainder in x - x / P * P, if it could see the
+/// quotient.
+static bool spellRemainder(Instruction &I) {
+  Value *X = nullptr, *Divisor = nullptr;
+  Instruction *Quotient;
+  if (!match(&I,
+             m_Sub(m_Value(X), m_c_Mul(m_CombineAnd(m_Instruction(Quotient),
+                                                    m_IDiv(m_Deferred(X),
+                                                           m_Value(Divisor))),
+                                       m_Deferred(Divisor)))))
+    return false;
+  Instruction *Remainder = IRBuilder<>(&I).Insert(BinaryOperator::Create(
+      Quotient->getOpcode() == Instruction::UDiv ? Instruction::URem
+                                                 : Instruction::SRem,
+      X, Divisor));
+  if (isPublic(*Quotient))
+    markPublic(*Remainder);
+  replace(I, Remainder);
+  return true;
+}
+
 /// Without secrets, LLVM does best with a select or a mask of two words.
 static bool shouldHide(const Instruction &I) {
   return is_contained(HiddenOpcodes, I.getOpcode()) &&
@@ -113,6 +136,8 @@ static void reveal(CallInst &Call, unsigned Opcode) {
 
 bool capture(Function &F) {
   bool Changed = false;
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    Changed |= isWide(&I) && spellRemainder(I);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (!isWide(&I))
       continue;

@@ -118,6 +118,7 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
       return Remainder;
     if (!isWide(&I))
       return nullptr;
+
     return I.isIntDivRem() ? simplifyDivision(I, R) : Selects.simplify(I);
   };
 
@@ -154,6 +155,7 @@ void prepare(Module &M, ModuleAnalysisManager &AM) {
       continue;
     Functions.push_back(&F);
     tidyControlFlow(F, FAM, Report);
+    raiseModuli(F, FAM.getResult<AAManager>(F));
     spellCarries(F);
     removeDeadValues(F);
   }

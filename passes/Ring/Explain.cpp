@@ -1,5 +1,3 @@
-
-
 #include "modfold/Ring/Explain.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -35,13 +33,31 @@ static Instruction *finalUser(Instruction *StandIn) {
   return User;
 }
 
+/// The call for which \p User stores an argument, or else \p User.
+static const Instruction *throughArgument(const Instruction *User) {
+  if (const auto *Store = dyn_cast<StoreInst>(User);
+      Store && isa<AllocaInst>(Store->getPointerOperand()))
+    for (const Use &U : Store->getPointerOperand()->uses())
+      if (const auto *Call = dyn_cast<CallBase>(U.getUser());
+          Call && Call->isArgOperand(&U) && !isa<IntrinsicInst>(Call))
+        return Call;
+  return User;
+}
+
 static StringRef exactUse(const Instruction *User) {
+  User = throughArgument(User);
+  if (const auto *Call = dyn_cast<CallBase>(User);
+      Call && Call->getCalledFunction() && !isa<IntrinsicInst>(Call) &&
+      Call->getCalledFunction()->isDeclaration())
+    return "it passes to a function in another file; define that function in "
+           "this file, or compile with -flto and link with -flto -fuse-ld=lld "
+           "-Wl,--load-pass-plugin=libModFold.so";
   if (isa<StoreInst>(User))
     return "it is stored where other code may read it, or read as another "
            "type; work in a local variable and store it at the end";
   if (isa<CallBase, ReturnInst>(User))
-    return "it passes to or from a function that other code may call; make "
-           "the function static, or define it in this file";
+    return "it passes to or from a function that other code may call; make the "
+           "function static";
   if (isa<ICmpInst>(User))
     return "it is compared; compare outside the loop if you can";
   if (isa<PHINode, SelectInst>(User))

@@ -36,9 +36,17 @@ PreservedAnalyses IncompleteReductionPass::run(Module &M,
           return std::nullopt;
         explainWraps(G, AM.getResult<RangeAnalysis>(M), Report);
         explainExits(G, functionAnalyses(M, AM), Report);
+        double Before = costOfDividing(G);
         inlineSums(G, /*AcrossRemainders=*/false);
         G.Lazy = true;
-        return leaveUnplanned(G);
+        Plan Opened = leaveUnplanned(G);
+        // With a looped modulus each integer that enters is reduced, which may
+        // cost more in a channel than the channel saves.
+        if (!G.kernelModulus() && Opened.Cost > Before &&
+            draftPlan(G, Strategy::Montgomery, lasting<KernelCosts>(M, AM))
+                    .Cost > Before)
+          return std::nullopt;
+        return Opened;
       });
 }
 

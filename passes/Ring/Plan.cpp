@@ -40,9 +40,18 @@ const KernelCosts::Entry &KernelCosts::lookup(const KernelSpec &Spec,
   return It->second;
 }
 
-/// The cost of a sum with a looped modulus, in products in Montgomery form.
+/// With a looped modulus, costs count products in Montgomery form.
+static constexpr double Division = 1, Product = 1, HalfProduct = 0.5;
+
+double costOfDividing(const Region &G) {
+  double Cost = 0;
+  for (const Node &N : G.Nodes)
+    Cost +=
+        N.At.Frequency * (N.Reduced * Division + N.hasProduct() * HalfProduct);
+  return Cost;
+}
+
 static double loopedCost(const Plan &P, const Plan::Item &Sum) {
-  constexpr double Division = 1, Product = 1, HalfProduct = 0.5;
   double Cost = 0;
   bool Divides = false;
   for (const Term &T : Sum.Spec->Terms) {

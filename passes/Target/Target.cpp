@@ -59,8 +59,9 @@ const Target &Target::of(const Function &F) {
   static const Unsupported LeftToLLVM;
 
   Triple Machine(F.getParent()->getTargetTriple());
-  if (Machine.isArch16Bit() || Machine.isBPF() || Machine.isSPIROrSPIRV() ||
-      Machine.isDXIL() || Machine.getArch() == Triple::r600)
+  if (Machine.isArch16Bit() || Machine.isBPF() || Machine.isSPIR() ||
+      Machine.isSPIRV() || Machine.isDXIL() ||
+      Machine.getArch() == Triple::r600)
     return LeftToLLVM;
   if (Machine.isNVPTX())
     return nvptxTarget();

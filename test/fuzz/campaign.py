@@ -1,11 +1,13 @@
 """Runs one batch of programs, and turns a failure into a small reproducer."""
 
 import re
+from copy import copy
 from functools import partial
 from time import monotonic
 
 from support.toolchain import Failure
 
+from fuzz.boundaries import OFF
 from fuzz.generate import generate
 from fuzz.machine import Machine
 from fuzz.shrink import shrink
@@ -22,6 +24,14 @@ def symptom(toolchain, configuration, programs):
         message = re.search(r"(error|ERROR|Assertion|modfold:|left to LLVM).*", failure.detail)
         return failure.stage, message and re.sub(r"0x\w+|\d+", "", message[0])
     return None
+
+
+def defeats_stock(toolchain, configuration, programs):
+    """Whether the compiler fails on these programs without the plugin too."""
+    stock = copy(toolchain)
+    stock.plugin = None
+    found = toolchain.plugin and symptom(stock, configuration, programs)
+    return bool(found) and found[0] == "compile"
 
 
 def culprits(programs, observe):
@@ -83,6 +93,9 @@ def run_batch(toolchain, arguments, batch):
     while untried and observe(untried):
         programs = culprits(untried, observe)
         untried = [program for program in untried if program not in programs]
+        # A function that is off keeps LLVM's own faults.
+        if OFF in programs[0].case.source and defeats_stock(toolchain, configuration, programs):
+            continue
         if len(programs) == 1 and arguments.shrink:
             programs = [minimise(programs[0], observe, arguments.shrink)]
         folder = arguments.failures / f"{programs[0].name}-{target}-O{level}-{strategy}"

@@ -70,6 +70,8 @@ class Field:
 
     def reduce(self, x, p):
         rest = x % p
+        if self.rng.random() < 0.05:
+            rest = x - x // p * (p - 1 if self.slips() else p)
         if x.type.signed and not self.slips():
             rest = self.rng.choice([(rest + p) % p, Select(rest.test("<", 0), rest + p, rest)])
         return self.type(rest)

@@ -102,7 +102,8 @@ def dot_product(scope):
 def range_check(scope):
     """Statements that run only on a reduced value, or nearly so."""
     rng, x, p = scope.rng, scope.latest, scope.field.modulus
-    passes = x.test(rng.choice(["<=", ">=", "!="]) if scope.field.slips() else "<", p)
+    limit = rng.choice([p, p, p - 1, p >> 1, p + 1 if scope.field.slips() else p])
+    passes = x.test(rng.choice(["<=", ">=", "!="]) if scope.field.slips() else "<", limit)
     others = [scope.place().test("<", p), x.test("!=", 0), scope.bit()]
     other = rng.choice(others)
     both = rng.choice([passes & other, Logical("&&", passes, other)])

@@ -47,7 +47,9 @@ class Compiled:
             subprocess.run([*compiler, *flags, source, "-o", ir.name], check=True)
             text = Path(ir.name).read_text()
             # With the passes off, the code that runs is the IR that was searched.
-            self.library = load([compiler[0], "-Xclang", "-disable-llvm-passes", ir.name])
+            self.library = load(
+                [compiler[0], "-Xclang", "-disable-llvm-passes", ir.name, "-lstdc++"]
+            )
         widths = re.findall(r"= [us](?:div|rem) (?:exact )?(?:<\d+ x )?i(\d+)", text)
         if wide := [width for width in widths if int(width) > 64]:
             raise Failure(f"{len(wide)} wide divisions are left")

@@ -53,7 +53,7 @@ BigInt edgeLimb(const Interval &Range, std::mt19937_64 &Random) {
 /// Runs the program as the vector instructions do: the multiplier reads only 52
 /// bits, and everything wraps.
 void runInLane(const Program &P, std::vector<uint64_t> &Words) {
-  constexpr uint64_t Limb = maskTrailingOnes<uint64_t>(MultiplierBits);
+  const uint64_t Limb = maskTrailingOnes<uint64_t>(MultiplierBits);
   for (const Operation &O : P.Operations) {
     uint64_t A = Words[O.In[0]], B = Words[O.In[1]];
     __uint128_t Product = __uint128_t(A & Limb) * (B & Limb);

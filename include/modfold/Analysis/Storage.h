@@ -23,7 +23,7 @@ struct Slot {
   bool Cleared = false;
   /// Whether it is copied to escaping memory, and so must hold exact values.
   bool Exposed = false;
-  /// Whether it lives on the stack and no other function sees it.
+  /// Whether no other function sees it, and it is not a global.
   bool Local = true;
 };
 

@@ -6,6 +6,7 @@
 #define MODFOLD_PREPARE_PREPARE_H
 
 #include "modfold/Analysis/Ranges.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 
 namespace modfold {
 
@@ -74,6 +75,10 @@ bool isEmptyWhenChosen(llvm::Value *Total, llvm::Instruction &Next,
 /// starting value.
 void separateStartingValues(llvm::Module &M,
                             llvm::FunctionAnalysisManager &FAM);
+
+/// Loads each run-time modulus as early in its block as is safe, because memory
+/// can hold residues only if every store to it follows the modulus.
+void raiseModuli(llvm::Function &F, llvm::AAResults &Aliases);
 
 /// Makes the remainders by one run-time modulus name the same value.
 void unifyModuli(llvm::Function &F);

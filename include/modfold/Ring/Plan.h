@@ -74,6 +74,9 @@ Plan followPolicy(const Region &G, const Policy &P, KernelCosts &Costs,
 /// that of dividing by a looped modulus.
 Plan leaveUnplanned(const Region &G);
 
+/// In the same units, the cost of the source's own divisions.
+double costOfDividing(const Region &G);
+
 /// The cheapest way to start on \p G with \p Method, which suits its modulus.
 Plan draftPlan(const Region &G, Strategy Method, KernelCosts &Costs);
 /// Searches on from a draft for the best limits. May defer products of \p G.

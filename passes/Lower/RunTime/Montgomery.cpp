@@ -27,31 +27,25 @@ Value *montgomeryInverse(Emitter &B, Value *M) {
 
 /// Returns Q below R and the exact quotient (Low + Q * M) / R, which is at most
 /// M. With digits below W the running value stays below R, since
-/// R - 1 + (W - 1)(R - 1) < WR.
+/// R - 1 + (W - 1)(R - 1) < WR. A whole tile goes in halves, which stay in
+/// registers.
 static std::pair<Value *, Value *> cancel(Emitter &B, Value *Low, Value *M,
                                           Value *Inverse) {
-  unsigned N = B.wordsOf(M), Step = B.wordsOf(Inverse);
+  unsigned N = B.wordsOf(M);
+  bool InHalves = N == Tiling::MaxTileWords;
+  unsigned Step = InHalves ? N / 2 : B.wordsOf(Inverse);
   Value *Q = nullptr;
-  for (unsigned I = 0; I < N; I += Step) {
-    Value *Digit = B.multiply(Step, B.fit(Low, Step), Inverse);
-    Low = B.slice(B.multiply(N + Step, M, Digit, {Low}), Step, N);
+  for (unsigned Done = 0; Done < N; Done += Step) {
+    Value *Digit = B.fit(Low, Step), *Carry;
+    if (InHalves) {
+      std::tie(Digit, Carry) = cancel(B, Digit, B.fit(M, Step), Inverse);
+      Value *Upper = B.slice(M, Step, Step);
+      Low = B.multiply(N, Upper, Digit, {Carry, B.slice(Low, Step, Step)});
+    } else {
+      Digit = B.multiply(Step, Digit, Inverse);
+      Low = B.slice(B.multiply(N + Step, M, Digit, {Low}), Step, N);
+    }
     Q = Q ? B.join(Q, Digit) : Digit;
-  }
-  return {Q, Low};
-}
-
-/// The same for a tile, in halves that stay in registers if it is long.
-static std::pair<Value *, Value *> cancelTile(Emitter &B, Value *Low, Value *M,
-                                              Value *Inverse) {
-  unsigned N = B.wordsOf(M), Half = N / 2;
-  if (N < Tiling::MaxTileWords)
-    return cancel(B, Low, M, Inverse);
-  Value *Q = nullptr;
-  for (unsigned Done = 0; Done < N; Done += Half) {
-    auto [Digits, Carry] = cancel(B, B.fit(Low, Half), B.fit(M, Half), Inverse);
-    Value *Upper = B.slice(M, Half, Half);
-    Low = B.multiply(N, Upper, Digits, {Carry, B.slice(Low, Half, Half)});
-    Q = Q ? B.join(Q, Digits) : Digits;
   }
   return {Q, Low};
 }
@@ -122,7 +116,7 @@ void montgomeryReduce(Emitter &B, Value *Out, Value *T, const TiledArray &M,
   unsigned N = M.TileWords;
   B.loop(B.number(0), M.Tiles, [&](Value *I) {
     Value *Row = B.at(T, I, N), *Low = B.load(Row, N);
-    auto [Q, Carry] = cancelTile(B, Low, M.tile(B, B.number(0)), Inverse);
+    auto [Q, Carry] = cancel(B, Low, M.tile(B, B.number(0)), Inverse);
     B.store(Row, addRow(B, Row, M, B.number(1), Q, Carry));
   });
   addModulo(B, Out, B.at(T, M.Tiles, N), T, M, T);

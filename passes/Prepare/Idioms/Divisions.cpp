@@ -7,6 +7,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -128,6 +129,39 @@ static LowBits significantBits(Value *V, const DataLayout &DL) {
   LowBits Low = lowBitsOf(V);
   Low.Bits = std::min(activeBits(Low.Source, DL), Low.Bits);
   return Low;
+}
+
+static void raiseLoad(LoadInst &Load, AAResults &Aliases) {
+  SmallVector<Instruction *> Moving = {&Load};
+  Instruction *Top = &Load;
+  for (Instruction *I = Load.getPrevNode(); I; I = I->getPrevNode()) {
+    bool IsNeeded = any_of(Moving, [&](Instruction *User) {
+      return is_contained(User->operands(), I);
+    });
+    if (IsNeeded && isa<GetElementPtrInst>(I))
+      Moving.push_back(I);
+    else if (IsNeeded || isa<PHINode, AllocaInst>(I) || I->isEHPad() ||
+             !isGuaranteedToTransferExecutionToSuccessor(I) ||
+             isModSet(Aliases.getModRefInfo(I, MemoryLocation::get(&Load))))
+      break;
+    else if (auto *Store = dyn_cast<StoreInst>(I);
+             Store && isWide(Store->getValueOperand()))
+      Top = I;
+  }
+  for (Instruction *I : reverse(Moving))
+    if (Top->comesBefore(I))
+      I->moveBefore(*Top->getParent(), Top->getIterator());
+}
+
+void raiseModuli(Function &F, AAResults &Aliases) {
+  SmallSetVector<LoadInst *, 4> Loads;
+  for (Instruction &I : instructions(F))
+    if (I.getOpcode() == Instruction::URem && isWide(&I))
+      if (auto *Load = dyn_cast<LoadInst>(lowBitsOf(I.getOperand(1)).Source);
+          Load && Load->isSimple())
+        Loads.insert(Load);
+  for (LoadInst *Load : Loads)
+    raiseLoad(*Load, Aliases);
 }
 
 void unifyModuli(Function &F) {

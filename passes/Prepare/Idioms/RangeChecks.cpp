@@ -2,6 +2,9 @@
 // the analyses, which know nothing of branches, use the check.
 //
 //   if (x >= P) return; use(x);   =>   if (x >= P) return; use(x % P);
+//
+// A lower bound does as well. If a power of two lies between it and P, a mask
+// says the same for less.
 
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Modes.h"
@@ -87,7 +90,9 @@ static bool reduceAfter(Instruction &At, Value *X, const BigInt &M,
     return false;
 
   IRBuilder<> B(&At);
-  Value *Remainder = B.CreateURem(X, constantOf(X->getType(), M));
+  Value *Remainder = M.isPowerOfTwo()
+                         ? B.CreateAnd(X, constantOf(X->getType(), M - 1))
+                         : B.CreateURem(X, constantOf(X->getType(), M));
   Value *Wider = B.CreateZExt(Remainder, Later.back()->get()->getType());
   for (Use *U : Later)
     U->set(U->get() == X ? Remainder : Wider);
@@ -99,7 +104,15 @@ static bool useChecks(Function &F, const std::set<BigInt> &Moduli) {
     Bounds Found;
     unsigned Budget = MaxComparisons;
     collect(Condition, Outcome, Found, Budget);
-    erase_if(Found, [&](const auto &B) { return !Moduli.count(B.second); });
+    erase_if(Found, [&](auto &Each) {
+      auto &[X, Bound] = Each;
+      auto Next = Moduli.lower_bound(Bound);
+      if (Next == Moduli.end())
+        return true;
+      Bound = std::min(*Next, BigInt::powerOfTwo((Bound - 1).bits()));
+      return Bound.bits() > widthOf(X) ||
+             (Bound != *Next && Bound.bits() <= NarrowBits);
+    });
     return Found;
   };
 

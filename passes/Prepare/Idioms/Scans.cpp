@@ -149,7 +149,7 @@ bool isEmptyWhenChosen(Value *Total, Instruction &Next, Value *Condition,
                        bool Outcome, const Ranges &R,
                        FunctionAnalysisManager &FAM) {
   Total = lowBitsOf(Total).Source;
-  if (!isa<PHINode, SelectInst>(Total))
+  if (!isa<PHINode, SelectInst>(Total) && widthOf(Total) != 1)
     return false;
   SmallVector<Trigger> Triggers = findTriggers(Condition, Outcome, R);
 
@@ -181,7 +181,10 @@ bool isEmptyWhenChosen(Value *Total, Instruction &Next, Value *Condition,
     else
       break;
   }
-  return match(Total, m_Zero());
+  // LLVM spells c ? 1 : 0 as an extension of c.
+  return match(Total, m_Zero()) ||
+         (widthOf(Total) == 1 &&
+          excludes(Triggers, findTriggers(Total, true, R)));
 }
 
 } // namespace modfold
