@@ -208,7 +208,7 @@ bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
           !FAM.getResult<CycleAnalysis>(F).getCycle(Definition->getParent()));
 }
 
-void Ranges::record(Value *V, Interval Range, Value *Modulus) {
+void Ranges::record(Value *V, const Interval &Range, Value *Modulus) {
   Fact &F = Facts[V];
   if (F.Range == Range && F.Modulus == Modulus)
     return;

@@ -61,7 +61,9 @@ static const Description &describe(StringRef Name) {
   static thread_local StringMap<Description> Parsed;
   auto [Entry, IsNew] = Parsed.try_emplace(Name);
   Description &D = Entry->second;
-  if (IsNew && (D.Op = RingOp::parse(Name), D.Op) && D.Op->isKernel())
+  if (IsNew)
+    D.Op = RingOp::parse(Name);
+  if (IsNew && D.Op && D.Op->isKernel())
     D.Kernel = D.Op->kernel();
   return D;
 }

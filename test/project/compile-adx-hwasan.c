@@ -1,4 +1,5 @@
-// ADX code compiles under HWASan, where each constant's address needs a register.
+// ADX code compiles under HWASan, where each constant's address needs a
+// register.
 //
 // RUN: %modfold %wide -std=c23 -O2 -c %s -o %t.o \
 // RUN:   --target=x86_64-linux-gnu -madx -mbmi2 -fPIC -fsanitize=hwaddress

@@ -1,4 +1,5 @@
-// ADX code compiles in the medium code model, where a constant may be out of reach of %rip.
+// ADX code compiles in the medium code model, where a constant may be out of
+// reach of %rip.
 //
 // RUN: %modfold %wide -std=c23 -O2 -c %s -o %t.o \
 // RUN:   --target=x86_64-linux-gnu -madx -mbmi2 -fPIC -mcmodel=medium -mlarge-data-threshold=0

@@ -1,4 +1,5 @@
-// Soft-float code, which has no vector registers, compiles for a processor with AVX-512 IFMA.
+// Soft-float code, which has no vector registers, compiles for a processor with
+// AVX-512 IFMA.
 //
 // RUN: %modfold %wide -std=c23 -O2 -c %s -o %t.o \
 // RUN:   --target=x86_64-linux-gnu -march=icelake-server -Xclang -msoft-float

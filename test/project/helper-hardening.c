@@ -1,4 +1,5 @@
-// The functions that ModFold generates are hardened like the function that they came from.
+// The functions that ModFold generates are hardened like the function that they
+// came from.
 //
 // RUN: %modfold %wide -std=c23 -S -emit-llvm %s -o %t.ll \
 // RUN:   -Os --target=aarch64-linux-gnu -ffixed-x18 -fsanitize=shadow-call-stack \

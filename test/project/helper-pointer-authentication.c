@@ -1,4 +1,5 @@
-// The functions that ModFold generates sign their return addresses when the program does.
+// The functions that ModFold generates sign their return addresses when the
+// program does.
 //
 // RUN: %modfold %wide -std=c23 -S -emit-llvm %s -o %t.ll \
 // RUN:   -Os --target=aarch64-linux-pauthtest

@@ -1,4 +1,5 @@
-// __builtin_memcpy_inline never calls memcpy, even when the copied struct holds a field element.
+// __builtin_memcpy_inline never calls memcpy, even when the copied struct holds
+// a field element.
 //
 // RUN: %modfold %wide -std=c23 -O2 -ffreestanding -c %s -o %t.o
 // RUN: llvm-nm -u %t.o | not grep memcpy
@@ -12,6 +13,10 @@ static struct record {
   char name[512];
 } current;
 
-void load(const struct record *in) { __builtin_memcpy_inline(&current, in, sizeof current); }
+void load(const struct record *in) {
+  __builtin_memcpy_inline(&current, in, sizeof current);
+}
 void step(void) { current.x = (wide)current.x * current.x % P; }
-void save(struct record *out) { __builtin_memcpy_inline(out, &current, sizeof current); }
+void save(struct record *out) {
+  __builtin_memcpy_inline(out, &current, sizeof current);
+}

@@ -1,4 +1,5 @@
-// A function that is never inlined may define a label in its assembly, and still links with LTO.
+// A function that is never inlined may define a label in its assembly, and
+// still links with LTO.
 //
 // RUN: split-file %s %t
 // RUN: %modfold %wide -std=c23 -O2 -flto=thin -fuse-ld=lld %t/field.c %t/main.c -o %t/main

@@ -1,5 +1,6 @@
-// With -flto, only the handler itself returns from the interrupt. A function that it calls must
-// return to it, or its registers and stack are never restored.
+// With -flto, only the handler itself returns from the interrupt. A function
+// that it calls must return to it, or its registers and stack are never
+// restored.
 //
 // RUN: %modfold %wide -std=c23 -O2 --target=riscv64-none-elf -flto \
 // RUN:   -fuse-ld=lld -nostdlib -Wl,-e,entry %s -o %t
@@ -9,4 +10,9 @@
 
 unsigned _BitInt(128) state;
 
-[[gnu::interrupt, gnu::noinline]] void entry(void) { state = state * state + 1; }
+#ifdef __riscv
+[[gnu::interrupt]]
+#endif
+[[gnu::noinline]] void entry(void) {
+  state = state * state + 1;
+}

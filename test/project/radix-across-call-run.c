@@ -1,5 +1,6 @@
-// A residue keeps its value when it passes between functions with different CPU features.
-// Above 1,088 bits, R is a power of 2^52 in the IFMA function and of 2^64 in its caller.
+// A residue keeps its value when it passes between functions with different CPU
+// features. Above 1,088 bits, R is a power of 2^52 in the IFMA function and of
+// 2^64 in its caller.
 //
 // REQUIRES: avx512ifma
 // RUN: %modfold %wide -std=c23 -O2 %s -o %t
@@ -9,8 +10,14 @@
 typedef unsigned _BitInt(1280) fe;
 typedef unsigned _BitInt(2560) wide;
 static constexpr fe P = ((fe)1 << 1279) - ((fe)0x1234567 << 700) - 12345;
-static fe squares(fe x, int n) { while (n--) x = (wide)x * x % P; return x; }
-[[gnu::target("adx,bmi2,avx512ifma,avx512vl")]] static fe fast(fe x, int n) { return squares(x, n); }
+static fe squares(fe x, int n) {
+  while (n--)
+    x = (wide)x * x % P;
+  return x;
+}
+[[gnu::target("adx,bmi2,avx512ifma,avx512vl")]] static fe fast(fe x, int n) {
+  return squares(x, n);
+}
 volatile int n = 2;
 volatile fe in = 3;
 int main(void) {

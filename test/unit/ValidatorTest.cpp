@@ -219,7 +219,7 @@ TEST(Validator, RejectsEveryMutant) {
     }
   EXPECT_EQ(Tally.size(), 11U);
   for (auto [Kind, Count] : Tally)
-    std::printf("%-40s %4u mutants\n", Kind.data(), Count);
+    std::printf("%-40s %4u mutants\n", Kind.str().c_str(), Count);
 }
 
 } // namespace

@@ -78,7 +78,7 @@ private:
 
   void solve();
   void update(llvm::Value *V);
-  void record(llvm::Value *V, Interval Range, llvm::Value *Modulus);
+  void record(llvm::Value *V, const Interval &Range, llvm::Value *Modulus);
   void updateChannel(const Channel &C);
   std::optional<Interval> accumulated(const llvm::Value *Phi) const;
   Interval widen(const Interval &Range, unsigned Bits) const;

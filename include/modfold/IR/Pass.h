@@ -18,6 +18,8 @@
 namespace modfold {
 
 /// A pass that also runs at -O0.
+// A private constructor would stop passes from being aggregates.
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
 template <typename Derived> struct RequiredPass : llvm::PassInfoMixin<Derived> {
   static bool isRequired() { return true; }
 };

@@ -32,7 +32,8 @@ static u256 cube(u256 x) { return x * x * x; }
 void costly_arms(u256 *out, const u256 *in) {
   u256 a = in[0], b = in[1], c = in[2];
   out[0] = c & 1 ? a * b : c & 2 ? cube(a) : a / 2;
-  out[1] = (a < b && b < c) || a == 0 ? (c & 4 ? a << (c & 255) : b) + c : b * c;
+  out[1] =
+      (a < b && b < c) || a == 0 ? (c & 4 ? a << (c & 255) : b) + c : b * c;
 }
 
 void minimum(u256 *out, const u256 *in) {

@@ -107,13 +107,14 @@ def main():
     add_arguments(parser)
     parser.add_argument("--target", required=True)
     parser.add_argument("-O", dest="level", default="2")
+    parser.add_argument("--option", action="append", default=[], help="for the plugin")
     parser.add_argument("--programs", nargs="+", choices=PROGRAMS | ON_REQUEST, default=PROGRAMS)
     arguments = parser.parse_args()
     toolchain = Toolchain(arguments)
     with TemporaryDirectory() as folder:
         for name in arguments.programs:
             source, rows, flags, options = (PROGRAMS | ON_REQUEST)[name]()
-            options += ("-modfold-strict",)
+            options += ("-modfold-strict", *arguments.option)
             configuration = Configuration(arguments.target, arguments.level, options, flags)
             traces = trace(toolchain, configuration, source, rows, Path(folder))
             code, data = {t.code for t in traces}, {t.data for t in traces}

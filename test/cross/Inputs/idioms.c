@@ -4,7 +4,12 @@
 #include "../../constant-time/Inputs/library.c"
 // NOLINTEND(bugprone-suspicious-include)
 
-static void (*const Idioms[])(u256 *, const u256 *) = {choose, compare, chained, costly_arms, minimum, correct, swap, scan, shift, bit_times, invariant_mask, divide, signed_residue, sign_masks, two_words, count_bits, overflow, long_shift, long_scan, square_and_multiply, across_files};
+static void (*const Idioms[])(u256 *, const u256 *) = {
+    choose,         compare,  chained,        costly_arms, minimum,
+    correct,        swap,     scan,           shift,       bit_times,
+    invariant_mask, divide,   signed_residue, sign_masks,  two_words,
+    count_bits,     overflow, long_shift,     long_scan,   square_and_multiply,
+    across_files};
 enum { Count = sizeof Idioms / sizeof *Idioms };
 const unsigned out_size = 2 * sizeof(u256) * Count;
 

@@ -1,5 +1,6 @@
-// With a run-time modulus nothing reduces a folded constant, so repeated squares
-// of one must stop being folded before they outgrow the compiler's memory.
+// With a run-time modulus nothing reduces a folded constant, so repeated
+// squares of one must stop being folded before they outgrow the compiler's
+// memory.
 // REQUIRES: x86_64
 // RUN: %modfold -std=c23 -O2 -c %s -o %t.o
 
