@@ -38,6 +38,9 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   bool Inlined = inlineModularHelpers(M, freshAnalyses(M, AM), Report);
   if (useRangeChecks(M) || Inlined)
     prepare(M, AM);
+  for (Function &F : functionsOf(M))
+    if (modeOf(F) == Mode::ConstantTime)
+      reportChoices(F, functionAnalyses(M, AM), Report);
   return PreservedAnalyses::none();
 }
 

@@ -45,7 +45,7 @@ static void tidyControlFlow(Function &F, FunctionAnalysisManager &FAM,
       if (isa<InvokeInst>(Exit)
               ? Index == 0 && Exit->getType()->isIntegerTy()
               : isa<BranchInst, SwitchInst>(Exit) && L && !L->contains(Next) &&
-                    any_of(make_pointer_range(Next->phis()), isWide))
+                    !Next->phis().empty())
         Edges.emplace_back(Exit, Index);
   }
   for (auto [Exit, Index] : Edges)

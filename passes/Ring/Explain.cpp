@@ -61,8 +61,9 @@ static StringRef exactUse(const Instruction *User) {
   if (isa<ICmpInst>(User))
     return "it is compared; compare outside the loop if you can";
   if (isa<PHINode, SelectInst>(User))
-    return "it is merged with a value that may not be reduced; reduce that "
-           "value first";
+    return "it is merged with a value that may not be reduced, such as its "
+           "first value; reduce that one too, with a % on a type wider than 64 "
+           "bits";
   return "its bits are used, or it enters arithmetic that can wrap or has "
          "another modulus";
 }
@@ -91,14 +92,18 @@ void explainExits(const Region &G, FunctionAnalysisManager &FAM,
   // With no product, a full reduction is all that the source asks for.
   if (none_of(G.Nodes, std::mem_fn(&Node::hasProduct)))
     return;
-  for (const Sink &S : G.Sinks)
-    if (S.StandIn && !S.StandIn->use_empty() &&
-        FAM.getResult<LoopAnalysis>(*S.StandIn->getFunction())
-            .getLoopFor(S.StandIn->getParent()))
-      Report.missed(*finalUser(S.StandIn), "Exact",
-                    "a value is fully reduced modulo " + Modulus +
-                        " inside a loop because " +
-                        exactUse(finalUser(S.StandIn)));
+  for (const Sink &S : G.Sinks) {
+    if (!S.StandIn || S.StandIn->use_empty() ||
+        !FAM.getResult<LoopAnalysis>(*S.StandIn->getFunction())
+             .getLoopFor(S.StandIn->getParent()))
+      continue;
+    Instruction *User = finalUser(S.StandIn);
+    // A phi has no line of its own.
+    bool HasLine = User->getDebugLoc() && User->getDebugLoc().getLine();
+    Report.missed(HasLine ? *User : *G.Remainder, "Exact",
+                  "a value is fully reduced modulo " + Modulus +
+                      " inside a loop because " + exactUse(User));
+  }
 }
 
 } // namespace modfold

@@ -76,6 +76,10 @@ bool isEmptyWhenChosen(llvm::Value *Total, llvm::Instruction &Next,
 void separateStartingValues(llvm::Module &M,
                             llvm::FunctionAnalysisManager &FAM);
 
+/// Points out the choices of wide values that may give away their conditions.
+void reportChoices(llvm::Function &F, llvm::FunctionAnalysisManager &AM,
+                   Diagnostics &Report);
+
 /// Loads each run-time modulus as early in its block as is safe, because memory
 /// can hold residues only if every store to it follows the modulus.
 void raiseModuli(llvm::Function &F, llvm::AAResults &Aliases);

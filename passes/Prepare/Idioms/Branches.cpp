@@ -9,7 +9,10 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -196,6 +199,48 @@ bool flattenBranches(Function &F, Diagnostics &Report) {
       Changed = true;
     }
   return Changed;
+}
+
+/// The branch that picks among the inputs of \p Phi, unless a loop comes
+/// between.
+static Instruction *choosingBranch(PHINode &Phi, const DominatorTree &DT,
+                                   const LoopInfo &Loops) {
+  BasicBlock *Merge = Phi.getParent();
+  if (!DT.isReachableFromEntry(Merge) || Merge->getUniquePredecessor())
+    return nullptr;
+  BasicBlock *Head = DT[Merge]->getIDom()->getBlock();
+  SmallSetVector<BasicBlock *, 8> Arms;
+  Arms.insert(Merge);
+  for (size_t I = 0; I < Arms.size(); ++I) {
+    if (Loops.isLoopHeader(Arms[I]) || Arms[I]->isEHPad())
+      return nullptr;
+    for (BasicBlock *From : predecessors(Arms[I]))
+      if (From != Head)
+        Arms.insert(From);
+  }
+  return Loops.getLoopFor(Head) == Loops.getLoopFor(Merge)
+             ? Head->getTerminator()
+             : nullptr;
+}
+
+void reportChoices(Function &F, FunctionAnalysisManager &AM,
+                   Diagnostics &Report) {
+  for (Instruction &I : instructions(F)) {
+    auto *Phi = isWide(&I) ? dyn_cast<PHINode>(&I) : nullptr;
+    if (Instruction *Branch =
+            Phi ? choosingBranch(*Phi, AM.getResult<DominatorTreeAnalysis>(F),
+                                 AM.getResult<LoopAnalysis>(F))
+                : nullptr)
+      Report.noticed(
+          *Branch, "Branch",
+          "this choice of a wide value keeps its branch; if the condition is "
+          "secret, compute both values before choosing");
+    if (isWide(&I) &&
+        match(&I, m_Load(m_Select(m_Value(), m_Value(), m_Value()))))
+      Report.noticed(I, "Address",
+                     "this choice of a wide value picks an address; if the "
+                     "condition is secret, load both values before choosing");
+  }
 }
 
 } // namespace modfold

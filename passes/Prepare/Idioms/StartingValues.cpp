@@ -131,7 +131,7 @@ void separateStartingValues(Module &M, FunctionAnalysisManager &FAM) {
   std::vector<Web> Found;
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F)) {
-      if (!isWide(&I) || !isa<PHINode, SelectInst>(origin(&I, R)))
+      if (!R.order(&I) || !isa<PHINode, SelectInst>(origin(&I, R)))
         continue;
       std::optional<Web> W =
           outermostWeb(I, FAM.getResult<LoopAnalysis>(F), Flow, R);
@@ -157,8 +157,8 @@ void separateStartingValues(Module &M, FunctionAnalysisManager &FAM) {
       IRBuilder<> B(pointOfUse(*U));
       Value *&Result = Results[pointOfUse(*U)];
       if (!Result) {
-        Type *Wider =
-            B.getIntNTy(std::max(widthOf(W.Result), widthOf(W.Modulus)));
+        Type *Wider = B.getIntNTy(
+            std::max({widthOf(W.Result), widthOf(W.Modulus), NarrowBits + 1}));
         Value *Reduced = B.CreateURem(B.CreateZExt(W.Result, Wider),
                                       B.CreateZExt(W.Modulus, Wider));
         Value *Raw = B.CreateTrunc(W.Shadow, B.getIntNTy(W.RawBits));
