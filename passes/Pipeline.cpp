@@ -83,9 +83,12 @@ static void runOne(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, Pass());
 }
 
-/// Sums that have no plan by now would become long divisions.
+/// Finishes the steps that were left out. Sums with no plan would become long
+/// divisions.
 template <typename Pass>
 static void runPlanned(Module &M, ModuleAnalysisManager &AM) {
+  if (release(M))
+    freshAnalyses(M, AM);
   if (hasRingOps(M, [](const RingOp &Op) { return !Op.Planned; }))
     plan(M, AM);
   run(M, AM, Pass());

@@ -201,11 +201,13 @@ bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
   };
   if (!C.Memory)
     return IsReady(C.leader());
-  // Memory outlasts an iteration, so the modulus must be computed only once.
+  // Memory outlasts an iteration and a longjmp, so the modulus must be computed
+  // only once.
   auto *Definition = dyn_cast<Instruction>(M);
   return all_of(C.Outputs, IsReady) && all_of(C.Memory->Stores, IsReady) &&
          (!Definition ||
-          !FAM.getResult<CycleAnalysis>(F).getCycle(Definition->getParent()));
+          (!F.callsFunctionThatReturnsTwice() &&
+           !FAM.getResult<CycleAnalysis>(F).getCycle(Definition->getParent())));
 }
 
 void Ranges::record(Value *V, const Interval &Range, Value *Modulus) {

@@ -51,7 +51,7 @@ struct PointerClass {
   int64_t Offset = 0;
   /// Offsets are known modulo this, or exactly when it is zero.
   int64_t Stride = 0;
-  bool Escapes = false, Cleared = false, Local = true;
+  bool Escapes = false, Cleared = false, Local = true, MayBeNull = false;
   std::map<int64_t, Field> Fields;
 
   int64_t wrap(int64_t X) const {
@@ -76,6 +76,11 @@ struct PointerClass {
   }
 };
 
+/// A difference of two pointers, as std::vector takes to find its size.
+struct Distance {
+  Value *Difference, *To, *From;
+};
+
 class StorageFinder {
 public:
   explicit StorageFinder(Module &M)
@@ -88,6 +93,8 @@ private:
     int64_t Offset;
   };
 
+  bool frees(Value *V) const;
+  bool isOnlyASize(Value *Difference) const;
   void addAllocation(CallBase &Call, PointerClass &Class);
   unsigned node(Value *Pointer);
   unsigned root(unsigned Node);
@@ -108,8 +115,7 @@ private:
   DenseSet<const Function *> Private;
   SmallVector<Instruction *> Accesses;
   SmallVector<MemIntrinsic *> Blocks;
-  /// Pointers that are subtracted, as std::vector does to find its size.
-  SmallVector<std::pair<Value *, Value *>> Distances;
+  SmallVector<Distance> Distances;
 };
 
 } // namespace
@@ -197,6 +203,7 @@ void StorageFinder::unify(Value *A, Value *B, int64_t AMinusB) {
   Kept.Class.Stride = std::gcd(Kept.Class.Stride, Merged.Class.Stride);
   Kept.Class.Escapes |= Merged.Class.Escapes;
   Kept.Class.Cleared |= Merged.Class.Cleared;
+  Kept.Class.MayBeNull |= Merged.Class.MayBeNull;
   Kept.Class.Local &= Merged.Class.Local;
 }
 
@@ -225,6 +232,25 @@ void StorageFinder::unifyWithBase(GEPOperator &GEP) {
   Class.Stride = std::gcd(Class.Stride, Stride);
 }
 
+/// Whether \p V frees its first operand. A replaced operator delete may read it
+/// too, so LLVM counts only the calls that it is allowed to leave out.
+bool StorageFinder::frees(Value *V) const {
+  auto *Call = dyn_cast<CallBase>(V);
+  if (!Call || !Call->getType()->isVoidTy())
+    return false;
+  TargetLibraryInfo Known(Library, Call->getFunction());
+  return getFreedOperand(Call, &Known) == Call->getOperand(0);
+}
+
+/// Whether \p Difference cannot be turned back into an address.
+bool StorageFinder::isOnlyASize(Value *Difference) const {
+  return all_of(Difference->users(), [&](User *U) {
+    return isa<ICmpInst>(U) || frees(U) ||
+           (isa<PossiblyExactOperator>(U) &&
+            all_of(U->users(), IsaPred<ICmpInst>));
+  });
+}
+
 /// Records one use of a pointer, or returns false if it escapes there.
 bool StorageFinder::isUnderstood(Use &Pointer) {
   auto *I = cast<Instruction>(Pointer.getUser());
@@ -237,17 +263,20 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
     return true;
   }
   if (isa<PHINode, SelectInst>(I)) {
-    if (!isa<ConstantPointerNull>(Pointer) ||
-        NullPointerIsDefined(I->getFunction(),
-                             I->getType()->getPointerAddressSpace()))
+    if (isa<ConstantPointerNull>(Pointer) &&
+        !NullPointerIsDefined(I->getFunction(),
+                              I->getType()->getPointerAddressSpace()))
+      place(I).Class.MayBeNull = true;
+    else
       unify(I, Pointer);
     return true;
   }
   if (isa<PtrToIntInst>(I))
-    return all_of(I->users(), [&](User *Distance) {
-      auto &[A, B] = Distances.emplace_back(Pointer, Pointer);
-      return match(Distance,
-                   m_Sub(m_PtrToInt(m_Value(A)), m_PtrToInt(m_Value(B))));
+    return all_of(I->users(), [&](User *Difference) {
+      Distance &D =
+          Distances.emplace_back(Distance{Difference, Pointer, Pointer});
+      return match(Difference, m_Sub(m_PtrToInt(m_Value(D.To)),
+                                     m_PtrToInt(m_Value(D.From))));
     });
   if (auto *Block = dyn_cast<MemIntrinsic>(I)) {
     auto *Length = dyn_cast<ConstantInt>(Block->getLength());
@@ -268,14 +297,8 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
     unify(Call->getCalledFunction()->getArg(Pointer.getOperandNo()), Pointer);
     return true;
   }
-  if (Call && Call->isArgOperand(&Pointer) && !Pointer.getOperandNo()) {
-    // A replaced operator delete may read what it is given, unless the call is
-    // one that the compiler may leave out.
-    TargetLibraryInfo Known(Library, Call->getFunction());
-    if (getFreedOperand(Call, &Known) == Pointer && Call->getType()->isVoidTy())
-      return true;
-  }
-  return isa<ICmpInst>(I) || I->isLifetimeStartOrEnd();
+  return isa<ICmpInst>(I) || I->isLifetimeStartOrEnd() ||
+         (!Pointer.getOperandNo() && frees(I));
 }
 
 /// Whether \p V keeps some high bits of a load, as setting a bit-field does.
@@ -369,10 +392,11 @@ PrivateMemory StorageFinder::run() {
           place(U).Class.Escapes = true;
   }
 
-  // The distance between two classes would lead from one into the other.
-  for (auto [A, B] : Distances)
-    if (&place(A).Class != &place(B).Class)
-      place(A).Class.Escapes = place(B).Class.Escapes = true;
+  // A distance from another class, or from null, would lead into this one.
+  for (auto [Difference, To, From] : Distances)
+    if (&place(To).Class != &place(From).Class ||
+        (place(To).Class.MayBeNull && !isOnlyASize(Difference)))
+      place(To).Class.Escapes = place(From).Class.Escapes = true;
 
   SmallVector<MemTransferInst *> Boundaries;
   for (MemIntrinsic *Block : Blocks)

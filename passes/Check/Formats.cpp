@@ -2,12 +2,15 @@
 // outputs are in a format because all its inputs are.
 
 #include "modfold/Check/Rewrite.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold::check {
 
@@ -25,9 +28,17 @@ FormatChecker::FormatChecker(const Channels *Flow, const Rewrite *Change)
       Allowed.insert(V);
 }
 
+/// The R of a looped modulus depends on its value and on the processor.
+static bool haveSameR(const CallInst &A, const CallInst &B) {
+  if (!ringOp(&A)->LoopedBits && !ringOp(&B)->LoopedBits)
+    return ringOp(&A)->RBits == ringOp(&B)->RBits;
+  return ringModulus(A) == ringModulus(B) &&
+         mayUseIFMA(*A.getFunction()) == mayUseIFMA(*B.getFunction());
+}
+
 Flaw FormatChecker::check(CallInst &Call) {
   const RingOp &Op = *ringOp(&Call);
-  RBits = Op.RBits;
+  Reader = &Call;
   if (Op.Is == RingOp::Leave &&
       (Op.Operands[0].Scale || !Op.least().contains(Op.Operands[0])))
     return "a value leaves the ring without being the least residue";
@@ -93,17 +104,27 @@ Flaw FormatChecker::visit(Value *V, Format Wanted) {
     return std::nullopt;
   }
 
+  // Outside a region, a plain sum takes any integers that fit.
+  if (!Change && !Wanted.Scale && ringOp(Reader)->Method == Strategy::Plain &&
+      Wanted.Max >= BigInt::ones(activeBits(V, Reader->getDataLayout())))
+    return std::nullopt;
   if (Change && Flow && !Allowed.contains(V))
     return "an operand does not come from its region";
   if (const RingOp *Op = ringOp(V)) {
-    if (Wanted.Scale != AnyScale && (Op->Result.Scale != Wanted.Scale ||
-                                     (Wanted.Scale && Op->RBits != RBits)))
+    if (Wanted.Scale != AnyScale &&
+        (Op->Result.Scale != Wanted.Scale ||
+         (Wanted.Scale && !haveSameR(*cast<CallInst>(V), *Reader))))
       return "an operand is held at another scale than its user expects";
     return require(Wanted.contains(Op->Is == RingOp::Enter ? Op->Operands[0]
                                                            : Op->Result));
   }
-  if (isa<ZExtInst, TruncInst, FreezeInst>(V) && Limbs.empty()) {
-    // A truncation must lose nothing.
+  if (const APInt *Mask; !Change && Limbs.empty() &&
+                         match(V, m_And(m_Value(), m_LowBitMask(Mask)))) {
+    Wanted.Max = std::min(Wanted.Max, BigInt::fromUnsigned(*Mask));
+    return Follow(I->getOperand(0), Wanted);
+  }
+  if (isa<ZExtInst, TruncInst, FreezeInst>(V) &&
+      Limbs.empty()) { // A truncation must lose nothing.
     if (isa<TruncInst>(V))
       Wanted.Max = std::min(Wanted.Max, BigInt::ones(widthOf(V)));
     return Follow(I->getOperand(0), Wanted);
@@ -128,6 +149,10 @@ Flaw FormatChecker::visit(Value *V, Format Wanted) {
 }
 
 Flaw FormatChecker::visitChannel(Value *Leader, const Format &Wanted) {
+  if (Wanted.Scale && Wanted.Scale != AnyScale &&
+      !haveSameR(*FirstReader.try_emplace(Leader, Reader).first->second,
+                 *Reader))
+    return "the users of a value disagree on R";
   for (const Format &Known : Seen[Leader]) {
     if (Wanted.Scale != Known.Scale && Wanted.Scale != AnyScale &&
         Known.Scale != AnyScale)

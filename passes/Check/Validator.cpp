@@ -225,6 +225,7 @@ Id Validator::enter(CallInst &Call) {
     Bias = BigInt::fromUnsigned(*Added);
   Interval Window{-Bias, BigInt::ones(widthOf(V)) - Bias};
   require(!IsOld.contains(V) && !Op.Result.Scale &&
+              Op.Operands[0].Bound == Format::AtMost &&
               R->within(V, Window).Max + Bias <= Op.Operands[0].Max,
           "an integer may pass the bound with which it enters");
   Expressions::Combination Sum{{reading(V, Window), 1}};
@@ -310,6 +311,8 @@ void Validator::checkPhi(const Rewrite::PhiPair &Pair) {
 }
 
 void Validator::checkChannel(const Channel &C) {
+  require(!C.Memory || !C.Memory->Exposed,
+          "other code may read a copy of a channel");
   // Whatever reads the channel must know its new format.
   for (Value *Output : C.Outputs)
     require(IsOld.contains(Output) &&
@@ -344,7 +347,7 @@ void Validator::checkChannel(const Channel &C) {
 /// Two congruent least residues are equal.
 void Validator::checkExit(Value *Old, Value *New) {
   Value *Source = New;
-  while (isa<ZExtInst, TruncInst>(Source))
+  while (isa<ZExtInst, TruncInst>(Source) && widthOf(Source) >= widthOf(Old))
     Source = cast<Instruction>(Source)->getOperand(0);
   const RingOp *Op = ringOp(Source);
   if (R) {
@@ -388,12 +391,18 @@ Flaw Validator::run() {
 
   for (const Rewrite::PhiPair &Pair : Change.Phis)
     checkPhi(Pair);
-  for (Value *V : Change.Old)
-    if (const Channel *C = Flow ? Flow->behind(V) : nullptr;
-        C && !C->isRegister() && V == C->leader())
+  for (Value *V : Change.Old) {
+    const Channel *C = Flow ? Flow->behind(V) : nullptr;
+    if (!C)
+      continue;
+    require(IsOld.contains(C->leader()), "old code still reads a channel");
+    if (V != C->leader())
+      continue;
+    require(!M.isZero() || R->isFixedAlong(Change.Modulus, *C),
+            "the modulus may change along a channel");
+    if (!C->isRegister())
       checkChannel(*C);
-    else if (C && !C->isRegister())
-      require(IsOld.contains(C->leader()), "old code still reads a channel");
+  }
   for (auto [U, New] : Change.Uses)
     if (const Channel *Into = Flow ? Flow->fedBy(*U) : nullptr;
         !Into || !IsOld.contains(Into->leader()))

@@ -40,3 +40,5 @@ POWERS(numbered, x[0] = *out, note((uintptr_t)x))
 POWERS(measured, x[0] = *out, note((uintptr_t)x - (uintptr_t)other))
 // CHECK: moved: {{.*}} exits 2,
 POWERS(moved, x[0] = *out, x = realloc(x, 2 * n * sizeof *x))
+// CHECK: from_null: {{.*}} exits 2,
+POWERS(from_null, x[0] = *out, note((uintptr_t)x - (uintptr_t)(other ? x + k : 0)))

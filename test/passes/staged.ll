@@ -8,6 +8,11 @@
 ; RUN: FileCheck %s --check-prefixes=CHECK,PLANNED < %t.3.ll
 ; RUN: %opt -passes=modfold-lower -S %t.3.ll | FileCheck %s --implicit-check-not=modfold. --implicit-check-not=urem
 
+; The lowering finishes any step that was left out.
+; RUN: %opt -passes=modfold-capture,modfold-lower -S %s | FileCheck %s --implicit-check-not=modfold. --implicit-check-not=urem
+; RUN: %opt -passes='%planning,function(instcombine<no-verify-fixpoint>),modfold-lower' -S %s \
+; RUN:   | FileCheck %s --implicit-check-not=modfold. --implicit-check-not=urem
+
 ; The analysis is computed once, and incomplete-reduction takes that result.
 ; RUN: %opt -passes='require<reduction-analysis>,incomplete-reduction' -debug-pass-manager -disable-output %t.1.ll 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=CACHED

@@ -26,6 +26,40 @@
 ; REDEFINE: %{edit} = s/i128 200/i128 201/
 ; RUN: %{refuse} | FileCheck %s --check-prefix=BOUND
 
+; A run-time modulus has its own R, which also depends on the processor.
+; RUN: %opt -passes=modfold-dynamic,modfold-lower -S %t/looped.ll | FileCheck %s --check-prefix=LOOPED
+; LOOPED: define i256 @round_trip
+; LOOPED-NOT: modfold.
+; RUN: sed 's/(i256 %in, i256 %m)/(i256 %in, i256 %other)/' %t/looped.ll \
+; RUN:   | not %opt -passes=modfold-lower -disable-output 2>&1 | FileCheck %s --check-prefix=SCALE
+; RUN: sed 's/nounwind/"target-features"="+avx512ifma"/' %t/looped.ll \
+; RUN:   | not %opt -passes=modfold-lower -disable-output 2>&1 | FileCheck %s --check-prefix=SCALE
+
+;--- looped.ll
+target triple = "x86_64-linux-gnu"
+
+define i256 @round_trip(i256 %x, i256 %m, i256 %other) {
+  %in = call i256 (...) @"modfold.sum montgomery 1*x0*R mod i256 max least limit least@1"(i256 %x, i256 %m)
+  %out = call i256 (...) @"modfold.sum montgomery 1*x0/R mod i256 max least@1 limit least"(i256 %in, i256 %m)
+  ret i256 %out
+}
+
+define internal i1280 @entered(i1280 %x) nounwind {
+  %in = call i1280 (...) @"modfold.sum montgomery 1*x0*R mod i1280 max least limit least@1"(i1280 %x, i1280 -1557)
+  ret i1280 %in
+}
+
+define i1280 @across_a_call(i1280 %x) {
+  %held = call i1280 @entered(i1280 %x)
+  %out = call i1280 (...) @"modfold.sum montgomery 1*x0/R mod i1280 max least@1 limit least"(i1280 %held, i1280 -1557)
+  ret i1280 %out
+}
+
+declare i256 @"modfold.sum montgomery 1*x0*R mod i256 max least limit least@1"(...)
+declare i256 @"modfold.sum montgomery 1*x0/R mod i256 max least@1 limit least"(...)
+declare i1280 @"modfold.sum montgomery 1*x0*R mod i1280 max least limit least@1"(...)
+declare i1280 @"modfold.sum montgomery 1*x0/R mod i1280 max least@1 limit least"(...)
+
 ;--- sound.ll
 @table = internal constant [2 x i128] [i128 3, i128 200]
 

@@ -55,8 +55,10 @@ private:
   llvm::DenseSet<const llvm::Value *> Allowed;
   std::vector<std::pair<llvm::Value *, Format>> Pending;
   llvm::DenseMap<const llvm::Value *, llvm::SmallVector<Format, 1>> Seen;
-  /// Of the operation that is being checked.
-  unsigned RBits = 0;
+  /// The first operation to read each channel, and the one that is being
+  /// checked.
+  llvm::DenseMap<const llvm::Value *, llvm::CallInst *> FirstReader;
+  llvm::CallInst *Reader = nullptr;
 };
 
 /// Reports an error at each ring operation whose operands may not fit, and
