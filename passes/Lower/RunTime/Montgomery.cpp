@@ -27,12 +27,11 @@ Value *montgomeryInverse(Emitter &B, Value *M) {
 
 /// Returns Q below R and the exact quotient (Low + Q * M) / R, which is at most
 /// M. With digits below W the running value stays below R, since
-/// R - 1 + (W - 1)(R - 1) < WR. A whole tile goes in halves, which stay in
-/// registers.
+/// R - 1 + (W - 1)(R - 1) < WR. Halves of a long tile stay in registers.
 static std::pair<Value *, Value *> cancel(Emitter &B, Value *Low, Value *M,
-                                          Value *Inverse) {
+                                          Value *Inverse,
+                                          bool InHalves = false) {
   unsigned N = B.wordsOf(M);
-  bool InHalves = N == Tiling::MaxTileWords;
   unsigned Step = InHalves ? N / 2 : B.wordsOf(Inverse);
   Value *Q = nullptr;
   for (unsigned Done = 0; Done < N; Done += Step) {
@@ -116,7 +115,8 @@ void montgomeryReduce(Emitter &B, Value *Out, Value *T, const TiledArray &M,
   unsigned N = M.TileWords;
   B.loop(B.number(0), M.Tiles, [&](Value *I) {
     Value *Row = B.at(T, I, N), *Low = B.load(Row, N);
-    auto [Q, Carry] = cancel(B, Low, M.tile(B, B.number(0)), Inverse);
+    auto [Q, Carry] = cancel(B, Low, M.tile(B, B.number(0)), Inverse,
+                             /*InHalves=*/N == Tiling::MaxTileWords);
     B.store(Row, addRow(B, Row, M, B.number(1), Q, Carry));
   });
   addModulo(B, Out, B.at(T, M.Tiles, N), T, M, T);
