@@ -25,8 +25,10 @@ static bool suitsAssembly(const Function &F) {
          });
 }
 
+/// IR that names no features gets them later, from the back end's options.
 static bool hasMultiplier(const Triple &Machine, const Function &F) {
-  return Machine.isRISCV() && (hasFeature(F, "m") || hasFeature(F, "zmmul"));
+  return Machine.isRISCV() && (hasFeature(F, "m") || hasFeature(F, "zmmul") ||
+                               !F.hasFnAttribute("target-features"));
 }
 
 static bool hasUMAAL(const Triple &Machine, const Function &F) {

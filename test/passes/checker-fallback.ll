@@ -9,6 +9,9 @@
 ; RUN: not %opt -passes=modfold-lower %s -disable-output 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=SAID -DKIND=error
 
+; What takes their place has no division, which LLVM would not do in constant time.
+; RUN: %opt -passes=modfold-lower -modfold-strict=false -S %s 2>/dev/null | not grep -E '= [us](div|rem) '
+
 ; SAID: [[KIND]]: {{.*}} the checker rejected a kernel, because the result may pass its limit
 ; CHECK: 5999999999999999999999999999faf8 ffffffffffffffffffffffffffff9f8c
 
