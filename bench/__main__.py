@@ -5,7 +5,16 @@ from pathlib import Path
 
 from bench.harness import argument_parser, open_harness
 from bench.machine import TIERS, cpu_and_compiler, library_version
-from bench.suites import ablation, compile_time, examples, lto, primitives, spellings, stages
+from bench.suites import (
+    ablation,
+    compile_time,
+    ed25519,
+    examples,
+    lto,
+    primitives,
+    spellings,
+    stages,
+)
 
 SUITES = {
     "stages": stages,
@@ -14,6 +23,7 @@ SUITES = {
     "spellings": spellings,
     "ablation": ablation,
     "lto": lto,
+    "ed25519": ed25519,
     "compile-time": compile_time,
 }
 

@@ -39,12 +39,21 @@ static const Instruction *throughArgument(const Instruction *User) {
       Store && isa<AllocaInst>(Store->getPointerOperand()))
     for (const Use &U : Store->getPointerOperand()->uses())
       if (const auto *Call = dyn_cast<CallBase>(U.getUser());
-          Call && Call->isArgOperand(&U) && !isa<IntrinsicInst>(Call))
+          Call && Call->isArgOperand(&U) && !isa<IntrinsicInst>(Call) &&
+          !(Call->getCalledFunction() && isPrivate(*Call->getCalledFunction())))
         return Call;
   return User;
 }
 
-static StringRef exactUse(const Instruction *User) {
+static StringRef exactUse(const Instruction *User, const Channels &Flow) {
+  auto IsPrivate = [&](const Use &U) {
+    const Channel *Into = isWide(U) ? Flow.fedBy(U) : nullptr;
+    return Into && !(Into->Memory && Into->Memory->Exposed);
+  };
+  if (isa<PHINode, SelectInst>(User) || any_of(User->operands(), IsPrivate))
+    return "it is merged with a value that may not be reduced, such as its "
+           "first value; reduce that one too, with a % on a type wider than 64 "
+           "bits";
   User = throughArgument(User);
   if (const auto *Call = dyn_cast<CallBase>(User);
       Call && Call->getCalledFunction() && !isa<IntrinsicInst>(Call) &&
@@ -60,10 +69,6 @@ static StringRef exactUse(const Instruction *User) {
            "function static";
   if (isa<ICmpInst>(User))
     return "it is compared; compare outside the loop if you can";
-  if (isa<PHINode, SelectInst>(User))
-    return "it is merged with a value that may not be reduced, such as its "
-           "first value; reduce that one too, with a % on a type wider than 64 "
-           "bits";
   return "its bits are used, or it enters arithmetic that can wrap or has "
          "another modulus";
 }
@@ -86,8 +91,8 @@ void explainWraps(const Region &G, const Ranges &R, Diagnostics &Report) {
   }
 }
 
-void explainExits(const Region &G, FunctionAnalysisManager &FAM,
-                  Diagnostics &Report) {
+void explainExits(const Region &G, const Channels &Flow,
+                  FunctionAnalysisManager &FAM, Diagnostics &Report) {
   std::string Modulus = describeModulus(G.Modulus);
   // With no product, a full reduction is all that the source asks for.
   if (none_of(G.Nodes, std::mem_fn(&Node::hasProduct)))
@@ -102,7 +107,7 @@ void explainExits(const Region &G, FunctionAnalysisManager &FAM,
     bool HasLine = User->getDebugLoc() && User->getDebugLoc().getLine();
     Report.missed(HasLine ? *User : *G.Remainder, "Exact",
                   "a value is fully reduced modulo " + Modulus +
-                      " inside a loop because " + exactUse(User));
+                      " inside a loop because " + exactUse(User, Flow));
   }
 }
 

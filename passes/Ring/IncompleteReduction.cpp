@@ -35,7 +35,8 @@ PreservedAnalyses IncompleteReductionPass::run(Module &M,
         if (!isWanted(G.Modulus, Only) || !DebugCounter::shouldExecute(Counter))
           return std::nullopt;
         explainWraps(G, AM.getResult<RangeAnalysis>(M), Report);
-        explainExits(G, functionAnalyses(M, AM), Report);
+        explainExits(G, AM.getResult<ChannelAnalysis>(M),
+                     functionAnalyses(M, AM), Report);
         double Before = costOfDividing(G);
         inlineSums(G, /*AcrossRemainders=*/false);
         G.Lazy = true;

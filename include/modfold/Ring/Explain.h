@@ -11,8 +11,8 @@ namespace modfold {
 /// Remarks on arithmetic that may wrap before it is reduced.
 void explainWraps(const Region &G, const Ranges &R, Diagnostics &Report);
 /// Remarks on exact uses inside loops.
-void explainExits(const Region &G, llvm::FunctionAnalysisManager &FAM,
-                  Diagnostics &Report);
+void explainExits(const Region &G, const Channels &Flow,
+                  llvm::FunctionAnalysisManager &FAM, Diagnostics &Report);
 
 } // namespace modfold
 
