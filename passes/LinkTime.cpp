@@ -63,6 +63,16 @@ static std::unique_ptr<Module> copyOf(Module &M, const FunctionSet &Copied) {
     return isa<Function>(G) &&
            Copied.contains(const_cast<Function *>(cast<Function>(G)));
   });
+  // An ifunc is always cloned, though its resolver is not.
+  for (GlobalIFunc &Indirect : make_early_inc_range(Copy->ifuncs())) {
+    Function *Declared = Function::Create(
+        FunctionType::get(Type::getVoidTy(M.getContext()), /*isVarArg=*/true),
+        GlobalValue::ExternalLinkage, Indirect.getAddressSpace(), "",
+        Copy.get());
+    Declared->takeName(&Indirect);
+    Indirect.replaceAllUsesWith(Declared);
+    Indirect.eraseFromParent();
+  }
   for (Function *F : Copied)
     if (isEntry(*F))
       cast<Function>(Map[F])->setLinkage(F->isInterposable()
@@ -128,8 +138,7 @@ void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
   SmallVector<GlobalObject *> Moved;
   for (GlobalValue &G : Copy->global_values()) {
     GlobalValue *Original = M.getNamedValue(G.getName());
-    bool IsShared = Original && (!G.hasLocalLinkage() || isa<GlobalIFunc>(G));
-    if (IsShared) {
+    if (Original && !G.hasLocalLinkage()) {
       G.replaceAllUsesWith(Original);
       if (G.isDeclaration() || !isa<Function>(G))
         continue;

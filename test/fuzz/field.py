@@ -8,6 +8,7 @@ from fuzz.statements import Invoke, assign
 
 # Ranges of a modulus's length, and their weights. Wide programs are slow to compile.
 LENGTHS = {(33, 64): 12, (65, 130): 66, (131, 260): 17, (261, 530): 4, (531, 1100): 1}
+MAX_UNROLLED_BITS = 1088
 SPECIFIERS = ["static"] * 4 + ["[[gnu::noinline]] static"] * 2 + ["", "[[gnu::noinline]]"]
 
 
@@ -21,7 +22,9 @@ def random_length(rng):
 class Field:
     def __init__(self, rng, strategy, machine):
         self.rng, self.machine = rng, machine
-        self.bits = random_length(rng)
+        # A forced strategy must see its modulus as a short constant, unless it is Montgomery's.
+        flexible = strategy in ("auto", "montgomery")
+        self.bits = random_length(rng) if flexible else min(random_length(rng), MAX_UNROLLED_BITS)
         self.sloppiness = rng.choice([0, 0, 0.05, 0.25])
         signed = rng.random() < 0.15
         self.type = Int(self.bits + signed + rng.choice([0, 0, 0, 1, -self.bits % 64]), signed)
@@ -37,8 +40,6 @@ class Field:
             self.values[0] = next(filter(is_probable_prime, candidates), self.values[0])
         self.functions = {}
 
-        # A forced strategy must see its modulus as a constant, unless it is Montgomery's.
-        flexible = strategy in ("auto", "montgomery")
         self.moduli = [self.type(value) for value in self.values]
         self.run_time = None
         storage = rng.choice(["literal"] * 5 + ["constant", "run time"]) if flexible else "literal"

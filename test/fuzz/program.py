@@ -60,7 +60,7 @@ class Function(Node):
         return f"{self.specifiers} {returns} ${self.name}({parameters})".strip()
 
     def __str__(self):
-        declarations = [f"{variable.declarator()} = {{}};" for variable in self.locals]
+        declarations = [declaration(variable) for variable in self.locals]
         ending = [] if self.result is None else [f"return {self.result};"]
         attributes = "".join(f"[[{attribute}]] " for attribute in self.attributes)
         return f"{attributes}{self.signature()} {block([*declarations, *self.body, *ending])}"
@@ -82,6 +82,13 @@ def define_struct(variable):
     ]
     text = " ".join(f"{member};" for _, member in sorted(others + members, key=itemgetter(0)))
     return f"typedef struct {{ {text} }} {variable.element_type};"
+
+
+def declaration(variable):
+    # For `= {}`, Clang 22 clears bytes past the end of some structs of _BitInt.
+    if variable.members:
+        return f"{variable.declarator()}; __builtin_memset(&{variable}, 0, sizeof {variable});"
+    return f"{variable.declarator()} = {{}};"
 
 
 def initialiser(variable, cells):
