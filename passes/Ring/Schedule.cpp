@@ -1,18 +1,18 @@
-// modfold-schedule: reorders the multiplying kernels between one side effect
-// and the next, so that a product does not closely follow one that it must wait
-// for.
+// modfold-schedule: reorders the kernels and wide selects between one side
+// effect and the next, so that none closely follows one that it must wait for.
 //
 //   aa = a * a            aa = a * a
 //   x = aa * c     ->     bb = b * b
 //   bb = b * b            x = aa * c
 //
-// Everything else is put just before its first use, which keeps few values
-// live.
+// Everything else is put just before its first use.
 
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Ring/Passes.h"
+#include "modfold/Ring/Plan.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Instructions.h"
@@ -29,124 +29,120 @@ DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which runs are reordered");
 
 namespace {
 
-/// A product overtakes fewer than this many others. That bounds both the extra
+/// A task overtakes fewer than this many others. That bounds both the extra
 /// values that are live and the time spent choosing.
-constexpr unsigned Window = 16;
-/// A result is ready for the product that starts this many places later.
-constexpr unsigned Latency = 3;
-/// The wait that a new order must save for each product. Smaller gains measure
-/// as nothing, or lose to the extra spills.
-constexpr double MinGain = 0.5;
+constexpr unsigned Window = 32;
+/// Times are in instructions. The last carries of a result take this long for
+/// each of its words, and the processor looks this far past a task that waits.
+constexpr int TailPerWord = 10, Lookahead = 30;
 
-struct Product {
-  CallInst *Call;
-  /// Bit k is set if this needs the product that is k + 1 places before it.
-  uint32_t Needs;
-  /// The length of the longest path of products that starts here.
-  int Height;
-  /// Its place in the order, from 1, or zero while it has none.
-  unsigned Time;
+/// A kernel or a wide select.
+struct Task {
+  Instruction *Is;
+  int Work, Latency;
+  /// The tasks that it reads, among the Window before it.
+  SmallVector<unsigned, 4> Needs;
+  /// The latency of the longest path that starts here.
+  int Height = 0;
+};
+
+/// Follows a processor through tasks, in the order in which they are given.
+class Timeline {
+public:
+  explicit Timeline(ArrayRef<Task> Tasks) : Tasks(Tasks), Done(Tasks.size()) {}
+
+  bool hasRun(unsigned Index) const { return Done[Index]; }
+  /// How long the task would wait, or nothing if it cannot run yet.
+  std::optional<int> wait(unsigned Index) const {
+    int Start = Now;
+    for (unsigned Needed : Tasks[Index].Needs) {
+      if (!hasRun(Needed))
+        return std::nullopt;
+      Start = std::max(Start, Done[Needed]);
+    }
+    return Start - Now;
+  }
+  void run(unsigned Index) {
+    int Wait = *wait(Index);
+    Done[Index] = Now + Wait + Tasks[Index].Latency;
+    End = std::max(End, Done[Index]);
+    Now += Tasks[Index].Work + std::max(Wait - Lookahead, 0);
+  }
+  int end() const { return End; }
+
+private:
+  ArrayRef<Task> Tasks;
+  std::vector<int> Done;
+  int Now = 0, End = 0;
 };
 
 } // namespace
 
-static bool multiplies(const Instruction &I) {
-  const KernelSpec *Spec = kernelSpec(&I);
-  return Spec && Spec->multiplies();
-}
-
-static bool needs(ArrayRef<Product> Products, unsigned Later,
-                  unsigned Earlier) {
-  unsigned Distance = Later - Earlier - 1;
-  return Earlier < Later && Distance < Window &&
-         Products[Later].Needs >> Distance & 1;
-}
-
-static std::vector<Product> findProducts(ArrayRef<Instruction *> Region) {
-  std::vector<Product> Products;
-  // The number of products up to each value, and the last few that it needs.
-  DenseMap<const Value *, std::pair<unsigned, uint32_t>> History;
+static std::vector<Task> findTasks(ArrayRef<Instruction *> Region,
+                                   KernelCosts &Costs) {
+  std::vector<Task> Tasks;
+  // The nearest tasks behind each value.
+  DenseMap<const Value *, SmallVector<unsigned, 4>> Sources;
   for (Instruction *I : Region) {
-    uint32_t Needs = 0;
+    SmallVector<unsigned, 4> Needs;
     for (const Value *Operand : I->operands())
-      if (auto [Count, Mask] = History.lookup(Operand);
-          Products.size() - Count < Window)
-        Needs |= Mask << (Products.size() - Count);
-    if (multiplies(*I)) {
-      Products.push_back(
-          {cast<CallInst>(I), Needs, 1, unsigned(Products.size() + 1)});
-      Needs = Needs << 1 | 1;
+      for (unsigned Source : Sources.lookup(Operand))
+        if (Tasks.size() - Source < Window && !is_contained(Needs, Source))
+          Needs.push_back(Source);
+    const KernelSpec *Spec = kernelSpec(I);
+    if (Spec || (isa<SelectInst>(I) && isWide(I))) {
+      const Target &T = Target::of(*I->getFunction());
+      int Words = divideCeil(widthOf(I), T.wordBits());
+      int Work = std::max<int>(Spec ? Costs.lookup(*Spec, T).Cost : 0, Words);
+      int Tail = std::min(3 * Work, TailPerWord * Words);
+      Tasks.push_back({I, Work, Work + Tail, std::move(Needs)});
+      Needs = {unsigned(Tasks.size() - 1)};
     }
-    History[I] = {Products.size(), Needs};
+    Sources[I] = std::move(Needs);
   }
 
-  for (unsigned Later = Products.size(); Later--;)
-    for (unsigned I = Later - std::min(Later, Window); I < Later; ++I)
-      if (needs(Products, Later, I))
-        Products[I].Height =
-            std::max(Products[I].Height, Products[Later].Height + 1);
-  return Products;
-}
-
-/// How long product \p I would wait if it ran at time \p Now, or nothing if an
-/// operand has no time yet.
-static std::optional<unsigned> stall(ArrayRef<Product> Products, unsigned I,
-                                     unsigned Now) {
-  unsigned Start = Now;
-  for (unsigned J = I - std::min(I, Window); J < I; ++J) {
-    if (!needs(Products, I, J))
-      continue;
-    if (!Products[J].Time)
-      return std::nullopt;
-    Start = std::max(Start, Products[J].Time + Latency);
+  for (Task &Later : reverse(Tasks)) {
+    Later.Height += Later.Latency;
+    for (unsigned Needed : Later.Needs)
+      Tasks[Needed].Height = std::max(Tasks[Needed].Height, Later.Height);
   }
-  return Start - Now;
+  return Tasks;
 }
 
-static unsigned totalStall(ArrayRef<Product> Products) {
-  unsigned Total = 0;
-  for (auto [I, P] : enumerate(Products))
-    Total += *stall(Products, I, P.Time);
-  return Total;
-}
-
-/// List scheduling. Prefers the shortest wait, then the longest path, then the
-/// kernel that has just run and is still in the cache.
-static void assignTimes(MutableArrayRef<Product> Products) {
-  for (Product &P : Products)
-    P.Time = 0;
-  const Value *LastKernel = nullptr;
-  for (unsigned Now = 1, First = 0; Now <= Products.size(); ++Now) {
-    while (Products[First].Time)
+/// List scheduling. Prefers the shortest wait, and then the longest path.
+/// Returns nothing if the source's order is as good.
+static std::vector<Instruction *> betterOrder(ArrayRef<Task> Tasks) {
+  Timeline Old(Tasks), New(Tasks);
+  std::vector<Instruction *> Order;
+  for (unsigned First = 0; Order.size() < Tasks.size();) {
+    while (New.hasRun(First))
       ++First;
-    SmallVector<std::tuple<unsigned, int, bool, unsigned>, Window> Ready;
-    for (auto [Offset, P] : enumerate(Products.slice(First).take_front(Window)))
-      if (auto Wait = stall(Products, First + Offset, Now); Wait && !P.Time)
-        Ready.emplace_back(*Wait, -P.Height,
-                           P.Call->getCalledOperand() != LastKernel,
-                           First + Offset);
-    Product &Chosen = Products[std::get<3>(*min_element(Ready))];
-    Chosen.Time = Now;
-    LastKernel = Chosen.Call->getCalledOperand();
+    SmallVector<std::tuple<int, int, unsigned>, Window> Ready;
+    for (unsigned Index :
+         seq<unsigned>(First, std::min<size_t>(First + Window, Tasks.size())))
+      if (std::optional<int> Wait = New.wait(Index); Wait && !New.hasRun(Index))
+        Ready.emplace_back(*Wait, -Tasks[Index].Height, Index);
+    unsigned Chosen = std::get<2>(*min_element(Ready));
+    New.run(Chosen);
+    Old.run(Order.size());
+    Order.push_back(Tasks[Chosen].Is);
   }
+  if (New.end() >= Old.end())
+    Order.clear();
+  return Order;
 }
 
-static void reorder(ArrayRef<Instruction *> Region, Instruction &End) {
-  std::vector<Product> Products = findProducts(Region);
-  unsigned Before = totalStall(Products);
-  assignTimes(Products);
-  if (Products.empty() ||
-      totalStall(Products) + MinGain * Products.size() > Before ||
-      !DebugCounter::shouldExecute(Counter))
+static void reorder(ArrayRef<Instruction *> Region, Instruction &End,
+                    KernelCosts &Costs) {
+  std::vector<Instruction *> Order = betterOrder(findTasks(Region, Costs));
+  if (Order.empty() || !DebugCounter::shouldExecute(Counter))
     return;
   ++NumReordered;
 
   SmallPtrSet<const Value *, 32> Unplaced(Region.begin(), Region.end());
   auto IsUnplaced = [&](const Value *V) { return Unplaced.contains(V); };
   SmallVector<Instruction *> Stack(reverse(Region));
-  Stack.resize(Region.size() + Products.size());
-  for (const Product &P : Products)
-    Stack[Stack.size() - P.Time] = P.Call;
+  append_range(Stack, reverse(Order));
   while (!Stack.empty()) {
     Instruction *I = Stack.back();
     if (Use *Operand = find_if(I->operands(), IsUnplaced);
@@ -157,7 +153,7 @@ static void reorder(ArrayRef<Instruction *> Region, Instruction &End) {
   }
 }
 
-static void schedule(BasicBlock &Block) {
+static void schedule(BasicBlock &Block, KernelCosts &Costs) {
   SmallVector<Instruction *> Region;
   for (Instruction &I : Block) {
     if (!I.mayHaveSideEffects() && !I.isTerminator() && !I.isEHPad() &&
@@ -165,19 +161,19 @@ static void schedule(BasicBlock &Block) {
       Region.push_back(&I);
       continue;
     }
-    reorder(Region, I);
+    reorder(Region, I, Costs);
     Region.clear();
   }
 }
 
-PreservedAnalyses SchedulePass::run(Module &M, ModuleAnalysisManager &) {
+PreservedAnalyses SchedulePass::run(Module &M, ModuleAnalysisManager &AM) {
   if (!options().Schedule)
     return PreservedAnalyses::all();
   for (Function &F : functionsOf(M))
     if (!F.hasOptNone())
       // An instruction in an unreachable block may use itself.
       for (BasicBlock *Block : depth_first(&F))
-        schedule(*Block);
+        schedule(*Block, lasting<KernelCosts>(M, AM));
   return PreservedAnalyses::none();
 }
 

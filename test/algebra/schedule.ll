@@ -38,12 +38,12 @@ define i7 @nothing_crosses_a_store(i7 %a, ptr %p, ptr %q) {
   ret i7 %r
 }
 
-; The longer chain would go first, but too little is gained.
-; CHECK-LABEL: @good_enough(
-; CHECK-NEXT: %a1 =
+; CHECK-LABEL: @longest_first(
+; OFF-NEXT: %a1 =
 ; CHECK-NEXT: %b1 =
+; ON-NEXT: %a1 =
 ; CHECK-NEXT: %b2 =
-define i7 @good_enough(i7 %a, i7 %b) {
+define i7 @longest_first(i7 %a, i7 %b) {
   %a1 = call i7 (...) @"modfold.sum crandall 1*x0*x1 mod 127 max 127 127 limit 127"(i7 %a, i7 %a)
   %b1 = call i7 (...) @"modfold.sum crandall 1*x0*x1 mod 127 max 127 127 limit 127"(i7 %b, i7 %b)
   %b2 = call i7 (...) @"modfold.sum crandall 1*x0*x1 mod 127 max 127 127 limit 127"(i7 %b1, i7 %b)
