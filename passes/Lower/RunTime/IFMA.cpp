@@ -3,6 +3,7 @@
 #include "modfold/IR/Options.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -45,8 +46,8 @@ public:
   Value *ripple(Values &X);
 
 private:
-  Value *regroup(Value *X, unsigned From, unsigned To);
-  std::pair<Value *, Value *> slot(Value *Array, unsigned Index);
+  Value *regroup(const Values &X, unsigned Index, unsigned From, unsigned To);
+  Value *present(unsigned First);
 
   Emitter &B;
   unsigned Words, Count;
@@ -54,21 +55,25 @@ private:
   Value *Zero;
 };
 
-/// Recuts lanes of \p From bits into lanes of \p To bits, and leaves surplus
-/// high bits in them.
-Value *LimbVectors::regroup(Value *X, unsigned From, unsigned To) {
+/// Vector \p Index of the number \p X, recut from lanes of \p From bits into
+/// lanes of \p To bits. Surplus high bits stay in them.
+Value *LimbVectors::regroup(const Values &X, unsigned Index, unsigned From,
+                            unsigned To) {
   Value *Result = nullptr;
   for (unsigned Piece = 0; Piece <= divideCeil(To, From); ++Piece) {
+    unsigned First = (Index * Lanes * To / From + Piece) / Lanes;
     SmallVector<int, Lanes> Sources;
     SmallVector<uint64_t, Lanes> Amounts;
-    for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    for (unsigned Lane : seq(Index * Lanes, (Index + 1) * Lanes)) {
       unsigned Source = Lane * To / From + Piece;
       int Offset = int(Source * From) - int(Lane * To);
-      bool Overlaps = Source < Lanes && Offset < int(To);
-      Sources.push_back(Overlaps ? Source : Lanes);
-      Amounts.push_back(Overlaps ? std::abs(Offset) : 0);
+      Sources.push_back(Offset < int(To) ? Source - First * Lanes : 3 * Lanes);
+      Amounts.push_back(Offset < int(To) ? std::abs(Offset) : 0);
     }
-    Value *Moved = B.CreateShuffleVector(X, Zero, Sources);
+    Values Near(4, Zero);
+    for (unsigned I = 0; I < 3 && First + I < X.size(); ++I)
+      Near[I] = X[First + I];
+    Value *Moved = B.CreateShuffleVector(concatenateVectors(B, Near), Sources);
     Value *By = ConstantDataVector::get(B.getContext(), Amounts);
     Result = Piece ? B.CreateOr(Result, B.CreateShl(Moved, By))
                    : B.CreateLShr(Moved, By);
@@ -76,38 +81,30 @@ Value *LimbVectors::regroup(Value *X, unsigned From, unsigned To) {
   return Result;
 }
 
-/// The address of a vector's bits, and which 32-bit parts the array has there.
-std::pair<Value *, Value *> LimbVectors::slot(Value *Array, unsigned Index) {
-  constexpr unsigned Parts = VectorBits / 32;
-  SmallVector<Constant *, 2 * Lanes> Present;
-  for (unsigned Part = 0; Part < 2 * Lanes; ++Part)
-    Present.push_back(
-        B.getInt1(Part < Parts && Index * Parts + Part < 2 * Words));
-  return {B.CreateConstGEP1_32(B.getInt32Ty(), Array, Index * Parts),
-          ConstantVector::get(Present)};
+/// The lanes that the array has in its vector from word \p First.
+Value *LimbVectors::present(unsigned First) {
+  SmallVector<Constant *, Lanes> Present;
+  for (unsigned Word : seq(First, First + Lanes))
+    Present.push_back(B.getInt1(Word < Words));
+  return ConstantVector::get(Present);
 }
 
+// A load reads just what one store wrote, so that it need not wait for it.
+
 Values LimbVectors::load(Value *Array) {
-  Type *PartsTy = FixedVectorType::get(B.getInt32Ty(), 2 * Lanes);
-  Values X;
-  for (unsigned I = 0; I < Count; ++I) {
-    auto [Address, Present] = slot(Array, I);
-    Value *Packed = B.CreateMaskedLoad(PartsTy, Address, Align(4), Present,
-                                       Constant::getNullValue(PartsTy));
-    Value *Limbs = regroup(B.CreateBitCast(Packed, Ty), LaneBits, LimbBits);
-    X.push_back(B.CreateAnd(Limbs, LimbMask));
-  }
+  Values Packed, X;
+  for (unsigned First = 0; First < Words; First += Lanes)
+    Packed.push_back(B.CreateMaskedLoad(Ty, B.at(Array, First), Align(8),
+                                        present(First), Zero));
+  for (unsigned I = 0; I < Count; ++I)
+    X.push_back(B.CreateAnd(regroup(Packed, I, LaneBits, LimbBits), LimbMask));
   return X;
 }
 
 void LimbVectors::store(Value *Array, const Values &X) {
-  Type *PartsTy = FixedVectorType::get(B.getInt32Ty(), 2 * Lanes);
-  for (unsigned I = 0; I < Count; ++I) {
-    auto [Address, Present] = slot(Array, I);
-    Value *Packed = regroup(X[I], LimbBits, LaneBits);
-    B.CreateMaskedStore(B.CreateBitCast(Packed, PartsTy), Address, Align(4),
-                        Present);
-  }
+  for (unsigned First = 0; First < Words; First += Lanes)
+    B.CreateMaskedStore(regroup(X, First / Lanes, LimbBits, LaneBits),
+                        B.at(Array, First), Align(8), present(First));
 }
 
 Values LimbVectors::multiplyAdd(bool High, Values Sum, const Values &X,
@@ -202,6 +199,8 @@ void multiply(Emitter &B, Value *Out, Value *X, Value *Y, Value *M,
   };
   Values Inverses = {B.CreateVectorSplat(Lanes, Inverse)};
   Value *Zero = Vectors.zero().front();
+  Value *Full = ConstantInt::get(Zero->getType(), LimbMask);
+  Values Lowered = Vectors.shift(Modulus, /*Down=*/true);
 
   // Sum enters round I holding the low halves of digit I's products already,
   // which keeps them off the path from one Q to the next.
@@ -213,17 +212,20 @@ void multiply(Emitter &B, Value *Out, Value *X, Value *Y, Value *M,
     // The multiplier reads 52 bits of its inputs, which is all that Q needs.
     Value *Q = Vectors.multiplyAdd(false, {Zero}, Inverses, Sum[0])[0];
     Q = B.CreateShuffleVector(Q, SmallVector<int, Lanes>(Lanes, 0));
-    Sum = Vectors.multiplyAdd(false, Sum, Modulus, Q);
-    Above = Vectors.multiplyAdd(true, Above, Modulus, Q);
 
+    // Q rounds the lowest limb up, so neither its carry nor the shift waits.
     SmallVector<int, Lanes> LowestLane(Lanes, Lanes);
     LowestLane[0] = 0;
-    Above[0] = B.CreateAdd(Above[0],
-                           B.CreateShuffleVector(B.CreateLShr(Sum[0], LimbBits),
-                                                 Zero, LowestLane));
+    Value *Carry = B.CreateLShr(B.CreateAdd(Sum[0], Full), LimbBits);
+    Above[0] =
+        B.CreateAdd(Above[0], B.CreateShuffleVector(Carry, Zero, LowestLane));
     Sum = Vectors.shift(Sum, /*Down=*/true);
-    for (auto [Part, Addend] : zip_equal(Sum, Above))
-      Part = B.CreateAdd(Part, Addend);
+    for (auto [Part, Addend, Low, High] :
+         zip_equal(Sum, Above, Lowered, Modulus)) {
+      Part = Vectors.multiplyAdd(false, {Part}, {Low}, Q)[0];
+      Part =
+          B.CreateAdd(Part, Vectors.multiplyAdd(true, {Addend}, {High}, Q)[0]);
+    }
   };
   Values Sum =
       Vectors.multiplyAdd(false, Vectors.zero(), Left, Digit(B.number(0)));
