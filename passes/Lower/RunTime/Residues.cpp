@@ -235,12 +235,10 @@ void Residues::prepareConstants(const RingOp &Sum, Inlining May) {
   }
 }
 
-/// The term without its sign.
-Value *Residues::term(Emitter &B, const RingOp &Sum, const Term &T,
-                      ArrayRef<Value *> Operands, Inlining May) {
-  BigInt Size = T.Coefficient.abs();
-  if (T.Factors.empty())
-    return Constants.at({Size, T.TimesR});
+/// The factors of a term, fit for a product. A lone one is paired with 1.
+std::pair<Value *, Value *> Residues::factors(Emitter &B, const RingOp &Sum,
+                                              const Term &T,
+                                              ArrayRef<Value *> Operands) {
   // Beside a residue, the unrolled form multiplies by anything below R.
   bool HasRoom = Kind == Form::Unrolled && T.Factors.size() == 2;
   auto Factor = [&](unsigned Index) {
@@ -252,16 +250,52 @@ Value *Residues::term(Emitter &B, const RingOp &Sum, const Term &T,
                ? X
                : ByM.remainder(B, X);
   };
-  Value *X = T.TimesR ? enter(B, Operands[T.Factors[0]], May.Products)
-                      : Factor(T.Factors[0]);
-  if (T.OverR) {
-    Value *Y = T.Factors.size() == 1 ? B.getTrue()
-               : T.Factors[0] == T.Factors[1] &&
-                       Sum.Operands[T.Factors[0]].Bound == Format::Least
-                   ? X
-                   : Factor(T.Factors[1]);
-    X = multiply(B, X, Y, May.Products);
+  Value *X = Factor(T.Factors[0]);
+  if (T.Factors.size() == 1)
+    return {X, B.getTrue()};
+  bool IsSquare = T.Factors[0] == T.Factors[1] &&
+                  Sum.Operands[T.Factors[0]].Bound == Format::Least;
+  return {X, IsSquare ? X : Factor(T.Factors[1])};
+}
+
+/// Adds up the products at double length, and reduces once. The high half of
+/// the total is kept below M, as the reduction needs.
+Value *Residues::sumOfProducts(Emitter &B, const RingOp &Sum,
+                               ArrayRef<const Term *> Products,
+                               ArrayRef<Value *> Operands) {
+  unsigned N = Shape.words();
+  Value *Total = B.number(0, 2 * N);
+  for (const Term *T : Products) {
+    auto [X, Y] = factors(B, Sum, *T, Operands);
+    Value *Product = B.multiply(2 * N, X, Y);
+    bool Adds = !T->Coefficient.isNegative();
+    if (Adds && T == Products.front()) {
+      Total = Product;
+      continue;
+    }
+    Value *Low = B.fit(Total, N), *Next = B.fit(Product, N);
+    auto [NewLow, Carry] = Adds ? B.add(Low, Next) : B.subtract(Low, Next);
+    Value *Old = B.slice(Total, N, N);
+    Value *High = B.CreateAdd(B.slice(Product, N, N), B.fit(Carry, N));
+    Total = B.join(NewLow, Adds ? addModulo(B, Old, High, M)
+                                : subtractModulo(B, Old, High, M));
   }
+  return reduce(B, Total, M, IsOdd, Inverse,
+                [&](Value *Dividend) { return ByM.remainder(B, Dividend); });
+}
+
+/// The term without its sign.
+Value *Residues::term(Emitter &B, const RingOp &Sum, const Term &T,
+                      ArrayRef<Value *> Operands, Inlining May) {
+  BigInt Size = T.Coefficient.abs();
+  if (T.Factors.empty())
+    return Constants.at({Size, T.TimesR});
+  auto [X, Y] =
+      T.TimesR ? std::pair<Value *, Value *>(
+                     enter(B, Operands[T.Factors[0]], May.Products), nullptr)
+               : factors(B, Sum, T, Operands);
+  if (T.OverR)
+    X = multiply(B, X, Y, May.Products);
   X = trim(B, X);
 
   if (Size.bits() > MaxDoublings + 1)
@@ -279,9 +313,22 @@ Value *Residues::term(Emitter &B, const RingOp &Sum, const Term &T,
 Value *Residues::emit(Emitter &B, const RingOp &Sum, ArrayRef<Value *> Operands,
                       Inlining May) {
   Value *Zero = B.getIntN(Bits, 0), *Total = Zero;
+  SmallVector<const Term *> Shared;
+  if (May.Products && Shape.words() <= MaxInlineWords)
+    for (bool Adds : {true, false})
+      for (const Term &T : Sum.Terms)
+        if (T.OverR && T.Factors.size() == 2 &&
+            T.Coefficient == (Adds ? 1 : -1))
+          Shared.push_back(&T);
+  if (Shared.size() > 1)
+    Total = trim(B, sumOfProducts(B, Sum, Shared, Operands));
+  else
+    Shared.clear();
+
   for (bool Adds : {true, false})
     for (const Term &T : Sum.Terms) {
-      if (T.Coefficient.isZero() || T.Coefficient.isNegative() == Adds)
+      if (T.Coefficient.isZero() || T.Coefficient.isNegative() == Adds ||
+          is_contained(Shared, &T))
         continue;
       Value *X = term(B, Sum, T, Operands, May);
       Total = Adds && Total == Zero

@@ -36,6 +36,12 @@ private:
   enum class Form { Unrolled, Tiled, Vector };
 
   llvm::Value *enter(Emitter &B, llvm::Value *X, bool MayInline);
+  std::pair<llvm::Value *, llvm::Value *>
+  factors(Emitter &B, const RingOp &Sum, const Term &T,
+          llvm::ArrayRef<llvm::Value *> Operands);
+  llvm::Value *sumOfProducts(Emitter &B, const RingOp &Sum,
+                             llvm::ArrayRef<const Term *> Products,
+                             llvm::ArrayRef<llvm::Value *> Operands);
   llvm::Value *term(Emitter &B, const RingOp &Sum, const Term &T,
                     llvm::ArrayRef<llvm::Value *> Operands, Inlining May);
   llvm::Value *trim(Emitter &B, llvm::Value *X) const;
