@@ -37,6 +37,7 @@ public:
         LimbBits(On.LimbBits) {}
 
   bool applies(Negation Way, ArrayRef<Term> Terms) const;
+  void halveFactors(MutableArrayRef<Term> Terms);
   Recipe exact(ArrayRef<Term> Terms);
   Recipe wrapping(ArrayRef<Term> Terms);
   Recipe quotient(ArrayRef<Term> Terms);
@@ -101,6 +102,14 @@ TermList Drafter::withNegatedFactors(ArrayRef<Term> Terms) {
     sort(T.Factors);
   }
   return Result;
+}
+
+/// Spares the product by a coefficient such as 1/2.
+void Drafter::halveFactors(MutableArrayRef<Term> Terms) {
+  for (Term &T : Terms)
+    if (T.Factors.size() == 1 && !T.OverR)
+      for (unsigned Left = halvingsIn(T.Coefficient, M); Left; --Left)
+        T = {T.Coefficient * 2, {B.halve(T.Factors[0], M)}};
 }
 
 bool Drafter::applies(Negation Way, ArrayRef<Term> Terms) const {
@@ -236,6 +245,7 @@ Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On) {
           RecipeBuilder(Spec.OperandMax).range(Terms)))
     return Blank.exact(Terms);
 
+  Blank.halveFactors(Terms);
   Terms = withShortCoefficients(Terms, Spec.Modulus);
   if (Spec.Modulus.isPowerOfTwo())
     return Blank.wrapping(Terms);

@@ -94,6 +94,27 @@ unsigned RecipeBuilder::fold(unsigned X, unsigned Bits, const BigInt &M,
   return sum(Terms, C * max(High) + std::max(max(X).low(Bits), max(Low) - C));
 }
 
+unsigned RecipeBuilder::foldLimbs(unsigned X, unsigned Bits, const BigInt &M,
+                                  unsigned LimbBits) {
+  SmallVector<Term> Terms;
+  BigInt Weight = 1;
+  for (unsigned Length = Bits; max(X).bits() > Length; Length = LimbBits) {
+    auto [Low, High] = split(X, Length);
+    Terms.push_back({Weight, {Low}});
+    Weight = (Weight << Length) % M;
+    X = High;
+  }
+  Terms.push_back({Weight, {X}});
+  return sum(Terms);
+}
+
+unsigned RecipeBuilder::halve(unsigned X, const BigInt &M) {
+  auto [Low, High] = split(X, 1);
+  BigInt Half = (M + 1) >> 1;
+  // The greatest X may be even.
+  return sum({{1, {High}}, {Half, {Low}}}, ((max(X) - 1) >> 1) + Half);
+}
+
 RecipeBuilder::Outputs RecipeBuilder::barrett(unsigned X, const BigInt &M,
                                               BarrettShape Shape) {
   unsigned Precision = Shape.Dropped + Shape.Shift;

@@ -26,6 +26,9 @@ SmallVector<BarrettShape> barrettShapes(const BigInt &Max, const BigInt &M,
         {N, Length - N}})
     if (!is_contained(Shapes, Shape))
       Shapes.push_back(Shape);
+  // For a short quotient, the top word of X times one word is nearly exact.
+  if (Length > LimbBits && Length - LimbBits < Fine)
+    Shapes.push_back({Length - LimbBits, N - 1 + 2 * LimbBits - Length});
   return Shapes;
 }
 
@@ -60,6 +63,21 @@ void addFolds(SmallVectorImpl<Reduction> &List, const BigInt &Max,
         });
 }
 
+/// Barrett's steps, and the folds that leave one a short quotient to estimate.
+void addEstimates(SmallVectorImpl<Reduction> &List, const BigInt &Max,
+                  const BigInt &M, unsigned LimbBits) {
+  for (BarrettShape Shape : barrettShapes(Max, M, LimbBits))
+    List.push_back([Shape, &M](RecipeBuilder &B, unsigned X) {
+      return B.barrett(X, M, Shape).first;
+    });
+  unsigned Aligned = alignTo(M.bits(), LimbBits);
+  for (unsigned Bits : {Aligned, Aligned + LimbBits})
+    if (Aligned > LimbBits && Max.bits() > Aligned + LimbBits)
+      List.push_back([=, &M](RecipeBuilder &B, unsigned X) {
+        return B.foldLimbs(X, Bits, M, LimbBits);
+      });
+}
+
 Reduction subtraction(const BigInt &Amount) {
   return [Amount](RecipeBuilder &B, unsigned X) {
     return B.subtractIfAble(X, Amount).first;
@@ -81,10 +99,7 @@ SmallVector<Reduction> reductions(const BigInt &Max, const KernelSpec &Spec,
   if ((Spec.Method == Strategy::Barrett ||
        Spec.Method == Strategy::Montgomery) &&
       Max >= 2 * M)
-    for (BarrettShape Shape : barrettShapes(Max, M, LimbBits))
-      List.push_back([Shape, &M](RecipeBuilder &B, unsigned X) {
-        return B.barrett(X, M, Shape).first;
-      });
+    addEstimates(List, Max, M, LimbBits);
   // Under a limit of many limbs, a multiple that ends in zero limbs is enough.
   if (unsigned Spare = (Spec.Limit / M).bits();
       Spare > LimbBits && Max < 2 * Spec.Limit) {

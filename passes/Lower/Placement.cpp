@@ -21,6 +21,12 @@ constexpr unsigned TinyBudget = 4000;
 /// So do its selects, after this many.
 constexpr unsigned SelectsPerBlock = 256;
 
+/// Among this many calls, a sum goes from memory to memory anyway, and the
+/// instruction cache matters more than its call.
+constexpr int Crowd = 24;
+/// A sum of this many words is still no longer than its call.
+constexpr unsigned FewWords = 4;
+
 /// The kernel calls of one loop, or those outside all loops.
 struct Region {
   SmallVector<const CallInst *> Products, Additions, Tiny;
@@ -55,7 +61,8 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
     R.Frequency = std::max(
         R.Frequency, Frequencies.getBlockFreq(I.getParent()).getFrequency());
     Large += K.Cost > Limits.Call;
-    bool IsProduct = K.Spec.multiplies() && K.Cost > Limits.SmallProduct;
+    bool IsProduct =
+        K.Cost > (K.Spec.multiplies() ? Limits.SmallProduct : Limits.LargeSum);
     (IsProduct              ? R.Products
      : K.Cost > Limits.Call ? R.Additions
                             : R.Tiny)
@@ -89,10 +96,15 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
             (IsHot || Large == 1 || (L && Call->hasFnAttr(InnerStep))) &&
                 Library.kernel(*Call).Cost <= Limits.LargeProduct,
             ProductsLeft);
+    bool IsCrowded = count_if(R.Products, [&](const CallInst *Call) {
+                       return Outlined.contains(Call);
+                     }) >= Crowd;
     for (const CallInst *Call : R.Additions)
-      Place(Call, true, AdditionsLeft);
+      Place(Call, !IsCrowded, AdditionsLeft);
     for (const CallInst *Call : R.Tiny)
-      Place(Call, true, TinyLeft);
+      Place(Call,
+            !IsCrowded || Library.kernel(*Call).Code.Result.size() <= FewWords,
+            TinyLeft);
   }
   for (BasicBlock &Block : F) {
     unsigned Selects = 0;

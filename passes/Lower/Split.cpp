@@ -8,12 +8,15 @@
 #include "modfold/Lower/Storage.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -457,6 +460,10 @@ bool canSplit(const PHINode &Phi) {
 
 void splitWideValues(Function &F, KernelLibrary &Library,
                      FunctionAnalysisManager &AM) {
+  // What a loop leaves to a call is then stored once, after the loop.
+  for (Loop *L : AM.getResult<LoopAnalysis>(F))
+    formLCSSARecursively(*L, AM.getResult<DominatorTreeAnalysis>(F),
+                         &AM.getResult<LoopAnalysis>(F), /*SE=*/nullptr);
   unrollShortScans(F, Target::of(F).wordBits(), AM);
   CallSet Outlined = placeKernels(F, Library, AM);
   unsigned VectorBits = AM.getResult<TargetIRAnalysis>(F).getRegisterBitWidth(

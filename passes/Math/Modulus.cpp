@@ -32,6 +32,14 @@ SmallVector<SignedDigit> signedDigits(BigInt X) {
   return Digits;
 }
 
+unsigned halvingsIn(const BigInt &X, const BigInt &M) {
+  constexpr unsigned MaxHalvings = 4, SmallBits = 8;
+  for (unsigned K = 0; M.isOdd() && K <= MaxHalvings; ++K)
+    if (BigInt Up = (X << K) % M; std::min(Up, M - Up).bits() <= SmallBits)
+      return K;
+  return 0;
+}
+
 std::optional<StringRef> obstacle(Strategy S, const BigInt &M) {
   if (M < 1)
     return "it is not positive";

@@ -2,6 +2,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/Prepare/Annotations.h"
 #include "modfold/Prepare/Calls/Features.h"
+#include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Prepare/Calls/Pairs.h"
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Idioms/Bytes.h"
@@ -27,6 +28,7 @@ PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
 PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   release(M);
+  flattenTowers(M, freshAnalyses(M, AM));
   specializeCalls(M, freshAnalyses(M, AM));
   FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
   for (Function &F : functionsOf(M)) {
@@ -37,6 +39,18 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   // These two need to know which moduli are constants.
   bool Inlined = inlineModularHelpers(M, freshAnalyses(M, AM), Report);
   if (useRangeChecks(M) || Inlined)
+    prepare(M, AM);
+  // These two are for the moduli that are still not constants.
+  bool Changed = false;
+  for (Function &F : functionsOf(M)) {
+    Changed |= splitSigns(F);
+    FAM.invalidate(F, PreservedAnalyses::none());
+    if (versionLoopsOnModuli(F, FAM)) {
+      tidyAfterInlining(F, FAM);
+      Changed = true;
+    }
+  }
+  if (Changed)
     prepare(M, AM);
   for (Function &F : functionsOf(M))
     if (modeOf(F) == Mode::ConstantTime)

@@ -118,8 +118,12 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
       return Remainder;
     if (!isWide(&I))
       return nullptr;
-
-    return I.isIntDivRem() ? simplifyDivision(I, R) : Selects.simplify(I);
+    if (I.isIntDivRem()) {
+      Value *Unsigned = simplifyDivision(I, R);
+      return Unsigned ? Unsigned : simplifyQuotient(I, R, FAM);
+    }
+    Value *Half = simplifyHalving(I, R);
+    return Half ? Half : Selects.simplify(I);
   };
 
   // The ranges are kept by address, so nothing is erased until the end.

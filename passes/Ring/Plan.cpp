@@ -107,7 +107,9 @@ private:
   void setLimits(const ChannelLimits &Limits);
   void addJoin(unsigned Index);
   void addSum(unsigned Index);
-  void addDeferredProduct(unsigned Index);
+  Form rounded(Form Long);
+  Form product(const Term &T, const Node &N);
+  Form longSum(const Node &N);
   void addAccumulator(unsigned Index);
   SmallVector<Form, 2> factors(const Term &T);
   Form operand(unsigned Index, int Scale);
@@ -134,6 +136,11 @@ private:
   const BigInt &maxOf(Form F) const { return Out.Items[F].Held.Max; }
   bool isSmall(const BigInt &X) const {
     return !IsLooped && X.abs().bits() <= std::min(LimbBits, M.bits() / 2);
+  }
+
+  /// Whether \p Coefficient takes no full product.
+  bool isCheap(const BigInt &Coefficient) const {
+    return isSmall(Coefficient) || (!IsLooped && halvingsIn(Coefficient, M));
   }
 
   /// The scale of a product that is not reduced.
@@ -221,7 +228,7 @@ Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
     // Montgomery's method reduces a full product only by dividing it by R.
     T.Coefficient = timesR(Given.Coefficient, Missing);
     T.OverR = Missing < 0 ||
-              (RBits && !StaysLong && Large + !isSmall(T.Coefficient) > 1);
+              (RBits && !StaysLong && Large + !isCheap(T.Coefficient) > 1);
     if (T.OverR) {
       T.Coefficient = timesR(Given.Coefficient, Missing + 1);
       Spec.RBits = RBits;
@@ -275,27 +282,50 @@ SmallVector<Planner::Form, 2> Planner::factors(const Term &T) {
 
 void Planner::addSum(unsigned Index) {
   const Node &N = G.Nodes[Index];
+  bool Multiplies = any_of(N.Terms, [&](const Term &T) {
+    return T.Factors.size() == 2 ||
+           (!T.Factors.empty() &&
+            (!isCheap(T.Coefficient) || G.Nodes[T.Factors[0]].Deferred));
+  });
   SmallVector<ScaledTerm> Terms;
-  bool Multiplies = false;
-  for (const Term &T : N.Terms) {
-    Terms.push_back({T.Coefficient, factors(T)});
-    Multiplies |= T.Factors.size() == 2 ||
-                  (!T.Factors.empty() &&
-                   (!isSmall(T.Coefficient) || G.Nodes[T.Factors[0]].Deferred));
-  }
+  if (N.IsStaged)
+    Terms.push_back({1, {rounded(longSum(N))}});
+  else
+    for (const Term &T : N.Terms)
+      Terms.push_back({T.Coefficient, factors(T)});
   const BigInt &Limit = Multiplies ? P.ProductLimit : P.SumLimit;
   Held[Index] = combine(Terms, P.Scale,
                         std::min(Limit, Wanted[Index].value_or(Limit)), N.At);
 }
 
-void Planner::addDeferredProduct(unsigned Index) {
-  const Node &N = G.Nodes[Index];
-  SmallVector<Form, 2> Factors = factors(N.Terms[0]), Operands;
+/// Raises the bound of a sum, so that its users are like those of others.
+Planner::Form Planner::rounded(Form Long) {
+  BigInt &Max = Out.Items[Long].Held.Max;
+  Max = BigInt::ones(alignTo(Max.bits(), LimbBits / 4));
+  return Long;
+}
+
+/// The exact product of the two factors of \p T, a term of \p N.
+Planner::Form Planner::product(const Term &T, const Node &N) {
+  SmallVector<Form, 2> Factors = factors(T), Operands;
   Term Product{1};
   addFactors(Product, Factors, Operands);
-  unsigned Bits = (maxOf(Factors[0]) * maxOf(Factors[1])).bits() + 1;
-  Held[Index] = call(KernelSpec::plain(Bits, {}, Product), Operands,
-                     scaleOf(Factors[0]) + scaleOf(Factors[1]), N.At);
+  unsigned Bits = (maxOf(Factors[0]) * maxOf(Factors[1])).bits() + LimbBits;
+  Form Whole = call(KernelSpec::plain(Bits, {}, Product), Operands,
+                    scaleOf(Factors[0]) + scaleOf(Factors[1]), N.At);
+  return N.IsStaged ? rounded(Whole) : Whole;
+}
+
+/// Each product has a kernel of its own, so that they can all share its code.
+Planner::Form Planner::longSum(const Node &N) {
+  SmallVector<ScaledTerm> Terms;
+  for (const Term &T : N.Terms)
+    Terms.push_back(
+        {T.Coefficient,
+         {T.Factors.size() == 2 ? product(T, N) : Held[T.Factors[0]]}});
+  if (Terms.size() == 1 && Terms[0].Coefficient == 1)
+    return Terms[0].Factors[0];
+  return combine(Terms, longScale(), longLimit(), N.At, /*StaysLong=*/true);
 }
 
 void Planner::addAccumulator(unsigned Index) {
@@ -393,7 +423,7 @@ Plan Planner::run(const ChannelLimits &Limits) {
     else if (N.Is == Node::Join)
       addJoin(Index);
     else if (N.Deferred)
-      addDeferredProduct(Index);
+      Held[Index] = longSum(N);
     else
       addSum(Index);
   }

@@ -78,7 +78,7 @@ Plan refinePlan(Region &G, Plan Best, KernelCosts &Costs) {
   TryLimits();
   if (options().ShareReductions && deferProducts(G) && !TryLimits())
     for (Node &N : G.Nodes)
-      N.Deferred = false;
+      N.Deferred = N.IsStaged = false;
   Try(Policy(*Best.Followed), reachedLimits(G, Best));
   return Best;
 }

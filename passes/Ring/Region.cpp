@@ -22,8 +22,8 @@ std::optional<BigInt> Node::constant() const {
   return Terms.empty() ? 0 : Terms[0].Coefficient;
 }
 
-bool Node::hasProduct() const {
-  return any_of(Terms, [](const Term &T) { return T.Factors.size() == 2; });
+unsigned Node::products() const {
+  return count_if(Terms, [](const Term &T) { return T.Factors.size() == 2; });
 }
 
 std::optional<BigInt> Region::kernelModulus() const {

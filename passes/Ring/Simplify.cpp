@@ -6,6 +6,7 @@
 #include "modfold/IR/Options.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Ring/Region.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
@@ -17,6 +18,9 @@ namespace modfold {
 
 /// Larger kernels run out of registers and are rarely shared.
 static constexpr unsigned MaxTerms = 8, MaxProducts = 4;
+/// With more products than this in a group of long sums, a kernel for each sum
+/// would be too much code.
+static constexpr int MaxFusedProducts = 8;
 /// A product may be scaled by a number this long without a second reduction.
 static constexpr unsigned MaxScaleBits = 8;
 /// Stands for every sink among the users of a node.
@@ -152,40 +156,49 @@ void inlineSums(Region &G, bool AcrossRemainders) {
 
 bool deferProducts(Region &G) {
   UserSets Users = findUsers(G);
-  auto CanDefer = [&](unsigned Index) {
-    const Node &N = G.Nodes[Index];
-    return N.Terms.size() == 1 && N.hasProduct() &&
-           N.Terms[0].Coefficient == 1 &&
-           all_of(Users[Index], [&](unsigned User) {
-             if (User == Outside)
-               return false;
-             const Term *Scale = linearUse(G.Nodes[User], Index);
-             return Scale && Scale->Coefficient.abs().bits() <= MaxScaleBits &&
-                    G.Nodes[User].At.Frequency <= N.At.Frequency;
-           });
+  BitVector CanDefer(G.Nodes.size());
+  auto IsLong = [&](const Term &T) {
+    return T.Coefficient.abs().bits() <= MaxScaleBits &&
+           (T.Factors.size() == 2 ||
+            (T.Factors.size() == 1 && CanDefer[T.Factors[0]]));
   };
-
   // Products that share users stand or fall together.
   IntEqClasses Groups(G.Nodes.size());
-  SmallVector<unsigned> Candidates;
-  SetVector<unsigned> Reducers;
-  for (unsigned Index :
-       make_filter_range(seq<unsigned>(G.Nodes.size()), CanDefer)) {
-    Candidates.push_back(Index);
+  SetVector<unsigned> Members;
+  for (auto [Index, N] : enumerate(G.Nodes)) {
+    auto OnlyAdds = [&, Index = Index, &N = N](unsigned User) {
+      const Term *Scale =
+          User == Outside ? nullptr : linearUse(G.Nodes[User], Index);
+      return Scale && Scale->Coefficient.abs().bits() <= MaxScaleBits &&
+             G.Nodes[User].At.Frequency <= N.At.Frequency;
+    };
+    if (N.Terms.empty() || N.Accumulates || !all_of(N.Terms, IsLong) ||
+        !all_of(Users[Index], OnlyAdds))
+      continue;
+    CanDefer.set(Index);
+    Members.insert(Index);
     for (unsigned User : Users[Index]) {
       Groups.join(Index, User);
-      Reducers.insert(User);
+      Members.insert(User);
     }
   }
-  DenseMap<unsigned, int> Saved;
-  for (unsigned Index : Candidates)
-    ++Saved[Groups.findLeader(Index)];
-  for (unsigned User : Reducers)
-    Saved[Groups.findLeader(User)] -= !G.Nodes[User].hasProduct();
 
+  DenseMap<unsigned, int> Saved, Products;
+  for (unsigned Index : Members) {
+    const Node &N = G.Nodes[Index];
+    Saved[Groups.findLeader(Index)] += N.hasProduct() - !CanDefer[Index];
+    Products[Groups.findLeader(Index)] += N.products();
+  }
   bool Any = false;
-  for (unsigned Index : Candidates)
-    Any |= G.Nodes[Index].Deferred = Saved[Groups.findLeader(Index)] > 0;
+  for (unsigned Index : Members) {
+    Node &N = G.Nodes[Index];
+    unsigned Group = Groups.findLeader(Index);
+    if (Saved[Group] <= 0)
+      continue;
+    Any = true;
+    N.Deferred = CanDefer[Index];
+    N.IsStaged = Products[Group] > MaxFusedProducts && all_of(N.Terms, IsLong);
+  }
   return Any;
 }
 

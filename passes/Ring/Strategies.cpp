@@ -27,11 +27,15 @@ static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
                                          FunctionAnalysisManager &FAM,
                                          KernelCosts &Costs) {
   findAccumulators(G, FAM);
+  // The prices leave out the loading of Barrett's many constants.
+  auto Price = [](const Plan &P) {
+    return P.Cost * (P.Followed->Method == Strategy::Barrett ? 1.15 : 1);
+  };
   std::optional<Plan> Best;
   for (Strategy Method : Methods)
     if (!obstacle(Method, G.Modulus))
       if (Plan Draft = draftPlan(G, Method, Costs);
-          !Best || Draft.Cost < Best->Cost)
+          !Best || Price(Draft) < Price(*Best))
         Best = std::move(Draft);
   if (Best && !G.kernelModulus() && leaveUnplanned(G).Cost <= Best->Cost)
     return std::nullopt;

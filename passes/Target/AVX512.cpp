@@ -7,13 +7,16 @@ using namespace modfold::word;
 
 namespace modfold::lanes {
 
-bool hasFullWidth(const Function &F) {
+unsigned wideVectorPrice(const Function &F) {
   StringRef Processor = F.getFnAttribute("tune-cpu").getValueAsString();
   if (Processor.empty())
     Processor = F.getFnAttribute("target-cpu").getValueAsString();
   unsigned Generation = 0;
-  return Processor.consume_front("znver") &&
-         !Processor.getAsInteger(10, Generation) && Generation >= 5;
+  // Intel's cores lose one vector port of three, and Zen 4 takes two halves.
+  if (!Processor.consume_front("znver") ||
+      Processor.getAsInteger(10, Generation))
+    return 135;
+  return Generation >= 5 ? 100 : 200;
 }
 
 void admitVectors(Function &F, unsigned Lanes) {

@@ -14,6 +14,7 @@ from fuzz.long_modulus import long_modulus
 from fuzz.program import Function, Program
 from fuzz.scope import Scope
 from fuzz.statements import assign
+from fuzz.towers import doubling, extension_product
 from fuzz.transfers import load, store
 
 ROWS = 16
@@ -47,7 +48,7 @@ def field_program(rng, strategy, machine, for_lanes):
     for _ in range(rng.choice([1, 2, 2, 3, 4]) if field.bits <= 530 else 1):
         body += random_statements(scope, idioms)
     if for_lanes:
-        body += parallel_products(scope)
+        body += rng.choice([parallel_products] * 3 + [doubling, extension_product])(scope)
     if field.inverts:
         body += exponentiation(scope)
     for element in elements:

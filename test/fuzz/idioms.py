@@ -6,6 +6,7 @@ from fuzz.expressions import WORD, Address, Byte, Call, Int, Logical, Select, Va
 from fuzz.foreign import SetForeign, foreign_members
 from fuzz.scope import Scope
 from fuzz.statements import Assign, Copy, Fill, If, Invoke, assign
+from fuzz.towers import doubling, extension_product, tower
 
 
 def operation(scope):
@@ -120,6 +121,18 @@ def quotient(scope):
     high = dividend // divisor
     rest = scope.rng.choice([dividend % divisor, dividend - high * divisor])
     return [assign(scope.target(), scope.rng.choice([high, high ^ rest, rest]))]
+
+
+def halving(scope):
+    rng, field, x = scope.rng, scope.field, scope.latest
+    room = field.with_room(1 + scope.type.signed)
+    odd, p = x & (2 if field.slips() else 1), room(field.modulus)
+    spellings = [
+        Select(odd.test("!=", 0), (room(x) + p) // 2, room(x) // 2),
+        (room(x) + (p & -room(odd))) >> 1 + field.slips(),
+        room(x >> 1) + Select(odd.test("==", 0), room(0), (p >> 1) + 1 - field.slips()),
+    ]
+    return [assign(scope.target(), rng.choice(spellings))]
 
 
 def plain_operation(scope):
@@ -377,6 +390,7 @@ SIMPLE = {
     swap: 4,
     sum_of_products: 2,
     quotient: 1,
+    halving: 1,
     plain_operation: 2,
     byte_access: 0.5,
 }
@@ -391,6 +405,9 @@ ANY = SIMPLE | {
     point_function: 5,
     recursion: 1.5,
     exponentiation: 2,
+    extension_product: 2,
+    tower: 1,
+    doubling: 1,
 }
 
 

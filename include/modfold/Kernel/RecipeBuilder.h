@@ -41,6 +41,11 @@ public:
                       const BigInt &M);
   /// Low + (2^Bits mod M) * High, by multiplying or by shifting and adding.
   unsigned fold(unsigned X, unsigned Bits, const BigInt &M, bool ByDigits);
+  /// The same, but each limb of High is multiplied by its own weight modulo M.
+  unsigned foldLimbs(unsigned X, unsigned Bits, const BigInt &M,
+                     unsigned LimbBits);
+  /// X / 2 modulo the odd \p M.
+  unsigned halve(unsigned X, const BigInt &M);
   /// A remainder that may exceed \p M, and its quotient.
   Outputs barrett(unsigned X, const BigInt &M, BarrettShape Shape);
   /// X - Amount, unless that is negative. Aux is 1 if it is.

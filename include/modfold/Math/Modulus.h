@@ -30,6 +30,10 @@ struct SignedDigit {
 /// of two that equals X is shorter.
 llvm::SmallVector<SignedDigit> signedDigits(BigInt X);
 
+/// The k for which \p X is a small number over 2^k modulo \p M, and is not
+/// small itself. Zero if there is none.
+unsigned halvingsIn(const BigInt &X, const BigInt &M);
+
 /// Why \p S cannot reduce modulo \p M, or nothing if it can.
 std::optional<llvm::StringRef> obstacle(Strategy S, const BigInt &M);
 

@@ -26,12 +26,6 @@ void spellCarries(llvm::Function &F);
 void specializeCalls(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 /// Spares a private function the copies of wide arguments that it reads first.
 void passByReference(llvm::Function &F);
-/// Asks LLVM to inline the functions that divide by a value that they are
-/// given, which may be a constant, or the same for many calls.
-void requestInlining(llvm::Module &M);
-/// Inlines the private ones that are left, and whose modulus is not a constant.
-bool inlineModularHelpers(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
-                          Diagnostics &Report);
 /// The function that \p I calls, if its body may stand in for it.
 llvm::Function *calleeOf(llvm::Instruction &I);
 
@@ -62,6 +56,11 @@ private:
 /// s >= p ? s - p : s, and the like, become remainders.
 llvm::Value *simplifyCorrection(llvm::Instruction &I, const Ranges &R,
                                 llvm::FunctionAnalysisManager &FAM);
+/// So does x & 1 ? (x + p) / 2 : x / 2.
+llvm::Value *simplifyHalving(llvm::Instruction &I, const Ranges &R);
+/// A quotient by a constant follows from a remainder that is wanted anyway.
+llvm::Value *simplifyQuotient(llvm::Instruction &I, const Ranges &R,
+                              llvm::FunctionAnalysisManager &FAM);
 /// Divisions become unsigned, or shifts and masks, where they can.
 llvm::Value *simplifyDivision(llvm::Instruction &I, const Ranges &R);
 
@@ -79,6 +78,14 @@ void separateStartingValues(llvm::Module &M,
 /// Points out the choices of wide values that may give away their conditions.
 void reportChoices(llvm::Function &F, llvm::FunctionAnalysisManager &AM,
                    Diagnostics &Report);
+
+/// Makes unsigned the remainders of signed products by run-time moduli.
+bool splitSigns(llvm::Function &F);
+
+/// Gives a loop whose stores might change its modulus a second version, for
+/// when their addresses show that they do not. LICM can then hoist the load.
+bool versionLoopsOnModuli(llvm::Function &F,
+                          llvm::FunctionAnalysisManager &FAM);
 
 /// Loads each run-time modulus as early in its block as is safe, because memory
 /// can hold residues only if every store to it follows the modulus.

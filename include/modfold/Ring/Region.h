@@ -39,8 +39,12 @@ struct Node {
   llvm::SmallVector<Term, 2> Terms;
   /// Whether the source took a remainder here.
   bool Reduced = false;
-  /// A product that its users reduce, together with others.
+  /// A sum of products that stays at double length. Its users reduce it,
+  /// together with others.
   bool Deferred = false;
+  /// One of so many such sums, or their users, that their kernels must be few.
+  /// Products, additions and the reduction are then apart, with round bounds.
+  bool IsStaged = false;
   /// A loop's phi, or the sum that adds products to it, which may stay at
   /// double length. It is then reduced at AfterLoop, if anything reads it
   /// there.
@@ -50,7 +54,8 @@ struct Node {
 
   /// A sum with no factor in it.
   std::optional<BigInt> constant() const;
-  bool hasProduct() const;
+  unsigned products() const;
+  bool hasProduct() const { return products(); }
 };
 
 /// A use of a node from outside the graph.
@@ -107,8 +112,8 @@ void combine(Region &G, llvm::FunctionAnalysisManager &FAM);
 
 void findAccumulators(Region &G, llvm::FunctionAnalysisManager &FAM);
 
-/// Marks the products whose users need fewer reductions than they do. Returns
-/// whether there are any.
+/// Marks the sums of products whose users need fewer reductions than they do.
+/// Returns whether there are any.
 bool deferProducts(Region &G);
 
 } // namespace modfold

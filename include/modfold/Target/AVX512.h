@@ -15,10 +15,10 @@ using Pack = llvm::SmallVector<llvm::Value *, 10>;
 constexpr LaneCost Permute{2, 20}, Transfer{4, 32};
 
 /// Products are called when a block's would take more instructions than this.
-constexpr unsigned MaxInlined = 1200;
+constexpr unsigned MaxInlined = 1000;
 
-/// Other processors run a 512-bit multiplication as two halves.
-bool hasFullWidth(const llvm::Function &F);
+/// The time of work on eight lanes, in percent of the same on four.
+unsigned wideVectorPrice(const llvm::Function &F);
 
 /// Keeps LLVM from splitting the vectors, or spilling them across cache lines.
 void admitVectors(llvm::Function &F, unsigned Lanes);

@@ -31,6 +31,8 @@ struct InliningLimits {
   unsigned Call = 24;
   /// A product this small is inlined wherever an addition would be.
   unsigned SmallProduct = 60;
+  /// A sum this large is inlined only where a product would be.
+  unsigned LargeSum = 120;
   /// Above this, a call is a negligible part of the kernel's time.
   unsigned LargeProduct = 400;
   /// For the kernels of one loop.
@@ -40,7 +42,7 @@ struct InliningLimits {
 
   /// For a processor on which a call costs more than any code size.
   static InliningLimits none() {
-    return {24, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX};
+    return {24, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX};
   }
 };
 

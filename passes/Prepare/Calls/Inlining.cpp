@@ -2,24 +2,26 @@
 // function. So the helpers that divide by a value from their caller are
 // inlined: by LLVM where it will, and otherwise here.
 
+#include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
-
 #include "llvm/ADT/SetVector.h"
-
-#include "modfold/IR/Modes.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
 #include "llvm/Transforms/Scalar/LICM.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -28,6 +30,8 @@ namespace modfold {
 
 /// In instructions, over all the calls of one function.
 static constexpr uint64_t InliningBudget = 4000;
+/// A signed residue takes two.
+static constexpr unsigned MaxOperationRemainders = 2;
 
 /// The size of \p F with its marked callees inlined, or zero if neither it nor
 /// they divide by a variable.
@@ -54,7 +58,42 @@ static uint64_t requestInlining(Function &F,
   return Sizes[&F] = Size;
 }
 
+/// -fno-inline marks all functions alike, which says nothing of any one.
+static bool isAllMarkedNoInline(const Module &M) {
+  return all_of(M, [](const Function &F) {
+    return F.isDeclaration() || F.hasFnAttribute(Attribute::NoInline) ||
+           F.hasFnAttribute(Attribute::AlwaysInline);
+  });
+}
+
+/// Under -fno-inline, lets through the helpers that spell a single operation on
+/// wide values, which C has no operator for.
+static void admitOperations(Module &M) {
+  DenseMap<const Function *, unsigned> Remainders;
+  for (Function *F : calleesFirst(M)) {
+    SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+    FindFunctionBackedges(*F, BackEdges);
+    unsigned Count = 0;
+    bool IsOperation = F->isDiscardableIfUnused() && !F->hasOptNone() &&
+                       BackEdges.empty() && touchesWideValues(*F);
+    for (Instruction &I : instructions(*F)) {
+      Count += I.isIntDivRem();
+      if (!isa<CallBase>(I) || isa<IntrinsicInst>(I))
+        continue;
+      auto Callee = Remainders.find(calleeOf(I));
+      IsOperation &= Callee != Remainders.end();
+      Count += IsOperation ? Callee->second : 0;
+    }
+    if (IsOperation && Count <= MaxOperationRemainders) {
+      Remainders[F] = Count;
+      F->removeFnAttr(Attribute::NoInline);
+    }
+  }
+}
+
 void requestInlining(Module &M) {
+  if (isAllMarkedNoInline(M))
+    admitOperations(M);
   DenseMap<Function *, uint64_t> Sizes;
   for (Function &F : functionsOf(M))
     requestInlining(F, Sizes);
@@ -74,10 +113,12 @@ static bool preparesOften(Function &F, FunctionAnalysisManager &FAM) {
   return Reduces;
 }
 
-/// Brings the helpers' operands out of memory, and their moduli out of loops.
-static void tidy(Function &F, FunctionAnalysisManager &FAM) {
+void tidyAfterInlining(Function &F, FunctionAnalysisManager &FAM) {
+  for (BasicBlock &Block : make_early_inc_range(F))
+    MergeBlockIntoPredecessor(&Block);
   FAM.invalidate(F, PreservedAnalyses::none());
   FunctionPassManager Passes;
+  Passes.addPass(InstSimplifyPass());
   Passes.addPass(SROAPass(SROAOptions::PreserveCFG));
   Passes.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()),
                                                  /*UseMemorySSA=*/true));
@@ -110,37 +151,49 @@ static bool isMovable(Function &F) {
          });
 }
 
+bool inlineCalls(ArrayRef<CallBase *> Calls, FunctionAnalysisManager &FAM,
+                 function_ref<void(CallBase &)> Notify) {
+  if (Calls.empty() || !isMovable(*Calls.front()->getCalledFunction()))
+    return false;
+  Function &Callee = *Calls.front()->getCalledFunction();
+  bool Changed = false;
+  for (CallBase *Call : Calls) {
+    if (!canInline(*Call, FAM))
+      continue;
+    if (Notify)
+      Notify(*Call);
+    InlineFunctionInfo Info;
+    Changed |=
+        InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess();
+  }
+  if (Callee.use_empty() && Callee.hasLocalLinkage() && !Callee.hasComdat()) {
+    FAM.clear(Callee, Callee.getName());
+    Callee.eraseFromParent();
+  }
+  return Changed;
+}
+
 bool inlineModularHelpers(Module &M, FunctionAnalysisManager &FAM,
                           Diagnostics &Report) {
   SetVector<Function *> Grown;
   bool Changed = false;
   for (Function *F : calleesFirst(M)) {
     if (Grown.remove(F))
-      tidy(*F, FAM);
+      tidyAfterInlining(*F, FAM);
     if (!isPrivate(*F) || F->hasOptNone() || F->hasOptSize() ||
         F->getInstructionCount() * (F->getNumUses() - 1) > InliningBudget ||
-        !preparesOften(*F, FAM) || !isMovable(*F))
+        !preparesOften(*F, FAM))
       continue;
-    for (User *U : to_vector(F->users())) {
-      auto &Call = cast<CallBase>(*U);
-      Function &Caller = *Call.getFunction();
-      if (!canInline(Call, FAM))
-        continue;
+    SmallVector<CallBase *> Calls(
+        map_range(F->users(), [](User *U) { return cast<CallBase>(U); }));
+    Changed |= inlineCalls(Calls, FAM, [&](CallBase &Call) {
       Report.applied(Call, "Inlined",
                      "inlined, so that its run-time modulus is prepared once");
-      InlineFunctionInfo Info;
-      if (InlineFunction(Call, Info, /*MergeAttributes=*/true).isSuccess()) {
-        Grown.insert(&Caller);
-        Changed = true;
-      }
-    }
-    if (F->use_empty()) {
-      FAM.clear(*F, F->getName());
-      F->eraseFromParent();
-    }
+      Grown.insert(Call.getFunction());
+    });
   }
   for (Function *F : Grown)
-    tidy(*F, FAM);
+    tidyAfterInlining(*F, FAM);
   return Changed;
 }
 

@@ -4,8 +4,10 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Prepare/Prepare.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -16,6 +18,9 @@ using namespace llvm;
 namespace modfold {
 
 static constexpr unsigned MaxCopies = 4;
+/// With more remainders than this, a function spends little of its time on
+/// canonical values, and a copy costs much.
+static constexpr unsigned MaxRemainders = 48;
 
 Function *calleeOf(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
@@ -31,7 +36,8 @@ namespace {
 
 class Specializer {
 public:
-  void run(Module &M, FunctionAnalysisManager &FAM);
+  explicit Specializer(FunctionAnalysisManager &FAM) : FAM(FAM) {}
+  void run(Module &M);
 
 private:
   /// For each argument: itself if a wide constant, the parameter if it points
@@ -39,9 +45,12 @@ private:
   using Pattern = std::vector<Value *>;
 
   bool holdsWideValues(Value *Pointer);
+  bool repaysCopy(CallBase &Call);
   Pattern patternOf(CallBase &Call);
   void redirect(CallBase &Call, Function &Callee);
 
+  FunctionAnalysisManager &FAM;
+  DenseMap<Function *, unsigned> Remainders;
   DenseMap<Value *, bool> Holds;
   DenseSet<const Value *> LocalParameters;
   MapVector<Function *, std::map<Pattern, Function *>> Copies;
@@ -71,6 +80,16 @@ bool Specializer::holdsWideValues(Value *Pointer) {
   return Holds[Pointer] = Result;
 }
 
+/// Whether local memory is reason enough for another copy of the callee.
+bool Specializer::repaysCopy(CallBase &Call) {
+  auto [Known, IsNew] = Remainders.try_emplace(Call.getCalledFunction());
+  if (IsNew)
+    Known->second = countRemainders(*Known->first);
+  return Known->second <= MaxRemainders ||
+         FAM.getResult<LoopAnalysis>(*Call.getFunction())
+             .getLoopFor(Call.getParent());
+}
+
 Specializer::Pattern Specializer::patternOf(CallBase &Call) {
   auto IsLocal = [&](const Value *Object) {
     const auto *Global = dyn_cast<GlobalVariable>(Object);
@@ -88,7 +107,7 @@ Specializer::Pattern Specializer::patternOf(CallBase &Call) {
       continue;
     SmallVector<const Value *> Objects;
     getUnderlyingObjects(Given, Objects);
-    if (all_of(Objects, IsLocal))
+    if (all_of(Objects, IsLocal) && repaysCopy(Call))
       Entry = &Parameter;
   }
   return Result;
@@ -118,7 +137,7 @@ void Specializer::redirect(CallBase &Call, Function &Callee) {
   Originals[Known[Key]] = &Callee;
 }
 
-void Specializer::run(Module &M, FunctionAnalysisManager &FAM) {
+void Specializer::run(Module &M) {
   // Callers come first, so that a function is known to be dead before its own
   // calls would ask for copies.
   DenseSet<Function *> Queued;
@@ -155,7 +174,7 @@ void Specializer::run(Module &M, FunctionAnalysisManager &FAM) {
 }
 
 void specializeCalls(Module &M, FunctionAnalysisManager &FAM) {
-  Specializer().run(M, FAM);
+  Specializer(FAM).run(M);
 }
 
 } // namespace modfold

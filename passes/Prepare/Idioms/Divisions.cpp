@@ -6,15 +6,10 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
-#include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/KnownBits.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -111,6 +106,45 @@ Value *simplifyDivision(Instruction &I, const Ranges &R) {
   return divideSigned(I, Known->getValue());
 }
 
+/// The remainder of the same operands as \p Quotient, moved before it.
+static Instruction *remainderBeside(Instruction &Quotient,
+                                    const DominatorTree &DT) {
+  for (User *U : Quotient.getOperand(0)->users()) {
+    auto *I = dyn_cast<BinaryOperator>(U);
+    if (!I || I->getOpcode() != Instruction::URem || !modulusOf(I) ||
+        I->use_empty() || !equal(I->operands(), Quotient.operands()))
+      continue;
+    if (I->getParent() == Quotient.getParent() && Quotient.comesBefore(I))
+      I->moveBefore(*I->getParent(), Quotient.getIterator());
+    if (DT.dominates(I, &Quotient))
+      return I;
+  }
+  return nullptr;
+}
+
+Value *simplifyQuotient(Instruction &I, const Ranges &R,
+                        FunctionAnalysisManager &FAM) {
+  std::optional<BigInt> D = constantValue(I.getOperand(1));
+  Value *X = I.getOperand(0);
+  if (I.getOpcode() != Instruction::UDiv || !D || isa<Constant>(X))
+    return nullptr;
+  Instruction *Remainder = remainderBeside(
+      I, FAM.getResult<DominatorTreeAnalysis>(*I.getFunction()));
+  if (!Remainder)
+    return nullptr;
+  // What is left divides exactly, which takes only the low half of a product.
+  IRBuilder<> B(&I);
+  unsigned Shift = D->trailingZeros();
+  unsigned Bits = std::max((R.unsignedOf(X).Max / *D).bits(), 1U);
+  Type *Low = B.getIntNTy(std::min(Bits + Shift, widthOf(&I)));
+  Value *Multiple =
+      B.CreateSub(B.CreateTrunc(X, Low), B.CreateTrunc(Remainder, Low));
+  Value *Odd = B.CreateTrunc(Shift ? B.CreateLShr(Multiple, Shift) : Multiple,
+                             B.getIntNTy(Bits));
+  APInt Inverse = (*D >> Shift).toAPInt(Bits).multiplicativeInverse();
+  return B.CreateZExt(B.CreateMul(Odd, B.getInt(Inverse)), I.getType());
+}
+
 bool expandSignedRemainders(Module &M) {
   bool Changed = false;
   for (Function &F : functionsOf(M))
@@ -122,89 +156,6 @@ bool expandSignedRemainders(Module &M) {
         Changed = true;
       }
   return Changed;
-}
-
-/// Equal for the copies of one value that LLVM has made in several widths.
-static LowBits significantBits(Value *V, const DataLayout &DL) {
-  LowBits Low = lowBitsOf(V);
-  Low.Bits = std::min(activeBits(Low.Source, DL), Low.Bits);
-  return Low;
-}
-
-static void raiseLoad(LoadInst &Load, AAResults &Aliases) {
-  SmallVector<Instruction *> Moving = {&Load};
-  Instruction *Top = &Load;
-  for (Instruction *I = Load.getPrevNode(); I; I = I->getPrevNode()) {
-    bool IsNeeded = any_of(Moving, [&](Instruction *User) {
-      return is_contained(User->operands(), I);
-    });
-    if (IsNeeded && isa<GetElementPtrInst>(I))
-      Moving.push_back(I);
-    else if (IsNeeded || isa<PHINode, AllocaInst>(I) || I->isEHPad() ||
-             !isGuaranteedToTransferExecutionToSuccessor(I) ||
-             isModSet(Aliases.getModRefInfo(I, MemoryLocation::get(&Load))))
-      break;
-    else if (auto *Store = dyn_cast<StoreInst>(I);
-             Store && isWide(Store->getValueOperand()))
-      Top = I;
-  }
-  for (Instruction *I : reverse(Moving))
-    if (Top->comesBefore(I))
-      I->moveBefore(*Top->getParent(), Top->getIterator());
-}
-
-void raiseModuli(Function &F, AAResults &Aliases) {
-  SmallSetVector<LoadInst *, 4> Loads;
-  for (Instruction &I : instructions(F))
-    if (I.getOpcode() == Instruction::URem && isWide(&I))
-      if (auto *Load = dyn_cast<LoadInst>(lowBitsOf(I.getOperand(1)).Source);
-          Load && Load->isSimple())
-        Loads.insert(Load);
-  for (LoadInst *Load : Loads)
-    raiseLoad(*Load, Aliases);
-}
-
-void unifyModuli(Function &F) {
-  const DataLayout &DL = F.getParent()->getDataLayout();
-  MapVector<std::pair<Value *, unsigned>, Value *> Moduli;
-  SmallVector<WeakTrackingVH> Unused;
-  for (Instruction &I : instructions(F)) {
-    if (I.getOpcode() != Instruction::URem || !isWide(&I))
-      continue;
-    auto [Source, Bits] = significantBits(I.getOperand(1), DL);
-    if (pointAfter(Source))
-      Moduli.insert({{Source, Bits}, nullptr});
-  }
-  if (Moduli.empty())
-    return;
-
-  SmallVector<Instruction *> Copies;
-  for (Instruction &I : instructions(F))
-    if (isWide(&I) && !I.use_empty() && lowBitsOf(&I).Source != &I)
-      Copies.push_back(&I);
-  for (Instruction *I : Copies) {
-    auto [Source, Bits] = significantBits(I, DL);
-    auto *It = Moduli.find({Source, Bits});
-    if (It == Moduli.end())
-      continue;
-    IRBuilder<> B(pointAfter(Source));
-    if (!It->second)
-      It->second = B.CreateTrunc(Source, B.getIntNTy(Bits));
-    B.SetInsertPoint(I);
-    I->replaceAllUsesWith(B.CreateZExt(It->second, I->getType()));
-    Unused.emplace_back(I);
-  }
-  // A source with leading zeros is itself such a copy.
-  for (auto [Key, Modulus] : Moduli)
-    if (auto [Source, Bits] = Key;
-        Modulus && Modulus != Source && Bits == activeBits(Source, DL)) {
-      Value *Whole = IRBuilder<>(pointAfter(Modulus))
-                         .CreateZExt(Modulus, Source->getType());
-      Source->replaceUsesWithIf(
-          Whole, [](Use &U) { return !isa<TruncInst>(U.getUser()); });
-      Unused.emplace_back(Whole);
-    }
-  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 
 } // namespace modfold

@@ -15,8 +15,8 @@ namespace modfold::lanes {
 static constexpr unsigned AssumedIterations = 16;
 unsigned VectorCostModel::kernelCost(const KernelSpec &Spec,
                                      const Function &F) {
-  // Carry chains hold scalar kernels to about three instructions a cycle.
-  return Scalars.lookup(Spec, Target::of(F)).Cost * 4 / 3;
+  // Carry chains and spills hold scalar kernels to under three units a cycle.
+  return Scalars.lookup(Spec, Target::of(F)).Cost * 5 / 3;
 }
 
 unsigned VectorCostModel::scalarCost(const Region &R) {
@@ -53,13 +53,13 @@ LaneCost VectorCostModel::stepCost(const PackStep &Step, const Function &F) {
 
 unsigned VectorCostModel::vectorCost(const Plan &P, const Region &R) {
   const Function &F = *R.Block->getParent();
-  unsigned Halves = P.Lanes == 8 && !hasFullWidth(F) ? 2 : 1;
+  unsigned Percent = P.Lanes == 8 ? wideVectorPrice(F) : 100;
   unsigned Work = 0, Outside = 0, Longest = 0;
   std::vector<unsigned> Ready(P.Steps.size());
   for (auto [Pack, Step] : enumerate(P.Steps)) {
     LaneCost Cost = stepCost(Step, F);
     if (Step.Values.empty())
-      Cost.Work *= Halves;
+      Cost.Work = Cost.Work * Percent / 100;
     unsigned Time = std::max(Cost.Work, Cost.Latency), Start = 0;
     if (Step.Where != PackStep::InBlock) {
       Outside += Time;

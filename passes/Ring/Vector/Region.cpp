@@ -51,8 +51,7 @@ std::vector<unsigned> Region::neededNodes() const {
       to_vector<4>(map_range(Exits, std::mem_fn(&RegionExit::Value))));
 }
 
-/// The block from which a loop of the one block \p Block is entered.
-static BasicBlock *enteringBlock(BasicBlock &Block) {
+BasicBlock *enteringBlock(BasicBlock &Block) {
   auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
   if (!Branch || !Branch->isConditional() || !Block.hasNPredecessors(2) ||
       count(successors(&Block), &Block) != 1)

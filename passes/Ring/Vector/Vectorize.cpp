@@ -15,6 +15,7 @@
 #include "modfold/IR/Options.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Ring/Vector/Cost.h"
+#include "modfold/Ring/Vector/Rotate.h"
 #include "modfold/Ring/Vector/Write.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -49,7 +50,7 @@ public:
 private:
   const LaneField *fieldOf(const RingGraph &Graph);
   std::optional<Plan> choosePlan(const Region &R, const LaneField &Field);
-  void run(const Region &R, const Instruction &At);
+  bool run(const Region &R, const Instruction &At);
 
   Diagnostics &Diags;
   LaneCount Forced = options().Lanes;
@@ -86,7 +87,8 @@ std::optional<Plan> Vectorizer::choosePlan(const Region &R,
   return Best;
 }
 
-void Vectorizer::run(const Region &R, const Instruction &At) {
+/// Returns whether it changed the IR.
+bool Vectorizer::run(const Region &R, const Instruction &At) {
   unsigned Products = 0, Depth = 0;
   for (const Round &Together :
        scheduleRounds(R.Graph, R.neededNodes(), unsigned(LaneCount::Eight)))
@@ -98,16 +100,15 @@ void Vectorizer::run(const Region &R, const Instruction &At) {
   bool IsCandidate = Products > (Forced == LaneCount::Auto ? Depth : 0);
   const LaneField *Field = IsCandidate ? fieldOf(R.Graph) : nullptr;
   if (!Field)
-    return;
+    return false;
 
   std::optional<Plan> Best = choosePlan(R, *Field);
   std::string Subject = std::to_string(Products) + " products modulo " +
                         readable(R.Graph.Modulus);
   if (!Best)
-    return Diags.noticed(At, "Scalar",
-                         Subject + " are quicker without AVX-512 IFMA");
-  if (!DebugCounter::shouldExecute(Counter))
-    return;
+    Diags.noticed(At, "Scalar", Subject + " are quicker without AVX-512 IFMA");
+  if (!Best || !DebugCounter::shouldExecute(Counter))
+    return false;
 
   unsigned Rounds = count_if(Best->Steps, [](const PackStep &Step) {
     return Step.Op == PackStep::Multiply;
@@ -118,14 +119,19 @@ void Vectorizer::run(const Region &R, const Instruction &At) {
                     Twine(Best->Lanes) + " AVX-512 IFMA lanes, on " +
                     Twine(Field->Layout.Limbs) + " limbs of " +
                     Twine(Field->Layout.Radix) + " bits");
-  if (check::Flaw Flaw = replaceRegion(*Best, R))
-    return Diags.fallback(At, "the vector code for " + Subject +
-                                  " was rejected, because " + *Flaw +
-                                  "; they stay scalar");
+  if (check::Flaw Flaw = replaceRegion(*Best, R)) {
+    Diags.fallback(At, "the vector code for " + Subject +
+                           " was rejected, because " + *Flaw +
+                           "; they stay scalar");
+    return false;
+  }
   ++NumVectorized;
+  return true;
 }
 
 void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
+  std::optional<Rotation> Rotated = Rotation::apply(Block);
+  bool Changed = false;
   // Each kernel call is offered to one region.
   SmallPtrSet<Instruction *, 32> Free;
   std::vector<CallInst *> Seeds;
@@ -143,8 +149,10 @@ void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
     Region R = findRegion(*Seed, IsFree, Aliases);
     for (Instruction *Member : R.Members)
       Free.erase(Member);
-    run(R, *Seed);
+    Changed |= run(R, *Seed);
   }
+  if (Rotated && !Changed)
+    Rotated->undo();
 }
 
 /// A region lies within one block, and keeps its state in vectors only if that

@@ -32,6 +32,43 @@ def wide_product(a, b, bits):
     return pack(full, bits // 4) + pack([b * b % 2**bits], bits // 8)
 
 
+def halves(a, b, bits):
+    p = (2**bits - 1) // 3 * 2 + 1
+    x = a * b % p
+    half, quarter = x * pow(2, -1, p) % p, x * pow(4, -1, p) % p
+    squared = [*[half] * 4, quarter + a]
+    misses = [(x + p * (x >> 1 & 1)) // 2, (x + p * (x & 1)) % 2**bits // 2]
+    values = [*(v * v % p for v in squared), half, (a + p * (a & 1)) // 2]
+    return pack(values + [v * v % p for v in misses], bits // 8)
+
+
+def residue_pairs(rng, bits):
+    p = (2**bits - 1) // 3 * 2 + 1
+    return [
+        (edge_value(rng, bits, p), rng.choice([1, edge_value(rng, bits, p)])) for _ in range(500)
+    ]
+
+
+def signed_products(a, m, bits):
+    def mul(x, y):
+        return x * y - quotient(x * y, m) * m
+
+    e, a, m = a % 256, to_signed(a, bits), to_signed(m, bits) or 1
+    r, chosen = -1, a
+    while e:
+        r, a = mul(r, a) if e & 1 else r, mul(a, a)
+        chosen, e = mul(chosen if e & 2 else r, -3), e >> 1
+    return pack([v % 2**bits for v in (r, a, chosen, mul(to_signed(r % 256, 8), r))], bits // 8)
+
+
+def modulus_in_reach(a, m, bits):
+    first = [(a + i) % 2**bits * a % (m | 1) | 1 for i in range(6)]
+    x = first.copy()
+    for i in range(6):
+        x[i] = x[i] * x[1] % x[3] | 1
+    return pack(first + x, bits // 8)
+
+
 def edge_pairs(rng, bits):
     divisors = [
         edge_value(rng, bits, 10**30) >> rng.choice([0, rng.randrange(bits)]) for _ in range(500)
@@ -45,6 +82,9 @@ def candidate_pairs(rng, bits):
 
 
 ON_TWO_INTEGERS = {
+    "halves": (halves, residue_pairs),
+    "modulus_in_reach": (modulus_in_reach, edge_pairs),
+    "signed_products": (signed_products, edge_pairs),
     "miller_rabin": (miller_rabin, candidate_pairs),
     "quotients": (quotients, edge_pairs),
     "wide_product": (wide_product, edge_pairs),

@@ -25,6 +25,9 @@ namespace modfold::lanes {
 /// A bound on the unsigned integer \p V.
 BigInt upperBound(const llvm::Value *V);
 
+/// The block from which a loop of the one block \p Block is entered, or null.
+llvm::BasicBlock *enteringBlock(llvm::BasicBlock &Block);
+
 /// A kernel call whose result is needed as an integer.
 struct RegionExit {
   llvm::CallInst *Call;

@@ -1,0 +1,35 @@
+// Brings code into the function of its caller, where the ring passes can do
+// more with it.
+
+#ifndef MODFOLD_PREPARE_CALLS_INLINING_H
+#define MODFOLD_PREPARE_CALLS_INLINING_H
+
+#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/PassManager.h"
+
+namespace modfold {
+
+class Diagnostics;
+
+/// Asks LLVM to inline the functions that divide by a value that they are
+/// given, which may be a constant, or the same for many calls.
+void requestInlining(llvm::Module &M);
+/// Inlines the private ones that are left, and whose modulus is not a constant.
+bool inlineModularHelpers(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+                          Diagnostics &Report);
+/// Makes one block of an extension field's product.
+void flattenTowers(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+
+/// Inlines those of \p Calls, which have one callee, that it legally can, and
+/// shows each to \p Notify first. Erases a private callee with no caller left.
+bool inlineCalls(llvm::ArrayRef<llvm::CallBase *> Calls,
+                 llvm::FunctionAnalysisManager &FAM,
+                 llvm::function_ref<void(llvm::CallBase &)> Notify = nullptr);
+/// Brings the callees' operands out of memory, and their moduli out of loops.
+void tidyAfterInlining(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+
+unsigned countRemainders(const llvm::Function &F);
+
+} // namespace modfold
+
+#endif
