@@ -1,8 +1,10 @@
 """The peers: established libraries, behind the adapters in peers/."""
 
+import shutil
+from pathlib import Path
 from typing import NamedTuple
 
-from bench.harness import BENCH, Case, Entry
+from bench.harness import BENCH, Case, Entry, execute
 
 
 class Peer(NamedTuple):
@@ -30,7 +32,7 @@ def sodium(adapter: str) -> Peer:
     return Peer("libsodium", adapter, ("-lsodium",))
 
 
-# By example. No library does what the other examples do.
+# By example, from Debian. No library there does what the other examples do.
 PEERS = {
     "x25519": sodium("sodium_x25519.c"),
     "x448": openssl("openssl_x448.c"),
@@ -39,9 +41,35 @@ PEERS = {
     "secp256k1": Peer("libsecp256k1", "libsecp256k1.c", ("-lsecp256k1",)),
     "p384": openssl("openssl_nist.c"),
     "p521": openssl("openssl_nist.c"),
+    "p256_jacobian": openssl("openssl_nist.c"),
+    "p384_jacobian": openssl("openssl_nist.c"),
+    "p521_jacobian": openssl("openssl_nist.c"),
     "bls12_381": gmp("gmp_bls12_381.c"),
     "csidh512": gmp("gmp_csidh512.c"),
     "rsa2048": openssl("openssl_modexp.c"),
+    "rsa_crt": openssl("openssl_rsa_crt.c"),
     "rsa95": gmp("gmp_modexp.c", "-DPOWM=mpz_powm_sec"),
     "zq_matrix": ntl("ntl_matrix.cpp"),
 }
+
+# By example: the library, and its function in crates/.
+NIST_EXAMPLES = [f"p{bits}{formulas}" for bits in (256, 384, 521) for formulas in ("", "_jacobian")]
+CRATES = {
+    "x25519": ("AWS-LC", "awslc_x25519"),
+    **dict.fromkeys(NIST_EXAMPLES, ("AWS-LC", "awslc_nist")),
+    "bls12_381": ("blst", "blst_fp2_chain"),
+    "bls12_381_fp12": ("blst", "blst_fp12_chain"),
+}
+
+
+def strongest_peers(build: Path) -> dict[str, Peer]:
+    """Builds the crates in `build`, if cargo is present."""
+    if not shutil.which("cargo"):
+        return PEERS
+    manifest = BENCH / "crates/Cargo.toml"
+    execute(["cargo", "build", "--release", "--manifest-path", manifest, "--target-dir", build])
+    flags = (str(build / "release/libpeers.a"), "-Wl,-z,noexecstack")
+    return PEERS | {
+        example: Peer(name, "crate.c", (f"-DFUNCTION={function}", *flags))
+        for example, (name, function) in CRATES.items()
+    }

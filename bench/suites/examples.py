@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from support.examples import EXAMPLES
+from support.programs import files_of
 
 from bench.chart import draw_ratios
 from bench.harness import ROOT, Entry, Harness, Race, sample
-from bench.libraries import PEERS
+from bench.libraries import Peer, strongest_peers
 from bench.machine import NATIVE, TIERS, cpu_and_compiler
 from bench.tables import table
 
@@ -14,28 +15,25 @@ LIBRARIES = ["libsodium", "OpenSSL", "libsecp256k1", "GMP", "NTL", "Eigen"]
 STOCK = "stock Clang"
 
 
-def peer_of(example: str) -> str:
-    return PEERS[example].name if example in PEERS else STOCK
-
-
-def race(example: str) -> Race:
-    (source,) = (ROOT / "examples").glob(f"{example}.c*")
-    case = sample(EXAMPLES[example])
-    entries = {STOCK: Entry(source, case, NATIVE, plugin=False)}
-    entries |= {tier: Entry(source, case, flags) for tier, flags in TIERS.items()}
-    if example in PEERS:
-        entries[peer_of(example)] = PEERS[example].entry(case)
-    return entries
+def race(example: str, peer: Peer | None) -> Race:
+    (program,) = (path for path in (ROOT / "examples").iterdir() if path.stem == example)
+    source, *others = files_of(program)
+    rest, case = tuple(map(str, others)), sample(EXAMPLES[example])
+    entries = {STOCK: Entry(source, case, NATIVE + rest, plugin=False)}
+    entries |= {tier: Entry(source, case, flags + rest) for tier, flags in TIERS.items()}
+    return entries | ({peer.name: peer.entry(case)} if peer else {})
 
 
 def report(harness: Harness, folder: Path) -> list[str]:
+    peers = strongest_peers(folder / "crates")
+    races = {example: race(example, peers.get(example)) for example in EXAMPLES}
     rows: list[list[str | float]] = []
     charted = {}
-    for example, times in harness.races("examples", {e: race(e) for e in EXAMPLES}).items():
-        peer = peer_of(example)
+    for example, times in harness.races("examples", races).items():
+        peer = peers[example].name if example in peers else STOCK
         ratios = {label: times[label] / times[peer] for label in [STOCK, *TIERS]}
         rows.append([f"`{example}`", peer, times[peer] / 1000, *ratios.values()])
-        if example in PEERS:
+        if example in peers:
             charted[f"{example} / {peer}"] = {tier: ratios[tier] for tier in TIERS}
     draw_ratios(charted, cpu_and_compiler(harness.clang), folder / "examples.svg")
 

@@ -34,6 +34,8 @@ MODULO(FULL, sum_builtin, fe s;
        r = __builtin_add_overflow(a, b, &s) || s >= FULL ? s - FULL : s)
 SPELLING(negation, r = (P - a) % P)
 SPELLING(negation_choice, r = a ? P - a : 0)
+SPELLING(half_choice, r = a & 1 ? (a + P) / 2 : a / 2)
+SPELLING(half_mask, r = (a + (P & -(a & 1))) >> 1)
 SPELLING(choice, r = c ? a : b)
 SPELLING(choice_masks, r = (a & m) | (b & ~m))
 SPELLING(choice_bit, r = c * a + (1 - c) * b)
@@ -71,6 +73,8 @@ SPELLING(power, r = 1; for (int i = 16; i >= 0; i--) {
 // CHECK: sum_builtin: crandall, products 3, reductions 2, other sums 0, exits 1, divisions 0
 // CHECK: negation: crandall, products 2, reductions 2, other sums 0, exits 1, divisions 0
 // CHECK: negation_choice: crandall, products 2, reductions 2, other sums 0, exits 1, divisions 0
+// CHECK: half_choice: crandall, products 2, reductions 2, other sums 1, exits 1, divisions 0
+// CHECK: half_mask: crandall, products 2, reductions 2, other sums 1, exits 1, divisions 0
 // CHECK: choice: crandall, products 3, reductions 3, other sums 0, exits 1, divisions 0
 // CHECK: choice_masks: crandall, products 3, reductions 3, other sums 0, exits 1, divisions 0
 // CHECK: choice_bit: crandall, products 3, reductions 3, other sums 0, exits 1, divisions 0

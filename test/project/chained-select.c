@@ -32,5 +32,5 @@ int main(void) {
     printf(#f ": %s\n", VALGRIND_COUNT_ERRORS != e ? "BRANCHES" : "clean");    \
   }
   TRY(chained)
-      TRY(twice) TRY(product) TRY(control) return VALGRIND_COUNT_ERRORS != 0;
+  TRY(twice) TRY(product) TRY(control) return VALGRIND_COUNT_ERRORS != 0;
 }

@@ -169,6 +169,35 @@ def bls12_381_edges(rng):
     return [pack(case, 48, "big") for case in cases]
 
 
+def bls12_381_fp12(data):
+    """Works with polynomials in w over Fp2, modulo w^6 - 1 - i."""
+    p, powers = BLS_P, (0, 2, 4, 1, 3, 5)
+
+    def flat(values):
+        return {k: (values[2 * i], values[2 * i + 1]) for i, k in enumerate(powers)}
+
+    def times(f, g):
+        result = dict.fromkeys(powers, (0, 0))
+        for (j, (a, b)), (k, (c, d)) in itertools.product(f.items(), g.items()):
+            re, im = a * c - b * d, a * d + b * c
+            re, im = (re - im, re + im) if j + k >= 6 else (re, im)
+            x, y = result[(j + k) % 6]
+            result[(j + k) % 6] = (x + re) % p, (y + im) % p
+        return result
+
+    values = unpack(data, 48, "big")
+    f, g = flat(values[:12]), flat(values[12:])
+    for _ in range(32):
+        f = times(times(f, f), g)
+    return pack([v for k in powers for v in f[k]], 48, "big")
+
+
+def fp12_edges(rng):
+    values = boundary(BLS_P, 48)
+    cases = [[v] * 24 for v in values] + [rng.choices(values, k=24) for _ in range(12)]
+    return [pack(case, 48, "big") for case in cases]
+
+
 # CSIDH-512
 
 CSIDH_P = 4 * 587 * math.prod(q for q in range(3, 374) if all(q % d for d in range(2, q))) - 1
@@ -213,6 +242,24 @@ def rsa_program(bits):
         return pack((rng.randrange(n), rng.getrandbits(bits), n), size, "big")
 
     return Program(function, edges, sample)
+
+
+def rsa_crt(data):
+    c, (dp, dq, q_inverse, p, q) = int.from_bytes(data[:256], "big"), unpack(data[256:], 128, "big")
+    mp, mq = pow(c, dp, p), pow(c, dq, q)
+    return pack([mq + q * ((mp - mq) * q_inverse % p)], 256, "big")
+
+
+def rsa_crt_sample(rng):
+    return rng.randbytes(640) + pack(
+        [rng.getrandbits(1024) | 2**1023 | 1 for _ in "pq"], 128, "big"
+    )
+
+
+def rsa_crt_edges(rng):
+    moduli = (1, 3, 2**64 + 1, 2**512 - 1, 2**1000, 2**1023 + 1, 2**1024 - 1)
+    heads = (bytes(640), b"\xff" * 640, rng.randbytes(640))
+    return [head + pack((p, rng.choice(moduli)), 128, "big") for head in heads for p in moduli]
 
 
 # Goldilocks
@@ -280,9 +327,12 @@ EXAMPLES = {
     "x448": rfc7748_program(x448, P448, 56, 5),
     "poly1305": Program(poly1305, poly1305_edges, lambda rng: rng.randbytes(1056)),
     **{name: weierstrass_program(*curve) for name, curve in CURVES.items()},
+    **{f"{name}_jacobian": weierstrass_program(*CURVES[name]) for name in ("p256", "p384", "p521")},
     "bls12_381": Program(bls12_381, bls12_381_edges, lambda rng: rng.randbytes(192)),
+    "bls12_381_fp12": Program(bls12_381_fp12, fp12_edges, lambda rng: rng.randbytes(24 * 48)),
     "csidh512": Program(csidh512, csidh512_edges, lambda rng: rng.randbytes(192)),
     "rsa2048": rsa_program(2048),
+    "rsa_crt": Program(rsa_crt, rsa_crt_edges, rsa_crt_sample),
     "rsa95": rsa_program(95),
     "goldilocks_ntt": Program(goldilocks_ntt, goldilocks_edges, lambda rng: rng.randbytes(8192)),
     "idioms": Program(idioms, idioms_edges, lambda rng: rng.randbytes(65)),

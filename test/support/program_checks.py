@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-from support.programs import SHARED_LIBRARY, standard
+from support.programs import SHARED_LIBRARY, files_of, standard
 
 RANDOM_INPUTS = 8
 
@@ -42,13 +42,15 @@ class Compiled:
     """A program that has been compiled with no wide division left in it."""
 
     def __init__(self, source, compiler):
-        with tempfile.NamedTemporaryFile("r", suffix=".ll") as ir:
-            flags = [standard(source), "-O2", "-fPIC", "-S", "-emit-llvm"]
-            subprocess.run([*compiler, *flags, source, "-o", ir.name], check=True)
-            text = Path(ir.name).read_text()
+        with tempfile.TemporaryDirectory(dir=".") as scratch:
+            modules = {file: Path(scratch, f"{file.stem}.ll") for file in files_of(source)}
+            for file, ir in modules.items():
+                flags = [standard(file), "-O2", "-fPIC", "-S", "-emit-llvm"]
+                subprocess.run([*compiler, *flags, file, "-o", ir], check=True)
+            text = "".join(ir.read_text() for ir in modules.values())
             # With the passes off, the code that runs is the IR that was searched.
             self.library = load(
-                [compiler[0], "-Xclang", "-disable-llvm-passes", ir.name, "-lstdc++"]
+                [compiler[0], "-Xclang", "-disable-llvm-passes", *modules.values(), "-lstdc++"]
             )
         widths = re.findall(r"= [us](?:div|rem) (?:exact )?(?:<\d+ x )?i(\d+)", text)
         if wide := [width for width in widths if int(width) > 64]:

@@ -19,6 +19,11 @@ def standard(source: Path) -> str:
     return "-std=c23" if source.suffix == ".c" else "-std=c++20"
 
 
+def files_of(program: Path) -> list[Path]:
+    """A program is one file, or a folder whose files are compiled apart."""
+    return sorted(program.glob("*.c")) if program.is_dir() else [program]
+
+
 def unpack(data: bytes, size: int, order="little") -> list[int]:
     return [int.from_bytes(data[i : i + size], order) for i in range(0, len(data), size)]
 

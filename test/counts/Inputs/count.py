@@ -1,7 +1,8 @@
 """Prints what the planned ring IR of each file holds.
 
-A reduction is a sum that has a product or divides by R. The other sums only add. An exit is a value
-that is fully reduced, and a division is a wide one that never became ring IR.
+A reduction is a sum that divides by R, or that brings a product or a long operand down to the
+length of the modulus. An exit is a value that is fully reduced, and a division is a wide one that
+never became ring IR.
 """
 
 import argparse
@@ -10,13 +11,24 @@ import subprocess
 from pathlib import Path
 
 
+def reduces(strategy, terms, modulus, formats):
+    if modulus.startswith("i"):
+        return bool(re.search(r"\*x\d+\*x|R", terms))
+    long = int(modulus, 0).bit_length() * 3 // 2
+    *operands, result = (int(n, 0).bit_length() for n in re.findall(r" (\d\w*)", formats))
+    takes_long = re.search(r"\*x\d+\*x|R", terms) or max(operands, default=0) > long
+    return strategy != "plain" and result <= long and bool(takes_long)
+
+
 def describe(ir):
-    sums = re.findall(r'call .*@"modfold\.sum (\w+) (.*?) (?:mod|div) ', ir)
-    products = [len(re.findall(r"\*x\d+\*x", terms)) for _, terms in sums]
-    reductions = sum(bool(re.search(r"\*x\d+\*x|R", terms)) for _, terms in sums)
+    sums = re.findall(
+        r'call .*@"modfold\.sum (\w+) (.*?) (?:mod|div) (\w+) (?:rbits \d+ )?(.*?)"', ir
+    )
+    products = [len(re.findall(r"\*x\d+\*x", terms)) for _, terms, *_ in sums]
+    reductions = sum(reduces(*each) for each in sums)
     exits = len(re.findall(r'call .*@"modfold\.leave ', ir))
     divisions = sum(int(bits) > 64 for bits in re.findall(r"= [us](?:div|rem) \D*(\d+)", ir))
-    strategies = "+".join(sorted({strategy for strategy, _ in sums})) or "none"
+    strategies = "+".join(sorted({strategy for strategy, *_ in sums})) or "none"
     return (
         f"{strategies}, products {sum(products)}, reductions {reductions},"
         f" other sums {len(sums) - reductions}, exits {exits}, divisions {divisions}"

@@ -18,8 +18,12 @@ PEERS = {
     "p256": ("openssl_nist.c", "crypto", 100),
     "p384": ("openssl_nist.c", "crypto", 50),
     "p521": ("openssl_nist.c", "crypto", 50),
+    "p256_jacobian": ("openssl_nist.c", "crypto", 100),
+    "p384_jacobian": ("openssl_nist.c", "crypto", 50),
+    "p521_jacobian": ("openssl_nist.c", "crypto", 50),
     "secp256k1": ("libsecp256k1.c", "secp256k1", 100),
     "rsa2048": ("openssl_modexp.c", "crypto", 10),
+    "rsa_crt": ("openssl_rsa_crt.c", "crypto", 10),
 }
 VECTORS = {"x25519": rfc7748.check_x25519, "x448": rfc7748.check_x448, "poly1305": rfc8439.check}
 

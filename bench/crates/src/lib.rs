@@ -1,0 +1,5 @@
+//! The peers that Debian does not package. peers/crate.c calls one of these functions with an
+//! example's output, its input and the input's size.
+
+mod curves;
+mod pairings;
