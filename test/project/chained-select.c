@@ -31,6 +31,9 @@ int main(void) {
     x[3] = f(x[0], x[1], x[2]);                                                \
     printf(#f ": %s\n", VALGRIND_COUNT_ERRORS != e ? "BRANCHES" : "clean");    \
   }
-  TRY(chained)
-  TRY(twice) TRY(product) TRY(control) return VALGRIND_COUNT_ERRORS != 0;
+  TRY(chained);
+  TRY(twice);
+  TRY(product);
+  TRY(control);
+  return VALGRIND_COUNT_ERRORS != 0;
 }
