@@ -74,20 +74,30 @@ static bool keepsValue(const Value *Cast) {
   return Trunc ? Trunc->hasNoUnsignedWrap() : isa<ZExtInst>(Cast);
 }
 
+static bool comparesWideValues(const Value *Condition, unsigned Depth = 4) {
+  const auto *I = dyn_cast<Instruction>(Condition);
+  if (!I || !Depth || !I->getType()->isIntegerTy(1))
+    return false;
+  if (isa<ICmpInst>(I))
+    return isWide(I->getOperand(0));
+  return isa<FreezeInst, BinaryOperator, SelectInst>(I) &&
+         any_of(I->operands(), [&](const Value *Part) {
+           return comparesWideValues(Part, Depth - 1);
+         });
+}
+
 /// LLVM spells 2 * (a == b) as a select too, and may branch for a narrow one.
 static void widenDependentSelects(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    auto *Compare =
-        isa<SelectInst>(I) ? dyn_cast<ICmpInst>(I.getOperand(0)) : nullptr;
-    if (!Compare || !isWide(Compare->getOperand(0)) ||
+    if (!isa<SelectInst>(I) || !comparesWideValues(I.getOperand(0)) ||
         !I.getType()->isIntegerTy() || widthOf(&I) == 1 ||
         widthOf(&I) > NarrowBits)
       continue;
     IRBuilder<> B(&I);
     Type *Wide = B.getIntNTy(NarrowBits + 1);
     Value *IfTrue = B.CreateZExt(I.getOperand(1), Wide);
-    Value *Chosen =
-        B.CreateSelect(Compare, IfTrue, B.CreateZExt(I.getOperand(2), Wide));
+    Value *Chosen = B.CreateSelect(I.getOperand(0), IfTrue,
+                                   B.CreateZExt(I.getOperand(2), Wide));
     I.replaceAllUsesWith(B.CreateTrunc(Chosen, I.getType()));
     I.eraseFromParent();
   }

@@ -75,7 +75,12 @@ static void admitOperations(Module &M) {
     FindFunctionBackedges(*F, BackEdges);
     unsigned Count = 0;
     bool IsOperation = F->isDiscardableIfUnused() && !F->hasOptNone() &&
-                       BackEdges.empty() && touchesWideValues(*F);
+                       BackEdges.empty() && touchesWideValues(*F) &&
+                       !inspectsFrame(*F) && all_of(F->users(), [&](User *U) {
+                         auto *Call = dyn_cast<CallBase>(U);
+                         return !Call || environmentOf(*Call->getFunction()) ==
+                                             environmentOf(*F);
+                       });
     for (Instruction &I : instructions(*F)) {
       Count += I.isIntDivRem();
       if (!isa<CallBase>(I) || isa<IntrinsicInst>(I))

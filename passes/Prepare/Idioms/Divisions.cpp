@@ -6,6 +6,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
+#include "modfold/Target/Target.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -142,7 +143,13 @@ Value *simplifyQuotient(Instruction &I, const Ranges &R,
   Value *Odd = B.CreateTrunc(Shift ? B.CreateLShr(Multiple, Shift) : Multiple,
                              B.getIntNTy(Bits));
   APInt Inverse = (*D >> Shift).toAPInt(Bits).multiplicativeInverse();
-  return B.CreateZExt(B.CreateMul(Odd, B.getInt(Inverse)), I.getType());
+  // LLVM calls a library for a narrow product that is longer than a word.
+  unsigned Width = Bits > Target::of(*I.getFunction()).wordBits()
+                       ? std::max(Bits, NarrowBits + 1)
+                       : Bits;
+  Value *Product = B.CreateMul(B.CreateZExt(Odd, B.getIntNTy(Width)),
+                               B.getInt(Inverse.zext(Width)));
+  return B.CreateZExt(B.CreateTrunc(Product, Odd->getType()), I.getType());
 }
 
 bool expandSignedRemainders(Module &M) {

@@ -95,7 +95,9 @@ Signed SignSplitter::partsOf(Use &U) {
   if (!computeKnownBits(U, F.getDataLayout()).isNonNegative()) {
     Value *X = isa<ConstantInt>(U) ? U.get() : B.CreateFreeze(U);
     X = B.CreateTrunc(X, B.getIntNTy(Parts.Bits));
-    Parts.IsNegative = B.CreateIsNeg(X);
+    // A narrow comparison is a branch on some processors.
+    Parts.IsNegative = B.CreateIsNeg(
+        B.CreateSExt(X, B.getIntNTy(std::max(Parts.Bits, NarrowBits + 1))));
     Parts.Magnitude = B.CreateZExt(negateIf(Parts.IsNegative, X), U->getType());
   }
   return Home ? Leaves[U] = Parts : Parts;
@@ -123,7 +125,7 @@ std::optional<Signed> SignSplitter::split(Instruction &I) {
     Value *Takes = B.CreateFreeze(I.getOperand(0));
     Value *Flips = B.CreateAnd(Takes, B.CreateXor(X.IsNegative, Y.IsNegative));
     return Signed{B.CreateXor(Y.IsNegative, Flips),
-                  B.CreateSelect(Takes, X.Magnitude, Y.Magnitude),
+                  B.CreateSelect(I.getOperand(0), X.Magnitude, Y.Magnitude),
                   std::max(X.Bits, Y.Bits)};
   }
   Signed X = Operand(&I, 0);
@@ -175,9 +177,15 @@ bool SignSplitter::run() {
   for (auto &[Old, Parts] : Split)
     if (auto *Phi = dyn_cast<PHINode>(Old))
       for (auto [From, Input] : zip(Phi->blocks(), Phi->incoming_values())) {
-        Signed X = partsOf(Input);
-        cast<PHINode>(Parts.IsNegative)->addIncoming(X.IsNegative, From);
-        cast<PHINode>(Parts.Magnitude)->addIncoming(X.Magnitude, From);
+        // A switch may have several edges to one block, and they must agree.
+        auto *Sign = cast<PHINode>(Parts.IsNegative),
+             *Size = cast<PHINode>(Parts.Magnitude);
+        int Twin = Sign->getBasicBlockIndex(From);
+        Signed X = Twin < 0 ? partsOf(Input)
+                            : Signed{Sign->getIncomingValue(Twin),
+                                     Size->getIncomingValue(Twin), 0};
+        Sign->addIncoming(X.IsNegative, From);
+        Size->addIncoming(X.Magnitude, From);
       }
   replaceOriginals();
   return !Split.empty();

@@ -57,6 +57,27 @@ def run_time(bits, parity):
     return INPUTS / "run_time.c", rows, (f"-DBITS={bits}",), ()
 
 
+def signs():
+    def product(a, b, m):
+        return -(-a * b % m) if a * b < 0 else a * b % m
+
+    def reference(first, second, m, v):
+        r, a = first, second
+        for i in range(4):
+            t = product(r, a, m)
+            r = t if (first, second)[i & 1] % 2**128 < v else r
+            a = product(a, t, m)
+        return r % 2**128, *divmod(v, 10**20 + 39)
+
+    rng = Random(3)
+    rows = []
+    for _ in range(16):
+        r, a = (rng.randrange(-(2**63), 2**63) for _ in range(2))
+        rest = (rng.getrandbits(61) | 2**61 | 1, edge_value(rng, 128, 10**20 + 39))
+        rows.append((pack([r % 2**128, a % 2**128, *rest], 16), pack(reference(r, a, *rest), 16)))
+    return INPUTS / "signs.c", rows, (), ()
+
+
 def x25519():
     program = EXAMPLES["x25519"]
     rows = [(data, program.reference(data)) for data in program.edges(Random(1))[::4]]
@@ -97,6 +118,7 @@ ON_REQUEST = {
     "even-95": lambda: run_time(95, 0),
     "odd-600": lambda: run_time(600, 1),
     "idioms": idioms,
+    "signs": signs,
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
 }
