@@ -5,6 +5,7 @@
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Passes.h"
 #include "modfold/Prepare/Prepare.h"
+#include "modfold/Prepare/WordModuli.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Target/Target.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -58,7 +59,7 @@ static void reduceIncompletely(Module &M, ModuleAnalysisManager &AM,
 }
 
 static void plan(Module &M, ModuleAnalysisManager &AM) {
-  run(M, AM, CombinePass(), ChoosePass(), CrandallReductionPass(),
+  run(M, AM, CombinePass(), HornerPass(), ChoosePass(), CrandallReductionPass(),
       SolinasReductionPass(), MontgomeryReductionPass(),
       BarrettReductionPass());
 }
@@ -76,6 +77,7 @@ void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
 static void runAll(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, CapturePass());
   runLatePasses(M, AM);
+  run(M, AM, HardenPass());
 }
 
 template <typename Pass>
@@ -92,6 +94,12 @@ static void runPlanned(Module &M, ModuleAnalysisManager &AM) {
   if (hasRingOps(M, [](const RingOp &Op) { return !Op.Planned; }))
     plan(M, AM);
   run(M, AM, Pass());
+}
+
+/// Under opt, no vectoriser follows.
+static void runLower(Module &M, ModuleAnalysisManager &AM) {
+  runPlanned<LowerPass>(M, AM);
+  run(M, AM, HardenPass());
 }
 
 static void runIncompleteReduction(Module &M, ModuleAnalysisManager &AM) {
@@ -139,7 +147,8 @@ struct NamedPass : RequiredPass<NamedPass> {
     OS << Name;
   }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    if (!checkTargetOptions(M) || !hasWideArithmetic(M))
+    if (!checkTargetOptions(M) ||
+        !(hasWideArithmetic(M) || hasWordModuli(M, Stage::Inlined)))
       return PreservedAnalyses::all();
     Body(M, AM);
     return PreservedAnalyses::none();
@@ -157,6 +166,7 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
         {"modfold-lift", prepareAndLift},
         {"incomplete-reduction", runIncompleteReduction},
         {"modfold-combine", runOne<CombinePass>},
+        {"modfold-horner", runOne<HornerPass>},
         {"modfold-choose", runOne<ChoosePass>},
         {"crandall-reduction",
          runStrategy<CrandallReductionPass, Strategy::Crandall>},
@@ -169,7 +179,7 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
         {"modfold-schedule", runOne<SchedulePass>},
         {"modfold-vectorize", runPlanned<VectorizePass>},
         {"modfold-dynamic", runPlanned<LoopsPass>},
-        {"modfold-lower", runPlanned<LowerPass>},
+        {"modfold-lower", runLower},
         {"modfold-expand", runPlanned<ExpandPass>},
         {"print<reduction-analysis>", printCopy<printStates, errs>},
         {"dot<reduction-analysis>", printCopy<printGraphs, outs>},

@@ -15,6 +15,8 @@
 #include "llvm/Transforms/IPO/GlobalOpt.h"
 #include "llvm/Transforms/IPO/SCCP.h"
 #include MODFOLD_PASS_PLUGIN_HEADER
+#include "modfold/Lower/Lower.h"
+#include "modfold/Prepare/WordModuli.h"
 
 using namespace llvm;
 using namespace modfold;
@@ -31,7 +33,8 @@ struct EarlyPass : RequiredPass<EarlyPass> {
   static StringRef name() { return "modfold-early"; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!checkTargetOptions(M) ||
-        (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M)))
+        (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M) &&
+         !hasWordModuli(M, Stage::Source)))
       return PreservedAnalyses::all();
     M.getOrInsertNamedMetadata(Claim);
     return CapturePass().run(M, AM);
@@ -56,10 +59,14 @@ struct LatePass : RequiredPass<LatePass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     NamedMDNode *Claimed = M.getNamedMetadata(Claim);
     // With -ffat-lto-objects this pass runs again, for the machine code.
+    if (!Claimed && chooseVersion(M, Version::Lowered))
+      return PreservedAnalyses::none();
+    if (!Claimed && !hasWordModuli(M, Stage::Inlined))
+      return PreservedAnalyses::all();
     if (!Claimed)
-      return chooseVersion(M, Version::Lowered) ? PreservedAnalyses::none()
-                                                : PreservedAnalyses::all();
-    Claimed->eraseFromParent();
+      AM.invalidate(M, CapturePass{{}, Stage::Inlined}.run(M, AM));
+    else
+      Claimed->eraseFromParent();
     if (M.getNamedMetadata(BeforeLink))
       addLoweredCopies(M, AM);
     else
@@ -142,7 +149,7 @@ void registerCallbacks(PassBuilder &PB) {
           }
         return addNamedPass(Name, PM) || parse<EarlyPass>(Name, PM) ||
                parse<LatePass>(Name, PM) || parse<StartPass>(Name, PM) ||
-               parse<EndPass>(Name, PM);
+               parse<EndPass>(Name, PM) || parse<HardenPass>(Name, PM);
       });
   PB.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &PM,
@@ -161,8 +168,12 @@ void registerCallbacks(PassBuilder &PB) {
         if (Level != OptimizationLevel::O0)
           PM.addPass(StartPass());
       });
-  PB.registerOptimizerLastEPCallback(
-      [](ModulePassManager &PM, auto...) { PM.addPass(EndPass()); });
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &PM, auto...) {
+    PM.addPass(HardenPass());
+    PM.addPass(EndPass());
+  });
+  PB.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &PM, auto...) { PM.addPass(HardenPass()); });
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
       [&PB](ModulePassManager &PM, OptimizationLevel Level) {
         PM.addPass(FullLinkPass(PB, Level));

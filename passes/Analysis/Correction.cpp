@@ -1,4 +1,5 @@
 #include "modfold/Analysis/Correction.h"
+#include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 
 using namespace llvm;
@@ -15,7 +16,8 @@ ICmpInst *correctingCompare(Value *V, unsigned Depth) {
   if (isa<SelectInst, ZExtInst, SExtInst>(I))
     if (auto *Compare = dyn_cast<ICmpInst>(I->getOperand(0)))
       return Compare->getOperand(0)->getType()->isIntegerTy() &&
-                     widthOf(Compare->getOperand(0)) >= NarrowBits &&
+                     (widthOf(Compare->getOperand(0)) >= NarrowBits ||
+                      isWordArithmetic(*I->getFunction())) &&
                      (Compare->isRelational() ||
                       isa<ConstantInt>(Compare->getOperand(1)))
                  ? Compare

@@ -172,7 +172,9 @@ bool Reductions::canPass(Value *Leader, Value *Modulus) const {
   const Channel *C = Flow.behind(Leader);
   if (!C) {
     std::optional<Polynomial> Sum = R.definition(Leader);
-    if (!Sum || (!isWide(Leader) && !Sum->copied()))
+    if (!Sum || !(isWide(Leader) || Sum->copied() ||
+                  (Constant && isWordArithmetic(*functionOf(Leader)) &&
+                   Bits <= NarrowBits)))
       return false;
     auto *I = cast<Instruction>(Leader);
     auto *Defined = dyn_cast<Instruction>(Modulus);

@@ -77,7 +77,45 @@ Expressions::Id Expressions::product(Id A, Id B) {
     return linear({{B, Nodes[A].Constant}});
   auto [Entry, IsNew] =
       Named.try_emplace({nullptr, std::min(A, B), std::max(A, B)});
-  return IsNew ? Entry->second = unknown() : Entry->second;
+  if (IsNew) {
+    Entry->second = unknown();
+    Nodes.back().Factors = {A, B};
+  }
+  return Entry->second;
+}
+
+/// Like isZero, but on monomials, whose factors are kept latest first.
+bool Expressions::areEqual(Id A, Id B) const {
+  constexpr unsigned MaxSteps = 20000, MaxDegree = 32;
+  std::map<std::vector<Id>, BigInt> Rest;
+  auto Add = [&](std::vector<Id> Monomial, ArrayRef<Id> More,
+                 const BigInt &Weight) {
+    append_range(Monomial, More);
+    erase(Monomial, One);
+    sort(Monomial, std::greater<>());
+    Rest[Monomial] += Weight;
+  };
+  Add({}, A, 1);
+  Add({}, B, -1);
+  for (unsigned Step = 0; Step < MaxSteps && !Rest.empty(); ++Step) {
+    auto Latest = Rest.extract(std::prev(Rest.end()));
+    BigInt Weight = reduce(Latest.mapped());
+    std::vector<Id> &Monomial = Latest.key();
+    if (Weight.isZero())
+      continue;
+    auto Open = find_if(Monomial,
+                        [&](Id X) { return Nodes[X].Sum || Nodes[X].Factors; });
+    if (Open == Monomial.end() || Monomial.size() > MaxDegree)
+      return false;
+    const Node &N = Nodes[*Open];
+    Monomial.erase(Open);
+    if (N.Factors)
+      Add(Monomial, {N.Factors->first, N.Factors->second}, Weight);
+    else
+      for (const auto &[Part, Coefficient] : *N.Sum)
+        Add(Monomial, Part, Weight * Coefficient);
+  }
+  return Rest.empty();
 }
 
 Expressions::Id Expressions::choice(const void *Condition, Id IfTrue,

@@ -132,6 +132,11 @@ bool ProgramProver::proveEquation(const Step &S, ArrayRef<Operation> Code) {
   for (const Operation &Op : reverse(Code))
     if (Facts.max(Op.Low))
       Facts.eliminateLow(Goal, Op, Bits);
+    else if (Op.Op == Opcode::Subtract && Op.In[2] == Zero &&
+             S.Op == Step::Montgomery)
+      // Two words whose difference was cancelled are equal.
+      Goal.addProduct(Goal.coefficient(Facts.variable(Op.In[1])),
+                      Facts.value(Op.In[0]) - Facts.value(Op.In[1]));
     else if (Facts.max(Op.High))
       eliminateHigh(Goal, Op);
   Goal.dropMultiplesOfPowerOfTwo(Bits);

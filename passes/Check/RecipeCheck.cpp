@@ -81,10 +81,10 @@ bool RangeProver::prove() const {
   return false;
 }
 
-/// Proves that Sum / 2^Scale, rounded down, is in the range of the output.
+/// Proves that Sum / 2^Scale is in the range of the output, if it is whole.
 bool RangeProver::proveSum(const Polynomial &Sum, unsigned Scale) const {
   const Interval &Claim = R.Ranges[S.Out];
-  return isNeverPositive(Polynomial(Claim.Min << Scale) - Sum) &&
+  return isNeverPositive(Polynomial(((Claim.Min - 1) << Scale) + 1) - Sum) &&
          isNeverPositive(Sum - (((Claim.Max + 1) << Scale) - 1));
 }
 

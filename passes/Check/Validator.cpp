@@ -36,7 +36,8 @@ private:
       Found = Otherwise.str();
   }
   void requireSame(Id Old, Id New, const Twine &What) {
-    require(Old == New, (What + " is not congruent to the old one").str());
+    require(E.areEqual(Old, New),
+            (What + " is not congruent to the old one").str());
   }
   Id unknown(const Value *V, const BigInt &Part = 0);
   BigInt timesR(const BigInt &X, int Power, unsigned Bits);

@@ -46,6 +46,7 @@ static constexpr StringLiteral BodyAttributes[] = {
     "memory",
     "min-legal-vector-width",
     "minsize",
+    WordArithmetic,
     "mustprogress",
     "nobuiltin",
     "nocallback",
@@ -92,14 +93,17 @@ bool hasFeature(const Function &F, StringRef Name) {
   return Enabled;
 }
 
-bool mayUseIFMA(const Function &F) {
+bool mayUseVectors(const Function &F) {
   return options().Vectorize && options().Lowering == LoweringMode::Auto &&
-         hasFeature(F, "avx512ifma") &&
-         !is_contained(featuresOf(F), "-evex512") &&
          !hasFeature(F, "soft-float") &&
          !F.getFnAttribute("use-soft-float").getValueAsBool() &&
          !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
          F.getDataLayout().isLegalInteger(64);
+}
+
+bool mayUseIFMA(const Function &F) {
+  return mayUseVectors(F) && hasFeature(F, "avx512ifma") &&
+         !is_contained(featuresOf(F), "-evex512");
 }
 
 Environment environmentOf(const Function &F) {

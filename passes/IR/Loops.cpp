@@ -1,17 +1,59 @@
 #include "modfold/IR/Loops.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
 
 namespace modfold {
 
-static MDNode *keepRolled(LLVMContext &C) {
-  Metadata *Off = ConstantAsMetadata::get(ConstantInt::getFalse(C));
+MDNode *keepRolled(LLVMContext &Context) {
+  Metadata *Off = ConstantAsMetadata::get(ConstantInt::getFalse(Context));
   MDNode *Loop = MDNode::getDistinct(
-      C,
-      {nullptr, MDNode::get(C, MDString::get(C, "llvm.loop.unroll.disable")),
-       MDNode::get(C, {MDString::get(C, "llvm.loop.vectorize.enable"), Off})});
+      Context,
+      {nullptr,
+       MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable")),
+       MDNode::get(
+           Context,
+           {MDString::get(Context, "llvm.loop.vectorize.enable"), Off})});
   Loop->replaceOperandWith(0, Loop);
   return Loop;
+}
+
+void normalise(Loop &L, FunctionAnalysisManager &AM) {
+  Function &F = *L.getHeader()->getParent();
+  LoopInfo &Loops = AM.getResult<LoopAnalysis>(F);
+  DominatorTree &DT = AM.getResult<DominatorTreeAnalysis>(F);
+  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
+  simplifyLoop(&L, &DT, &Loops, &SE, nullptr, nullptr, false);
+  formLCSSARecursively(L, DT, &Loops, &SE);
+}
+
+bool unroll(Loop &L, unsigned Count, FunctionAnalysisManager &AM) {
+  Function &F = *L.getHeader()->getParent();
+  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
+  if (any_of(L.blocks(), [](BasicBlock *Block) {
+        return any_of(*Block, [](Instruction &I) {
+          return isa<CallBase>(I) && cast<CallBase>(I).isConvergent();
+        });
+      }))
+    return false;
+  UnrollLoopOptions How{};
+  How.Count = Count;
+  How.Runtime = SE.getSmallConstantTripMultiple(&L) % Count;
+  How.AllowExpensiveTripCount = true;
+  if (UnrollLoop(&L, How, &AM.getResult<LoopAnalysis>(F), &SE,
+                 &AM.getResult<DominatorTreeAnalysis>(F),
+                 &AM.getResult<AssumptionAnalysis>(F),
+                 &AM.getResult<TargetIRAnalysis>(F), /*ORE=*/nullptr,
+                 /*PreserveLCSSA=*/true) == LoopUnrollResult::Unmodified)
+    return false;
+  AM.invalidate(F, PreservedAnalyses::none());
+  return true;
 }
 
 void moveTo(IRBuilderBase &B, Instruction *Before) {

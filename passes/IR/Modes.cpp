@@ -31,6 +31,12 @@ bool isCalledFromOff(const Function &F) {
   });
 }
 
+bool isGuarded(const Instruction &I) {
+  return isWide(&I) ||
+         (I.getType()->isIntegerTy() && widthOf(&I) > 1 &&
+          widthOf(&I) <= NarrowBits && isWordArithmetic(*I.getFunction()));
+}
+
 bool isPublic(const Instruction &I) {
   return I.getMetadata(PublicMark) ||
          modeOf(*I.getFunction()) == Mode::VariableTime;

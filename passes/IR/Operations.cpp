@@ -35,6 +35,18 @@ StringRef pseudoCallName(const Value *V) {
   return Name.consume_front(Prefix) ? Name : StringRef();
 }
 
+CallInst *createCallInLanes(IRBuilderBase &B, StringRef Name, Type *Result,
+                            ArrayRef<Value *> Operands) {
+  unsigned Lanes = cast<FixedVectorType>(Result)->getNumElements();
+  return createPseudoCall(B, "each" + Twine(Lanes) + " " + Name, Result,
+                          Operands);
+}
+
+StringRef nameInOneLane(const Value *V) {
+  StringRef Name = pseudoCallName(V);
+  return Name.starts_with("each") ? Name.split(' ').second : Name;
+}
+
 void eraseUnusedPseudoIntrinsics(Module &M) {
   for (Function &F : make_early_inc_range(M))
     if (F.isDeclaration() && F.use_empty() && F.getName().starts_with(Prefix))
@@ -101,7 +113,12 @@ CallInst *createKernel(IRBuilderBase &B, const KernelSpec &Spec,
 
 const KernelSpec *kernelSpec(const Value *V) {
   const RingOp *Op = ringOp(V);
-  return Op && Op->isKernel() ? &*describe(pseudoCallName(V)).Kernel : nullptr;
+  return Op ? kernelNamed(pseudoCallName(V)) : nullptr;
+}
+
+const KernelSpec *kernelNamed(StringRef Name) {
+  const std::optional<KernelSpec> &Kernel = describe(Name).Kernel;
+  return Kernel ? &*Kernel : nullptr;
 }
 
 CallInst *createGather(IRBuilderBase &B, ArrayRef<Value *> Operands) {

@@ -59,6 +59,14 @@ Switch Strict("modfold-strict", false,
 Switch VariableTime("modfold-variable-time", false,
                     "The code has no secrets: give up constant time for speed");
 
+cl::opt<WordModuliMode> WordModuli(
+    "modfold-word-moduli", cl::desc("Which divisions of a word are taken"),
+    cl::cat(Category), cl::init(WordModuliMode::Auto),
+    cl::values(clEnumValN(WordModuliMode::Auto, "auto",
+                          "Those by a constant that reduces a product"),
+               clEnumValN(WordModuliMode::All, "all", "Every one"),
+               clEnumValN(WordModuliMode::Off, "off", "None")));
+
 cl::opt<LoweringMode> Lowering(
     "modfold-lowering", cl::desc("How wide arithmetic is lowered"),
     cl::cat(Category), cl::init(LoweringMode::Auto),
@@ -98,6 +106,7 @@ Options options() {
   O.MaxFolds = MaxFolds;
   O.Incomplete = Incomplete;
   O.AcrossPhis = AcrossPhis;
+  O.WordModuli = WordModuli;
   O.ShareReductions = ShareReductions;
   O.CommonSubexpressions = CommonSubexpressions;
   O.CombineTerms = CombineTerms;

@@ -38,6 +38,7 @@ public:
 
   bool applies(Negation Way, ArrayRef<Term> Terms) const;
   void halveFactors(MutableArrayRef<Term> Terms);
+  bool useShoup(MutableArrayRef<Term> Terms);
   Recipe exact(ArrayRef<Term> Terms);
   Recipe wrapping(ArrayRef<Term> Terms);
   Recipe quotient(ArrayRef<Term> Terms);
@@ -51,7 +52,8 @@ private:
   TermList withUnitProducts(ArrayRef<Term> Terms);
   TermList withNegatedFactors(ArrayRef<Term> Terms);
   unsigned signedSum(ArrayRef<Term> Terms, Negation Way);
-  unsigned divideByR(TermList Terms, Negation Way);
+  bool dividesOneWord(ArrayRef<Term> Terms) const;
+  TermList divideByR(TermList Terms, Negation Way);
 
   RecipeBuilder B;
   const KernelSpec &Spec;
@@ -112,12 +114,32 @@ void Drafter::halveFactors(MutableArrayRef<Term> Terms) {
         T = {T.Coefficient * 2, {B.halve(T.Factors[0], M)}};
 }
 
+/// Reduces each product of one word by a constant on its own. Returns whether
+/// there is any.
+bool Drafter::useShoup(MutableArrayRef<Term> Terms) {
+  bool Any = false;
+  for (Term &T : Terms) {
+    if (T.Factors.size() != 1 || limbs(M * 2) > 1 ||
+        limbs(B.max(T.Factors[0])) > 1 ||
+        (!T.OverR && limbs(T.Coefficient.abs() * B.max(T.Factors[0])) == 1))
+      continue;
+    BigInt Factor = T.Coefficient;
+    if (T.OverR)
+      Factor *= *inverseModulo(BigInt::powerOfTwo(Spec.RBits), M);
+    if (BigInt Least = Factor % M; (Least << LimbBits) / M > 1) {
+      T = {1, {B.shoup(T.Factors[0], Least, M, LimbBits)}};
+      Any = true;
+    }
+  }
+  return Any;
+}
+
 bool Drafter::applies(Negation Way, ArrayRef<Term> Terms) const {
   switch (Way) {
   case Negation::Offset:
     return true;
   case Negation::Borrow:
-    return any_of(Terms, isNegative);
+    return any_of(Terms, isNegative) || dividesOneWord(Terms);
   case Negation::Factor:
     return any_of(Terms,
                   [](const Term &T) { return isNegative(T) && isProduct(T); });
@@ -151,8 +173,20 @@ unsigned Drafter::signedSum(ArrayRef<Term> Terms, Negation Way) {
   return B.difference(X, Y, multipleAbove(-Least)).first;
 }
 
-unsigned Drafter::divideByR(TermList Terms, Negation Way) {
+bool Drafter::dividesOneWord(ArrayRef<Term> Terms) const {
+  return Spec.RBits <= LimbBits && LimbBits == On.WordBits && limbs(M) == 1 &&
+         any_of(Terms, std::mem_fn(&Term::OverR));
+}
+
+TermList Drafter::divideByR(TermList Terms, Negation Way) {
   unsigned Bits = alignTo(Spec.RBits, LimbBits);
+  // Taking the multiple of M away, and not adding it, spares the carries.
+  if (dividesOneWord(Spec.Terms)) {
+    auto [Low, High] = B.split(B.sum(Term{BigInt::powerOfTwo(Bits - Spec.RBits),
+                                          {signedSum(Terms, Way)}}),
+                               Bits);
+    return {{1, {High}}, {-1, {B.montgomery(Term{-1, {Low}}, Bits, M)}}};
+  }
   // A square is not made of rows, so it gains nothing from sharing the step.
   auto NeedsOwnStep = [](const Term &T) {
     return isNegative(T) || (isProduct(T) && T.Factors[0] == T.Factors[1]);
@@ -162,7 +196,7 @@ unsigned Drafter::divideByR(TermList Terms, Negation Way) {
                  limbs(B.max(Terms[0].Factors[1]) + M) > limbs(M);
   if (Bits != Spec.RBits || IsTight || any_of(Terms, NeedsOwnStep))
     Terms = {{BigInt::powerOfTwo(Bits - Spec.RBits), {signedSum(Terms, Way)}}};
-  return B.montgomery(withUnitProducts(Terms), Bits, M);
+  return {{1, {B.montgomery(withUnitProducts(Terms), Bits, M)}}};
 }
 
 Draft Drafter::congruent(ArrayRef<Term> Terms, Negation Way) {
@@ -171,7 +205,7 @@ Draft Drafter::congruent(ArrayRef<Term> Terms, Negation Way) {
        Way == Negation::Factor ? withNegatedFactors(Terms) : TermList(Terms))
     (T.OverR ? Divided : Whole).push_back({T.Coefficient, T.Factors});
   if (!Divided.empty())
-    Whole.push_back({1, {divideByR(Divided, Way)}});
+    Whole.append(divideByR(Divided, Way));
   unsigned Value = signedSum(Whole, Way);
   return {std::move(B), Value};
 }
@@ -207,10 +241,13 @@ Recipe Drafter::quotient(ArrayRef<Term> Terms) {
     auto [Rough, Estimate] = Trial.barrett(X, M, Shape);
     if (Trial.max(Rough) >= 2 * M)
       continue;
-    auto [Remainder, WasExact] = Trial.subtractIfAble(Rough, M);
-    unsigned Missing = Trial.sum({{1, {}}, {-1, {WasExact}}});
-    unsigned Q = Trial.sum({{1, {Estimate}}, {1, {Missing}}});
-    Recipe R = Finish(Trial, Remainder, Q);
+    if (!Shape.IsExact) {
+      auto [Remainder, WasExact] = Trial.subtractIfAble(Rough, M);
+      unsigned Missing = Trial.sum({{1, {}}, {-1, {WasExact}}});
+      Estimate = Trial.sum({{1, {Estimate}}, {1, {Missing}}});
+      Rough = Remainder;
+    }
+    Recipe R = Finish(Trial, Rough, Estimate);
     ByCost.emplace(estimateCost(R, On), R);
   }
   return ByCost.begin()->second;
@@ -250,10 +287,12 @@ Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On) {
   if (Spec.Modulus.isPowerOfTwo())
     return Blank.wrapping(Terms);
   SmallVector<Draft, 2> Drafts;
-  for (Negation Way : {Negation::Offset, Negation::Borrow, Negation::Factor,
-                       Negation::Complement})
-    if (Blank.applies(Way, Terms))
-      Drafts.push_back(Drafter(Blank).congruent(Terms, Way));
+  do {
+    for (Negation Way : {Negation::Offset, Negation::Borrow, Negation::Factor,
+                         Negation::Complement})
+      if (Blank.applies(Way, Terms))
+        Drafts.push_back(Drafter(Blank).congruent(Terms, Way));
+  } while (Blank.useShoup(Terms));
   return settle(Drafts, Spec, On);
 }
 

@@ -221,6 +221,7 @@ private:
   void collect(Summation &Into, const Step &S, bool Negative);
   Word subtract(Number &X, ArrayRef<Word> Y, Word Borrow = Zero);
   void sum(const Step &S);
+  void matchLowWord(const Step &S);
   void montgomery(const Step &S);
   void split(const Step &S);
   void difference(const Step &S);
@@ -266,7 +267,22 @@ void Representer::sum(const Step &S) {
   subtract(Values[S.Out], Taken.finish(), Borrow);
 }
 
+/// The multiple of the modulus has the same low word as what is taken from it.
+/// The subtraction is dead, but shows that to the checker.
+void Representer::matchLowWord(const Step &S) {
+  Word X = wordAt(Values[S.Terms[0].Factors[0]], 0);
+  BigInt Base = BigInt::powerOfTwo(B.wordBits());
+  Word Q =
+      B.multiply(X, B.constant(inverseModulo(S.Constant, Base)->lowWord())).Low;
+  Pair Multiple = B.multiply(Q, B.constant(S.Constant.lowWord()));
+  B.subtract(Multiple.Low, X);
+  Values[S.Out] = {Multiple.High};
+  Values[S.Aux] = {Q};
+}
+
 void Representer::montgomery(const Step &S) {
+  if (S.Terms.size() == 1 && S.Terms[0].Coefficient == -1)
+    return matchLowWord(S);
   unsigned Count = S.Bits / B.wordBits();
   Summation Sum(B, Count + size(S.Out), Order);
   collect(Sum, S, /*Negative=*/false);

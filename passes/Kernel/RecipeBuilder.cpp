@@ -108,6 +108,14 @@ unsigned RecipeBuilder::foldLimbs(unsigned X, unsigned Bits, const BigInt &M,
   return sum(Terms);
 }
 
+unsigned RecipeBuilder::shoup(unsigned X, const BigInt &Factor, const BigInt &M,
+                              unsigned Bits) {
+  BigInt Scaled = Factor << Bits;
+  unsigned Q = split(sum(Term{Scaled / M, {X}}), Bits).second;
+  return sum({{Factor, {X}}, {-M, {Q}}},
+             (max(X) * (Scaled % M) + M * BigInt::ones(Bits)) >> Bits);
+}
+
 unsigned RecipeBuilder::halve(unsigned X, const BigInt &M) {
   auto [Low, High] = split(X, 1);
   BigInt Half = (M + 1) >> 1;
@@ -118,9 +126,12 @@ unsigned RecipeBuilder::halve(unsigned X, const BigInt &M) {
 RecipeBuilder::Outputs RecipeBuilder::barrett(unsigned X, const BigInt &M,
                                               BarrettShape Shape) {
   unsigned Precision = Shape.Dropped + Shape.Shift;
-  BigInt Scale = BigInt::powerOfTwo(Precision), Mu = Scale / M;
+  BigInt Scale = BigInt::powerOfTwo(Precision),
+         Mu = Scale / M + int(Shape.IsExact);
   unsigned Top = Shape.Dropped ? split(X, Shape.Dropped).second : X;
   unsigned Q = split(sum(Term{Mu, {Top}}), Shape.Shift).second;
+  if (Shape.IsExact)
+    return {sum({{1, {X}}, {-M, {Q}}}, M - 1), Q};
   // What rounding mu, X and the quotient can each leave behind, times Scale.
   BigInt Error = max(X) * (Scale - Mu * M) +
                  M * Mu * BigInt::ones(Shape.Dropped) +

@@ -123,8 +123,8 @@ private:
 
 class Representation {
 public:
-  Representation(const Recipe &R, Program &P)
-      : R(R), P(P), B(P), Bits(P.LimbBits) {}
+  Representation(const Recipe &R, Program &P, bool DoublesLimbs)
+      : R(R), P(P), B(P), Bits(P.LimbBits), DoublesLimbs(DoublesLimbs) {}
 
   void run() {
     P.Values.resize(R.Ranges.size());
@@ -173,7 +173,7 @@ private:
       const Number &X = P.Values[T.Factors.front()];
       if (T.Factors.size() == 1)
         Side.addProduct(X, B.constantNumber(T.Coefficient.abs()));
-      else if (T.Factors[0] == T.Factors[1])
+      else if (T.Factors[0] == T.Factors[1] && DoublesLimbs)
         Side.addSquare(X);
       else
         Side.addProduct(X, P.Values[T.Factors[1]]);
@@ -246,15 +246,17 @@ private:
   Program &P;
   Builder B;
   unsigned Bits;
+  bool DoublesLimbs;
 };
 
 } // namespace
 
-Program reducedRadix(const Recipe &R, unsigned WordBits, unsigned LimbBits) {
+Program reducedRadix(const Recipe &R, unsigned WordBits, unsigned LimbBits,
+                     bool DoublesLimbs) {
   Program P;
   P.WordBits = WordBits;
   P.LimbBits = LimbBits;
-  Representation(R, P).run();
+  Representation(R, P, DoublesLimbs).run();
   return P;
 }
 

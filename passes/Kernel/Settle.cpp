@@ -29,6 +29,19 @@ SmallVector<BarrettShape> barrettShapes(const BigInt &Max, const BigInt &M,
   // For a short quotient, the top word of X times one word is nearly exact.
   if (Length > LimbBits && Length - LimbBits < Fine)
     Shapes.push_back({Length - LimbBits, N - 1 + 2 * LimbBits - Length});
+  if (Length > LimbBits)
+    return Shapes;
+  // Within a word: the least shift that is exact, and a shift by a word.
+  auto IsExact = [&](unsigned Shift) {
+    BigInt Scale = BigInt::powerOfTwo(Shift);
+    return (M - Scale % M) * Max < Scale;
+  };
+  unsigned Least = 1;
+  while (!IsExact(Least))
+    ++Least;
+  Shapes.push_back({0, Least, /*IsExact=*/true});
+  if (Least < LimbBits && IsExact(LimbBits))
+    Shapes.push_back({0, LimbBits, /*IsExact=*/true});
   return Shapes;
 }
 

@@ -30,25 +30,31 @@ void rejectKernel(CallInst &Call, StringRef Flaw, Diagnostics &Report) {
   spellOut(Call);
 }
 
-void KernelLibrary::prepare(CallInst &Call) {
-  const Target &T = Target::of(*Call.getFunction());
-  auto [Entry, IsNew] = Kernels.try_emplace({kernelSpec(&Call), &T});
+const Kernel &KernelLibrary::build(const KernelSpec &Spec, const Target &T) {
+  auto [Entry, IsNew] = Kernels.try_emplace({&Spec, &T});
   Kernel &K = Entry->second;
   if (IsNew) {
-    K.Spec = *kernelSpec(&Call);
+    K.Spec = Spec;
     Recipe Steps = buildRecipe(K.Spec, T.pricing());
     K.Code = T.represent(Steps);
     K.Cost = K.Code.cost();
     K.Flaw = check::checkKernel(K.Spec, Steps, K.Code);
     K.Text = K.Flaw ? std::nullopt : T.assemblyFor(K.Code);
-    if (check::Flaw Flaw =
-            K.Text ? check::checkAssembly(K.Code, *K.Text) : std::nullopt) {
-      Report.fallback(Call,
-                      "the checker rejected a kernel's assembly, because " +
-                          *Flaw + "; LLVM picks its instructions instead");
+    K.FlawOfText =
+        K.Text ? check::checkAssembly(K.Code, *K.Text) : std::nullopt;
+    if (K.FlawOfText)
       K.Text.reset();
-    }
   }
+  return K;
+}
+
+void KernelLibrary::prepare(CallInst &Call) {
+  const Target &T = Target::of(*Call.getFunction());
+  const Kernel &K = build(*kernelSpec(&Call), T);
+  if (K.FlawOfText)
+    Report.fallback(Call, "the checker rejected a kernel's assembly, because " +
+                              *K.FlawOfText +
+                              "; LLVM picks its instructions instead");
   if (K.Flaw)
     return rejectKernel(Call, *K.Flaw, Report);
   if ((K.Spec.Method != Strategy::Plain || K.Spec.multiplies()) &&

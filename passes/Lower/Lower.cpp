@@ -9,7 +9,10 @@
 #include "modfold/Lower/Expand.h"
 #include "modfold/Lower/Lanes.h"
 #include "modfold/Lower/Limbs.h"
+#include "modfold/Lower/Loops/Loops.h"
+#include "modfold/Lower/Loops/Nest.h"
 #include "modfold/Lower/RunTime/Dynamic.h"
+#include "modfold/Lower/RunTime/WordOperations.h"
 #include "modfold/Lower/Sink.h"
 #include "modfold/Lower/Split.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -66,7 +69,7 @@ static void reportCosts(Function &F, FunctionAnalysisManager &AM,
 bool needsLowering(const Instruction &I) {
   if (I.getType()->isIntegerTy() && widthOf(&I) > NarrowBits)
     return isWide(&I);
-  return any_of(I.operands(), isWide) || isKernel(&I);
+  return any_of(I.operands(), isWide) || isModularOperation(I);
 }
 
 static bool keepsValue(const Value *Cast) {
@@ -106,9 +109,12 @@ static void widenDependentSelects(Function &F) {
 static void lowerFunction(Function &F, KernelLibrary &Library,
                           FunctionAnalysisManager &AM, Diagnostics &Report) {
   EliminateUnreachableBlocks(F);
+  AM.invalidate(F, PreservedAnalyses::none());
+  widenLoops(F, Library, AM, Report);
+  lowerWordOperations(F);
+  AM.invalidate(F, PreservedAnalyses::none());
   if (modeOf(F) == Mode::ConstantTime) {
     checkConstantTime(F, Report);
-    AM.invalidate(F, PreservedAnalyses::none());
     reportCosts(F, AM, Report);
     expandWideIntrinsics(F);
     widenDependentSelects(F);
@@ -200,6 +206,7 @@ PreservedAnalyses ExpandPass::run(Module &M, ModuleAnalysisManager &AM) {
   if (!leaveOnlyPlannedSums(M, AM, nullptr))
     return PreservedAnalyses::all();
   lowerResidues(M, AM, lasting<Diagnostics>(M, AM));
+  for_each(functionsOf(M), lowerWordOperations);
   expandKernels(M, lasting<Diagnostics>(M, AM));
   for_each(functionsOf(M), nameFunclets);
   return PreservedAnalyses::none();
@@ -209,6 +216,8 @@ PreservedAnalyses LoopsPass::run(Module &M, ModuleAnalysisManager &AM) {
   KernelLibrary Library(lasting<Diagnostics>(M, AM));
   if (leaveOnlyPlannedSums(M, AM, &Library))
     lowerDynamic(M, AM, lasting<Diagnostics>(M, AM));
+  for_each(functionsOf(M), lowerWordOperations);
+  eraseUnusedPseudoIntrinsics(M);
   return PreservedAnalyses::none();
 }
 
@@ -230,6 +239,8 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
       lowerFunction(*F, Library, functionAnalyses(M, AM), Report);
     }
     nameFunclets(*F);
+    if (isWordArithmetic(*F))
+      F->addFnAttr(WordArithmetic, AwaitsHardening);
   }
   functionAnalyses(M, AM).clear();
   eraseUnusedPseudoIntrinsics(M);

@@ -34,7 +34,7 @@ SmallVector<SignedDigit> signedDigits(BigInt X) {
 
 unsigned halvingsIn(const BigInt &X, const BigInt &M) {
   constexpr unsigned MaxHalvings = 4, SmallBits = 8;
-  for (unsigned K = 0; M.isOdd() && K <= MaxHalvings; ++K)
+  for (unsigned K = 0; M.isOdd() && M.bits() > 32 && K <= MaxHalvings; ++K)
     if (BigInt Up = (X << K) % M; std::min(Up, M - Up).bits() <= SmallBits)
       return K;
   return 0;

@@ -37,14 +37,14 @@ unsigned Program::cost(const Prices &Each) const {
               ((C != Zero) + Live[O.High] + (C != Zero && Live[O.High]));
       break;
     case Opcode::Multiply:
-      Cost += Each.HighHalf * Live[O.High] +
+      Cost += Each.LowHalf + Each.HighHalf * Live[O.High] +
               Each.Addend * ((C != Zero) + (D != Zero));
       break;
     case Opcode::Extract:
       Cost += A != Zero && B != Zero ? 2 : 0;
       break;
     case Opcode::Select:
-      Cost += Each.Select;
+      Cost += Each.Select + Each.Mask * (B == Zero);
       break;
     case Opcode::MultiplyLimbs:
       Cost += Each.LimbProduct;

@@ -94,9 +94,7 @@ static void hide(Instruction &I, ArrayRef<Value *> Operands) {
   replace(I, Call);
 }
 
-/// LLVM would find the remainder in x - x / P * P, if it could see the
-/// quotient.
-static bool spellRemainder(Instruction &I) {
+bool spellRemainder(Instruction &I) {
   Value *X = nullptr, *Divisor = nullptr;
   Instruction *Quotient;
   if (!match(&I,
@@ -117,6 +115,9 @@ static bool spellRemainder(Instruction &I) {
 
 /// Without secrets, LLVM does best with a select or a mask of two words.
 static bool shouldHide(const Instruction &I) {
+  // LLVM would move a loop's select on a fixed condition out, as a branch.
+  if (!isWide(&I))
+    return isa<SelectInst>(I) && isGuarded(I) && !isPublic(I);
   return is_contained(HiddenOpcodes, I.getOpcode()) &&
          (I.isIntDivRem() || widthOf(&I) > 2 * NarrowBits || !isPublic(I));
 }
@@ -139,8 +140,6 @@ bool capture(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F)))
     Changed |= isWide(&I) && spellRemainder(I);
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (!isWide(&I))
-      continue;
     if (unsigned Opcode = hiddenOpcode(&I)) {
       auto &Call = cast<CallInst>(I);
       if (isTrivial(Opcode, SmallVector<Value *>(Call.args()))) {

@@ -7,6 +7,7 @@
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Idioms/Bytes.h"
 #include "modfold/Prepare/Prepare.h"
+#include "modfold/Prepare/WordModuli.h"
 
 using namespace llvm;
 
@@ -15,6 +16,8 @@ namespace modfold {
 PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   assignModes(M, Report);
+  takeWordModuli(M, Now, Report);
+  markWordArithmetic(M);
   joinPairs(M);
   inheritFeatures(M);
   requestInlining(M);
@@ -28,6 +31,8 @@ PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
 PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   release(M);
+  takeWordModuli(M, Stage::Inlined, Report);
+  markWordArithmetic(M);
   flattenTowers(M, freshAnalyses(M, AM));
   specializeCalls(M, freshAnalyses(M, AM));
   FunctionAnalysisManager &FAM = freshAnalyses(M, AM);

@@ -110,12 +110,19 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
   Channels Flow(M);
   Ranges R(M, Flow, FAM);
   SelectFinder Selects(R, FAM);
+  WordSet Taken = takenConstants(M);
   auto Simpler = [&](Instruction &I) -> Value * {
     // This finds a modulus that is passed or stored but never changes.
     if (isWide(&I) && R.of(&I).isPoint())
       return constantOf(I.getType(), R.of(&I).Min);
-    if (Value *Remainder = simplifyCorrection(I, R, FAM))
+    if (Value *Remainder = simplifyCorrection(I, R, Taken, FAM))
       return Remainder;
+    // A word that was widened only to be divided needs no wide type after.
+    if (auto *Extension = dyn_cast_or_null<SExtInst>(
+            isa<TruncInst>(I) ? I.getOperand(0) : nullptr);
+        Extension && isWide(Extension) && isGuarded(I) && !isWide(&I))
+      return IRBuilder<>(&I).CreateSExtOrTrunc(Extension->getOperand(0),
+                                               I.getType());
     if (!isWide(&I))
       return nullptr;
     if (I.isIntDivRem()) {
@@ -155,7 +162,7 @@ void prepare(Module &M, ModuleAnalysisManager &AM) {
     splitCopy(Boundary);
   SmallVector<Function *> Functions;
   for (Function &F : functionsOf(M)) {
-    if (!hasWideValue(F))
+    if (!hasWideValue(F) && !isWordArithmetic(F))
       continue;
     Functions.push_back(&F);
     tidyControlFlow(F, FAM, Report);

@@ -41,17 +41,28 @@ const KernelCosts::Entry &KernelCosts::lookup(const KernelSpec &Spec,
 }
 
 /// With a looped modulus, costs count products in Montgomery form.
-static constexpr double Division = 1, Product = 1, HalfProduct = 0.5;
+static constexpr double Product = 1, HalfProduct = 0.5;
+
+/// A loop repays the preparation of a one-word modulus, which makes one word
+/// quick to divide and two words slow. Lanes want words of the modulus's size.
+static double divisionCost(const Region &G, const Site &At, bool Multiplies) {
+  unsigned Bits = widthOf(G.Modulus);
+  if (Bits > NarrowBits || At.Frequency <= 1)
+    return 1;
+  return Multiplies && (2 * Bits > NarrowBits || G.MayBeWidened) ? 3 : 0.7;
+}
 
 double costOfDividing(const Region &G) {
   double Cost = 0;
+  bool Multiplies = any_of(G.Nodes, std::mem_fn(&Node::hasProduct));
   for (const Node &N : G.Nodes)
-    Cost +=
-        N.At.Frequency * (N.Reduced * Division + N.hasProduct() * HalfProduct);
+    Cost += N.At.Frequency * (N.Reduced * divisionCost(G, N.At, Multiplies) +
+                              N.hasProduct() * HalfProduct);
   return Cost;
 }
 
-static double loopedCost(const Plan &P, const Plan::Item &Sum) {
+static double loopedCost(const Region &G, const Plan &P,
+                         const Plan::Item &Sum) {
   double Cost = 0;
   bool Divides = false;
   for (const Term &T : Sum.Spec->Terms) {
@@ -67,7 +78,8 @@ static double loopedCost(const Plan &P, const Plan::Item &Sum) {
           T.Factors.size() != 1 ||
           P.Items[Sum.Operands[T.Factors[0]]].Held.Bound == Format::AtMost;
   }
-  return Sum.At.Frequency * (Cost + Divides * Division);
+  return Sum.At.Frequency *
+         (Cost + Divides * divisionCost(G, Sum.At, Sum.Spec->multiplies()));
 }
 
 /// Gives \p Sum the operands \p Items of one more term.
@@ -86,9 +98,9 @@ namespace {
 class Planner {
 public:
   Planner(const Region &G, const Policy &P, KernelCosts &Costs)
-      : G(G), P(P), T(Target::of(*G.Remainder->getFunction())),
-        IsLooped(!G.kernelModulus()), M(G.bound()), LimbBits(T.limbBits()),
-        Costs(Costs), Held(G.Nodes.size()), Wanted(G.Nodes.size()) {
+      : G(G), P(P), T(G.target()), IsLooped(!G.kernelModulus()), M(G.bound()),
+        LimbBits(T.limbBits()), Costs(Costs), Held(G.Nodes.size()),
+        Wanted(G.Nodes.size()) {
     if (P.Method == Strategy::Montgomery) {
       RBits = alignTo(M.bits(), LimbBits);
       R = BigInt::powerOfTwo(RBits) % M;
@@ -105,13 +117,17 @@ private:
   };
 
   void setLimits(const ChannelLimits &Limits);
+  void findFactors();
+  int scaleFor(const Channel *C) const {
+    return P.Scale || Factors.contains(C);
+  }
   void addJoin(unsigned Index);
   void addSum(unsigned Index);
   Form rounded(Form Long);
   Form product(const Term &T, const Node &N);
   Form longSum(const Node &N);
   void addAccumulator(unsigned Index);
-  SmallVector<Form, 2> factors(const Term &T);
+  SmallVector<Form, 2> factors(const Term &T, int Scale);
   Form operand(unsigned Index, int Scale);
   unsigned result(const Sink &S);
   Form combine(ArrayRef<ScaledTerm> Terms, int Scale, const BigInt &Limit,
@@ -135,7 +151,11 @@ private:
   BigInt timesR(BigInt X, int Power) const;
   const BigInt &maxOf(Form F) const { return Out.Items[F].Held.Max; }
   bool isSmall(const BigInt &X) const {
-    return !IsLooped && X.abs().bits() <= std::min(LimbBits, M.bits() / 2);
+    // A multiple that spills from one short word into two is as dear as any.
+    unsigned Room = M.bits() <= LimbBits && LimbBits < NarrowBits
+                        ? std::max(LimbBits - M.bits(), 2U)
+                        : LimbBits;
+    return !IsLooped && X.abs().bits() <= std::min(Room, M.bits() / 2);
   }
 
   /// Whether \p Coefficient takes no full product.
@@ -147,6 +167,9 @@ private:
   int longScale() const { return RBits ? P.Scale + 1 : 0; }
   /// Has room for the sum of many such products.
   BigInt longLimit() const {
+    // Two short words fill a lane, and a spare bit keeps their sum in it.
+    if (2 * M.bits() < NarrowBits - 1)
+      return BigInt::ones(2 * std::min(LimbBits, NarrowBits / 2) - 1);
     return BigInt::ones(2 * alignTo(M.bits(), LimbBits) + LimbBits / 2);
   }
 
@@ -166,6 +189,9 @@ private:
   /// The accumulators at double length, and their phis.
   DenseMap<unsigned, Form> Long;
   DenseMap<const Channel *, unsigned> Phis;
+  /// The channels that hold only factors, and the sums that feed them.
+  SmallPtrSet<const Channel *, 4> Factors;
+  DenseSet<unsigned> FeedsFactor;
   ChannelLimits ChannelMax;
   DenseMap<const Channel *, SmallVector<unsigned, 2>> Inputs;
 };
@@ -194,7 +220,7 @@ Planner::Form Planner::call(KernelSpec Spec, ArrayRef<Form> Operands, int Scale,
     Spec.OperandMax.push_back(maxOf(Operand));
   if (IsLooped) {
     Sum.Spec = &Out.Specs.emplace_back(std::move(Spec));
-    Out.Cost += loopedCost(Out, Sum);
+    Out.Cost += loopedCost(G, Out, Sum);
   } else {
     const KernelCosts::Entry &Kernel = Costs.lookup(Spec, T);
     Sum.Spec = &Kernel.Spec;
@@ -256,12 +282,16 @@ Planner::Form Planner::operand(unsigned Index, int Scale) {
   return It->second;
 }
 
-SmallVector<Planner::Form, 2> Planner::factors(const Term &T) {
+SmallVector<Planner::Form, 2> Planner::factors(const Term &T, int Scale) {
   auto IsSmall = [&](unsigned Index) { return isSmall(maxOf(Held[Index])); };
   SmallVector<unsigned, 2> Order(T.Factors);
   // If one factor must be converted, let it be the one made less often.
-  if (Order.size() == 2 &&
-      G.Nodes[Order[1]].At.Frequency < G.Nodes[Order[0]].At.Frequency)
+  auto Effort = [&](unsigned Index) {
+    return P.ScalesFactors && scaleOf(Held[Index])
+               ? 0
+               : G.Nodes[Index].At.Frequency;
+  };
+  if (Order.size() == 2 && Effort(Order[1]) < Effort(Order[0]))
     std::swap(Order[0], Order[1]);
   bool NeedsR = RBits && Order.size() == 2 && none_of(Order, IsSmall);
   SmallVector<Form, 2> Forms;
@@ -272,10 +302,10 @@ SmallVector<Planner::Form, 2> Planner::factors(const Term &T) {
     bool IsTakenRaw = Order.size() == 1 ? !isWithin(Held[Index], P.SumLimit)
                                         : IsLooped && !Forms.empty() &&
                                               maxOf(Held[Index]) < M;
-    if (IsLeaf && (IsSmall(Index) || (!P.Scale && IsTakenRaw)))
+    if (IsLeaf && (IsSmall(Index) || (!Scale && IsTakenRaw)))
       Forms.push_back(Held[Index]);
     else
-      Forms.push_back(operand(Index, NeedsR && Forms.empty() ? 1 : P.Scale));
+      Forms.push_back(operand(Index, NeedsR && Forms.empty() ? 1 : Scale));
   }
   return Forms;
 }
@@ -287,14 +317,15 @@ void Planner::addSum(unsigned Index) {
            (!T.Factors.empty() &&
             (!isCheap(T.Coefficient) || G.Nodes[T.Factors[0]].Deferred));
   });
+  int Scale = P.Scale || (FeedsFactor.contains(Index) && !N.IsStaged);
   SmallVector<ScaledTerm> Terms;
   if (N.IsStaged)
     Terms.push_back({1, {rounded(longSum(N))}});
   else
     for (const Term &T : N.Terms)
-      Terms.push_back({T.Coefficient, factors(T)});
+      Terms.push_back({T.Coefficient, factors(T, Scale)});
   const BigInt &Limit = Multiplies ? P.ProductLimit : P.SumLimit;
-  Held[Index] = combine(Terms, P.Scale,
+  Held[Index] = combine(Terms, Scale,
                         std::min(Limit, Wanted[Index].value_or(Limit)), N.At);
 }
 
@@ -307,12 +338,12 @@ Planner::Form Planner::rounded(Form Long) {
 
 /// The exact product of the two factors of \p T, a term of \p N.
 Planner::Form Planner::product(const Term &T, const Node &N) {
-  SmallVector<Form, 2> Factors = factors(T), Operands;
+  SmallVector<Form, 2> Both = factors(T, P.Scale), Operands;
   Term Product{1};
-  addFactors(Product, Factors, Operands);
-  unsigned Bits = (maxOf(Factors[0]) * maxOf(Factors[1])).bits() + LimbBits;
+  addFactors(Product, Both, Operands);
+  unsigned Bits = (maxOf(Both[0]) * maxOf(Both[1])).bits() + LimbBits;
   Form Whole = call(KernelSpec::plain(Bits, {}, Product), Operands,
-                    scaleOf(Factors[0]) + scaleOf(Factors[1]), N.At);
+                    scaleOf(Both[0]) + scaleOf(Both[1]), N.At);
   return N.IsStaged ? rounded(Whole) : Whole;
 }
 
@@ -334,8 +365,8 @@ void Planner::addAccumulator(unsigned Index) {
   for (const Term &T : N.Terms) {
     bool IsCarried = equal(T.Factors, ArrayRef(N.Phi));
     Terms.push_back(
-        {T.Coefficient,
-         IsCarried ? SmallVector<Form, 2>{Long.at(T.Factors[0])} : factors(T)});
+        {T.Coefficient, IsCarried ? SmallVector<Form, 2>{Long.at(T.Factors[0])}
+                                  : factors(T, P.Scale)});
   }
   Form Own = Long[Index] = N.Via ? add({&N, N.At, {longLimit(), longScale()}})
                                  : combine(Terms, longScale(), longLimit(),
@@ -359,14 +390,14 @@ void Planner::addJoin(unsigned Index) {
     }
     Max = Largest;
   }
-  Held[Index] = add({&N, N.At, within(Max, P.Scale)});
+  Held[Index] = add({&N, N.At, within(Max, scaleFor(N.Via))});
 }
 
 unsigned Planner::result(const Sink &S) {
   const Node &N = G.Nodes[S.From];
   if (isLong(S.Into) && N.Accumulates && G.Nodes[N.Phi].Via == S.Into)
     return Long.at(S.From);
-  int Scale = isLong(S.Into) ? longScale() : S.Into ? P.Scale : 0;
+  int Scale = isLong(S.Into) ? longScale() : S.Into ? scaleFor(S.Into) : 0;
   BigInt Limit = S.Into ? ChannelMax[S.Into] : M - 1;
   if (std::optional<BigInt> Known = N.constant())
     return combine({{*Known}}, Scale, Limit, S.At);
@@ -376,6 +407,19 @@ unsigned Planner::result(const Sink &S) {
   if (scaleOf(Value) == Scale && isWithin(Value, Limit))
     return Value;
   return combine({{1, {Value}}}, Scale, Limit, S.At);
+}
+
+void Planner::findFactors() {
+  for (const Node &N : G.Nodes)
+    if (N.Via && !N.Accumulates)
+      Factors.insert(N.Via);
+  for (const Node &N : G.Nodes)
+    for (const Term &T : N.Terms)
+      if (T.Factors.size() == 1 && isCheap(T.Coefficient))
+        Factors.erase(G.Nodes[T.Factors[0]].Via);
+  for (const Sink &S : G.Sinks)
+    if (Factors.contains(S.Into))
+      FeedsFactor.insert(S.From);
 }
 
 void Planner::setLimits(const ChannelLimits &Limits) {
@@ -415,6 +459,8 @@ Plan Planner::run(const ChannelLimits &Limits) {
   Out.RBits = IsLooped ? 0 : RBits;
   Out.Results.resize(G.Sinks.size());
   setLimits(Limits);
+  if (P.ScalesFactors)
+    findFactors();
   for (auto [Index, N] : enumerate(G.Nodes)) {
     if (N.Is == Node::Leaf)
       Held[Index] = add({&N, N.At, {N.Max}});
@@ -449,7 +495,7 @@ Plan leaveUnplanned(const Region &G) {
       addFactors(Spec.Terms.emplace_back(Term{T.Coefficient}), T.Factors,
                  Sum.Operands);
     Sum.Spec = &Spec;
-    Out.Cost += loopedCost(Out, Sum);
+    Out.Cost += loopedCost(G, Out, Sum);
     Out.Items.push_back(std::move(Sum));
     return Out.Items.size() - 1;
   };

@@ -14,7 +14,7 @@ static SmallVector<BigInt> usefulLimits(const Region &G) {
   BigInt M = G.bound();
   if (!G.Lazy || !G.kernelModulus())
     return {M - 1};
-  unsigned LimbBits = Target::of(*G.Remainder->getFunction()).limbBits();
+  unsigned LimbBits = G.target().limbBits();
   BigInt Capacity = BigInt::ones(alignTo(M.bits(), LimbBits));
   BigInt Power = BigInt::powerOfTwo(M.bits());
   SmallVector<BigInt> Limits{M - 1, Capacity};
@@ -50,6 +50,14 @@ Plan draftPlan(const Region &G, Strategy Method, KernelCosts &Costs) {
               Costs);
           !Best || Trial.Cost < Best->Cost)
         Best = std::move(Trial);
+  if (Method == Strategy::Montgomery && G.kernelModulus())
+    if (Plan Trial =
+            followPolicy(G,
+                         {Method, 0, Usual, Limits.back(), Usual,
+                          /*Accumulates=*/false, /*ScalesFactors=*/true},
+                         Costs);
+        Trial.Cost < Best->Cost)
+      Best = std::move(Trial);
   return std::move(*Best);
 }
 
@@ -72,7 +80,7 @@ Plan refinePlan(Region &G, Plan Best, KernelCosts &Costs) {
       for (const BigInt &Sum : {Product, Limits.back()})
         for (const BigInt &Rest : {Product, Sum})
           Improved |= Try({Chosen.Method, Chosen.Scale, Product, Sum, Rest,
-                           Chosen.Accumulates});
+                           Chosen.Accumulates, Chosen.ScalesFactors});
     return Improved;
   };
   TryLimits();

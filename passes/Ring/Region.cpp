@@ -5,7 +5,9 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/ADT/IntEqClasses.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -33,6 +35,18 @@ std::optional<BigInt> Region::kernelModulus() const {
 
 BigInt Region::bound() const {
   return kernelModulus().value_or(BigInt::powerOfTwo(widthOf(Modulus)));
+}
+
+const Target &Region::target() const {
+  const Function &F = *Remainder->getFunction();
+  // A lazy sum needs a spare bit, at least where there is a choice.
+  unsigned Bits = bound().bits() + (bound().bits() == 16);
+  for (const Node &N : Nodes)
+    if (N.Is == Node::Leaf && N.At.Frequency > 1)
+      Bits = std::max(Bits, N.Max.bits());
+  return MayBeWidened && Bits <= 32
+             ? *VectorUnit::of(F)->targetsFor(Bits).front()
+             : Target::of(F);
 }
 
 RingOp Region::blankOp() const {
@@ -85,6 +99,7 @@ private:
   void addNode(Value *V);
   void addSinks(Value *V);
   void addInputs(const Channel &Into);
+  bool mayBeWidened();
 
   Site site(Instruction *Before, const Instruction *Like = nullptr);
   Instruction *conversionPoint(Value *V, Instruction *User);
@@ -310,6 +325,36 @@ void RegionBuilder::addInputs(const Channel &Into) {
   }
 }
 
+/// Whether most of the work is in loops where no product waits for one of an
+/// earlier iteration.
+bool RegionBuilder::mayBeWidened() {
+  if (!VectorUnit::of(*G->Remainder->getFunction()))
+    return false;
+  auto LoopOf = [&](const Node &N) {
+    return FAM.getResult<LoopAnalysis>(*N.At.Before->getFunction())
+        .getLoopFor(N.At.Before->getParent());
+  };
+  std::vector<const Loop *> CarriedBy(G->Nodes.size());
+  SmallPtrSet<const Loop *, 4> Serial;
+  for (auto [N, Carrier] : zip(G->Nodes, CarriedBy)) {
+    if (N.Via && isa<PHINode>(N.Source))
+      Carrier = LoopOf(N);
+    for (const Term &T : N.Terms)
+      for (unsigned Factor : T.Factors)
+        if (CarriedBy[Factor] && CarriedBy[Factor] == LoopOf(N)) {
+          Carrier = CarriedBy[Factor];
+          if (T.Factors.size() == 2 || T.Coefficient != 1)
+            Serial.insert(Carrier);
+        }
+  }
+  double Balance = 0;
+  for (const Node &N : G->Nodes)
+    if (const Loop *L = LoopOf(N); N.Is == Node::Sum && !N.constant())
+      Balance += N.At.Frequency *
+                 (L && L->isInnermost() && !Serial.contains(L) ? 1 : -1);
+  return Balance > 0;
+}
+
 std::vector<Region> RegionBuilder::run(Module &M) {
   std::vector<Value *> Residues;
   for (Function &F : M)
@@ -324,6 +369,7 @@ std::vector<Region> RegionBuilder::run(Module &M) {
       addNode(V);
     for (Value *V : G->Replaces)
       addSinks(V);
+    G->MayBeWidened = G->Remainder && mayBeWidened();
   }
   return std::move(Regions);
 }

@@ -51,9 +51,20 @@ static Value *emitMultiply(IRBuilderBase &B, Value *X, Value *Factor,
   return X;
 }
 
+Value *addHalfProduct(IRBuilderBase &B, bool IsHigh, Value *Total, Value *X,
+                      Value *Y) {
+  constexpr Intrinsic::ID Halves[2][2] = {
+      {Intrinsic::x86_avx512_vpmadd52l_uq_256,
+       Intrinsic::x86_avx512_vpmadd52h_uq_256},
+      {Intrinsic::x86_avx512_vpmadd52l_uq_512,
+       Intrinsic::x86_avx512_vpmadd52h_uq_512}};
+  auto *Ty = cast<FixedVectorType>(X->getType());
+  return B.CreateIntrinsic(Ty, Halves[Ty->getNumElements() == 8][IsHigh],
+                           {Total, X, Y});
+}
+
 Pack emitInLanes(IRBuilderBase &B, const Program &P, ArrayRef<Value *> Inputs,
                  FixedVectorType *Ty) {
-  bool IsZmm = Ty->getNumElements() == 8;
   std::vector<Value *> Values, Hidden(P.Words.size());
   Values.reserve(P.Words.size());
   for (const WordInfo &Info : P.Words)
@@ -66,9 +77,6 @@ Pack emitInLanes(IRBuilderBase &B, const Program &P, ArrayRef<Value *> Inputs,
 
   for (const Operation &O : P.Operations) {
     Value *X = Values[O.In[0]], *Y = Values[O.In[1]];
-    auto AddHalf = [&](Intrinsic::ID Zmm, Intrinsic::ID Ymm, Word Addend) {
-      return B.CreateIntrinsic(Ty, IsZmm ? Zmm : Ymm, {Values[Addend], X, Y});
-    };
     switch (O.Op) {
     case Opcode::Add:
       Values[O.Low] = B.CreateAdd(X, Y);
@@ -83,12 +91,11 @@ Pack emitInLanes(IRBuilderBase &B, const Program &P, ArrayRef<Value *> Inputs,
       Values[O.Low] = B.CreateLShr(X, O.Shift);
       break;
     case Opcode::MultiplyLimbs:
-      Values[O.Low] = AddHalf(Intrinsic::x86_avx512_vpmadd52l_uq_512,
-                              Intrinsic::x86_avx512_vpmadd52l_uq_256, O.In[2]);
+      Values[O.Low] =
+          addHalfProduct(B, /*IsHigh=*/false, Values[O.In[2]], X, Y);
       if (P.max(O.High))
         Values[O.High] =
-            AddHalf(Intrinsic::x86_avx512_vpmadd52h_uq_512,
-                    Intrinsic::x86_avx512_vpmadd52h_uq_256, O.In[3]);
+            addHalfProduct(B, /*IsHigh=*/true, Values[O.In[3]], X, Y);
       break;
     case Opcode::Subtract:
     case Opcode::Select:

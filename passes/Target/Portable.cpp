@@ -3,7 +3,7 @@
 // values can become a branch.
 
 #include "modfold/Target/Barriers.h"
-#include "modfold/Target/Target.h"
+#include "modfold/Target/Targets.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
@@ -12,8 +12,8 @@ using namespace modfold::word;
 namespace modfold {
 
 static bool isZero(const Value *V) {
-  const auto *C = dyn_cast<ConstantInt>(V);
-  return C && C->isZero();
+  const auto *C = dyn_cast<Constant>(V);
+  return C && C->isNullValue();
 }
 
 /// At most one of the two operations overflows.
@@ -78,6 +78,12 @@ WordValues assemble(IRBuilderBase &B, const Twine &Text,
                                    /*KeepsOrder=*/true));
 }
 
+const Target &portableTarget(unsigned WordBits) {
+  static const Target Short("portable", {32, Scanning::Columns, WithoutFlags}),
+      Long("portable", {64, Scanning::Columns, WithoutFlags});
+  return WordBits == 32 ? Short : Long;
+}
+
 Value *Target::opaque(IRBuilderBase &B, Value *Word) const {
   return barrier(B, Word, 'r');
 }
@@ -116,23 +122,26 @@ WordValues Target::selectApart(IRBuilderBase &B, Value *Bit,
 
 Value *funnel(IRBuilderBase &B, Value *High, Value *Low, unsigned Shift) {
   Type *WordTy = Low->getType();
-  if (Shift % WordTy->getIntegerBitWidth() == 0)
+  if (Shift % WordTy->getScalarSizeInBits() == 0)
     return Shift ? High : Low;
   if (isZero(High))
     return B.CreateLShr(Low, Shift);
   if (isZero(Low))
-    return B.CreateShl(High, WordTy->getIntegerBitWidth() - Shift);
+    return B.CreateShl(High, WordTy->getScalarSizeInBits() - Shift);
   return B.CreateIntrinsic(Intrinsic::fshr, WordTy,
                            {High, Low, ConstantInt::get(WordTy, Shift)});
 }
 
-std::vector<Value *>
-Target::initialValues(IRBuilderBase &B, const Program &P,
-                      ArrayRef<WordValues> Operands) const {
+std::vector<Value *> Target::initialValues(IRBuilderBase &B, const Program &P,
+                                           ArrayRef<WordValues> Operands,
+                                           unsigned Lanes) const {
+  Type *Ty = B.getIntNTy(WordBits);
+  if (Lanes)
+    Ty = FixedVectorType::get(Ty, Lanes);
   std::vector<Value *> Values;
   Values.reserve(P.Words.size());
   for (const WordInfo &Info : P.Words)
-    Values.push_back(B.getIntN(WordBits, Info.IsConstant ? Info.Max : 0));
+    Values.push_back(ConstantInt::get(Ty, Info.IsConstant ? Info.Max : 0));
   for (auto [Words, Given] : zip_equal(P.Operands, Operands))
     for (auto [W, V] : zip(Words, Given))
       Values[W] = V;
@@ -140,8 +149,8 @@ Target::initialValues(IRBuilderBase &B, const Program &P,
 }
 
 WordValues Target::emit(IRBuilderBase &B, const Program &P,
-                        ArrayRef<WordValues> Operands) const {
-  std::vector<Value *> Values = initialValues(B, P, Operands);
+                        ArrayRef<WordValues> Operands, unsigned Lanes) const {
+  std::vector<Value *> Values = initialValues(B, P, Operands, Lanes);
   BitVector Live = P.liveWords();
   for (Word W : Live.set_bits())
     if (P.isConstant(W) && isCostly(P.max(W)))

@@ -52,9 +52,6 @@ struct Unsupported : Target {
 } // namespace
 
 const Target &Target::of(const Function &F) {
-  static const Target Portable32("portable",
-                                 {32, Scanning::Columns, WithoutFlags}),
-      Portable64("portable", {64, Scanning::Columns, WithoutFlags});
   static const Target Reduced32("portable",
                                 {32, /*LimbBits=*/28, WithoutFlags}),
       Reduced64("portable", {64, /*LimbBits=*/57, WithoutFlags});
@@ -84,7 +81,7 @@ const Target &Target::of(const Function &F) {
     return thumb1Target();
   if (Machine.getArch() == Triple::x86_64)
     return x86Target(Tuned && suitsAssembly(F));
-  return Narrow ? Portable32 : Portable64;
+  return portableTarget(Narrow ? 32 : 64);
 }
 
 /// Each of these has its traces compared by the tests. IR without a triple is

@@ -5,12 +5,14 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCRegisterInfo.h"
 #include "llvm/MC/MCTargetOptions.h"
 #include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace modfold::word;
 
 namespace modfold {
@@ -39,6 +41,16 @@ CallInst *callBlock(IRBuilderBase &B, std::string Text,
     Text = ".att_syntax\n\t" + Text + "\n\t.intel_syntax noprefix";
   return callAssembly(B, Text, Constraints + "~{flags}", Arguments,
                       B.getInt64Ty(), Count);
+}
+
+/// The words X and Y, if \p Bit is the borrow of X - Y. Otherwise null.
+ValuePair borrowOf(Value *Bit) {
+  Value *X = nullptr, *Y = nullptr;
+  if (match(Bit,
+            m_ZExt(m_ExtractValue<0>(m_Intrinsic<Intrinsic::x86_subborrow_64>(
+                m_Zero(), m_Value(X), m_Value(Y))))))
+    return {X, Y};
+  return {};
 }
 
 /// Ordinary IR, with the intrinsics that reliably become adc and sbb.
@@ -85,6 +97,11 @@ WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
   constexpr size_t WordsAtOnce = 4;
   if (prefersMask(Bit, IfClear))
     return Target::select(B, Bit, IfSet, IfClear);
+
+  // One word is quicker to compare again than to test through a register.
+  if (auto [X, Y] = borrowOf(Bit); X && IfSet.size() == 1)
+    return {callBlock(B, "cmpq $2, $1\n\tcmovbq $3, $0", "=r,r,re,r,0,", 1,
+                      {X, Y, IfSet[0], IfClear[0]})};
 
   Value *Condition = B.CreateZExtOrTrunc(Bit, B.getInt8Ty());
   WordValues Chosen;

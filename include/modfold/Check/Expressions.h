@@ -32,6 +32,8 @@ public:
   Id product(Id A, Id B);
   /// \p Condition is any name for a bit.
   Id choice(const void *Condition, Id IfTrue, Id IfFalse);
+  /// Whether they are equal, if need be after some products are multiplied out.
+  bool areEqual(Id A, Id B) const;
 
 private:
   struct Node {
@@ -39,6 +41,8 @@ private:
     BigInt Constant, Fingerprint;
     /// Empty for an unknown. Refers only to earlier nodes.
     std::optional<Combination> Sum;
+    /// For an unknown that is a product.
+    std::optional<std::pair<Id, Id>> Factors;
   };
 
   BigInt reduce(const BigInt &X) const {

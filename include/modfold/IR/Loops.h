@@ -1,9 +1,9 @@
-// The loops that the plugin writes. Their bodies are already as large as pays,
-// so LLVM is told neither to unroll nor to vectorise them.
+// Writing loops, and reshaping those of the source.
 
 #ifndef MODFOLD_IR_LOOPS_H
 #define MODFOLD_IR_LOOPS_H
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace modfold {
@@ -11,6 +11,10 @@ namespace modfold {
 using LoopState = llvm::SmallVector<llvm::Value *>;
 using LoopBody =
     llvm::function_ref<LoopState(llvm::Value *Index, const LoopState &)>;
+
+/// The attributes of the plugin's own loops. Their bodies are already as large
+/// as pays, so LLVM is neither to unroll nor to vectorise them.
+llvm::MDNode *keepRolled(llvm::LLVMContext &Context);
 
 /// Runs \p Body for each index in [Begin, End), which may be empty, and returns
 /// the last state. The builder stands in front of an instruction throughout.
@@ -22,6 +26,12 @@ inline LoopState emitCountedLoop(llvm::IRBuilderBase &B, llvm::Value *Count,
   return emitLoop(B, llvm::ConstantInt::get(Count->getType(), 0), Count,
                   Initial, Body);
 }
+
+/// Gives \p L and the loops in it LLVM's simplified and closed form.
+void normalise(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
+/// Repeats the body of such a loop \p Count times, with another loop for what
+/// is left. If that succeeds, the analyses of the function are dropped.
+bool unroll(llvm::Loop &L, unsigned Count, llvm::FunctionAnalysisManager &AM);
 
 /// Moves the builder, which keeps its source location.
 void moveTo(llvm::IRBuilderBase &B, llvm::Instruction *Before);

@@ -29,6 +29,20 @@ inline auto functionsOf(llvm::Module &M) {
   });
 }
 
+/// The attribute of a function that works on the values of a word-size modulus.
+/// The lowering gives it a value, and modfold-harden then removes it.
+constexpr llvm::StringLiteral WordArithmetic = "modfold-word-arithmetic",
+                              AwaitsHardening = "lowered";
+inline bool isWordArithmetic(const llvm::Function &F) {
+  return F.hasFnAttribute(WordArithmetic);
+}
+inline void markAsWordArithmetic(llvm::Function &F) {
+  F.addFnAttr(WordArithmetic);
+}
+/// Whether a choice of \p I is kept free of branches: it is wide, or it is a
+/// word in such a function.
+bool isGuarded(const llvm::Instruction &I);
+
 bool isCalledFromOff(const llvm::Function &F);
 
 /// Whether the time of \p I may depend on its operands.

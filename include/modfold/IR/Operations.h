@@ -25,6 +25,13 @@ llvm::CallInst *createPseudoCall(llvm::IRBuilderBase &B,
 /// The <Name> of such a call, or an empty string for any other value.
 llvm::StringRef pseudoCallName(const llvm::Value *V);
 
+/// Applies the pseudo-intrinsic \p Name to each lane of the operands.
+llvm::CallInst *createCallInLanes(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                                  llvm::Type *Result,
+                                  llvm::ArrayRef<llvm::Value *> Operands);
+/// That name, or the pseudoCallName of any other value.
+llvm::StringRef nameInOneLane(const llvm::Value *V);
+
 void eraseUnusedPseudoIntrinsics(llvm::Module &M);
 
 /// Calls a ring operation, whose name is its description. Operands are unsigned
@@ -43,6 +50,7 @@ llvm::CallInst *createKernel(llvm::IRBuilderBase &B, const KernelSpec &Spec,
                              llvm::ArrayRef<llvm::Value *> Operands);
 /// Null for any other value, and the same for equal kernels.
 const KernelSpec *kernelSpec(const llvm::Value *V);
+const KernelSpec *kernelNamed(llvm::StringRef Name);
 inline bool isKernel(const llvm::Value *V) { return kernelSpec(V); }
 
 /// The attribute of a kernel call that is one step of a loop of the plugin's

@@ -11,6 +11,7 @@ enum class LoweringMode { Auto, Portable, None };
 enum class RISCVMac { None, Full, Reduced };
 enum class LaneCount { Auto, Four = 4, Eight = 8 };
 enum class RadixMode { Auto, Full, Reduced };
+enum class WordModuliMode { Auto, All, Off };
 
 struct Options {
   /// Empty leaves the choice to the cost model.
@@ -19,6 +20,7 @@ struct Options {
   unsigned MaxFolds = 0;
   bool Incomplete = true;
   bool AcrossPhis = true;
+  WordModuliMode WordModuli = WordModuliMode::Auto;
 
   bool ShareReductions = true;
   bool CommonSubexpressions = true;

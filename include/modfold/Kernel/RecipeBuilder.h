@@ -12,8 +12,10 @@ namespace modfold {
 /// 2^(Dropped + Shift) / M rounded down.
 struct BarrettShape {
   unsigned Dropped, Shift;
+  /// Rounds mu up instead, by so little that the estimate is the quotient.
+  bool IsExact = false;
   bool operator==(const BarrettShape &B) const {
-    return Dropped == B.Dropped && Shift == B.Shift;
+    return Dropped == B.Dropped && Shift == B.Shift && IsExact == B.IsExact;
   }
 };
 
@@ -44,6 +46,9 @@ public:
   /// The same, but each limb of High is multiplied by its own weight modulo M.
   unsigned foldLimbs(unsigned X, unsigned Bits, const BigInt &M,
                      unsigned LimbBits);
+  /// Factor * X modulo \p M, by Shoup's method, for X below 2^Bits.
+  unsigned shoup(unsigned X, const BigInt &Factor, const BigInt &M,
+                 unsigned Bits);
   /// X / 2 modulo the odd \p M.
   unsigned halve(unsigned X, const BigInt &M);
   /// A remainder that may exceed \p M, and its quotient.

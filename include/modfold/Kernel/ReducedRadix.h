@@ -10,9 +10,10 @@
 namespace modfold {
 
 /// \p R must have been built for limbs of \p LimbBits, which is at least 2 and
-/// leaves at least 4 bits of a word spare. No word reaches its top bit.
+/// leaves at least 4 bits of a word spare. No word reaches its top bit. A
+/// square takes fewer products if the multiplier accepts doubled limbs.
 word::Program reducedRadix(const Recipe &R, unsigned WordBits,
-                           unsigned LimbBits);
+                           unsigned LimbBits, bool DoublesLimbs = true);
 
 } // namespace modfold
 

@@ -24,7 +24,7 @@ struct Kernel {
   std::optional<Assembly> Text;
   /// About one unit for each machine instruction.
   unsigned Cost;
-  check::Flaw Flaw;
+  check::Flaw Flaw, FlawOfText;
 
   WordValues emit(llvm::IRBuilderBase &B, const Target &T,
                   llvm::ArrayRef<WordValues> Operands) const {
@@ -41,6 +41,8 @@ public:
   /// the user how the call is lowered. Spells out the call if the checker
   /// rejects the program.
   void prepare(llvm::CallInst &Call);
+  /// Only builds and checks the program. \p Spec is that of a callee.
+  const Kernel &build(const KernelSpec &Spec, const Target &T);
   /// For a call that was prepared.
   const Kernel &kernel(const llvm::CallInst &Call) const;
   /// The kernel as a function: f(result, operands...), each an array of words.

@@ -15,6 +15,12 @@ struct LowerPass : RequiredPass<LowerPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
 
+/// Makes branch-free the choices of words that LLVM has not vectorised.
+struct HardenPass : RequiredPass<HardenPass> {
+  static llvm::StringRef name() { return "modfold-harden"; }
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+};
+
 /// Replaces ring operations by plain wide IR.
 struct ExpandPass : RequiredPass<ExpandPass> {
   static llvm::StringRef name() { return "modfold-expand"; }

@@ -31,7 +31,7 @@ struct SignedDigit {
 llvm::SmallVector<SignedDigit> signedDigits(BigInt X);
 
 /// The k for which \p X is a small number over 2^k modulo \p M, and is not
-/// small itself. Zero if there is none.
+/// small itself. Zero if there is none, or if M is so short that it is chance.
 unsigned halvingsIn(const BigInt &X, const BigInt &M);
 
 /// Why \p S cannot reduce modulo \p M, or nothing if it can.

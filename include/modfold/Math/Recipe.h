@@ -16,8 +16,8 @@ struct Step {
     /// Out = the sum of Terms. A constant is a sum of one term.
     Sum,
     /// Out * 2^Bits = the sum of Terms + Aux * Constant, with Aux < 2^Bits.
-    /// Constant is odd, no coefficient is negative, and Bits is a multiple of
-    /// the recipe's limb size.
+    /// Constant is odd, and Bits is a multiple of the recipe's limb size. No
+    /// coefficient is negative, unless the sum is minus a single word.
     Montgomery,
     /// X = Out + Aux * 2^Bits, with Out < 2^Bits.
     Split,

@@ -72,6 +72,9 @@ struct Prices {
   /// Each carry into or out of an addition, and one that is used as a number.
   unsigned Carry = 0, CarryAsNumber = 1;
   unsigned Select = 1, LimbProduct = 1;
+  /// What a select costs on top, if it chooses between a word and zero.
+  unsigned Mask = 0;
+  unsigned LowHalf = 0;
 };
 
 /// A word's bound follows from its operation's inputs, from its running total,

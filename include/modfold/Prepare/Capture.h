@@ -10,6 +10,7 @@
 
 namespace llvm {
 class Function;
+class Instruction;
 class Module;
 } // namespace llvm
 
@@ -18,6 +19,10 @@ namespace modfold {
 /// Whether \p M is the plugin's business. Copies, bit-fields and packed
 /// arguments have wide types too, and do not count.
 bool hasWideArithmetic(const llvm::Module &M);
+
+/// Replaces \p I if it is x - x / P * P. LLVM would find that remainder, if it
+/// could see the quotient.
+bool spellRemainder(llvm::Instruction &I);
 
 /// Hides the operations, and folds hidden ones whose operands are now known.
 bool capture(llvm::Function &F);

@@ -4,12 +4,14 @@
 #define MODFOLD_PREPARE_PASSES_H
 
 #include "modfold/IR/Pass.h"
+#include "modfold/Prepare/WordModuli.h"
 
 namespace modfold {
 
 /// Runs before LLVM's simplifiers. Gives each function its mode, and hides wide
 /// divisions, selects and masks.
 struct CapturePass : RequiredPass<CapturePass> {
+  Stage Now = Stage::Source;
   static llvm::StringRef name() { return "modfold-capture"; }
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };

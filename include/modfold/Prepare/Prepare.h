@@ -6,6 +6,7 @@
 #define MODFOLD_PREPARE_PREPARE_H
 
 #include "modfold/Analysis/Ranges.h"
+#include "modfold/Prepare/WordModuli.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 
 namespace modfold {
@@ -55,6 +56,7 @@ private:
 
 /// s >= p ? s - p : s, and the like, become remainders.
 llvm::Value *simplifyCorrection(llvm::Instruction &I, const Ranges &R,
+                                const WordSet &Taken,
                                 llvm::FunctionAnalysisManager &FAM);
 /// So does x & 1 ? (x + p) / 2 : x / 2.
 llvm::Value *simplifyHalving(llvm::Instruction &I, const Ranges &R);

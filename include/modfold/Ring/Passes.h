@@ -28,6 +28,11 @@ struct CombinePass : RequiredPass<CombinePass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
 
+struct HornerPass : RequiredPass<HornerPass> {
+  static llvm::StringRef name() { return "modfold-horner"; }
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+};
+
 struct ChoosePass : RequiredPass<ChoosePass> {
   static llvm::StringRef name() { return "modfold-choose"; }
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);

@@ -23,6 +23,9 @@ struct Policy {
   BigInt ProductLimit, SumLimit, RestLimit;
   /// Whether accumulators stay at double length.
   bool Accumulates = false;
+  /// Among plain values, whether the channels that only hold factors, such as
+  /// tables of twiddles, hold them times R.
+  bool ScalesFactors = false;
 };
 
 using ChannelLimits = llvm::DenseMap<const Channel *, BigInt>;

@@ -10,6 +10,8 @@
 
 namespace modfold {
 
+class Target;
+
 /// Where code goes, and how often it runs there.
 struct Site {
   llvm::Instruction *Before = nullptr;
@@ -84,6 +86,8 @@ struct Region {
   bool Lazy = false;
   /// Whether every remainder may take a time that depends on its operands.
   bool Public = true;
+  /// Whether its loops are likely to run in lanes.
+  bool MayBeWidened = false;
 
   /// Sorts \p Terms, collects like ones and makes each coefficient least in
   /// size.
@@ -92,6 +96,8 @@ struct Region {
   std::optional<BigInt> kernelModulus() const;
   /// That, or for a looped modulus the power of two that its type is below.
   BigInt bound() const;
+  /// The target to plan for.
+  const Target &target() const;
   /// A ring operation with this modulus, and nothing else.
   RingOp blankOp() const;
 };

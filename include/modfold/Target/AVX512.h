@@ -23,6 +23,10 @@ unsigned wideVectorPrice(const llvm::Function &F);
 /// Keeps LLVM from splitting the vectors, or spilling them across cache lines.
 void admitVectors(llvm::Function &F, unsigned Lanes);
 
+/// Adds 52 bits of X * Y to \p Total, in four lanes or eight.
+llvm::Value *addHalfProduct(llvm::IRBuilderBase &B, bool IsHigh,
+                            llvm::Value *Total, llvm::Value *X, llvm::Value *Y);
+
 /// Runs \p P in each lane. \p Inputs has the limbs of all its operands.
 Pack emitInLanes(llvm::IRBuilderBase &B, const word::Program &P,
                  llvm::ArrayRef<llvm::Value *> Inputs,

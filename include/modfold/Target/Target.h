@@ -72,6 +72,7 @@ public:
   virtual word::Program represent(const Recipe &R) const {
     return Costs.represent(R);
   }
+  virtual bool canRun(const word::Program &P) const { return true; }
   /// The whole of \p P as one block of assembly, where that is better than IR.
   virtual std::optional<Assembly> assemblyFor(const word::Program &P) const {
     return std::nullopt;
@@ -79,9 +80,11 @@ public:
 
   /// Emits the live operations of \p P at the builder's position, and adds no
   /// block. An operand's surplus words are ignored and its missing words are
-  /// zero. Returns as many words as P.Result has, which may be none.
+  /// zero. Returns as many words as P.Result has, which may be none. With
+  /// \p Lanes, each word is a vector.
   WordValues emit(llvm::IRBuilderBase &B, const word::Program &P,
-                  llvm::ArrayRef<WordValues> Operands) const;
+                  llvm::ArrayRef<WordValues> Operands,
+                  unsigned Lanes = 0) const;
   /// The same, with what assemblyFor gave.
   virtual WordValues emitAssembly(llvm::IRBuilderBase &B,
                                   const word::Program &P, const Assembly &Block,
@@ -135,9 +138,10 @@ public:
 
 protected:
   /// A value for each word of \p P, right for its constants and operands.
-  std::vector<llvm::Value *>
-  initialValues(llvm::IRBuilderBase &B, const word::Program &P,
-                llvm::ArrayRef<WordValues> Operands) const;
+  std::vector<llvm::Value *> initialValues(llvm::IRBuilderBase &B,
+                                           const word::Program &P,
+                                           llvm::ArrayRef<WordValues> Operands,
+                                           unsigned Lanes = 0) const;
 
 private:
   llvm::StringRef Name;

@@ -8,6 +8,7 @@
 
 namespace modfold {
 
+const Target &portableTarget(unsigned WordBits);
 /// \p HasADX covers mulx, adcx and adox.
 const Target &x86Target(bool HasADX);
 const Target &aarch64Target();

@@ -1,6 +1,7 @@
 #include "modfold/Lower/RunTime/Division.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/RunTime/Product.h"
+#include "modfold/Lower/RunTime/WordOperations.h"
 #include "modfold/Target/Target.h"
 
 using namespace llvm;
@@ -272,6 +273,32 @@ Division Divisor::divideUnrolled(Emitter &B, Value *X) {
       B.CreateTrunc(B.shift(Instruction::LShr, Left, Amount), D->getType())};
 }
 
+Value *Divisor::reduceRarely(Emitter &B, Value *X, Value *Y) {
+  if (!Inverse)
+    normalize();
+  Value *Out = B.allocate(1);
+  B.callHelper("remainder_1",
+               {Out, B.fit(X, 1), B.fit(Y, 1), Shifted, Amount, Inverse},
+               [](Emitter &B, const Values &A) {
+                 Divisor Same(B, A[3]);
+                 Same.Shifted = A[3];
+                 Same.Amount = A[4];
+                 Same.Inverse = A[5];
+                 B.store(A[0], Same.remainder(B, B.multiply(2, A[1], A[2])));
+               });
+  return B.load(Out);
+}
+
+Value *Divisor::reduceWord(Emitter &B, Value *X) {
+  if (!Ratio)
+    Ratio = divideUnrolled(Setup, Setup.number(-1)).Quotient;
+  unsigned Bits = std::max(widthOf(X), widthOf(D)) <= 32 ? 32 : B.WordBits;
+  Value *Rest =
+      createWordOperation(B, word::Modular::Remainder, Bits,
+                          {X, D, B.CreateLShr(Ratio, B.WordBits - Bits)});
+  return B.CreateTrunc(Rest, D->getType());
+}
+
 Division Divisor::divide(Emitter &B, Value *X, bool WantQuotient) {
   if (std::optional<BigInt> C = constantValue(D); C && C->isPowerOfTwo()) {
     unsigned Exponent = C->trailingZeros();
@@ -281,6 +308,8 @@ Division Divisor::divide(Emitter &B, Value *X, bool WantQuotient) {
                         constantOf(D->getType(), *C - 1))};
   }
   unsigned N = B.wordsOf(D);
+  if (N == 1 && B.wordsOf(X) == 1 && !WantQuotient)
+    return {nullptr, reduceWord(B, X)};
   if (N <= 2 && N * B.wordsOf(X) <= MaxUnrolledArea)
     return divideUnrolled(B, X);
   return table().divide(B, X, widthOf(D), WantQuotient);

@@ -6,11 +6,14 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 
+#include "modfold/IR/Pass.h"
 #include "modfold/Lower/RunTime/Product.h"
 #include "modfold/Lower/RunTime/PublicDivision.h"
+#include "modfold/Lower/RunTime/Reloads.h"
 #include "modfold/Lower/RunTime/Residues.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
@@ -101,17 +104,18 @@ Value *freeze(Emitter &B, Value *V) {
 
 /// What the operations with one divisor or modulus share.
 struct Context {
-  enum Role { Unsigned, Signed, Modulus };
-
   WeakTrackingVH Source;
-  Role Kind;
+  bool IsSigned, HasResidues = false;
   /// The precomputation goes before this.
   Instruction *Place;
 
+  std::optional<ReloadedModulus> Reloaded;
   std::optional<Emitter> Setup;
   std::optional<Residues> Ring;
   std::optional<Divisor> By;
   Value *Negative = nullptr;
+
+  Divisor &divisor() { return Ring ? Ring->divisor() : *By; }
 };
 
 struct Task {
@@ -129,11 +133,11 @@ public:
       : F(F), DT(F), Loops(DT), Arrays(F, Target::of(F), Shared), Diags(Diags) {
   }
 
-  void run(Filter IsWanted);
+  void run(Filter IsWanted, FunctionAnalysisManager &FAM);
 
 private:
   Instruction *hoist(Instruction *Place, ArrayRef<Value *> Inputs);
-  Context *share(Instruction &User, Value *Source, Context::Role Kind);
+  Context *share(Instruction &User, Value *Source, bool IsSigned);
   void planResidues(Instruction &I);
   void planDivision(Instruction &I);
   void prepare(Context &C);
@@ -149,7 +153,7 @@ private:
   Diagnostics &Diags;
 
   std::deque<Context> Contexts;
-  std::map<std::pair<Value *, Context::Role>, Context *> ContextOf;
+  std::map<std::pair<Value *, bool>, Context *> ContextOf;
   SmallVector<Task> Tasks;
   std::map<std::tuple<Value *, bool, Context *>, unsigned> LastDivision;
   unsigned HotMultiplications = 0, Additions = 0;
@@ -174,15 +178,15 @@ Instruction *FunctionLowering::hoist(Instruction *Place,
 }
 
 Context *FunctionLowering::share(Instruction &User, Value *Source,
-                                 Context::Role Kind) {
-  Context *&C = ContextOf[{Source, Kind}];
+                                 bool IsSigned) {
+  Context *&C = ContextOf[{Source, IsSigned}];
   if (C) {
     C->Place = DT.findNearestCommonDominator(C->Place, &User);
     return C;
   }
   C = &Contexts.emplace_back();
   C->Source = Source;
-  C->Kind = Kind;
+  C->IsSigned = IsSigned;
   C->Place = &User;
   return C;
 }
@@ -199,13 +203,13 @@ void FunctionLowering::planResidues(Instruction &I) {
     HotMultiplications += Hot && !T.Factors.empty() && (T.OverR || T.TimesR);
     Additions += &T != Op.Terms.begin() || T.Coefficient != 1;
   }
-  Tasks.push_back({{&I}, share(I, ringModulus(Call), Context::Modulus), Hot});
+  Tasks.push_back({{&I}, share(I, ringModulus(Call), /*IsSigned=*/false), Hot});
+  Tasks.back().Shared->HasResidues = true;
 }
 
 void FunctionLowering::planDivision(Instruction &I) {
   Operand X(I, 0), D(I, 1);
-  Context *C =
-      share(I, D.Root, D.MayBeNegative ? Context::Signed : Context::Unsigned);
+  Context *C = share(I, D.Root, D.MayBeNegative);
   auto [Last, IsNew] = LastDivision.try_emplace({X.Root, X.MayBeNegative, C});
   if (IsNew || !DT.dominates(Tasks[Last->second].Operations.front(), &I)) {
     Last->second = Tasks.size();
@@ -221,12 +225,12 @@ void FunctionLowering::prepare(Context &C) {
   B.SetInsertPoint(C.Place);
   if (!IsFirstUse)
     return;
-  if (C.Kind == Context::Modulus) {
+  if (C.HasResidues) {
     C.Ring.emplace(B, freeze(B, C.Source));
+    C.Negative = B.getFalse();
     return;
   }
-  auto [Magnitude, Negative] =
-      splitSign(B, C.Source, C.Kind == Context::Signed);
+  auto [Magnitude, Negative] = splitSign(B, C.Source, C.IsSigned);
   C.By.emplace(B, freeze(B, Magnitude));
   C.Negative = Negative;
 }
@@ -249,7 +253,7 @@ void FunctionLowering::lowerDivisions(Emitter &B, const Task &T) {
   Operand Dividend(*T.Operations.front(), 0);
   auto [X, Negative] = splitSign(B, Dividend.Root, Dividend.MayBeNegative);
   Division Results =
-      T.Shared->By->divide(B, X, any_of(T.Operations, isQuotient));
+      T.Shared->divisor().divide(B, X, any_of(T.Operations, isQuotient));
   MaybeDead.append({Results.Quotient, Results.Remainder});
   for (Instruction *I : T.Operations) {
     Diags.applied(*I, "LongDivision", "division done a word at a time");
@@ -300,7 +304,7 @@ void FunctionLowering::lower(const Task &T) {
   replace(I, B.CreateZExtOrTrunc(Product, I.getType()));
 }
 
-void FunctionLowering::run(Filter IsWanted) {
+void FunctionLowering::run(Filter IsWanted, FunctionAnalysisManager &FAM) {
   SmallVector<Instruction *> Operations;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     for (Instruction &I : *Block)
@@ -322,8 +326,20 @@ void FunctionLowering::run(Filter IsWanted) {
         cast<Instruction>(B.CreateFreeze(PoisonValue::get(B.getInt1Ty())));
     MaybeDead.push_back(C.Place);
   }
+  FAM.invalidate(F, PreservedAnalyses::none());
+  for (Context &C : Contexts)
+    C.Reloaded = ReloadedModulus::find(C.Source, *C.Place, Loops,
+                                       FAM.getResult<AAManager>(F));
+  auto Reloading =
+      make_filter_range(Contexts, [](Context &C) { return C.Reloaded; });
+  for (Context &C : Reloading)
+    C.Reloaded->watchWriters();
+  for (Context &C : Reloading)
+    C.Reloaded->guard(*C.Place);
   for (const Task &T : Tasks)
     lower(T);
+  for (Context &C : Reloading)
+    C.Reloaded->keepResults();
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(MaybeDead);
   Arrays.markLifetimes();
 }
@@ -338,7 +354,7 @@ void lowerAll(Module &M, ModuleAnalysisManager &AM, Diagnostics &Diags,
   Helpers Shared;
   for (Function *F : Functions) {
     EliminateUnreachableBlocks(*F);
-    FunctionLowering(*F, Shared, Diags).run(IsWanted);
+    FunctionLowering(*F, Shared, Diags).run(IsWanted, functionAnalyses(M, AM));
   }
   eraseUnusedPseudoIntrinsics(M);
   AM.invalidate(M, PreservedAnalyses::none());

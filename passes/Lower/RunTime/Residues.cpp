@@ -3,6 +3,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/RunTime/IFMA.h"
 #include "modfold/Lower/RunTime/Montgomery.h"
+#include "modfold/Lower/RunTime/WordOperations.h"
 #include "modfold/Math/Modulus.h"
 #include "modfold/Target/Target.h"
 
@@ -31,6 +32,7 @@ Residues::Residues(Emitter &Setup, Value *Modulus)
       Kind(Shape.Tiles == 1                           ? Form::Unrolled
            : ifma::isProfitable(Setup, Shape.words()) ? Form::Vector
                                                       : Form::Tiled),
+      RadixBits(Bits <= 32 ? 32 : Shape.words() * Setup.WordBits),
       M(Setup.fit(Modulus, Shape.words())), ByM(Setup, Modulus),
       IsOdd(Setup.bit(Setup.fit(M, 1), 0)),
       Inverse(montgomeryInverse(Setup, M)) {
@@ -39,7 +41,7 @@ Residues::Residues(Emitter &Setup, Value *Modulus)
 
 Value *Residues::radixBits(Emitter &B, Value *ModulusWords) const {
   if (Kind == Form::Unrolled)
-    return B.number(Shape.words() * B.WordBits);
+    return B.number(RadixBits);
   auto RoundUp = [&](Value *Count, unsigned Unit) {
     return B.CreateMul(B.divideCount(Count, Unit), B.number(Unit));
   };
@@ -61,7 +63,8 @@ Value *Residues::computeRadixSquared() {
   }
   if (Kind == Form::Unrolled) {
     // R^2 - M is a word shorter than R^2.
-    Value *Square = ByM.remainder(B, B.CreateNeg(B.fit(M, 2 * N)));
+    Value *Square = ByM.remainder(
+        B, B.CreateNeg(B.CreateZExt(M, B.getIntNTy(2 * RadixBits))));
     return B.choose(IsOdd, B.fit(Square, N), B.number(1, N));
   }
 
@@ -152,6 +155,19 @@ void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
 
 Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool MayInline) {
   unsigned N = Shape.words();
+  if (isOneWord() && (MayInline || RadixBits < B.WordBits)) {
+    auto Montgomery = [&] {
+      return createWordOperation(B, word::Modular::Product, RadixBits,
+                                 {X, Y, M, Inverse});
+    };
+    auto Divide = [&] {
+      if (RadixBits == B.WordBits)
+        return ByM.reduceRarely(B, X, Y);
+      return B.CreateZExt(ByM.remainder(B, B.multiply(1, X, Y)),
+                          B.getInt32Ty());
+    };
+    return B.branch(IsOdd, Montgomery, Divide);
+  }
   if (MayInline && N <= MaxInlineWords) {
     Value *Product = B.multiply(2 * N, X, Y);
     return reduce(B, Product, M, IsOdd, Inverse,
@@ -173,7 +189,10 @@ Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool MayInline) {
 Value *Residues::addOrSubtract(Emitter &B, bool Adds, Value *X, Value *Y,
                                bool MayInline) {
   unsigned N = Shape.words();
-
+  if (isOneWord())
+    return createWordOperation(
+        B, Adds ? word::Modular::Add : word::Modular::Subtract, RadixBits,
+        {X, Y, M});
   if (MayInline && Kind == Form::Unrolled)
     return Adds ? addModulo(B, X, Y, M)
                 : subtractModulo(B, B.fit(X, N), B.fit(Y, N), M);
@@ -197,7 +216,7 @@ Value *Residues::enter(Emitter &B, Value *X, bool MayInline) {
     RadixSquared = computeRadixSquared();
   // The unrolled form takes any factor below R, and the others only residues.
   X = narrow(B, X);
-  if (Kind != Form::Unrolled || B.wordsOf(X) > Shape.words())
+  if (Kind != Form::Unrolled || widthOf(X) > RadixBits)
     X = ByM.remainder(B, X);
   return IsOdd == B.getFalse() && Kind != Form::Unrolled
              ? X
@@ -246,7 +265,7 @@ std::pair<Value *, Value *> Residues::factors(Emitter &B, const RingOp &Sum,
     if (Sum.Operands[Index].Bound == Format::Least)
       return trim(B, X);
     X = narrow(B, X);
-    return B.wordsOf(X) <= Shape.words() && std::exchange(HasRoom, false)
+    return widthOf(X) <= RadixBits && std::exchange(HasRoom, false)
                ? X
                : ByM.remainder(B, X);
   };
@@ -314,7 +333,8 @@ Value *Residues::emit(Emitter &B, const RingOp &Sum, ArrayRef<Value *> Operands,
                       Inlining May) {
   Value *Zero = B.getIntN(Bits, 0), *Total = Zero;
   SmallVector<const Term *> Shared;
-  if (May.Products && Shape.words() <= MaxInlineWords)
+  if (May.Products && Shape.words() <= MaxInlineWords &&
+      RadixBits >= B.WordBits)
     for (bool Adds : {true, false})
       for (const Term &T : Sum.Terms)
         if (T.OverR && T.Factors.size() == 2 &&

@@ -165,8 +165,7 @@ diamondFrom(BasicBlock *Head, BasicBlock *Merge,
 
 /// Walks back from \p Merge, so the innermost choice is found first.
 static std::optional<Diamond> findDiamond(BasicBlock *Merge) {
-  if (!Merge->hasNPredecessorsOrMore(2) ||
-      none_of(make_pointer_range(Merge->phis()), isWide))
+  if (!Merge->hasNPredecessorsOrMore(2) || none_of(Merge->phis(), isGuarded))
     return std::nullopt;
   SetVector<BasicBlock *> Closed;
   SmallVector<BasicBlock *> Pending(predecessors(Merge));

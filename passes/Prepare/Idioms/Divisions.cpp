@@ -35,10 +35,11 @@ static Value *emitRemainder(Instruction &I, const RunTimeCorrection &Found) {
       B.CreateURem(Total, B.CreateZExt(Found.Modulus, Ty)), I.getType());
 }
 
-Value *simplifyCorrection(Instruction &I, const Ranges &R,
+Value *simplifyCorrection(Instruction &I, const Ranges &R, const WordSet &Taken,
                           FunctionAnalysisManager &FAM) {
-  if (ICmpInst *Compare = correctingCompare(&I);
-      !Compare || !isWide(Compare->getOperand(0)))
+  ICmpInst *Compare = correctingCompare(&I);
+  bool OnWords = Compare && !isWide(Compare->getOperand(0));
+  if (!Compare || (OnWords && !isGuarded(I)))
     return nullptr;
   if (std::optional<RunTimeCorrection> Found = findRunTimeCorrection(I, R);
       Found &&
@@ -49,7 +50,8 @@ Value *simplifyCorrection(Instruction &I, const Ranges &R,
   if (!Found)
     return nullptr;
   BigInt M = (Found->IfTrue - Found->IfFalse).abs();
-  if (M.isZero() || M.isPowerOfTwo() || Found->Range.Max >= M)
+  if (M.isZero() || M.isPowerOfTwo() || Found->Range.Max >= M ||
+      (OnWords && (M.bits() > NarrowBits || !Taken.count(M.lowWord()))))
     return nullptr;
   // The source has no such remainder for a forced strategy to refuse.
   if (auto Forced = options().ForcedStrategy; Forced && obstacle(*Forced, M))
@@ -58,7 +60,8 @@ Value *simplifyCorrection(Instruction &I, const Ranges &R,
   BigInt Least = Found->Difference.Min;
   BigInt Added = (Least + Found->IfTrue) % M - Least;
   IRBuilder<> B(&I);
-  Type *Ty = B.getIntNTy(std::max(widthOf(Found->Left), M.bits()) + 2);
+  Type *Ty =
+      B.getIntNTy(std::max({widthOf(Found->Left), M.bits(), NarrowBits}) + 2);
   auto Widen = [&](Value *V) { return B.CreateIntCast(V, Ty, Found->Signed); };
   Value *Dividend =
       B.CreateAdd(Widen(Found->Left),
@@ -76,16 +79,47 @@ static Value *divideUnsigned(IRBuilderBase &B, bool Remainder, Value *X,
                    : B.CreateLShr(X, Known->trailingZeros());
 }
 
+static Value *negateIf(IRBuilderBase &B, Value *Negative, Value *X) {
+  return B.CreateSelect(Negative, B.CreateNeg(X), X);
+}
+
+/// Whether \p X is negative, and its magnitude as a \p Wide. A product of words
+/// takes both from its factors, whose words are shorter.
+static std::pair<Value *, Value *> splitSign(IRBuilderBase &B, Value *X,
+                                             Type *Wide, bool OnWords) {
+  const DataLayout &DL = B.GetInsertBlock()->getDataLayout();
+  while (OnWords && isa<SExtInst>(X))
+    X = cast<SExtInst>(X)->getOperand(0);
+  auto *Product = OnWords ? dyn_cast<MulOperator>(X) : nullptr;
+  if (Product &&
+      ComputeMaxSignificantBits(Product->getOperand(0), DL) +
+              ComputeMaxSignificantBits(Product->getOperand(1), DL) <=
+          widthOf(X)) {
+    auto [First, Left] = splitSign(B, Product->getOperand(0), Wide, OnWords);
+    auto [Second, Right] = splitSign(B, Product->getOperand(1), Wide, OnWords);
+    return {B.CreateXor(First, Second), B.CreateMul(Left, Right)};
+  }
+  if (OnWords && computeKnownBits(X, DL).isNonNegative())
+    return {B.getFalse(), B.CreateZExt(X, Wide)};
+  if (!isa<ConstantInt>(X))
+    X = B.CreateFreeze(X);
+  Value *Negative = B.CreateIsNeg(X);
+  return {Negative, B.CreateZExt(negateIf(B, Negative, X), Wide)};
+}
+
 /// Divides the magnitudes, and restores the sign.
 static Value *divideSigned(Instruction &I, const APInt &Divisor) {
   IRBuilder<> B(&I);
   bool Remainder = I.getOpcode() == Instruction::SRem;
-  Value *X = B.CreateFreeze(I.getOperand(0)), *Negative = B.CreateIsNeg(X);
-  auto Flip = [&](Value *V) {
-    return B.CreateSelect(Negative, B.CreateNeg(V), V);
-  };
-  Value *Result =
-      Flip(divideUnsigned(B, Remainder, Flip(X), B.getInt(Divisor.abs())));
+  bool OnWords = isWordArithmetic(*I.getFunction());
+  auto [Negative, Size] = splitSign(B, I.getOperand(0), I.getType(), OnWords);
+  Value *Result = divideUnsigned(B, Remainder, Size, B.getInt(Divisor.abs()));
+  // A short result gets its sign in a short word, which suits lanes.
+  if (uint64_t Bits =
+          PowerOf2Ceil(std::max(Divisor.abs().getActiveBits() + 1, 16U));
+      OnWords && Remainder && Bits <= NarrowBits)
+    Result = B.CreateTrunc(Result, B.getIntNTy(Bits));
+  Result = B.CreateSExt(negateIf(B, Negative, Result), I.getType());
   return !Remainder && Divisor.isNegative() ? B.CreateNeg(Result) : Result;
 }
 

@@ -52,11 +52,15 @@ public:
   llvm::Value *remainder(Emitter &B, llvm::Value *X) {
     return divide(B, X, /*WantQuotient=*/false).Remainder;
   }
+  /// X * Y modulo a divisor of one word, by a call that spares the caller's
+  /// registers.
+  llvm::Value *reduceRarely(Emitter &B, llvm::Value *X, llvm::Value *Y);
   Tiling shape() const;
   DivisorTable table();
 
 private:
   void normalize();
+  llvm::Value *reduceWord(Emitter &B, llvm::Value *X);
   Division divideUnrolled(Emitter &B, llvm::Value *X);
 
   Emitter &Setup;
@@ -64,6 +68,8 @@ private:
   llvm::Value *Table = nullptr;
   /// For unrolled divisions: Shifted is D << Amount, with its top bit set.
   llvm::Value *Amount = nullptr, *Shifted = nullptr, *Inverse = nullptr;
+  /// For the remainder of one word: (W - 1) / D.
+  llvm::Value *Ratio = nullptr;
 };
 
 } // namespace modfold::dynamic

@@ -29,6 +29,8 @@ public:
   llvm::Value *emit(Emitter &B, const RingOp &Sum,
                     llvm::ArrayRef<llvm::Value *> Operands, Inlining May);
 
+  Divisor &divisor() { return ByM; }
+
   /// For a remark.
   std::string Description;
 
@@ -45,6 +47,7 @@ private:
   llvm::Value *term(Emitter &B, const RingOp &Sum, const Term &T,
                     llvm::ArrayRef<llvm::Value *> Operands, Inlining May);
   llvm::Value *trim(Emitter &B, llvm::Value *X) const;
+  bool isOneWord() const { return Shape.words() == 1; }
   std::string describe() const;
   llvm::Value *addOrSubtract(Emitter &B, bool Adds, llvm::Value *X,
                              llvm::Value *Y, bool MayInline);
@@ -59,6 +62,8 @@ private:
   unsigned Bits;
   Tiling Shape;
   Form Kind;
+  /// In the unrolled form, R is 2^RadixBits. Half a word does for a short M.
+  unsigned RadixBits;
   /// Padded to the tiling.
   llvm::Value *M;
   Divisor ByM;

@@ -1,0 +1,45 @@
+// The validator of widened loops. docs/checker.md gives the argument.
+
+#ifndef MODFOLD_CHECK_WIDENING_H
+#define MODFOLD_CHECK_WIDENING_H
+
+#include "modfold/Check/Check.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+
+namespace modfold::check {
+
+/// One path through a loop, and through the inner loop that it may have.
+struct LoopTrace {
+  llvm::Loop *Outer = nullptr, *Inner = nullptr;
+  unsigned InnerTrips = 1;
+  /// In order, with the inner loop's instructions once.
+  llvm::SmallVector<llvm::Instruction *, 0> Body;
+  /// What each phi that heads no loop receives on this path.
+  llvm::DenseMap<llvm::Value *, llvm::Value *> Merged;
+  /// LLVM's formulas for the addresses of accesses and the values of counters.
+  llvm::DenseMap<llvm::Value *, const llvm::SCEV *> Evolutions;
+};
+
+/// A loop of one block, each turn of which is meant to do the work of Together
+/// iterations of the source's outer loop.
+struct WidenedLoop {
+  llvm::PHINode *Turn;
+  unsigned Together;
+  /// What was computed before the loop for its addresses and counters.
+  llvm::DenseMap<llvm::Value *, const llvm::SCEV *> Formulas;
+  /// The vectors that stand for the source's counters.
+  llvm::SmallPtrSet<llvm::Value *, 2> Counters;
+  /// Each of the source's accumulators, and its vector.
+  llvm::SmallVector<std::pair<llvm::PHINode *, llvm::PHINode *>, 1> Phis;
+};
+
+/// Proves that both versions leave the same in memory, and add the same to
+/// their accumulators. Addresses that differ by no constant are taken to be
+/// apart.
+Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
+                      llvm::ScalarEvolution &SE);
+
+} // namespace modfold::check
+
+#endif

@@ -1,0 +1,242 @@
+// Runs both versions of a loop on symbols. Addresses advance by equal steps, so
+// if the first two turns agree then all do.
+
+#include "modfold/Check/Widening.h"
+#include "modfold/IR/Operations.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/Instructions.h"
+#include <map>
+
+using namespace llvm;
+
+namespace modfold::check {
+namespace {
+
+/// Equal numbers stand for equal values.
+using Id = unsigned;
+
+class Symbols {
+public:
+  /// \p Name is a value from outside the loops, or a formula.
+  Id leaf(const void *Name, Id Part = 0) { return get({Name, "", {Part}}); }
+  Id initial(const SCEV *Address, Type *Ty) {
+    return get({Address, "load", {Ty->getScalarSizeInBits()}});
+  }
+  /// What one lane of \p I makes of \p Operands.
+  Id apply(const Instruction &I, std::vector<Id> Operands) {
+    const auto *Call = dyn_cast<CallInst>(&I);
+    Operands.push_back(Call ? Call->getIntrinsicID() : I.getOpcode());
+    Operands.push_back(isa<CmpInst>(I) ? cast<CmpInst>(I).getPredicate() : 0);
+    Operands.push_back(I.getType()->getScalarSizeInBits());
+    return get({Call ? this : nullptr, nameInOneLane(&I), std::move(Operands)});
+  }
+
+private:
+  using Key = std::tuple<const void *, StringRef, std::vector<Id>>;
+  Id get(Key K) {
+    return Known.try_emplace(std::move(K), Known.size() + 1).first->second;
+  }
+  std::map<Key, Id> Known;
+};
+
+/// What one version has done so far.
+struct Machine {
+  Symbols &Names;
+  std::map<const SCEV *, Id> Memory;
+  /// By accumulator and iteration.
+  std::map<std::pair<PHINode *, unsigned>, Id> Sums;
+
+  Id load(const SCEV *Address, Type *Ty) {
+    auto Stored = Memory.find(Address);
+    return Stored == Memory.end() ? Names.initial(Address, Ty) : Stored->second;
+  }
+};
+
+class SourceRun {
+public:
+  SourceRun(const LoopTrace &Old, const WidenedLoop &New, ScalarEvolution &SE,
+            Machine &State)
+      : Old(Old), New(New), SE(SE), State(State) {}
+
+  void iterate(unsigned Iteration) {
+    Values.clear();
+    for (PHINode *Phi : make_first_range(New.Phis))
+      Values[Phi] = State.Names.leaf(Phi, Iteration + 1);
+    for (unsigned Trip : seq(Old.InnerTrips))
+      for (Instruction *I : Old.Body)
+        if (!Trip || Old.Inner->contains(I))
+          step(*I, Iteration, Trip);
+    for (PHINode *Phi : make_first_range(New.Phis))
+      State.Sums[{Phi, Iteration}] =
+          valueOf(Phi->getIncomingValueForBlock(Old.Outer->getLoopLatch()));
+  }
+
+private:
+  /// Zero, which equals no symbol, if the value is not known.
+  Id valueOf(Value *V) {
+    return Old.Outer->isLoopInvariant(V) ? State.Names.leaf(V)
+                                         : Values.lookup(V);
+  }
+
+  void step(Instruction &I, unsigned Iteration, unsigned Trip) {
+    const SCEV *Now = Old.Evolutions.lookup(&I);
+    for (auto [L, Count] : {std::pair(Old.Inner, Trip), {Old.Outer, Iteration}})
+      if (const auto *Walk = dyn_cast_or_null<SCEVAddRecExpr>(Now);
+          Walk && Walk->getLoop() == L)
+        Now = Walk->evaluateAtIteration(
+            SE.getConstant(SE.getEffectiveSCEVType(Walk->getType()), Count),
+            SE);
+    if (isa<StoreInst>(I))
+      State.Memory[Now] = valueOf(I.getOperand(0));
+    else if (Now)
+      Values[&I] = isa<LoadInst>(I) ? State.load(Now, I.getType())
+                                    : State.Names.leaf(Now);
+    else if (Value *Input = Old.Merged.lookup(&I))
+      Values[&I] = valueOf(Input);
+    else if (!isa<PHINode, LoadInst>(I) && !I.isTerminator()) {
+      std::vector<Id> Operands;
+      for (Value *V :
+           isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands())
+        Operands.push_back(valueOf(V));
+      Values[&I] = State.Names.apply(I, std::move(Operands));
+    }
+  }
+
+  const LoopTrace &Old;
+  const WidenedLoop &New;
+  ScalarEvolution &SE;
+  Machine &State;
+  DenseMap<Value *, Id> Values;
+};
+
+class VectorRun {
+public:
+  VectorRun(const WidenedLoop &New, unsigned Turn, ScalarEvolution &SE,
+            Machine &State)
+      : New(New), Block(*New.Turn->getParent()), Turn(Turn), SE(SE),
+        State(State) {}
+
+  void run() {
+    auto Iteration = [&](unsigned Lane) { return Turn * New.Together + Lane; };
+    for (auto [Phi, Vector] : New.Phis)
+      for (unsigned Lane : seq(New.Together))
+        Values[{Vector, Lane}] = State.Names.leaf(Phi, Iteration(Lane) + 1);
+    for (Instruction &I : Block)
+      if (!isa<PHINode>(I) && !I.isTerminator())
+        step(I);
+    for (auto [Phi, Vector] : New.Phis)
+      for (unsigned Lane : seq(New.Together))
+        State.Sums[{Phi, Iteration(Lane)}] =
+            valueOf(Vector->getIncomingValueForBlock(&Block), Lane);
+  }
+
+private:
+  static unsigned lanesOf(Type *Ty) {
+    return Ty->isVectorTy() ? cast<FixedVectorType>(Ty)->getNumElements() : 1;
+  }
+
+  /// Null unless \p V is made of formulas, constants and the turn.
+  const SCEV *formulaOf(Value *V, unsigned Lane) {
+    if (isa<Constant>(V) && V->getType()->isVectorTy())
+      V = cast<Constant>(V)->getAggregateElement(Lane);
+    if (Value *Same = isa<ShuffleVectorInst>(V) ? getSplatValue(V) : nullptr)
+      V = Same;
+    if (const SCEV *Known = New.Formulas.lookup(V))
+      return Known;
+    if (V == New.Turn || isa<ConstantInt>(V))
+      return V == New.Turn ? SE.getConstant(V->getType(), Turn) : SE.getSCEV(V);
+    auto *I = dyn_cast<Instruction>(V);
+    if (!I || I->getParent() != &Block || isa<PHINode>(I))
+      return nullptr;
+    auto *Offset = dyn_cast<GetElementPtrInst>(I);
+    bool Adds = I->getOpcode() == Instruction::Add ||
+                (Offset && Offset->getSourceElementType()->isIntegerTy(8));
+    if (!Adds && I->getOpcode() != Instruction::Mul && !isa<TruncInst>(I))
+      return nullptr;
+    const SCEV *X = formulaOf(I->getOperand(0), Lane);
+    if (!X || isa<TruncInst>(I))
+      return X ? SE.getTruncateExpr(X, I->getType()->getScalarType()) : nullptr;
+    const SCEV *Y = formulaOf(I->getOperand(1), Lane);
+    return !Y ? nullptr : Adds ? SE.getAddExpr(X, Y) : SE.getMulExpr(X, Y);
+  }
+
+  Id valueOf(Value *V, unsigned Lane) {
+    if (!V->getType()->isVectorTy())
+      Lane = 0;
+    else if (auto *Known = dyn_cast<Constant>(V))
+      V = Known->getAggregateElement(Lane);
+    auto *I = dyn_cast<Instruction>(V);
+    return I && I->getParent() == &Block ? Values.lookup({V, Lane})
+                                         : State.Names.leaf(V);
+  }
+
+  const SCEV *addressOf(Instruction &Access, unsigned Lane) {
+    const SCEV *Start = formulaOf(getLoadStorePointerOperand(&Access), 0);
+    unsigned Size = getLoadStoreType(&Access)->getScalarSizeInBits() / 8;
+    return Start ? SE.getAddExpr(Start, SE.getConstant(SE.getEffectiveSCEVType(
+                                                           Start->getType()),
+                                                       uint64_t(Lane) * Size))
+                 : nullptr;
+  }
+
+  Id compute(Instruction &I, unsigned Lane) {
+    if (isa<LoadInst>(I))
+      return State.load(addressOf(I, Lane), I.getType());
+    if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I)) {
+      int Pick = Shuffle->getMaskValue(Lane);
+      int Count = lanesOf(I.getOperand(0)->getType());
+      return Pick < 0 ? 0 : valueOf(I.getOperand(Pick / Count), Pick % Count);
+    }
+    auto Index = [&] {
+      return cast<ConstantInt>(I.getOperand(I.getNumOperands() - 1))
+          ->getZExtValue();
+    };
+    if (isa<InsertElementInst>(I))
+      return valueOf(I.getOperand(Index() == Lane), Lane);
+    if (isa<ExtractElementInst>(I))
+      return valueOf(I.getOperand(0), Index());
+    if (New.Counters.contains(&I))
+      return State.Names.leaf(formulaOf(&I, Lane));
+    std::vector<Id> Operands;
+    for (Value *V : isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands())
+      Operands.push_back(valueOf(V, Lane));
+    return State.Names.apply(I, std::move(Operands));
+  }
+
+  void step(Instruction &I) {
+    if (isa<StoreInst>(I))
+      for (unsigned Lane : seq(lanesOf(I.getOperand(0)->getType())))
+        State.Memory[addressOf(I, Lane)] = valueOf(I.getOperand(0), Lane);
+    else
+      for (unsigned Lane : seq(lanesOf(I.getType())))
+        Values[{&I, Lane}] = compute(I, Lane);
+  }
+
+  const WidenedLoop &New;
+  BasicBlock &Block;
+  unsigned Turn;
+  ScalarEvolution &SE;
+  Machine &State;
+  DenseMap<std::pair<Value *, unsigned>, Id> Values;
+};
+
+} // namespace
+
+Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
+                      ScalarEvolution &SE) {
+  Symbols Names;
+  Machine Source{Names}, Vector{Names};
+  for (unsigned Turn : {0, 1}) {
+    for (unsigned Index : seq(New.Together))
+      SourceRun(Old, New, SE, Source).iterate(Turn * New.Together + Index);
+    VectorRun(New, Turn, SE, Vector).run();
+    if (Source.Memory.count(nullptr) || Source.Memory != Vector.Memory)
+      return "it stores other values";
+    if (Source.Sums != Vector.Sums)
+      return "it adds other values";
+  }
+  return std::nullopt;
+}
+
+} // namespace modfold::check

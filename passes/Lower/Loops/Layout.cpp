@@ -1,0 +1,152 @@
+#include "modfold/Lower/Loops/Layout.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+
+/// More checks would cost more than a short loop saves.
+static constexpr unsigned MaxOverlaps = 16;
+
+const Run &Family::runOf(Instruction *Access) const {
+  int Index = Accesses.find(Access)->second.front();
+  return *find_if(Runs,
+                  [&](const Run &R) { return Index < R.First + R.Length; });
+}
+
+static std::optional<int> inElements(const SCEV *Bytes, int Size) {
+  const auto *Known = dyn_cast<SCEVConstant>(Bytes);
+  if (!Known || !Known->getAPInt().isSignedIntN(24) ||
+      Known->getAPInt().srem(Size))
+    return std::nullopt;
+  return Known->getAPInt().getSExtValue() / Size;
+}
+
+static bool addAccess(Layout &Into, const Nest &Loops, Instruction &Access,
+                      ScalarEvolution &SE) {
+  auto [Origin, Stride, Step] = Loops.Moving.find(&Access)->second;
+  auto *Element = cast<IntegerType>(getLoadStoreType(&Access));
+  int Size = Element->getBitWidth() / 8;
+  std::optional<int> PerTurn = inElements(Stride, Size), Offset;
+  if (Step % Size || (!PerTurn && Step))
+    return false;
+
+  Family *Own = nullptr;
+  for (Family &Known : Into.Families)
+    if (!Own && Known.Element == Element && Known.Stride == Stride) {
+      Offset = inElements(SE.getMinusSCEV(Origin, Known.Origin), Size);
+      Own = Offset && (PerTurn || !*Offset) ? &Known : nullptr;
+    }
+  if (!Own) {
+    Own = &Into.Families.emplace_back(Family{Origin,
+                                             Stride,
+                                             Element,
+                                             commonAlignment(Align(8), Size),
+                                             {},
+                                             !!PerTurn});
+    Offset = 0;
+  }
+  for (int Turn : seq<int>(Into.Together))
+    for (int Trip : seq<int>(Loops.InnerTrips))
+      Own->Accesses[&Access].push_back(*Offset + Turn * PerTurn.value_or(0) +
+                                       Trip * (Step / Size));
+  Own->IsWritten |= isa<StoreInst>(Access);
+  Own->Alignment = std::min(Own->Alignment, getLoadStoreAlignment(&Access));
+  return true;
+}
+
+/// Returns false if two lanes share an element that is written.
+static bool findRuns(Family &F) {
+  struct Touch {
+    unsigned Lane;
+    bool IsShared = false, IsWritten = false;
+  };
+  std::map<int, Touch> Touched;
+  for (auto &[Access, Elements] : F.Accesses)
+    for (auto [Lane, Index] : enumerate(Elements)) {
+      Touch &T = Touched.emplace(Index, Touch{unsigned(Lane)}).first->second;
+      T.IsShared |= T.Lane != Lane;
+      T.IsWritten |= isa<StoreInst>(Access);
+    }
+  // No other element may be read, nor one written that the source only reads.
+  for (auto [Index, T] : Touched) {
+    if (T.IsShared && T.IsWritten)
+      return false;
+    Run *Last = F.Runs.empty() ? nullptr : &F.Runs.back();
+    if (Last && Last->First + Last->Length == Index &&
+        Last->IsWritten == T.IsWritten)
+      ++Last->Length;
+    else
+      F.Runs.push_back({Index, 1, T.IsWritten});
+  }
+  if (any_of(F.Accesses, [&](const auto &Access) {
+        const Run &R = F.runOf(Access.first);
+        return any_of(Access.second, [&](int Index) {
+          return Index < R.First || Index >= R.First + R.Length;
+        });
+      }))
+    F.Runs.clear();
+  return true;
+}
+
+static bool areApart(const Family &A, const Family &B, const Nest &Loops,
+                     AAResults &Aliases) {
+  // The scope of an inlined restrict parameter lasts for one iteration.
+  bool HasScopes = any_of(Loops.Body, IsaPred<NoAliasScopeDeclInst>);
+  auto Anywhere = [&](Instruction *Access) {
+    AAMDNodes Tags = Access->getAAMetadata();
+    if (HasScopes)
+      Tags.Scope = Tags.NoAlias = nullptr;
+    return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(Access),
+                                            Tags);
+  };
+  for (Instruction *X : make_first_range(A.Accesses))
+    for (Instruction *Y : make_first_range(B.Accesses))
+      if (isa<StoreInst>(X) || isa<StoreInst>(Y))
+        if (!Aliases.isNoAlias(Anywhere(X), Anywhere(Y)) &&
+            isModSet(Aliases.getModRefInfoMask(Anywhere(X))) &&
+            isModSet(Aliases.getModRefInfoMask(Anywhere(Y))))
+          return false;
+  return true;
+}
+
+/// As in out[i] = a[i] * b[i], where a caller may well pass a for out.
+static bool mayCoincide(const Family &A, const Family &B, const Nest &Loops) {
+  auto IsPlain = [&](const Family &F) {
+    return !F.Runs.empty() &&
+           all_of(make_second_range(F.Accesses), [&](const auto &Elements) {
+             return Elements == A.Accesses.front().second;
+           });
+  };
+  return A.Element == B.Element && A.IsWritten != B.IsWritten && IsPlain(A) &&
+         IsPlain(B) && A.Stride == B.Stride &&
+         std::none_of(find_if(Loops.Body, IsaPred<StoreInst>), Loops.Body.end(),
+                      IsaPred<LoadInst>);
+}
+
+std::optional<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
+                                 ScalarEvolution &SE, AAResults &Aliases) {
+  Layout Found{Lanes, Lanes / Loops.InnerTrips};
+  for (Instruction *I : Loops.Body)
+    if (isa<LoadInst, StoreInst>(I) && Loops.Needed.contains(I) &&
+        !addAccess(Found, Loops, *I, SE))
+      return std::nullopt;
+  for (Family &F : Found.Families)
+    if (F.IsRegular ? !findRuns(F) : F.IsWritten && Loops.Inner)
+      return std::nullopt;
+
+  for (auto [Second, B] : enumerate(Found.Families))
+    for (unsigned First : seq<unsigned>(Second))
+      if (const Family &A = Found.Families[First];
+          !areApart(A, B, Loops, Aliases))
+        Found.Overlaps.push_back(
+            {First, unsigned(Second), mayCoincide(A, B, Loops)});
+  if (Found.Overlaps.size() > MaxOverlaps)
+    return std::nullopt;
+  return Found;
+}
+
+} // namespace modfold

@@ -1,0 +1,389 @@
+// Memory is read and written in whole runs, and shuffles deal it out.
+//
+//   for (s = 0; s < 256; s += 4)           x = a[s .. s + 8]
+//     for (j = s; j < s + 2; j++)    =>    u = x[0, 1, 4, 5]
+//       butterfly(a[j], a[j + 2])          v = x[2, 3, 6, 7]
+
+#include "modfold/Lower/Loops/Widen.h"
+#include "modfold/IR/Compat.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Lower/RunTime/WordOperations.h"
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+std::string mergerOf(const Accumulator &Sum) {
+  const KernelSpec *Last = kernelSpec(Sum.Sum);
+  if (!Last)
+    return nameOf(word::Modular::Add, widthOf(Sum.Sum));
+  KernelSpec Both{
+      Last->Method,         Last->Modulus, 0, {Last->Limit, Last->Limit},
+      {{1, {0}}, {1, {1}}}, Last->Limit};
+  return RingOp::of(Both).str();
+}
+
+namespace {
+
+class Widener {
+public:
+  Widener(const Nest &Loops, const Layout &Memory,
+          PredicatedScalarEvolution &Evolution)
+      : Loops(Loops), Memory(Memory), Evolution(Evolution),
+        SE(*Evolution.getSE()), Before(*Loops.Outer->getLoopPreheader()),
+        Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "ahead")),
+        B(SE.getContext(), ConstantFolder(),
+          {[this](Instruction *I) { Made.push_back(I); }}) {}
+
+  bool canComputeAhead();
+  Widened run();
+
+private:
+  Value *ahead(const SCEV *Formula);
+  std::pair<Value *, Value *> extent(const Family &F);
+  Value *guard(Value *Turns);
+
+  Value *addressOf(const Family &F, int Element, int Iteration = 0);
+  Value *vectorOf(Value *V);
+  Value *counter(PHINode &Phi);
+  Value *load(const Family &F, Instruction &Load);
+  void store(const Family &F, Instruction &Store);
+  Value *arithmetic(Instruction &I);
+  void writeBody();
+  Value *merge(const Accumulator &Sum);
+  void resume(BasicBlock *After, Value *IsDone,
+              const DenseMap<PHINode *, Value *> &Reached);
+
+  const Nest &Loops;
+  const Layout &Memory;
+  PredicatedScalarEvolution &Evolution;
+  ScalarEvolution &SE;
+  BasicBlock &Before;
+  SCEVExpander Expander;
+  SmallVector<Instruction *, 0> Made;
+  IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B;
+
+  check::WidenedLoop New;
+  DenseMap<const SCEV *, Value *> Ahead;
+  DenseMap<Value *, Value *> Vectors;
+  DenseMap<const Run *, Value *> Contents;
+};
+
+} // namespace
+
+// Before the loop.
+
+bool Widener::canComputeAhead() {
+  auto IsSafe = [&](const SCEV *Formula) {
+    return Expander.isSafeToExpandAt(Formula, Before.getTerminator());
+  };
+  return IsSafe(Loops.Trips) &&
+         all_of(make_second_range(Loops.Moving),
+                [&](const Progression &P) {
+                  return IsSafe(P.Origin) && IsSafe(P.Stride);
+                }) &&
+         all_of(Loops.Outer->getHeader()->phis(), [&](PHINode &Phi) {
+           const SCEV *Walk = Loops.Evolutions.lookup(&Phi);
+           return !Walk || all_of(Walk->operands(), IsSafe);
+         });
+}
+
+Value *Widener::ahead(const SCEV *Formula) {
+  Value *&V = Ahead[Formula];
+  if (!V) {
+    V = Expander.expandCodeFor(Formula, nullptr, Before.getTerminator());
+    New.Formulas[V] = Formula;
+  }
+  return V;
+}
+
+/// The first byte that \p F touches in all the loop, and the one past its last.
+std::pair<Value *, Value *> Widener::extent(const Family &F) {
+  int Least = INT_MAX, Most = INT_MIN;
+  for (ArrayRef<int> Elements : make_second_range(F.Accesses))
+    for (int Index : Elements.take_front(Loops.InnerTrips)) {
+      Least = std::min(Least, Index);
+      Most = std::max(Most, Index + 1);
+    }
+  const SCEV *Zero = SE.getZero(B.getInt64Ty());
+  const SCEV *Way = SE.getMulExpr(
+      F.Stride, SE.getMinusSCEV(Loops.Trips, SE.getOne(B.getInt64Ty())));
+  bool Rises = SE.isKnownNonNegative(F.Stride);
+  auto At = [&](int Index, const SCEV *Moved) {
+    return ahead(SE.getAddExpr(
+        F.Origin, Moved,
+        SE.getConstant(B.getInt64(int64_t(Index) * F.elementSize()))));
+  };
+  Value *Begin = At(Least, Rises ? Zero : SE.getSMinExpr(Way, Zero));
+  return {Begin, At(Most, Rises ? Way : SE.getSMaxExpr(Way, Zero))};
+}
+
+/// Whether the new loop may run. This depends on no element.
+Value *Widener::guard(Value *Turns) {
+  Value *Holds = B.CreateIsNotNull(Turns);
+  auto Require = [&](Value *Condition) {
+    Holds = Holds == B.getTrue() ? Condition : B.CreateAnd(Holds, Condition);
+  };
+  Require(B.CreateNot(Expander.expandCodeForPredicate(&Evolution.getPredicate(),
+                                                      Before.getTerminator())));
+  for (auto [Condition, IsTrue] : Loops.Assumed)
+    Require(B.CreateICmpEQ(B.CreateFreeze(Condition), B.getInt1(IsTrue)));
+  for (const Family &F : Memory.Families)
+    if (F.IsWritten && !F.IsRegular)
+      Require(B.CreateICmpUGE(ahead(SE.getAbsExpr(F.Stride, /*IsNSW=*/false)),
+                              B.getInt64(F.elementSize())));
+  for (auto [First, Second, MayCoincide] : Memory.Overlaps) {
+    auto [Begin, End] = extent(Memory.Families[First]);
+    auto [OtherBegin, OtherEnd] = extent(Memory.Families[Second]);
+    Value *IsBelow = B.CreateICmpULE(End, OtherBegin);
+    Value *IsSafe = B.CreateOr(IsBelow, B.CreateICmpULE(OtherEnd, Begin));
+    Require(MayCoincide ? B.CreateOr(IsSafe, B.CreateICmpEQ(Begin, OtherBegin))
+                        : IsSafe);
+  }
+  return isa<Constant>(Holds) ? Holds : B.CreateFreeze(Holds);
+}
+
+// In the loop.
+
+Value *Widener::addressOf(const Family &F, int Element, int Iteration) {
+  Value *Stride = ahead(F.Stride);
+  Value *First = B.CreateMul(New.Turn, B.getInt64(Memory.Together));
+  Value *Moved = B.CreatePtrAdd(ahead(F.Origin), B.CreateMul(First, Stride));
+  return B.CreatePtrAdd(
+      Moved, F.IsRegular ? B.getInt64(int64_t(Element) * F.elementSize())
+                         : B.CreateMul(Stride, B.getInt64(Iteration)));
+}
+
+Value *Widener::vectorOf(Value *V) {
+  if (Value *Input = Loops.Merged.lookup(V))
+    return vectorOf(Input);
+  Value *&Vector = Vectors[V];
+  if (!Vector)
+    Vector = B.CreateVectorSplat(Memory.Lanes, V);
+  return Vector;
+}
+
+Value *Widener::counter(PHINode &Phi) {
+  auto [Origin, Stride, Step] = Loops.Moving.find(&Phi)->second;
+  APInt PerTurn = cast<SCEVConstant>(Stride)->getAPInt();
+  SmallVector<Constant *> Offsets;
+  for (unsigned Lane : seq(Memory.Lanes))
+    Offsets.push_back(B.getInt(PerTurn * (Lane / Loops.InnerTrips) +
+                               Step * (Lane % Loops.InnerTrips)));
+  Value *Moved = B.CreateMul(B.CreateTrunc(New.Turn, Phi.getType()),
+                             B.getInt(PerTurn * Memory.Together));
+  Value *All = B.CreateAdd(
+      B.CreateVectorSplat(Memory.Lanes, B.CreateAdd(ahead(Origin), Moved)),
+      ConstantVector::get(Offsets));
+  New.Counters.insert(All);
+  return All;
+}
+
+Value *Widener::load(const Family &F, Instruction &Load) {
+  SmallVector<int, 16> Elements = F.Accesses.find(&Load)->second;
+  if (F.Runs.empty()) {
+    Value *All =
+        PoisonValue::get(FixedVectorType::get(F.Element, Memory.Lanes));
+    for (auto [Lane, Index] : enumerate(Elements))
+      All = B.CreateInsertElement(
+          All,
+          B.CreateAlignedLoad(F.Element,
+                              addressOf(F, Index, Lane / Loops.InnerTrips),
+                              F.Alignment),
+          Lane);
+    return All;
+  }
+  const Run &R = F.runOf(&Load);
+  for (int &Index : Elements)
+    Index -= R.First;
+  return B.CreateShuffleVector(Contents.at(&R), Elements);
+}
+
+void Widener::store(const Family &F, Instruction &Store) {
+  ArrayRef<int> Elements = F.Accesses.find(&Store)->second;
+  Value *All = vectorOf(Store.getOperand(0));
+  if (F.Runs.empty()) {
+    for (auto [Lane, Index] : enumerate(Elements)) {
+      Value *One = B.CreateExtractElement(All, Lane);
+      B.CreateAlignedStore(One, addressOf(F, Index, Lane), F.Alignment);
+    }
+    return;
+  }
+  const Run &R = F.runOf(&Store);
+  SmallVector<int, 16> Spread(R.Length, PoisonMaskElem);
+  auto Merge = to_vector<16>(seq(R.Length));
+  for (auto [Lane, Index] : enumerate(Elements)) {
+    Spread[Index - R.First] = Lane;
+    Merge[Index - R.First] += R.Length;
+  }
+  Contents[&R] = B.CreateShuffleVector(
+      Contents[&R], B.CreateShuffleVector(All, Spread), Merge);
+}
+
+Value *Widener::arithmetic(Instruction &I) {
+  Type *Ty = FixedVectorType::get(I.getType(), Memory.Lanes);
+  auto *Call = dyn_cast<CallInst>(&I);
+  SmallVector<Value *> Operands;
+  for (Use &U : Call ? Call->args() : I.operands())
+    Operands.push_back(
+        Call && Call->paramHasAttr(U.getOperandNo(), Attribute::ImmArg)
+            ? U.get()
+            : vectorOf(U));
+  if (Call)
+    return isModularOperation(I)
+               ? createCallInLanes(B, pseudoCallName(Call), Ty, Operands)
+               : B.CreateIntrinsic(Ty, Call->getIntrinsicID(), Operands);
+  Instruction *Copy = I.clone();
+  Copy->mutateType(Ty);
+  Copy->dropUnknownNonDebugMetadata();
+  for (auto [Operand, Vector] : zip_equal(Copy->operands(), Operands))
+    Operand = Vector;
+  return B.Insert(Copy);
+}
+
+void Widener::writeBody() {
+  for (const Family &F : Memory.Families)
+    for (const Run &R : F.Runs)
+      Contents[&R] =
+          B.CreateAlignedLoad(FixedVectorType::get(F.Element, R.Length),
+                              addressOf(F, R.First), F.Alignment);
+  for (Instruction *I : Loops.Body) {
+    if (!Loops.Needed.contains(I) || Vectors.contains(I) ||
+        Loops.Merged.contains(I))
+      continue;
+    B.SetCurrentDebugLocation(I->getDebugLoc());
+    const Family *F = find_if(
+        Memory.Families, [&](const Family &F) { return F.Accesses.count(I); });
+    if (isa<StoreInst>(I)) {
+      store(*F, *I);
+      continue;
+    }
+    Value *All = isa<LoadInst>(I)  ? load(*F, *I)
+                 : isa<PHINode>(I) ? counter(*cast<PHINode>(I))
+                                   : arithmetic(*I);
+    Vectors[I] = All;
+  }
+  for (const Family &F : Memory.Families)
+    for (const Run &R : F.Runs)
+      if (R.IsWritten)
+        B.CreateAlignedStore(Contents[&R], addressOf(F, R.First), F.Alignment);
+}
+
+// After the loop.
+
+/// Adds the upper half of the lanes to the lower, until one is left.
+Value *Widener::merge(const Accumulator &Sum) {
+  Value *All = Vectors.at(Sum.Sum);
+  for (unsigned Half = Memory.Lanes / 2; Half; Half /= 2) {
+    SmallVector<int> Partners;
+    for (unsigned Lane : seq(Memory.Lanes))
+      Partners.push_back(Lane ^ Half);
+    SmallVector<Value *> Operands = {All, B.CreateShuffleVector(All, Partners)};
+    if (!isKernel(Sum.Sum))
+      Operands.push_back(Vectors.at(Sum.Sum->getOperand(2)));
+    All = createCallInLanes(B, mergerOf(Sum), All->getType(), Operands);
+  }
+  return B.CreateZExtOrTrunc(B.CreateExtractElement(All, uint64_t(0)),
+                             Sum.Phi->getType());
+}
+
+/// Goes on from \p After, with the values that the source's phis have reached.
+void Widener::resume(BasicBlock *After, Value *IsDone,
+                     const DenseMap<PHINode *, Value *> &Reached) {
+  BasicBlock *Header = Loops.Outer->getHeader(),
+             *Latch = Loops.Outer->getLoopLatch(),
+             *Exit = Loops.Outer->getExitBlock();
+  BasicBlock *Rest = Before.getTerminator()->getSuccessor(1);
+  B.CreateCondBr(IsDone, Exit, Rest);
+  DenseMap<Value *, Value *> Last;
+  B.SetInsertPoint(&Rest->front());
+  for (PHINode &Phi : Header->phis()) {
+    PHINode *Start = B.CreatePHI(Phi.getType(), 2);
+    Start->addIncoming(Phi.getIncomingValueForBlock(Rest), &Before);
+    Start->addIncoming(Reached.at(&Phi), After);
+    Phi.setIncomingValueForBlock(Rest, Start);
+    Last[Phi.getIncomingValueForBlock(Latch)] = Reached.at(&Phi);
+  }
+  for (PHINode &Phi : Exit->phis()) {
+    Value *Result = Phi.getIncomingValueForBlock(Latch);
+    Phi.addIncoming(Last.try_emplace(Result, Result).first->second, After);
+  }
+}
+
+Widened Widener::run() {
+  // LLVM's expander needs its analyses, so it works before any block is added.
+  B.SetInsertPoint(Before.getTerminator());
+  B.SetCurrentDebugLocation(Loops.Outer->getStartLoc());
+  const SCEV *Together = SE.getConstant(B.getInt64(Memory.Together));
+  const SCEV *Count = SE.getUDivExpr(Loops.Trips, Together),
+             *Done = SE.getMulExpr(Count, Together);
+  Value *Turns = ahead(Count), *Holds = guard(Turns), *Covered = ahead(Done);
+  Value *IsDone = B.CreateICmpEQ(Covered, ahead(Loops.Trips));
+  for (const Progression &P : make_second_range(Loops.Moving)) {
+    ahead(P.Origin);
+    ahead(P.Stride);
+  }
+  DenseMap<PHINode *, Value *> Reached;
+  for (PHINode &Phi : Loops.Outer->getHeader()->phis())
+    if (const SCEV *Walk = Loops.Evolutions.lookup(&Phi))
+      Reached[&Phi] = ahead(cast<SCEVAddRecExpr>(Walk)->evaluateAtIteration(
+          SE.getTruncateOrNoop(Done, SE.getEffectiveSCEVType(Phi.getType())),
+          SE));
+  Expander.clear();
+
+  SmallVector<Value *> Starts;
+  for (const Accumulator &Sum : Loops.Accumulators)
+    Starts.push_back(B.CreateInsertElement(
+        Constant::getNullValue(
+            FixedVectorType::get(Sum.Phi->getType(), Memory.Lanes)),
+        Sum.Phi->getIncomingValueForBlock(&Before), uint64_t(0)));
+  BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
+  auto *Body =
+      BasicBlock::Create(B.getContext(), "lanes", Rest->getParent(), Rest);
+  auto *After =
+      BasicBlock::Create(B.getContext(), "merge", Rest->getParent(), Rest);
+  auto *Choice = BranchInst::Create(Body, Rest, Holds);
+  ReplaceInstWithInst(Before.getTerminator(), Choice);
+
+  B.SetInsertPoint(Body);
+  New.Together = Memory.Together;
+  New.Turn = B.CreatePHI(B.getInt64Ty(), 2);
+  New.Turn->addIncoming(B.getInt64(0), &Before);
+  for (auto [Sum, Start] : zip_equal(Loops.Accumulators, Starts)) {
+    PHINode *All = B.CreatePHI(Start->getType(), 2);
+    All->addIncoming(Start, &Before);
+    New.Phis.emplace_back(Sum.Phi, All);
+    Vectors[Sum.Phi] = All;
+  }
+  writeBody();
+  for (auto [Phi, All] : New.Phis)
+    All->addIncoming(
+        vectorOf(Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch())),
+        Body);
+  Value *Next = B.CreateNUWAdd(New.Turn, B.getInt64(1));
+  New.Turn->addIncoming(Next, Body);
+  B.CreateCondBr(B.CreateICmpEQ(Next, Turns), After, Body)
+      ->setMetadata(LLVMContext::MD_loop, keepRolled(B.getContext()));
+
+  check::Flaw Flaw = check::validateWidening(Loops, New, SE);
+  if (Flaw)
+    Choice->setCondition(B.getFalse());
+  B.SetInsertPoint(After);
+  for (const Accumulator &Sum : Loops.Accumulators)
+    Reached[Sum.Phi] = merge(Sum);
+  resume(After, IsDone, Reached);
+  return {std::move(Made), Flaw};
+}
+
+std::optional<Widened> widen(const Nest &Loops, const Layout &Memory,
+                             PredicatedScalarEvolution &Evolution) {
+  Widener W(Loops, Memory, Evolution);
+  return W.canComputeAhead() ? std::optional(W.run()) : std::nullopt;
+}
+
+} // namespace modfold

@@ -1,0 +1,231 @@
+// modfold-horner: in a loop that multiplies a running value by a fixed one,
+// takes several steps at once. Their products wait for nothing but the first,
+// and share one reduction.
+//
+//   for (i...) h = h * r + c[i]    =>    h = h * r^2 + c[i] * r + c[i + 1]
+//
+// LLVM unrolls the loop, and the region is then multiplied out.
+
+#include "modfold/Analysis/Frequencies.h"
+#include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Ring/Passes.h"
+#include "modfold/Ring/Rewrite.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+#define DEBUG_TYPE "modfold-horner"
+
+namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumSplit, "Regions whose loops step by a power");
+DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which loops step by a power");
+
+static constexpr unsigned Steps = 4;
+/// A shorter loop would not repay the powers, nor a longer body its copies.
+static constexpr unsigned MinTrips = 4 * Steps, MaxBody = 48;
+/// Above this, one product keeps the processor busy.
+static constexpr unsigned MaxModulusBits = 256;
+
+/// Whether \p Phi goes round \p L through sums that nothing else in it reads,
+/// and is multiplied on the way by one value that the loop does not change.
+static bool isHorner(PHINode &Phi, const Loop &L) {
+  unsigned Products = 0;
+  for (Instruction *I = &Phi;;) {
+    auto Uses =
+        to_vector(make_pointer_range(make_filter_range(I->uses(), [&](Use &U) {
+          return L.contains(cast<Instruction>(U.getUser()));
+        })));
+    if (Uses.size() != 1)
+      return false;
+    I = cast<Instruction>(Uses[0]->getUser());
+    if (I == &Phi)
+      return Products == 1;
+    if (isa<ZExtInst, TruncInst>(I))
+      continue;
+    const RingOp *Op = ringOp(I);
+    if (!Op || Op->Is != RingOp::Sum || Op->Planned ||
+        widthOf(I) > MaxModulusBits ||
+        !L.isLoopInvariant(ringModulus(*cast<CallInst>(I))))
+      return false;
+    unsigned Place = Uses[0]->getOperandNo();
+    for (const Term &T : Op->Terms)
+      if (is_contained(T.Factors, Place) && T.Factors.size() == 2) {
+        if (!L.isLoopInvariant(I->getOperand(T.Factors[T.Factors[0] == Place])))
+          return false;
+        ++Products;
+      }
+  }
+}
+
+/// Returns the headers of the loops that it unrolled.
+static SmallVector<BasicBlock *> unrollLoops(Function &F,
+                                             FunctionAnalysisManager &FAM) {
+  SmallVector<BasicBlock *> Headers;
+  for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+    if (L->getNumBlocks() == 1 &&
+        L->getHeader()->sizeWithoutDebug() <= MaxBody &&
+        !(hasUnrollTransformation(L) & TM_Disable) &&
+        any_of(L->getHeader()->phis(),
+               [&](PHINode &Phi) { return isHorner(Phi, *L); }))
+      Headers.push_back(L->getHeader());
+  erase_if(Headers, [&](BasicBlock *Header) {
+    Loop &L = *FAM.getResult<LoopAnalysis>(F).getLoopFor(Header);
+    ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+    unsigned Most = SE.getSmallConstantMaxTripCount(&L);
+    if ((Most && Most < MinTrips) ||
+        !SE.hasLoopInvariantBackedgeTakenCount(&L) ||
+        !DebugCounter::shouldExecute(Counter))
+      return true;
+    normalise(*L.getOutermostLoop(), FAM);
+    return !unroll(L, Steps, FAM);
+  });
+  return Headers;
+}
+
+namespace {
+
+/// Writes the value that goes back to one phi as a polynomial in the factor.
+class Expander {
+public:
+  Expander(Region &G, unsigned Phi, const Loop &L, Frequencies &Often)
+      : G(G), Phi(Phi), L(L), Often(Often) {}
+  bool run(unsigned Back);
+
+private:
+  bool expand(unsigned Index, const BigInt &Coefficient, unsigned Power);
+  unsigned add(SmallVector<Term, 2> Terms, const Site &At);
+
+  Region &G;
+  unsigned Phi;
+  const Loop &L;
+  Frequencies &Often;
+  BitVector IsCarried;
+  std::optional<unsigned> Factor;
+  /// What each power of the factor multiplies.
+  SmallVector<SmallVector<Term, 2>, Steps + 1> ByPower{Steps + 1};
+};
+
+} // namespace
+
+bool Expander::expand(unsigned Index, const BigInt &Coefficient,
+                      unsigned Power) {
+  if (Power > Steps)
+    return false;
+  if (Index == Phi)
+    ByPower[Power].push_back({Coefficient, {Phi}});
+  return all_of(G.Nodes[Index].Terms, [&](const Term &T) {
+    const auto *Carried =
+        find_if(T.Factors, [&](unsigned X) { return IsCarried[X]; });
+    BigInt Weight = Coefficient * T.Coefficient;
+    if (Carried == T.Factors.end()) {
+      ByPower[Power].push_back({Weight, T.Factors});
+      return true;
+    }
+    if (T.Factors.size() == 1)
+      return expand(*Carried, Weight, Power);
+    unsigned Other = T.Factors[Carried == T.Factors.begin()];
+    return std::exchange(Factor, Other).value_or(Other) == Other &&
+           !L.contains(G.Nodes[Other].At.Before) &&
+           expand(*Carried, Weight, Power + 1);
+  });
+}
+
+unsigned Expander::add(SmallVector<Term, 2> Terms, const Site &At) {
+  G.normalise(Terms);
+  if (Terms.size() == 1 && Terms[0].Coefficient == 1 &&
+      Terms[0].Factors.size() == 1)
+    return Terms[0].Factors[0];
+  Node &N = G.Nodes.emplace_back(Node{Node::Sum, At});
+  N.Terms = std::move(Terms);
+  return G.Nodes.size() - 1;
+}
+
+bool Expander::run(unsigned Back) {
+  for (auto [Index, N] : enumerate(G.Nodes))
+    IsCarried.push_back(
+        Index == Phi || any_of(N.Terms, [&](const Term &T) {
+          return any_of(T.Factors, [&](unsigned X) { return IsCarried[X]; });
+        }));
+  if (!IsCarried[Back] || !expand(Back, 1, 0) || !Factor)
+    return false;
+
+  Site Inside = G.Nodes[Back].At;
+  Site Before{L.getLoopPreheader()->getTerminator(), Inside.Location,
+              Often.of(*L.getLoopPreheader())};
+  SmallVector<Term, 2> Total = ByPower[0], Fixed;
+  SmallVector<unsigned> Powers = {0, *Factor};
+  for (unsigned Power = 1; Power <= Steps; ++Power) {
+    if (Power > 1)
+      Powers.push_back(
+          add({{1, {Powers[Power / 2], Powers[Power - Power / 2]}}}, Before));
+    // Constants give the same in each iteration.
+    for (const Term &T : ByPower[Power])
+      if (T.Factors.empty())
+        Fixed.push_back({T.Coefficient, {Powers[Power]}});
+    erase_if(ByPower[Power], [](const Term &T) { return T.Factors.empty(); });
+    if (!ByPower[Power].empty())
+      Total.push_back({1, {add(ByPower[Power], Inside), Powers[Power]}});
+  }
+  if (!Fixed.empty())
+    Total.push_back({1, {add(std::move(Fixed), Before)}});
+  unsigned New = add(std::move(Total), Inside);
+  for (Sink &S : G.Sinks)
+    if (S.From == Back)
+      S.From = New;
+  return true;
+}
+
+PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
+  if (!hasRingOps(M) || !options().ShareReductions)
+    return PreservedAnalyses::all();
+  FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
+  SmallPtrSet<BasicBlock *, 4> Unrolled;
+  for (Function &F : functionsOf(M))
+    if (!F.hasOptSize() && !F.hasOptNone())
+      for (BasicBlock *Header : unrollLoops(F, FAM))
+        Unrolled.insert(Header);
+  if (Unrolled.empty())
+    return PreservedAnalyses::none();
+
+  freshAnalyses(M, AM);
+  Frequencies Often(functionAnalyses(M, AM));
+  auto Split = [&](Region &G) -> std::optional<Plan> {
+    bool Changed = false;
+    for (unsigned Index : seq<unsigned>(G.Nodes.size())) {
+      auto *Phi = dyn_cast_or_null<PHINode>(
+          G.Nodes[Index].Via ? G.Nodes[Index].Source : nullptr);
+      if (!Phi || !Unrolled.contains(Phi->getParent()))
+        continue;
+      const Loop &L = *functionAnalyses(M, AM)
+                           .getResult<LoopAnalysis>(*Phi->getFunction())
+                           .getLoopFor(Phi->getParent());
+      auto Back = find_if(G.Sinks, [&](const Sink &S) {
+        return S.Into == G.Nodes[Index].Via &&
+               L.contains(Phi->getIncomingBlock(*S.Input));
+      });
+      if (L.getLoopPreheader() &&
+          Expander(G, Index, L, Often).run(Back->From)) {
+        lasting<Diagnostics>(M, AM).applied(
+            *G.Nodes.back().At.Before, "Horner",
+            "this loop takes " + Twine(Steps) +
+                " steps at once, with powers of its factor");
+        Changed = true;
+      }
+    }
+    if (!Changed)
+      return std::nullopt;
+    mergeEqualSums(G, functionAnalyses(M, AM));
+    return leaveUnplanned(G);
+  };
+  rewriteRegions(M, AM, findReductions(M, AM, Reach::Ring), NumSplit, Split);
+  return PreservedAnalyses::none();
+}
+
+} // namespace modfold

@@ -1,0 +1,193 @@
+// Lanes have no flags, so a carry is a comparison. They need no barriers
+// either, because no processor can branch on a vector of conditions.
+
+#include "modfold/Target/VectorUnit.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Options.h"
+#include "modfold/Kernel/ReducedRadix.h"
+#include "modfold/Target/AVX512.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+namespace {
+
+/// A minimum makes a conditional subtraction cheap.
+constexpr word::Prices pricesWith(unsigned LowHalf, unsigned HighHalf) {
+  return {HighHalf,     /*Addend=*/1,      /*Carry=*/1, /*CarryAsNumber=*/0,
+          /*Select=*/0, /*LimbProduct=*/2, /*Mask=*/2,  LowHalf};
+}
+
+class InLanes : public Target {
+public:
+  using Target::Target;
+
+  Value *opaque(IRBuilderBase &, Value *Word) const override { return Word; }
+
+  ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
+                Value *Carry) const override {
+    Value *Sum = B.CreateAdd(X, Y), *Wraps = B.CreateICmpULT(Sum, X);
+    if (match(Carry, m_Zero()))
+      return {Sum, B.CreateZExt(Wraps, X->getType())};
+    Value *Total = B.CreateAdd(Sum, Carry);
+    Wraps = B.CreateOr(Wraps, B.CreateICmpULT(Total, Sum));
+    return {Total, B.CreateZExt(Wraps, X->getType())};
+  }
+
+  ValuePair subtract(IRBuilderBase &B, Value *X, Value *Y,
+                     Value *Borrow) const override {
+    Value *Difference = B.CreateSub(X, Y), *Wraps = B.CreateICmpULT(X, Y);
+    if (match(Borrow, m_Zero()))
+      return {Difference, B.CreateZExt(Wraps, X->getType())};
+    Wraps = B.CreateOr(Wraps, B.CreateICmpULT(Difference, Borrow));
+    return {B.CreateSub(Difference, Borrow), B.CreateZExt(Wraps, X->getType())};
+  }
+
+  ValuePair multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
+                     Value *D) const override {
+    auto [Low, High] =
+        wordBits() == 64 ? multiplyHalves(B, X, Y) : multiplyWhole(B, X, Y);
+    for (Value *Addend : {C, D})
+      if (!match(Addend, m_Zero())) {
+        auto [Sum, Carry] =
+            add(B, Low, Addend, Constant::getNullValue(X->getType()));
+        Low = Sum;
+        High = B.CreateAdd(High, Carry);
+      }
+    return {Low, High};
+  }
+
+  WordValues select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
+                    ArrayRef<Value *> IfClear) const override {
+    Value *Condition = nullptr;
+    if (!match(Bit, m_ZExt(m_Value(Condition))) ||
+        !Condition->getType()->isIntOrIntVectorTy(1))
+      Condition = B.CreateIsNotNull(Bit);
+    WordValues Chosen;
+    for (auto [Set, Clear] : zip_equal(IfSet, IfClear))
+      Chosen.push_back(
+          isBorrowOf(Condition, Set, Clear)
+              ? B.CreateBinaryIntrinsic(Intrinsic::umin, Set, Clear)
+              : B.CreateSelect(Condition, Set, Clear));
+    return Chosen;
+  }
+
+private:
+  ValuePair multiplyWhole(IRBuilderBase &B, Value *X, Value *Y) const {
+    Type *Double = X->getType()->getWithNewBitWidth(2 * wordBits());
+    Value *WideX = B.CreateZExt(X, Double);
+    Value *High =
+        B.CreateLShr(B.CreateMul(WideX, B.CreateZExt(Y, Double)), wordBits());
+    Value *Low = B.CreateMul(X, Y);
+    return {Low, B.CreateTrunc(High, X->getType())};
+  }
+
+  /// No vector unit multiplies more than 32 bits to their full length.
+  static ValuePair multiplyHalves(IRBuilderBase &B, Value *X, Value *Y) {
+    auto Low = [&](Value *V) { return B.CreateAnd(V, UINT32_MAX); };
+    auto High = [&](Value *V) { return B.CreateLShr(V, 32); };
+    Value *X0 = Low(X), *X1 = High(X), *Y0 = Low(Y), *Y1 = High(Y);
+    Value *Bottom = B.CreateMul(X0, Y0), *Top = B.CreateMul(X1, Y1);
+    Value *First = B.CreateMul(X1, Y0), *Second = B.CreateMul(X0, Y1);
+    First = B.CreateAdd(First, High(Bottom));
+    Second = B.CreateAdd(Second, Low(First));
+    Top = B.CreateAdd(Top, High(First));
+    Top = B.CreateAdd(Top, High(Second));
+    Bottom = Low(Bottom);
+    return {B.CreateOr(Bottom, B.CreateShl(Second, 32)), Top};
+  }
+
+  /// A difference that borrows is greater than \p X, and no other is.
+  static bool isBorrowOf(Value *Condition, Value *X, Value *Difference) {
+    auto *Less = dyn_cast<ICmpInst>(Condition);
+    return Less && Less->getPredicate() == ICmpInst::ICMP_ULT &&
+           Less->getOperand(0) == X &&
+           match(Difference,
+                 m_Sub(m_Specific(X), m_Specific(Less->getOperand(1))));
+  }
+};
+
+class IFMA : public InLanes {
+public:
+  IFMA()
+      : InLanes("AVX-512 IFMA", {64, lanes::MultiplierBits, pricesWith(1, 0)}) {
+  }
+
+  word::Program represent(const Recipe &R) const override {
+    return reducedRadix(R, 64, limbBits(), /*DoublesLimbs=*/false);
+  }
+
+  /// The multiplier ignores the bits above a limb, which only a high half
+  /// misses.
+  bool canRun(const word::Program &P) const override {
+    BitVector Live = P.liveWords();
+    return none_of(P.Operations, [&](const word::Operation &O) {
+      return O.Op == word::Opcode::MultiplyLimbs && Live[O.High] &&
+             P.max(O.In[0]) >> limbBits() &&
+             !(P.isConstant(O.In[1]) && P.max(O.In[1]) == 1);
+    });
+  }
+
+  ValuePair multiplyLimbs(IRBuilderBase &B, Value *X, Value *Y, Value *C,
+                          Value *D) const override {
+    if (!match(Y, m_One()))
+      return {lanes::addHalfProduct(B, /*IsHigh=*/false, C, X, Y),
+              lanes::addHalfProduct(B, /*IsHigh=*/true, D, X, Y)};
+    Value *Low = B.CreateAnd(X, maskTrailingOnes<uint64_t>(limbBits()));
+    Low = B.CreateAdd(Low, C);
+    return {Low, B.CreateAdd(B.CreateLShr(X, limbBits()), D)};
+  }
+};
+
+} // namespace
+
+static unsigned registerBits(const Function &F) {
+  Triple Machine(F.getParent()->getTargetTriple());
+  if (Machine.getArch() == Triple::aarch64)
+    return hasFeature(F, "neon") &&
+                   none_of(F.getAttributes().getFnAttrs(),
+                           [](Attribute A) {
+                             return A.isStringAttribute() &&
+                                    A.getKindAsString().starts_with(
+                                        "aarch64_pstate_sm");
+                           })
+               ? 128
+               : 0;
+  if (Machine.getArch() != Triple::x86_64 || !hasFeature(F, "sse2"))
+    return 0;
+  bool HasAVX512 =
+      hasFeature(F, "avx512bw") && !is_contained(featuresOf(F), "-evex512");
+  return std::min<uint64_t>(
+      HasAVX512               ? 512
+      : hasFeature(F, "avx2") ? 256
+                              : 128,
+      F.getFnAttributeAsParsedInteger("prefer-vector-width", 512));
+}
+
+std::optional<VectorUnit> VectorUnit::of(const Function &F) {
+  unsigned Bits = registerBits(F);
+  if (Bits < 128 || F.hasOptSize() || F.hasOptNone() || !mayUseVectors(F) ||
+      options().Radix == RadixMode::Reduced)
+    return std::nullopt;
+  return VectorUnit{Bits, mayUseIFMA(F) && hasFeature(F, "avx512vl")};
+}
+
+SmallVector<const Target *, 2>
+VectorUnit::targetsFor(unsigned NumberBits) const {
+  static const InLanes Short("vectors", {16, Scanning::Rows, pricesWith(0, 1)}),
+      Long("vectors", {32, Scanning::Rows, pricesWith(1, 4)}),
+      Double("vectors", {64, Scanning::Rows, pricesWith(4, 11)});
+  static const IFMA Fused;
+  if (NumberBits <= 32)
+    return {NumberBits <= 16 ? &Short : &Long};
+  if (HasIFMA)
+    return {&Double, &Fused};
+  return {&Double};
+}
+
+} // namespace modfold
