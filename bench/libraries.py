@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.harness import BENCH, Case, Entry, execute
+from bench.machine import TIERS
 
 
 class Peer(NamedTuple):
@@ -36,7 +37,7 @@ def sodium(adapter: str) -> Peer:
 PEERS = {
     "x25519": sodium("sodium_x25519.c"),
     "x448": openssl("openssl_x448.c"),
-    "poly1305": sodium("sodium_poly1305.c"),
+    "poly1305": openssl("openssl_poly1305.c"),
     "p256": openssl("openssl_nist.c"),
     "secp256k1": Peer("libsecp256k1", "libsecp256k1.c", ("-lsecp256k1",)),
     "p384": openssl("openssl_nist.c"),
@@ -50,6 +51,8 @@ PEERS = {
     "rsa_crt": openssl("openssl_rsa_crt.c"),
     "rsa95": gmp("gmp_modexp.c", "-DPOWM=mpz_powm_sec"),
     "zq_matrix": ntl("ntl_matrix.cpp"),
+    "ghash": openssl("openssl_ghash.c"),
+    "b233": openssl("openssl_b233.c"),
 }
 
 # By example: the library, and its function in crates/.
@@ -59,15 +62,23 @@ CRATES = {
     **dict.fromkeys(NIST_EXAMPLES, ("AWS-LC", "awslc_nist")),
     "bls12_381": ("blst", "blst_fp2_chain"),
     "bls12_381_fp12": ("blst", "blst_fp12_chain"),
+    "mlkem768": ("PQClean", "pqclean_mlkem"),
+    "babybear_ntt": ("Plonky3", "plonky3_babybear"),
+    "goldilocks_ntt": ("Plonky3", "plonky3_goldilocks"),
+    "fhe_product": ("TFHE-rs", "tfhe_product"),
+    "bn254_ntt": ("halo2curves", "halo2curves_ntt"),
 }
 
 
 def strongest_peers(build: Path) -> dict[str, Peer]:
-    """Builds the crates in `build`, if cargo is present."""
-    if not shutil.which("cargo"):
+    """Builds the crates in `build`, or reuses an earlier build there, if cargo is present."""
+    # PQClean's assembly needs AVX2, and that of halo2curves needs ADX.
+    if not shutil.which("cargo") or "ADX" not in TIERS:
         return PEERS
     manifest = BENCH / "crates/Cargo.toml"
-    execute(["cargo", "build", "--release", "--manifest-path", manifest, "--target-dir", build])
+    # Plonky3 chooses its vector instructions when it is compiled.
+    cargo = ["env", "RUSTFLAGS=-C target-cpu=native", "cargo"]
+    execute([*cargo, "build", "--release", "--manifest-path", manifest, "--target-dir", build])
     flags = (str(build / "release/libpeers.a"), "-Wl,-z,noexecstack")
     return PEERS | {
         example: Peer(name, "crate.c", (f"-DFUNCTION={function}", *flags))

@@ -40,6 +40,7 @@ def report(harness: Harness, folder: Path) -> list[str]:
     tiers = ", ".join(f"{tier} is `{' '.join(flags)}`" for tier, flags in TIERS.items())
     return [
         f"Time relative to the peer; lower is better. With the plugin, {tiers}. "
-        f"Stock Clang has `{' '.join(NATIVE)}`.",
+        f"Stock Clang has `{' '.join(NATIVE)}`, and each peer may use all of this CPU's "
+        "instructions.",
         table(["Example", "Peer", "Peer (µs)", STOCK, *TIERS], rows),
     ]

@@ -7,7 +7,9 @@ ladders and projective formulas, and pow() instead of exponentiation loops.
 import itertools
 import math
 
+from support.binary_fields import BINARY_FIELDS
 from support.programs import Program, boundary, pack, unpack
+from support.transforms import TRANSFORMS
 
 
 def multiply(k, point, p, a2, a4, twist=1):
@@ -262,26 +264,6 @@ def rsa_crt_edges(rng):
     return [head + pack((p, rng.choice(moduli)), 128, "big") for head in heads for p in moduli]
 
 
-# Goldilocks
-
-GOLDILOCKS = 2**64 - 2**32 + 1
-
-
-def goldilocks_ntt(data):
-    p = GOLDILOCKS
-    values = unpack(data, 8, "little")
-    powers = [pow(7, (p - 1) // 1024 * i, p) for i in range(1024)]
-    sums = [sum(v * powers[j * k % 1024] for j, v in enumerate(values)) for k in range(1024)]
-    return pack([s % p for s in sums], 8, "little")
-
-
-def goldilocks_edges(rng):
-    p = GOLDILOCKS
-    cases = [[v] * 1024 for v in (0, 1, p - 1, p, 2**64 - 1)]
-    cases += [[0, 1] + [0] * 1022, rng.choices(boundary(p, 8) + [2**32 - 1, 2**32], k=1024)]
-    return [pack(case, 8, "little") for case in cases]
-
-
 # Small idioms
 
 
@@ -334,7 +316,8 @@ EXAMPLES = {
     "rsa2048": rsa_program(2048),
     "rsa_crt": Program(rsa_crt, rsa_crt_edges, rsa_crt_sample),
     "rsa95": rsa_program(95),
-    "goldilocks_ntt": Program(goldilocks_ntt, goldilocks_edges, lambda rng: rng.randbytes(8192)),
     "idioms": Program(idioms, idioms_edges, lambda rng: rng.randbytes(65)),
     "zq_matrix": Program(zq_matrix, zq_matrix_edges, lambda rng: rng.randbytes(72 * 32)),
+    **TRANSFORMS,
+    **BINARY_FIELDS,
 }

@@ -2,4 +2,6 @@
 //! example's output, its input and the input's size.
 
 mod curves;
+mod lattices;
 mod pairings;
+mod transforms;

@@ -13,7 +13,7 @@ PEER_SOURCES = Path(__file__).resolve().parents[3] / "bench/peers"
 # example -> (adapter, library, random inputs)
 PEERS = {
     "x25519": ("sodium_x25519.c", "sodium", 1000),
-    "poly1305": ("sodium_poly1305.c", "sodium", 1000),
+    "poly1305": ("openssl_poly1305.c", "crypto", 1000),
     "x448": ("openssl_x448.c", "crypto", 100),
     "p256": ("openssl_nist.c", "crypto", 100),
     "p384": ("openssl_nist.c", "crypto", 50),
@@ -24,6 +24,8 @@ PEERS = {
     "secp256k1": ("libsecp256k1.c", "secp256k1", 100),
     "rsa2048": ("openssl_modexp.c", "crypto", 10),
     "rsa_crt": ("openssl_rsa_crt.c", "crypto", 10),
+    "ghash": ("openssl_ghash.c", "crypto", 100),
+    "b233": ("openssl_b233.c", "crypto", 5),
 }
 VECTORS = {"x25519": rfc7748.check_x25519, "x448": rfc7748.check_x448, "poly1305": rfc8439.check}
 
