@@ -5,7 +5,6 @@
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Passes.h"
 #include "modfold/Prepare/Prepare.h"
-#include "modfold/Prepare/WordModuli.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Target/Target.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -32,7 +31,7 @@ static void lift(Module &M, ModuleAnalysisManager &AM,
 }
 
 static void prepareAndLift(Module &M, ModuleAnalysisManager &AM) {
-  run(M, AM, PreparePass(), PowersPass());
+  run(M, AM, PreparePass(), BinarySumsPass(), PowersPass());
   if (options().Incomplete && options().AcrossPhis) {
     separateStartingValues(M, functionAnalyses(M, AM));
     freshAnalyses(M, AM);
@@ -148,7 +147,7 @@ struct NamedPass : RequiredPass<NamedPass> {
   }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!checkTargetOptions(M) ||
-        !(hasWideArithmetic(M) || hasWordModuli(M, Stage::Inlined)))
+        !(hasWideArithmetic(M) || hasFieldWords(M, Stage::Inlined)))
       return PreservedAnalyses::all();
     Body(M, AM);
     return PreservedAnalyses::none();
@@ -162,6 +161,7 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
         {"modfold", runAll},
         {"modfold-capture", runOne<CapturePass>},
         {"modfold-prepare", runOne<PreparePass>},
+        {"modfold-binary-sums", runOne<BinarySumsPass>},
         {"modfold-powers", runOne<PowersPass>},
         {"modfold-lift", prepareAndLift},
         {"incomplete-reduction", runIncompleteReduction},

@@ -16,7 +16,6 @@
 #include "llvm/Transforms/IPO/SCCP.h"
 #include MODFOLD_PASS_PLUGIN_HEADER
 #include "modfold/Lower/Lower.h"
-#include "modfold/Prepare/WordModuli.h"
 
 using namespace llvm;
 using namespace modfold;
@@ -34,7 +33,7 @@ struct EarlyPass : RequiredPass<EarlyPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     if (!checkTargetOptions(M) ||
         (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M) &&
-         !hasWordModuli(M, Stage::Source)))
+         !hasFieldWords(M, Stage::Source)))
       return PreservedAnalyses::all();
     M.getOrInsertNamedMetadata(Claim);
     return CapturePass().run(M, AM);
@@ -61,7 +60,7 @@ struct LatePass : RequiredPass<LatePass> {
     // With -ffat-lto-objects this pass runs again, for the machine code.
     if (!Claimed && chooseVersion(M, Version::Lowered))
       return PreservedAnalyses::none();
-    if (!Claimed && !hasWordModuli(M, Stage::Inlined))
+    if (!Claimed && !hasFieldWords(M, Stage::Inlined))
       return PreservedAnalyses::all();
     if (!Claimed)
       AM.invalidate(M, CapturePass{{}, Stage::Inlined}.run(M, AM));

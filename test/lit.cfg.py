@@ -37,7 +37,8 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # A test of a fallback turns this off with %lenient, or -modfold-strict=false for opt.
 strict = "-modfold-strict"
 planning = [
-    *("modfold-lift", "incomplete-reduction", "modfold-combine", "modfold-choose"),
+    *("modfold-lift", "incomplete-reduction", "modfold-combine"),
+    *("modfold-horner", "modfold-choose"),
     *(f"{method}-reduction" for method in ("crandall", "solinas", "montgomery", "barrett")),
 ]
 through_clang = ["-Xclang", "-mllvm", "-Xclang"]

@@ -194,7 +194,8 @@ bool verifyRingOps(Module &M, ModuleAnalysisManager &AM) {
     for (Instruction &I : instructions(F))
       // Without a plan every value is the least residue, whatever is done to
       // it.
-      if (const RingOp *Op = ringOp(&I); Op && Op->Planned)
+      if (const RingOp *Op = ringOp(&I);
+          Op && Op->Planned && !isBinaryKernel(&I))
         if (Flaw Found = Formats.check(cast<CallInst>(I))) {
           lasting<Diagnostics>(M, AM).error(I, "invalid ring IR: " + *Found);
           IsValid = false;

@@ -122,8 +122,12 @@ Equation WordFacts::equation(const Operation &Op) {
     BigInt Radix = BigInt::powerOfTwo(Op.Shift);
     return {Radix, std::move((In(0) * In(1) += In(2)) += In(3) * Radix)};
   }
+  case Opcode::ExclusiveOr:
+  case Opcode::MultiplyCarryless:
+  case Opcode::MultiplyInField:
+    break;
   }
-  llvm_unreachable("unknown opcode");
+  llvm_unreachable("not an operation on integers");
 }
 
 Flaw WordFacts::apply(const Operation &Op) {
@@ -151,6 +155,10 @@ Flaw WordFacts::apply(const Operation &Op) {
   if (!Shifting && !Multiplies && max(Op.In[2]) > 1)
     return "has a carry or condition that may be more than 1";
   switch (Op.Op) {
+  case Opcode::ExclusiveOr:
+  case Opcode::MultiplyCarryless:
+  case Opcode::MultiplyInField:
+    return "is not one on integers";
   case Opcode::Add:
     BoundPair(Max(0) + Max(1) + Max(2));
     break;

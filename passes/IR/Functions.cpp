@@ -93,10 +93,20 @@ bool hasFeature(const Function &F, StringRef Name) {
   return Enabled;
 }
 
-bool mayUseVectors(const Function &F) {
-  return options().Vectorize && options().Lowering == LoweringMode::Auto &&
+bool hasVectorRegisters(const Function &F) {
+  auto IsStreaming = [](Attribute A) {
+    return nameOf(A).starts_with("aarch64_pstate_sm");
+  };
+  return (hasFeature(F, "sse2") || hasFeature(F, "avx512ifma") ||
+          hasFeature(F, "neon")) &&
          !hasFeature(F, "soft-float") &&
          !F.getFnAttribute("use-soft-float").getValueAsBool() &&
+         none_of(F.getAttributes().getFnAttrs(), IsStreaming);
+}
+
+bool mayUseVectors(const Function &F) {
+  return options().Vectorize && options().Lowering == LoweringMode::Auto &&
+         hasVectorRegisters(F) &&
          !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
          F.getDataLayout().isLegalInteger(64);
 }

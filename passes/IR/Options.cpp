@@ -59,6 +59,10 @@ Switch Strict("modfold-strict", false,
 Switch VariableTime("modfold-variable-time", false,
                     "The code has no secrets: give up constant time for speed");
 
+Switch
+    BinaryFields("modfold-binary-fields", true,
+                 "Recognise products and remainders of polynomials over GF(2)");
+
 cl::opt<WordModuliMode> WordModuli(
     "modfold-word-moduli", cl::desc("Which divisions of a word are taken"),
     cl::cat(Category), cl::init(WordModuliMode::Auto),
@@ -106,6 +110,7 @@ Options options() {
   O.MaxFolds = MaxFolds;
   O.Incomplete = Incomplete;
   O.AcrossPhis = AcrossPhis;
+  O.BinaryFields = BinaryFields;
   O.WordModuli = WordModuli;
   O.ShareReductions = ShareReductions;
   O.CommonSubexpressions = CommonSubexpressions;

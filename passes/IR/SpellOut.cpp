@@ -148,11 +148,47 @@ Value *LoopedSum::emit() {
   return Total;
 }
 
+/// A binary kernel, a bit at a time. It adds no block, so that its caller's
+/// analyses hold.
+static Value *shiftAndAdd(IRBuilderBase &B, CallInst &Call) {
+  const KernelSpec &Spec = *kernelSpec(&Call);
+  unsigned Length = 1;
+  for (const Term &T : Spec.Terms)
+    Length = std::max(Length, maxOf(T, Spec.OperandMax).bits() + 1);
+  Length = std::max(Length, Spec.RBits + Spec.Modulus.bits());
+  Type *Ty = wideType(B, BigInt::ones(Length));
+  Value *Zero = constantOf(Ty, 0), *Sum = Zero;
+  auto AddIf = [&](Value *Total, Value *Bits, unsigned Place, Value *X) {
+    Value *IsSet = B.CreateTrunc(B.CreateLShr(Bits, Place), B.getInt1Ty());
+    return B.CreateXor(Total, B.CreateSelect(IsSet, X, Zero));
+  };
+  for (const Term &T : Spec.Terms) {
+    Value *Product = constantOf(Ty, T.Coefficient);
+    for (unsigned Factor : T.Factors) {
+      Value *Row = std::exchange(Product, Zero);
+      for (unsigned Place : seq(Spec.OperandMax[Factor].bits()))
+        Product =
+            AddIf(Product, B.CreateZExtOrTrunc(Call.getArgOperand(Factor), Ty),
+                  Place, B.CreateShl(Row, Place));
+    }
+    Sum = B.CreateXor(Sum, Product);
+  }
+  for (unsigned Place : seq(Spec.RBits))
+    Sum = AddIf(Sum, Sum, Place, constantOf(Ty, Spec.Modulus << Place));
+  Sum = B.CreateLShr(Sum, Spec.RBits);
+  unsigned Degree = Spec.Modulus.bits() - 1;
+  for (unsigned Place = Length - Spec.RBits; Place-- > Degree;)
+    Sum = AddIf(Sum, Sum, Place,
+                constantOf(Ty, Spec.Modulus << (Place - Degree)));
+  return Sum;
+}
+
 void spellOut(CallInst &Call) {
   IRBuilder<> B(&Call);
   const RingOp &Op = *ringOp(&Call);
   Value *Least =
-      Op.LoopedBits
+      isBinaryKernel(&Call) ? shiftAndAdd(B, Call)
+      : Op.LoopedBits
           ? LoopedSum(B, Call).emit()
           : divideByConstant(B, Op.kernel(), SmallVector<Value *>(Call.args()));
   Call.replaceAllUsesWith(B.CreateZExtOrTrunc(Least, Call.getType()));

@@ -272,8 +272,14 @@ void Representer::sum(const Step &S) {
 void Representer::matchLowWord(const Step &S) {
   Word X = wordAt(Values[S.Terms[0].Factors[0]], 0);
   BigInt Base = BigInt::powerOfTwo(B.wordBits());
-  Word Q =
-      B.multiply(X, B.constant(inverseModulo(S.Constant, Base)->lowWord())).Low;
+  BigInt Inverse = *inverseModulo(S.Constant, Base);
+  if (B.program().isConstant(X)) {
+    BigInt Q = B.max(X) * Inverse % Base;
+    Values[S.Out] = B.constantNumber(Q * S.Constant / Base);
+    Values[S.Aux] = B.constantNumber(Q);
+    return;
+  }
+  Word Q = B.multiply(X, B.constant(Inverse.lowWord())).Low;
   Pair Multiple = B.multiply(Q, B.constant(S.Constant.lowWord()));
   B.subtract(Multiple.Low, X);
   Values[S.Out] = {Multiple.High};

@@ -142,4 +142,25 @@ Word Builder::select(Word Condition, Word IfSet, Word IfClear) {
       .Low;
 }
 
+Word Builder::exclusiveOr(Word A, Word B) {
+  if (A == Zero || B == Zero || A == B)
+    return A ^ B;
+  uint64_t Max = maskTrailingOnes<uint64_t>(bit_width(P.max(A) | P.max(B)));
+  return append(Opcode::ExclusiveOr, {A, B}, Max, std::nullopt).Low;
+}
+
+Pair Builder::multiplyCarryless(Word A, Word B) {
+  if (A == Zero || B == Zero)
+    return {};
+  Double Max =
+      (Double(1) << (bit_width(P.max(A)) + bit_width(P.max(B)) - 1)) - 1;
+  return append(Opcode::MultiplyCarryless, {A, B},
+                std::min<Double>(Max, allOnes()), Max >> P.WordBits);
+}
+
+Word Builder::multiplyInField(Word A, Word B, Word Tail) {
+  return append(Opcode::MultiplyInField, {A, B, Tail}, allOnes(), std::nullopt)
+      .Low;
+}
+
 } // namespace modfold::word

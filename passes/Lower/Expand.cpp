@@ -105,6 +105,11 @@ void expandKernels(Module &M, Diagnostics &Report) {
         F.use_empty() ? nullptr : kernelSpec(F.user_back());
     if (!Spec)
       continue;
+    if (Spec->isBinary()) {
+      while (!F.use_empty())
+        spellOut(*cast<CallInst>(F.user_back()));
+      continue;
+    }
     Recipe R = buildRecipe(*Spec, LimbBits);
     check::Flaw Flaw = check::checkRecipe(*Spec, R);
     while (!F.use_empty()) {

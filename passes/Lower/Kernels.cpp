@@ -1,11 +1,15 @@
 #include "modfold/Lower/Kernels.h"
+#include "modfold/Check/Binary.h"
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/SpellOut.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Kernel/BinaryField.h"
 #include "modfold/Lower/Sink.h"
 #include "modfold/Lower/Words.h"
+#include "modfold/Math/Binary.h"
+#include "modfold/Target/Carryless.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -15,7 +19,10 @@ namespace modfold {
 static std::string describe(const Kernel &K, const Target &T) {
   const KernelSpec &Spec = K.Spec;
   std::string Action = "multiplied";
-  if (Spec.Method != Strategy::Plain)
+  if (Spec.isBinary())
+    Action =
+        "reduced modulo " + binary::readable(Spec.Modulus) + " without carries";
+  else if (Spec.Method != Strategy::Plain)
     Action = (Spec.Quotient ? "divided by " : "reduced modulo ") +
              readable(Spec.Modulus) + (Spec.Quotient ? " with " : " by ") +
              strategyName(Spec.Method).str();
@@ -30,10 +37,22 @@ void rejectKernel(CallInst &Call, StringRef Flaw, Diagnostics &Report) {
   spellOut(Call);
 }
 
-const Kernel &KernelLibrary::build(const KernelSpec &Spec, const Target &T) {
-  auto [Entry, IsNew] = Kernels.try_emplace({&Spec, &T});
+const Kernel &KernelLibrary::build(const KernelSpec &Spec, const Target &T,
+                                   const Function &F) {
+  auto [Entry, IsNew] =
+      Kernels.try_emplace({&Spec, &T, Spec.isBinary() ? carrylessPrice(F) : 0});
   Kernel &K = Entry->second;
-  if (IsNew) {
+  if (IsNew && Spec.isBinary()) {
+    K.Spec = Spec;
+    K.Code = T.wordBits() == 8
+                 ? *byteProgram(Spec)
+                 : binaryProgram(Spec, T.wordBits(), carrylessPrice(F));
+    word::Prices Each;
+    Each.Carryless = carrylessPrice(F);
+    // One instruction then works on two words.
+    K.Cost = K.Code.cost(Each) / (prefersPairs(F, K.Code) ? 2 : 1);
+    K.Flaw = check::checkBinary(Spec, K.Code);
+  } else if (IsNew) {
     K.Spec = Spec;
     Recipe Steps = buildRecipe(K.Spec, T.pricing());
     K.Code = T.represent(Steps);
@@ -50,7 +69,7 @@ const Kernel &KernelLibrary::build(const KernelSpec &Spec, const Target &T) {
 
 void KernelLibrary::prepare(CallInst &Call) {
   const Target &T = Target::of(*Call.getFunction());
-  const Kernel &K = build(*kernelSpec(&Call), T);
+  const Kernel &K = build(*kernelSpec(&Call), T, *Call.getFunction());
   if (K.FlawOfText)
     Report.fallback(Call, "the checker rejected a kernel's assembly, because " +
                               *K.FlawOfText +
@@ -63,7 +82,9 @@ void KernelLibrary::prepare(CallInst &Call) {
 }
 
 const Kernel &KernelLibrary::kernel(const CallInst &Call) const {
-  return Kernels.at({kernelSpec(&Call), &Target::of(*Call.getFunction())});
+  const Function &F = *Call.getFunction();
+  return Kernels.at({kernelSpec(&Call), &Target::of(F),
+                     isBinaryKernel(&Call) ? carrylessPrice(F) : 0});
 }
 
 Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {

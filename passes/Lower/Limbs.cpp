@@ -36,7 +36,7 @@ public:
 
   void run() {
     for (Instruction &I : instructions(F))
-      if (isKernel(&I))
+      if (isKernel(&I) && !isBinaryKernel(&I))
         Held[&I] = widthOf(&I);
     for (unsigned Next = 0; Next < Held.size(); ++Next)
       for (User *U : Held.begin()[Next].first->users())

@@ -112,6 +112,7 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
   AM.invalidate(F, PreservedAnalyses::none());
   widenLoops(F, Library, AM, Report);
   lowerWordOperations(F);
+  packBinaryProducts(F, Library);
   AM.invalidate(F, PreservedAnalyses::none());
   if (modeOf(F) == Mode::ConstantTime) {
     checkConstantTime(F, Report);
@@ -161,6 +162,8 @@ static void nameFunclets(Function &F) {
 static bool isTooLarge(const KernelSpec &Spec) {
   // A lazy residue is a little longer than its modulus.
   constexpr unsigned MaxFactorBits = MaxUnrolledBits + NarrowBits;
+  if (Spec.isBinary())
+    return false;
   bool Reduces = Spec.Method != Strategy::Plain;
   auto HasLargeFactor = [&](const Term &T) {
     bool IsProduct = T.Factors.size() == 2 ||

@@ -1,4 +1,5 @@
 #include "modfold/Math/KernelSpec.h"
+#include "modfold/Math/Binary.h"
 #include "modfold/Math/RingOp.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
@@ -17,7 +18,30 @@ KernelSpec KernelSpec::plain(unsigned Bits, ArrayRef<BigInt> OperandMax,
   return Spec;
 }
 
+static BigInt evaluateBinary(const KernelSpec &Spec,
+                             ArrayRef<BigInt> Operands) {
+  BigInt Sum;
+  for (const Term &T : Spec.Terms) {
+    BigInt Product = T.Coefficient;
+    for (unsigned Factor : T.Factors)
+      Product = binary::multiply(Operands[Factor], Product);
+    Sum = binary::add(Sum, Product);
+  }
+  return binary::reduce(Sum, Spec.Modulus, Spec.RBits);
+}
+
+bool KernelSpec::isExactProduct() const {
+  return isBinary() && !RBits && all_of(Terms, [&](const Term &T) {
+           unsigned Degree = binary::degree(T.Coefficient);
+           for (unsigned Factor : T.Factors)
+             Degree += binary::degree(OperandMax[Factor]);
+           return Degree < binary::degree(Modulus);
+         });
+}
+
 BigInt KernelSpec::evaluate(ArrayRef<BigInt> Operands) const {
+  if (isBinary())
+    return evaluateBinary(*this, Operands);
   BigInt Sum, SumOverR;
   for (const Term &T : Terms) {
     BigInt Product = T.Coefficient;

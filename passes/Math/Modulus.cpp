@@ -6,7 +6,7 @@ using namespace llvm;
 namespace modfold {
 
 static constexpr StringLiteral StrategyNames[] = {
-    "plain", "crandall", "solinas", "montgomery", "barrett"};
+    "plain", "crandall", "solinas", "montgomery", "barrett", "carryless"};
 
 /// Each digit of a Solinas modulus costs one addition in every fold.
 static constexpr unsigned MaxSolinasDigits = 8;
@@ -64,6 +64,7 @@ std::optional<StringRef> obstacle(Strategy S, const BigInt &M) {
       return "it is not an odd number above 1";
     break;
   case Strategy::Barrett:
+  case Strategy::Carryless:
     break;
   }
   return std::nullopt;

@@ -151,12 +151,17 @@ static bool parseFormat(StringRef Text, const RingOp &Op, Format &F) {
 }
 
 static bool isWellFormed(const RingOp &Op) {
-  bool HasR = Op.Planned && (Op.Lanes || (Op.Method == Strategy::Montgomery &&
-                                          (Op.RBits || Op.LoopedBits)));
+  bool HasR =
+      Op.Planned &&
+      (Op.Lanes || Op.Method == Strategy::Carryless ||
+       (Op.Method == Strategy::Montgomery && (Op.RBits || Op.LoopedBits)));
   auto IsValid = [&](const Term &T) {
     return is_sorted(T.Factors) &&
            (T.Factors.empty() || T.Factors.back() < Op.Operands.size()) &&
            (!T.OverR || HasR) && (!T.TimesR || (HasR && Op.LoopedBits)) &&
+           (Op.Method != Strategy::Carryless ||
+            (!T.Factors.empty() && T.Coefficient > 0 &&
+             T.OverR == (Op.RBits != 0))) &&
            !(Op.Quotient && T.Coefficient.isNegative()) &&
            // A looped product can only be Montgomery's.
            (!Op.LoopedBits || !Op.Planned ||

@@ -49,7 +49,12 @@ unsigned Program::cost(const Prices &Each) const {
     case Opcode::MultiplyLimbs:
       Cost += Each.LimbProduct;
       break;
+    case Opcode::MultiplyCarryless:
+    case Opcode::MultiplyInField:
+      Cost += Each.Carryless;
+      break;
     case Opcode::LowBits:
+    case Opcode::ExclusiveOr:
       break;
     }
   }
@@ -93,6 +98,16 @@ std::vector<uint64_t> Program::trace(ArrayRef<BigInt> Arguments) const {
       Both = (A * B & maskTrailingOnes<uint64_t>(O.Shift)) + C +
              (((A * B >> O.Shift) + Trace[O.In[3]]) << WordBits);
       break;
+    case Opcode::ExclusiveOr:
+      Both = A ^ B;
+      break;
+    case Opcode::MultiplyCarryless:
+    case Opcode::MultiplyInField:
+      for (uint64_t Rest = B; Rest; Rest &= Rest - 1)
+        Both ^= A << countr_zero(Rest);
+      for (unsigned Bit = WordBits; O.Op == Opcode::MultiplyInField && Bit--;)
+        Both ^= (Both >> (WordBits + Bit) & 1) * ((C + Ones + 1) << Bit);
+      break;
     }
     Trace[O.Low] = Both & Ones;
     if (O.High != Zero)
@@ -111,8 +126,8 @@ BigInt Program::run(ArrayRef<BigInt> Arguments) const {
 
 void Program::print(raw_ostream &OS) const {
   static constexpr StringLiteral Names[] = {
-      "add",     "subtract", "multiply",     "lowbits",
-      "extract", "select",   "multiplylimbs"};
+      "add",    "subtract",      "multiply", "lowbits",   "extract",
+      "select", "multiplylimbs", "xor",      "carryless", "field"};
   auto Hex = [&](Word W) { return "0x" + utohexstr(max(W), true); };
   auto List = [&](ArrayRef<Word> List, bool WithBounds) {
     for (Word W : List) {

@@ -1,6 +1,7 @@
 #include "modfold/Prepare/Passes.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/Prepare/Annotations.h"
+#include "modfold/Prepare/Binary/Recognise.h"
 #include "modfold/Prepare/Calls/Features.h"
 #include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Prepare/Calls/Pairs.h"
@@ -13,6 +14,10 @@ using namespace llvm;
 
 namespace modfold {
 
+bool hasFieldWords(Module &M, Stage Now) {
+  return hasWordModuli(M, Now) || hasBinaryFields(M);
+}
+
 PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   assignModes(M, Report);
@@ -21,16 +26,18 @@ PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
   joinPairs(M);
   inheritFeatures(M);
   requestInlining(M);
-  for (Function &F : functionsOf(M)) {
+  for (Function &F : functionsOf(M))
     flattenBranches(F, Report);
-    capture(F);
-  }
+  recogniseBinaryFields(M, Report);
+  for_each(functionsOf(M), capture);
   return PreservedAnalyses::none();
 }
 
 PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   release(M);
+  // Inlining may have shown a polynomial or a length to be constant.
+  recogniseBinaryFields(M, Report);
   takeWordModuli(M, Stage::Inlined, Report);
   markWordArithmetic(M);
   flattenTowers(M, freshAnalyses(M, AM));

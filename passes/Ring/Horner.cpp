@@ -14,6 +14,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Ring/Rewrite.h"
+#include "modfold/Target/Carryless.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -27,15 +28,17 @@ namespace modfold {
 ALWAYS_ENABLED_STATISTIC(NumSplit, "Regions whose loops step by a power");
 DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which loops step by a power");
 
-static constexpr unsigned Steps = 4;
+static constexpr unsigned Steps = 4, BinarySteps = 8;
 /// A shorter loop would not repay the powers, nor a longer body its copies.
 static constexpr unsigned MinTrips = 4 * Steps, MaxBody = 48;
+/// These repay twice the steps.
+static constexpr unsigned LongTrips = 128;
 /// Above this, one product keeps the processor busy.
 static constexpr unsigned MaxModulusBits = 256;
 
 /// Whether \p Phi goes round \p L through sums that nothing else in it reads,
 /// and is multiplied on the way by one value that the loop does not change.
-static bool isHorner(PHINode &Phi, const Loop &L) {
+static bool isHorner(PHINode &Phi, const Loop &L, bool IsBinary) {
   unsigned Products = 0;
   for (Instruction *I = &Phi;;) {
     auto Uses =
@@ -47,10 +50,12 @@ static bool isHorner(PHINode &Phi, const Loop &L) {
     I = cast<Instruction>(Uses[0]->getUser());
     if (I == &Phi)
       return Products == 1;
-    if (isa<ZExtInst, TruncInst>(I))
+    if (isa<ZExtInst, TruncInst>(I) ||
+        (IsBinary && I->getOpcode() == Instruction::Xor))
       continue;
     const RingOp *Op = ringOp(I);
-    if (!Op || Op->Is != RingOp::Sum || Op->Planned ||
+    if (!Op || Op->Is != RingOp::Sum ||
+        (IsBinary ? !isBinaryKernel(I) : Op->Planned) ||
         widthOf(I) > MaxModulusBits ||
         !L.isLoopInvariant(ringModulus(*cast<CallInst>(I))))
       return false;
@@ -60,8 +65,16 @@ static bool isHorner(PHINode &Phi, const Loop &L) {
         if (!L.isLoopInvariant(I->getOperand(T.Factors[T.Factors[0] == Place])))
           return false;
         ++Products;
+      } else if (IsBinary && is_contained(T.Factors, Place)) {
+        // A CRC multiplies by a constant.
+        Products += T.OverR || T.Coefficient != 1;
       }
   }
+}
+
+static bool isBinary(const Loop &L) {
+  return any_of(*L.getHeader(),
+                [](Instruction &I) { return isBinaryKernel(&I); });
 }
 
 /// Returns the headers of the loops that it unrolled.
@@ -73,7 +86,7 @@ static SmallVector<BasicBlock *> unrollLoops(Function &F,
         L->getHeader()->sizeWithoutDebug() <= MaxBody &&
         !(hasUnrollTransformation(L) & TM_Disable) &&
         any_of(L->getHeader()->phis(),
-               [&](PHINode &Phi) { return isHorner(Phi, *L); }))
+               [&](PHINode &Phi) { return isHorner(Phi, *L, isBinary(*L)); }))
       Headers.push_back(L->getHeader());
   erase_if(Headers, [&](BasicBlock *Header) {
     Loop &L = *FAM.getResult<LoopAnalysis>(F).getLoopFor(Header);
@@ -84,7 +97,13 @@ static SmallVector<BasicBlock *> unrollLoops(Function &F,
         !DebugCounter::shouldExecute(Counter))
       return true;
     normalise(*L.getOutermostLoop(), FAM);
-    return !unroll(L, Steps, FAM);
+    return !unroll(L,
+                   !isBinary(L) ? Steps
+                   : SE.getSmallConstantTripCount(&L) >= LongTrips ||
+                           carrylessLanes(F) > 1
+                       ? 2 * BinarySteps
+                       : BinarySteps,
+                   FAM);
   });
   return Headers;
 }
@@ -194,6 +213,7 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
   if (Unrolled.empty())
     return PreservedAnalyses::none();
 
+  BinarySumsPass().run(M, AM);
   freshAnalyses(M, AM);
   Frequencies Often(functionAnalyses(M, AM));
   auto Split = [&](Region &G) -> std::optional<Plan> {

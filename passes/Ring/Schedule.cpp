@@ -89,7 +89,7 @@ static std::vector<Task> findTasks(ArrayRef<Instruction *> Region,
       for (unsigned Source : Sources.lookup(Operand))
         if (Tasks.size() - Source < Window && !is_contained(Needs, Source))
           Needs.push_back(Source);
-    const KernelSpec *Spec = kernelSpec(I);
+    const KernelSpec *Spec = isBinaryKernel(I) ? nullptr : kernelSpec(I);
     if (Spec || (isa<SelectInst>(I) && isWide(I))) {
       const Target &T = Target::of(*I->getFunction());
       int Words = divideCeil(widthOf(I), T.wordBits());

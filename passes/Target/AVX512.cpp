@@ -97,9 +97,8 @@ Pack emitInLanes(IRBuilderBase &B, const Program &P, ArrayRef<Value *> Inputs,
         Values[O.High] =
             addHalfProduct(B, /*IsHigh=*/true, Values[O.In[3]], X, Y);
       break;
-    case Opcode::Subtract:
-    case Opcode::Select:
-      llvm_unreachable("lanes neither borrow nor select");
+    default:
+      llvm_unreachable("these lanes have no other operations");
     }
   }
   return Pack(map_range(P.Result, [&](Word W) { return Values[W]; }));

@@ -3,6 +3,7 @@
 // values can become a branch.
 
 #include "modfold/Target/Barriers.h"
+#include "modfold/Target/Carryless.h"
 #include "modfold/Target/Targets.h"
 #include "llvm/IR/IRBuilder.h"
 
@@ -150,7 +151,11 @@ std::vector<Value *> Target::initialValues(IRBuilderBase &B, const Program &P,
 
 WordValues Target::emit(IRBuilderBase &B, const Program &P,
                         ArrayRef<WordValues> Operands, unsigned Lanes) const {
-  std::vector<Value *> Values = initialValues(B, P, Operands, Lanes);
+  SmallVector<WordValues> Paired(Operands);
+  if (!Lanes && prefersPairs(*B.GetInsertBlock()->getParent(), P))
+    for (WordValues &Number : Paired)
+      Number = Number.size() > 1 ? inPairs(B, Number) : Number;
+  std::vector<Value *> Values = initialValues(B, P, Paired, Lanes);
   BitVector Live = P.liveWords();
   for (Word W : Live.set_bits())
     if (P.isConstant(W) && isCostly(P.max(W)))
@@ -185,6 +190,16 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
       break;
     case Opcode::MultiplyLimbs:
       Out = multiplyLimbs(B, X, Y, C, D);
+      break;
+    case Opcode::ExclusiveOr:
+      Values[O.Low] = exclusiveOr(B, X, Y);
+      break;
+    case Opcode::MultiplyCarryless:
+      Out = multiplyCarryless(B, *this, X, bit_width(P.max(O.In[0])), Y,
+                              bit_width(P.max(O.In[1])));
+      break;
+    case Opcode::MultiplyInField:
+      Values[O.Low] = multiplyBytes(B, X, Y, P.max(O.In[2]));
       break;
     case Opcode::LowBits:
       Values[O.Low] = B.CreateAnd(X, maskTrailingOnes<uint64_t>(O.Shift));

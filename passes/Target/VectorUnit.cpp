@@ -19,8 +19,9 @@ namespace {
 
 /// A minimum makes a conditional subtraction cheap.
 constexpr word::Prices pricesWith(unsigned LowHalf, unsigned HighHalf) {
-  return {HighHalf,     /*Addend=*/1,      /*Carry=*/1, /*CarryAsNumber=*/0,
-          /*Select=*/0, /*LimbProduct=*/2, /*Mask=*/2,  LowHalf};
+  return {HighHalf,        /*Addend=*/1,      /*Carry=*/1, /*CarryAsNumber=*/0,
+          /*Select=*/0,    /*LimbProduct=*/2, /*Mask=*/2,  LowHalf,
+          /*Carryless=*/24};
 }
 
 class InLanes : public Target {
@@ -149,15 +150,7 @@ public:
 static unsigned registerBits(const Function &F) {
   Triple Machine(F.getParent()->getTargetTriple());
   if (Machine.getArch() == Triple::aarch64)
-    return hasFeature(F, "neon") &&
-                   none_of(F.getAttributes().getFnAttrs(),
-                           [](Attribute A) {
-                             return A.isStringAttribute() &&
-                                    A.getKindAsString().starts_with(
-                                        "aarch64_pstate_sm");
-                           })
-               ? 128
-               : 0;
+    return 128;
   if (Machine.getArch() != Triple::x86_64 || !hasFeature(F, "sse2"))
     return 0;
   bool HasAVX512 =
@@ -183,6 +176,9 @@ VectorUnit::targetsFor(unsigned NumberBits) const {
       Long("vectors", {32, Scanning::Rows, pricesWith(1, 4)}),
       Double("vectors", {64, Scanning::Rows, pricesWith(4, 11)});
   static const IFMA Fused;
+  static const InLanes Bytes("vectors", {8, Scanning::Rows, pricesWith(0, 0)});
+  if (!NumberBits)
+    return {&Bytes};
   if (NumberBits <= 32)
     return {NumberBits <= 16 ? &Short : &Long};
   if (HasIFMA)

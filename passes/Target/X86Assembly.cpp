@@ -261,8 +261,8 @@ Assembly Writer::run() {
     case Opcode::Select:
       select(A, B, C);
       break;
-    case Opcode::MultiplyLimbs:
-      llvm_unreachable("the assembly is in full radix");
+    default:
+      llvm_unreachable("the assembly is for integers in full radix");
     }
     if (Now + 1 == Operations.size())
       spoilFlags();

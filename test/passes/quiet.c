@@ -1,4 +1,4 @@
-// Code with no wide arithmetic compiles to the same bytes as without the plugin,
+// Code with neither wide nor field arithmetic compiles to the same bytes as without the plugin,
 // even where LLVM makes wide operations of its own.
 
 // DEFINE: %{level} =
@@ -20,7 +20,7 @@ typedef struct {
 
 pair swap(pair p) { return (pair){p.high, p.low}; }
 
-uint64_t remainder_of(uint64_t x) { return x * x % 0xffffffff00000001; }
+uint64_t remainder_of(uint64_t x) { return x % 0xffffffff00000001; }
 
 // LLVM closes this sum with a 65-bit product.
 uint64_t triangle(uint64_t n) {

@@ -15,6 +15,7 @@ bool hasFeature(const llvm::Function &F, llvm::StringRef Name);
 /// Whether the features and the options allow AVX-512 IFMA code in \p F.
 bool mayUseIFMA(const llvm::Function &F);
 bool mayUseVectors(const llvm::Function &F);
+bool hasVectorRegisters(const llvm::Function &F);
 
 /// The attributes and the section that must also hold for code that works for
 /// a function: its processor, its hardening, and whatever else is not known to

@@ -53,6 +53,10 @@ const KernelSpec *kernelSpec(const llvm::Value *V);
 const KernelSpec *kernelNamed(llvm::StringRef Name);
 inline bool isKernel(const llvm::Value *V) { return kernelSpec(V); }
 
+inline bool isBinaryKernel(const llvm::Value *V) {
+  return isKernel(V) && kernelSpec(V)->isBinary();
+}
+
 /// The attribute of a kernel call that is one step of a loop of the plugin's
 /// own. It gets no remark, and is inlined into that loop.
 constexpr llvm::StringLiteral InnerStep = "modfold-inner-step";

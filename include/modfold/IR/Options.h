@@ -20,6 +20,7 @@ struct Options {
   unsigned MaxFolds = 0;
   bool Incomplete = true;
   bool AcrossPhis = true;
+  bool BinaryFields = true;
   WordModuliMode WordModuli = WordModuliMode::Auto;
 
   bool ShareReductions = true;

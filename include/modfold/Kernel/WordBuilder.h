@@ -52,6 +52,10 @@ public:
   Word extract(Word Low, Word High, unsigned Shift);
   Word select(Word Condition, Word IfSet, Word IfClear);
 
+  Word exclusiveOr(Word A, Word B);
+  Pair multiplyCarryless(Word A, Word B);
+  Word multiplyInField(Word A, Word B, Word Tail);
+
 private:
   Word newWord(uint64_t Max);
   Pair append(Opcode Op, std::array<Word, 4> In, uint64_t LowMax,

@@ -42,7 +42,8 @@ public:
   /// rejects the program.
   void prepare(llvm::CallInst &Call);
   /// Only builds and checks the program. \p Spec is that of a callee.
-  const Kernel &build(const KernelSpec &Spec, const Target &T);
+  const Kernel &build(const KernelSpec &Spec, const Target &T,
+                      const llvm::Function &F);
   /// For a call that was prepared.
   const Kernel &kernel(const llvm::CallInst &Call) const;
   /// The kernel as a function: f(result, operands...), each an array of words.
@@ -53,7 +54,9 @@ public:
 
 private:
   Diagnostics &Report;
-  std::map<std::pair<const KernelSpec *, const Target *>, Kernel> Kernels;
+  /// A binary kernel also depends on the price of a carry-less product.
+  std::map<std::tuple<const KernelSpec *, const Target *, unsigned>, Kernel>
+      Kernels;
   Helpers Shared;
 };
 
@@ -61,6 +64,10 @@ private:
 /// its generator.
 void rejectKernel(llvm::CallInst &Call, llvm::StringRef Flaw,
                   Diagnostics &Report);
+
+/// Moves most of each long sum of binary products into vectors, if the
+/// processor multiplies several at once.
+void packBinaryProducts(llvm::Function &F, KernelLibrary &Library);
 
 using CallSet = llvm::DenseSet<const llvm::Value *>;
 

@@ -23,6 +23,9 @@ struct Term {
 
 /// For all operands with 0 <= x[i] <= OperandMax[i], the result lies in
 /// [0, Limit] and is congruent to the sum of the terms.
+///
+/// In a binary field R is x^RBits, and divides either all terms or none. Every
+/// term has a factor, and the result is always the least residue.
 struct KernelSpec {
   Strategy Method = Strategy::Plain;
   BigInt Modulus;
@@ -44,6 +47,9 @@ struct KernelSpec {
   /// The least result for these operands: the meaning of the specification.
   BigInt evaluate(llvm::ArrayRef<BigInt> Operands) const;
   bool multiplies() const;
+  /// Over GF(2), the terms are too short for the modulus to matter.
+  bool isExactProduct() const;
+  bool isBinary() const { return Method == Strategy::Carryless; }
 
   /// As RingOp::str writes it.
   std::string str() const;

@@ -15,6 +15,8 @@ enum class Strategy {
   Solinas,
   Montgomery,
   Barrett,
+  /// The modulus and all values are polynomials over GF(2).
+  Carryless,
 };
 
 llvm::StringRef strategyName(Strategy S);

@@ -45,6 +45,12 @@ enum class Opcode : uint8_t {
   /// Low + 2^k * High = a * b + c + 2^k * d, where High = d + (a * b >> k).
   /// Here b is below 2^k, a is below B / 2, and neither output overflows.
   MultiplyLimbs,
+  /// The rest read words as polynomials over GF(2). Low = a + b.
+  ExclusiveOr,
+  /// Low + B * High = a * b.
+  MultiplyCarryless,
+  /// Low = a * b modulo B + c, where c is a constant.
+  MultiplyInField,
 };
 
 struct Operation {
@@ -74,7 +80,7 @@ struct Prices {
   unsigned Select = 1, LimbProduct = 1;
   /// What a select costs on top, if it chooses between a word and zero.
   unsigned Mask = 0;
-  unsigned LowHalf = 0;
+  unsigned LowHalf = 0, Carryless = 2;
 };
 
 /// A word's bound follows from its operation's inputs, from its running total,

@@ -29,6 +29,10 @@ struct PowersPass : RequiredPass<PowersPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
 
+/// Whether \p M has a word-size modulus or a binary field, which makes it the
+/// plugin's business even without wide arithmetic.
+bool hasFieldWords(llvm::Module &M, Stage Now);
+
 } // namespace modfold
 
 #endif

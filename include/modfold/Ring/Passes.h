@@ -9,6 +9,11 @@
 
 namespace modfold {
 
+struct BinarySumsPass : RequiredPass<BinarySumsPass> {
+  static llvm::StringRef name() { return "modfold-binary-sums"; }
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+};
+
 struct LiftPass : RequiredPass<LiftPass> {
   /// If given, takes only the moduli that suit this strategy.
   std::optional<Strategy> Only;

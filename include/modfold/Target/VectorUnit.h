@@ -13,7 +13,7 @@ struct VectorUnit {
   static std::optional<VectorUnit> of(const llvm::Function &F);
 
   /// The targets that are worth trying for numbers of \p NumberBits. The first
-  /// has limbs that fill their lanes.
+  /// has limbs that fill their lanes. Zero asks for the field of bytes.
   llvm::SmallVector<const Target *, 2> targetsFor(unsigned NumberBits) const;
   /// The time of an instruction, where that of a scalar one is 1.
   double price() const { return Bits > 256 ? 1.8 : 1.2; }

@@ -46,7 +46,7 @@ class LoopWidener {
 public:
   LoopWidener(Function &F, const VectorUnit &Unit, KernelLibrary &Library,
               FunctionAnalysisManager &AM, Diagnostics &Report)
-      : F(F), Unit(Unit), Library(Library), Programs(Unit, Library), AM(AM),
+      : F(F), Unit(Unit), Library(Library), Programs(F, Unit, Library), AM(AM),
         Report(Report) {}
   void run();
 
@@ -104,8 +104,8 @@ std::optional<Estimate> LoopWidener::estimate(const Nest &Loops) {
     if (!InLanes)
       return std::nullopt;
     const KernelSpec *Spec = kernelSpec(I);
-    Work.Scalar +=
-        Spec ? Library.build(*Spec, Target::of(F)).Cost : InLanes->Code.cost();
+    Work.Scalar += Spec ? Library.build(*Spec, Target::of(F), F).Cost
+                        : InLanes->Code.cost();
     Bits = InLanes->On->wordBits();
     Work.LaneBits += InLanes->Cost * Bits;
     Work.Shortest = std::min(Work.Shortest, Bits);

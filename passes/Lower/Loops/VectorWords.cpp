@@ -4,6 +4,7 @@
 #include "modfold/Lower/Loops/VectorWords.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Kernel/BinaryField.h"
 #include "modfold/Lower/RunTime/WordOperations.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -34,8 +35,14 @@ const std::optional<LaneProgram> &LanePrograms::of(StringRef Name) {
   unsigned Bits = std::max(Spec.Limit.bits(), Spec.RBits);
   for (const BigInt &Max : Spec.OperandMax)
     Bits = std::max(Bits, Max.bits());
-  for (const Target *On : Unit.targetsFor(Bits))
-    if (const Kernel &K = Library.build(Spec, *On); !K.Flaw)
+  // Lanes multiply without carries only what fits them whole, or bytes.
+  if (Spec.isBinary() && Bits > 16)
+    return Best;
+  if (Spec.isBinary() && !byteProgram(Spec))
+    Bits *= 2;
+  for (const Target *On :
+       Unit.targetsFor(Spec.isBinary() && byteProgram(Spec) ? 0 : Bits))
+    if (const Kernel &K = Library.build(Spec, *On, F); !K.Flaw)
       Offer(On, K.Code);
   return Best;
 }

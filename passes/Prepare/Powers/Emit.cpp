@@ -1,5 +1,6 @@
 #include "modfold/Prepare/Powers/Emit.h"
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -15,7 +16,14 @@ Value *emitResidue(IRBuilderBase &B, Value *X, const BigInt &M) {
 }
 
 static Value *emitProduct(IRBuilderBase &B, Value *X, Value *Y,
-                          const BigInt &M) {
+                          const Power &Like) {
+  const BigInt &M = Like.Modulus;
+  if (Like.Binary) {
+    KernelSpec Spec = *Like.Binary;
+    Spec.Terms[0].Factors = {0, X != Y};
+    Spec.OperandMax.assign(1 + (X != Y), Spec.Limit);
+    return createKernel(B, Spec, ArrayRef({X, Y}).drop_back(X == Y));
+  }
   Type *Ty = B.getIntNTy(2 * std::max(M.bits(), NarrowBits));
   Value *Left = B.CreateZExt(X, Ty);
   return emitResidue(B, B.CreateMul(Left, X == Y ? Left : B.CreateZExt(Y, Ty)),
@@ -23,9 +31,9 @@ static Value *emitProduct(IRBuilderBase &B, Value *X, Value *Y,
 }
 
 static Value *emitSquarings(IRBuilderBase &B, Value *X, Value *Count,
-                            const BigInt &M) {
+                            const Power &Like) {
   return emitCountedLoop(B, Count, {X}, [&](Value *, const LoopState &State) {
-    return LoopState{emitProduct(B, State[0], State[0], M)};
+    return LoopState{emitProduct(B, State[0], State[0], Like)};
   })[0];
 }
 
@@ -39,7 +47,7 @@ static unsigned lastSlot(const AdditionChain &Chain) {
 }
 
 static Value *emitSteps(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
-                        const BigInt &M) {
+                        const Power &Like) {
   enum Column { Source, Squarings, Factor, Result, Columns };
   unsigned Last = lastSlot(Chain);
   SmallVector<uint32_t> Rows;
@@ -53,7 +61,7 @@ static Value *emitSteps(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
                                    GlobalValue::PrivateLinkage, Contents,
                                    "modfold.chain");
 
-  Type *SlotTy = B.getIntNTy(alignTo(M.bits(), NarrowBits));
+  Type *SlotTy = B.getIntNTy(alignTo(widthOf(X), NarrowBits));
   Value *Slots = IRBuilder<>(&F.front(), F.front().begin())
                      .CreateAlloca(ArrayType::get(SlotTy, Last + 1));
   auto Load = [&](Value *Slot) {
@@ -75,8 +83,8 @@ static Value *emitSteps(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
       return B.CreateLoad(B.getInt32Ty(), Entry);
     };
     Value *Start = Load(Read(Source));
-    Value *Squared = emitSquarings(B, Start, Read(Squarings), M);
-    Value *Product = emitProduct(B, Squared, Load(Read(Factor)), M);
+    Value *Squared = emitSquarings(B, Start, Read(Squarings), Like);
+    Value *Product = emitProduct(B, Squared, Load(Read(Factor)), Like);
     Store(Read(Result), Product);
     return LoopState();
   });
@@ -84,11 +92,11 @@ static Value *emitSteps(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
 }
 
 Value *emitChain(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
-                 const BigInt &M) {
+                 const Power &Like) {
   if (!Chain.Steps.empty())
-    X = emitSteps(B, X, Chain, M);
+    X = emitSteps(B, X, Chain, Like);
   if (Chain.FinalSquarings)
-    X = emitSquarings(B, X, B.getInt32(Chain.FinalSquarings), M);
+    X = emitSquarings(B, X, B.getInt32(Chain.FinalSquarings), Like);
   return X;
 }
 

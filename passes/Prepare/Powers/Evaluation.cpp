@@ -212,7 +212,7 @@ bool Evaluator::execute(Instruction &I, Frame &Facts) {
                          Bytes->getLimitedValue());
   }
   auto *Call = dyn_cast<CallInst>(&I);
-  if (Call && !isa<IntrinsicInst>(I))
+  if (Call && !isa<IntrinsicInst>(I) && !isReduction(I))
     return Call->getCalledFunction() && call(*Call, Facts);
   if (I.mayHaveSideEffects() || I.isTerminator())
     return false;

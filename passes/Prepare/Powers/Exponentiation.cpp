@@ -17,6 +17,7 @@
 #include "modfold/Prepare/Powers/Liveness.h"
 #include "modfold/Target/Target.h"
 
+#include "modfold/Math/Binary.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -92,7 +93,8 @@ private:
 /// The short k > 0 with x^Exponent = x^-k if the modulus is prime, or nothing.
 static std::optional<BigInt> inversePower(const Power &P) {
   BigInt Order = P.Modulus - 1, K = Order - P.Exponent % Order;
-  if (P.Exponent.bits() < Order.bits() - 1 || K.bits() > MaxInversePowerBits)
+  if (P.Binary || P.Exponent.bits() < Order.bits() - 1 ||
+      K.bits() > MaxInversePowerBits)
     return std::nullopt;
   return K;
 }
@@ -153,7 +155,8 @@ std::optional<Candidate> Rewriter::candidateFor(const Unit &U,
 
     Method *Same = find_if(C.Methods, [&](const Method &Other) {
       return Other.Goal.hasBaseOf(*P) && Other.Goal.Modulus == P->Modulus &&
-             Other.Goal.Exponent == P->Exponent;
+             Other.Goal.Exponent == P->Exponent &&
+             Other.Goal.Binary == P->Binary;
     });
     if (Same == C.Methods.end()) {
       std::optional<Method> New = methodFor(*P, *I->getFunction());
@@ -222,13 +225,14 @@ static Liveness choose(Function &F, const Evaluation &E,
 
 Value *Rewriter::emit(IRBuilderBase &B, const Method &How) {
   const Power &P = How.Goal;
-  Value *X =
-      emitResidue(B, B.CreateTrunc(P.Base, B.getIntNTy(P.BaseBits)), P.Modulus);
+  Value *X = B.CreateTrunc(P.Base, B.getIntNTy(P.BaseBits));
+  X = P.Binary ? B.CreateZExt(X, B.getIntNTy(P.Max.bits()))
+               : emitResidue(B, X, P.Modulus);
   if (How.Inverts)
     X = B.CreateCall(
         inversionFor(P.Modulus, *B.GetInsertBlock()->getParent(), Inversions),
         X);
-  return emitChain(B, X, How.Chain, P.Modulus);
+  return emitChain(B, X, How.Chain, P);
 }
 
 /// An instruction that has a source line, unlike the phis that hold results.
@@ -254,7 +258,8 @@ void Rewriter::replace(const Candidate &C, const Evaluation &E) {
                    "power of a constant computed at compile time");
 
   for (const Method &How : C.Methods) {
-    std::string Modulus = readable(How.Goal.Modulus);
+    std::string Modulus = How.Goal.Binary ? binary::readable(How.Goal.Modulus)
+                                          : readable(How.Goal.Modulus);
     if (How.Inverts)
       Report.applied(At, "Inversion",
                      "inversion modulo the prime " + Modulus +
@@ -295,7 +300,7 @@ PreservedAnalyses PowersPass::run(Module &M, ModuleAnalysisManager &AM) {
   SmallSetVector<Function *, 8> Reducing;
   auto Reduces = [&](Instruction &I) {
     if (auto *Call = dyn_cast<CallInst>(&I))
-      return Reducing.contains(Call->getCalledFunction());
+      return Reducing.contains(Call->getCalledFunction()) || isReduction(I);
     return isReduction(I);
   };
   for (Function *F : calleesFirst(M))

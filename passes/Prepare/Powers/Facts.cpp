@@ -1,5 +1,7 @@
 #include "modfold/Prepare/Powers/Facts.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Math/Binary.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"
@@ -14,6 +16,8 @@ namespace modfold {
 static constexpr unsigned MaxExponentBitsPerModulusBit = 4;
 
 bool isReduction(const Instruction &I) {
+  if (isBinaryKernel(&I))
+    return true;
   return isWide(&I) && (I.getOpcode() == Instruction::URem ||
                         I.getOpcode() == Instruction::SRem);
 }
@@ -47,7 +51,7 @@ static bool isNonNegative(const Power &P, const Value *Holder) {
 
 static std::optional<Fact> multiply(const Instruction &I, const Power &A,
                                     const Power &B) {
-  if (!A.hasBaseOf(B) ||
+  if (!A.hasBaseOf(B) || A.Binary || B.Binary ||
       (A.Modulus != B.Modulus && !A.Modulus.isZero() && !B.Modulus.isZero()))
     return std::nullopt;
   BigInt Max = A.Max * B.Max;
@@ -63,7 +67,8 @@ static std::optional<Fact> reduce(const Instruction &I, const Power &P,
   if (I.getOpcode() == Instruction::SRem &&
       (Divisor.isNegative() || !isNonNegative(P, &I)))
     return std::nullopt;
-  if (Modulus < 2 || (!P.Modulus.isZero() && P.Modulus != Modulus) ||
+  if (Modulus < 2 || P.Binary ||
+      (!P.Modulus.isZero() && P.Modulus != Modulus) ||
       P.Exponent.bits() > MaxExponentBitsPerModulusBit * Modulus.bits())
     return std::nullopt;
   return Power{P.Base, P.BaseBits, P.Exponent, Modulus, Modulus - 1};
@@ -143,6 +148,40 @@ static std::optional<Fact> transferAddress(Instruction &I, const Address &A,
   return Address{A.Object, Offset};
 }
 
+/// In a reflected field each product is divided by a power of x, which is then
+/// the unit.
+static std::optional<Fact> multiplyBinary(const KernelSpec &Spec,
+                                          ArrayRef<Fact> Operands) {
+  const Term &T = Spec.Terms.front();
+  unsigned Degree = binary::degree(Spec.Modulus);
+  if (Spec.Terms.size() > 1 || T.Factors.size() < 2 || T.Coefficient != 1)
+    return std::nullopt;
+  std::optional<Power> Product;
+  for (unsigned Factor : T.Factors) {
+    const auto *P = std::get_if<Power>(&Operands[Factor]);
+    if (!P) {
+      if (constantValue(std::get<ConstantInt *>(Operands[Factor])) !=
+          binary::reduce(BigInt::powerOfTwo(Spec.RBits), Spec.Modulus))
+        return std::nullopt;
+      continue;
+    }
+    bool IsInField =
+        P->Binary
+            ? P->Modulus == Spec.Modulus && P->Binary->RBits == Spec.RBits
+            : P->Exponent == 1 && P->Modulus.isZero() && P->BaseBits <= Degree;
+    if (!IsInField || (Product && !Product->hasBaseOf(*P)) ||
+        P->Exponent.bits() > MaxExponentBitsPerModulusBit * Degree)
+      return std::nullopt;
+    Product = {P->Base,
+               P->BaseBits,
+               P->Exponent + (Product ? Product->Exponent : 0),
+               Spec.Modulus,
+               Spec.Limit,
+               &Spec};
+  }
+  return Product;
+}
+
 static std::optional<Fact> fold(Instruction &I, ArrayRef<Fact> Operands,
                                 const DataLayout &DL) {
   SmallVector<Constant *> Constants;
@@ -160,6 +199,8 @@ std::optional<Fact> transfer(Instruction &I, ArrayRef<Fact> Operands,
                              const DataLayout &DL) {
   if (Operands.empty() || !I.getType()->isIntOrPtrTy())
     return std::nullopt;
+  if (isBinaryKernel(&I))
+    return multiplyBinary(*kernelSpec(&I), Operands);
   auto IsNumber = [](const Fact &F) {
     return std::holds_alternative<ConstantInt *>(F);
   };

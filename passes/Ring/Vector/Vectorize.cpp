@@ -177,6 +177,8 @@ PreservedAnalyses VectorizePass::run(Module &M, ModuleAnalysisManager &AM) {
   lanes::Vectorizer V(lasting<Diagnostics>(M, AM), lasting<KernelCosts>(M, AM));
   for (Function &F : functionsOf(M)) {
     if (!mayUseIFMA(F) ||
+        any_of(instructions(F),
+               [](Instruction &I) { return isBinaryKernel(&I); }) ||
         none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
       continue;
     lanes::lengthenBlocks(F, FAM);

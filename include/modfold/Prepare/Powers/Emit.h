@@ -5,6 +5,7 @@
 #define MODFOLD_PREPARE_POWERS_EMIT_H
 
 #include "modfold/Math/AdditionChain.h"
+#include "modfold/Prepare/Powers/Facts.h"
 
 namespace llvm {
 class IRBuilderBase;
@@ -17,10 +18,10 @@ namespace modfold {
 llvm::Value *emitResidue(llvm::IRBuilderBase &B, llvm::Value *X,
                          const BigInt &M);
 
-/// A power of the residue \p X. One loop reads the steps from a table, so the
-/// size of the code does not depend on the exponent.
+/// A power of the residue \p X, in the ring of \p Like. One loop reads the
+/// steps from a table, so the size of the code does not depend on the exponent.
 llvm::Value *emitChain(llvm::IRBuilderBase &B, llvm::Value *X,
-                       const AdditionChain &Chain, const BigInt &M);
+                       const AdditionChain &Chain, const Power &Like);
 
 } // namespace modfold
 

@@ -4,7 +4,7 @@
 #ifndef MODFOLD_PREPARE_POWERS_FACTS_H
 #define MODFOLD_PREPARE_POWERS_FACTS_H
 
-#include "modfold/Math/BigInt.h"
+#include "modfold/Math/KernelSpec.h"
 #include "llvm/ADT/ArrayRef.h"
 #include <variant>
 
@@ -23,6 +23,8 @@ struct Power {
   llvm::Value *Base;
   unsigned BaseBits;
   BigInt Exponent, Modulus, Max;
+  /// In a binary field, a kernel of the kind that multiplies.
+  const KernelSpec *Binary = nullptr;
 
   bool isReduced() const { return Max < Modulus; }
   bool hasBaseOf(const Power &B) const {
@@ -45,7 +47,8 @@ std::optional<Fact> transfer(llvm::Instruction &I,
                              llvm::ArrayRef<Fact> Operands,
                              const llvm::DataLayout &DL);
 
-/// Whether \p I is a wide remainder, and so the end of a modular product.
+/// Whether \p I is a wide remainder or a binary kernel, and so the end of a
+/// modular product.
 bool isReduction(const llvm::Instruction &I);
 
 } // namespace modfold

@@ -1,0 +1,234 @@
+// Adds up the terms at double length, and reduces once. Nothing carries, so a
+// word's bound is just its length.
+
+#include "modfold/Kernel/BinaryField.h"
+#include "modfold/Kernel/WordBuilder.h"
+#include "modfold/Math/Binary.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+using namespace modfold::word;
+
+namespace modfold {
+namespace {
+
+class Polynomials {
+public:
+  Polynomials(Program &P, unsigned Price) : B(P), W(P.WordBits), Price(Price) {}
+  Number run(const KernelSpec &Spec);
+
+private:
+  /// Products of words by the column of their low halves. Adding those first
+  /// keeps both halves in one register.
+  using Diagonals = SmallVector<Pair, 16>;
+  using Factors = std::pair<Number, Number>;
+
+  static Word at(ArrayRef<Word> X, size_t I) {
+    return I < X.size() ? X[I] : Zero;
+  }
+  unsigned length(ArrayRef<Word> X) const { return B.max(X).bits(); }
+  Number add(ArrayRef<Word> X, ArrayRef<Word> Y);
+  Number shiftLeft(ArrayRef<Word> X, unsigned Bits);
+  Number shiftRight(ArrayRef<Word> X, unsigned Bits);
+  Number low(ArrayRef<Word> X, unsigned Bits);
+
+  void accumulate(Diagonals &Total, unsigned Column, const Pair &Product);
+  void addProducts(Diagonals &Total, ArrayRef<Factors> Products);
+  Number flatten(const Diagonals &Total);
+  Number times(ArrayRef<Word> X, const BigInt &Constant);
+  Number divideByPower(Number X, unsigned Exponent, const BigInt &F);
+  Number remainder(Number X, const BigInt &F);
+
+  Builder B;
+  unsigned W, Price;
+};
+
+} // namespace
+
+Number Polynomials::add(ArrayRef<Word> X, ArrayRef<Word> Y) {
+  Number Sum;
+  for (size_t I : seq(std::max(X.size(), Y.size())))
+    Sum.push_back(B.exclusiveOr(at(X, I), at(Y, I)));
+  return Sum;
+}
+
+Number Polynomials::shiftRight(ArrayRef<Word> X, unsigned Bits) {
+  Number Shifted;
+  for (size_t I = Bits / W; I < X.size(); ++I)
+    Shifted.push_back(B.extract(X[I], at(X, I + 1), Bits % W));
+  return Shifted;
+}
+
+Number Polynomials::shiftLeft(ArrayRef<Word> X, unsigned Bits) {
+  Number Raised(divideCeil(Bits, W), Zero);
+  append_range(Raised, X);
+  return low(shiftRight(Raised, -Bits % W), length(X) + Bits);
+}
+
+Number Polynomials::low(ArrayRef<Word> X, unsigned Bits) {
+  Number Kept(X.take_front(divideCeil(Bits, W)));
+  if (Kept.size() * W > Bits)
+    Kept.back() = B.lowBits(Kept.back(), Bits % W);
+  return Kept;
+}
+
+void Polynomials::accumulate(Diagonals &Total, unsigned Column,
+                             const Pair &Product) {
+  Total.resize(std::max<size_t>(Total.size(), Column + 1));
+  Pair &Sum = Total[Column];
+  Sum.Low = B.exclusiveOr(Sum.Low, Product.Low);
+  Sum.High = B.exclusiveOr(Sum.High, Product.High);
+}
+
+void Polynomials::addProducts(Diagonals &Total, ArrayRef<Factors> Products) {
+  size_t Shortest = SIZE_MAX, Half = 0;
+  for (const auto &[X, Y] : Products) {
+    Shortest = std::min({Shortest, X.size(), Y.size()});
+    Half = std::max(Half, (std::max(X.size(), Y.size()) + 1) / 2);
+  }
+  // Karatsuba's method saves a quarter of the products. It adds the halves of
+  // each factor, and then the three totals.
+  if (Shortest <= Half ||
+      Products.size() * Half * Price <= 2 * Products.size() + 6) {
+    for (const auto &[X, Y] : Products)
+      for (auto [I, Left] : enumerate(X))
+        for (auto [J, Right] : enumerate(Y))
+          accumulate(Total, I + J, B.multiplyCarryless(Left, Right));
+    return;
+  }
+  Diagonals Parts[3];
+  for (const auto &[First, Second] : Products) {
+    ArrayRef<Word> X = First, Y = Second;
+    addProducts(Parts[0], Factors(X.take_front(Half), Y.take_front(Half)));
+    Number Both = add(X.take_front(Half), X.drop_front(Half));
+    addProducts(Parts[1],
+                Factors(Both, add(Y.take_front(Half), Y.drop_front(Half))));
+    addProducts(Parts[2], Factors(X.drop_front(Half), Y.drop_front(Half)));
+  }
+  for (auto [Place, Part] : enumerate(Parts))
+    for (auto [Column, Product] : enumerate(Part)) {
+      accumulate(Total, Half + Column, Product);
+      if (Place != 1)
+        accumulate(Total, Place * Half + Column, Product);
+    }
+}
+
+Number Polynomials::flatten(const Diagonals &Total) {
+  Number Lows, Highs = {Zero};
+  for (const Pair &Each : Total) {
+    Lows.push_back(Each.Low);
+    Highs.push_back(Each.High);
+  }
+  return add(Lows, Highs);
+}
+
+/// Each word of the constant takes shifts or products, whichever is cheaper.
+Number Polynomials::times(ArrayRef<Word> X, const BigInt &Constant) {
+  Number Sum;
+  Diagonals Products;
+  for (unsigned Column = 0; Column * W < Constant.bits(); ++Column) {
+    BigInt Part = (Constant >> Column * W).low(W);
+    if (3 * (binary::weight(Part) - 1) < Price || Part.isZero())
+      for (unsigned Exponent : binary::exponents(Part))
+        Sum = add(Sum, shiftLeft(X, Column * W + Exponent));
+    else
+      for (auto [I, Each] : enumerate(X))
+        accumulate(Products, Column + I,
+                   B.multiplyCarryless(Each, B.constant(Part.lowWord())));
+  }
+  return add(Sum, flatten(Products));
+}
+
+/// Montgomery's step adds the multiple of F that clears the low bits.
+Number Polynomials::divideByPower(Number X, unsigned Exponent,
+                                  const BigInt &F) {
+  for (unsigned Left = Exponent; Left;) {
+    unsigned Bits = std::min(Left, W);
+    Number Digit =
+        low(times(low(X, Bits), binary::inverseSeries(F, Bits)), Bits);
+    X = shiftRight(add(X, times(Digit, F)), Bits);
+    Left -= Bits;
+  }
+  return X;
+}
+
+Number Polynomials::remainder(Number X, const BigInt &F) {
+  constexpr unsigned MaxFolds = 3;
+  unsigned N = binary::degree(F);
+  BigInt Tail = F.low(N);
+  if (unsigned Excess = std::max(length(X), N) - N;
+      Excess > MaxFolds * (N + 1 - Tail.bits()) && !Tail.isZero()) {
+    // Barrett's quotient is exact.
+    BigInt Reciprocal =
+        binary::divide(BigInt::powerOfTwo(N + Excess - 1), F).first;
+    Number Quotient =
+        shiftRight(times(shiftRight(X, N), Reciprocal), Excess - 1);
+    return low(add(X, times(Quotient, Tail)), N);
+  }
+  // x^n is the tail, so the high part folds onto the low.
+  for (unsigned Length = length(X); Length > N && !Tail.isZero();
+       Length -= N + 1 - Tail.bits()) {
+    Number High = low(shiftRight(X, N), Length - N);
+    X = add(low(X, N), times(High, Tail));
+  }
+  return low(X, N);
+}
+
+Number Polynomials::run(const KernelSpec &Spec) {
+  SmallVector<Number> Operands;
+  for (const BigInt &Max : Spec.OperandMax)
+    Operands.push_back(B.operand(Max));
+  Number Sum;
+  std::map<BigInt, std::pair<Diagonals, SmallVector<Factors, 0>>> ByCoefficient;
+  for (const Term &T : Spec.Terms) {
+    const Number &X = Operands[T.Factors[0]];
+    auto &[Total, Products] = ByCoefficient[T.Coefficient];
+    if (T.Factors.size() == 1)
+      Sum = add(Sum, times(X, T.Coefficient));
+    else if (T.Factors[0] != T.Factors[1])
+      Products.emplace_back(X, Operands[T.Factors[1]]);
+    else // The cross terms of a square cancel.
+      for (auto [I, Each] : enumerate(X))
+        accumulate(Total, 2 * I, B.multiplyCarryless(Each, Each));
+  }
+  for (auto &[Coefficient, Work] : ByCoefficient) {
+    addProducts(Work.first, Work.second);
+    Sum = add(Sum, times(flatten(Work.first), Coefficient));
+  }
+  return remainder(divideByPower(Sum, Spec.RBits, Spec.Modulus), Spec.Modulus);
+}
+
+Program binaryProgram(const KernelSpec &Spec, unsigned WordBits,
+                      unsigned Price) {
+  Program P;
+  P.WordBits = P.LimbBits = WordBits;
+  P.Result = Polynomials(P, Price).run(Spec);
+  return P;
+}
+
+std::optional<Program> byteProgram(const KernelSpec &Spec) {
+  if (binary::degree(Spec.Modulus) != 8 ||
+      any_of(Spec.OperandMax, [](const BigInt &Max) { return Max.bits() > 8; }))
+    return std::nullopt;
+  Program P;
+  P.WordBits = P.LimbBits = 8;
+  Builder B(P);
+  SmallVector<Number> Operands;
+  for (const BigInt &Max : Spec.OperandMax)
+    Operands.push_back(B.operand(Max));
+  Word Sum = Zero, Tail = B.constant(Spec.Modulus.low(8).lowWord());
+  for (const Term &T : Spec.Terms) {
+    Word Product = Operands[T.Factors[0]].front();
+    if (T.Factors.size() == 2)
+      Product =
+          B.multiplyInField(Product, Operands[T.Factors[1]].front(), Tail);
+    if (BigInt Scale = binary::reduce(T.Coefficient, Spec.Modulus, Spec.RBits);
+        Scale != 1)
+      Product = B.multiplyInField(Product, B.constant(Scale.lowWord()), Tail);
+    Sum = B.exclusiveOr(Sum, Product);
+  }
+  P.Result = {Sum};
+  return P;
+}
+
+} // namespace modfold

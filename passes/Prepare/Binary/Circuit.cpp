@@ -1,0 +1,247 @@
+#include "modfold/Prepare/Binary/Circuit.h"
+#include "modfold/Math/Binary.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace modfold::binary {
+
+Bits Circuit::constant(const APInt &X) {
+  Bits Known(X.getBitWidth());
+  for (auto [Place, Each] : enumerate(Known))
+    Each = X[Place];
+  return Known;
+}
+
+std::optional<APInt> Circuit::valueOf(const Bits &X) {
+  APInt Known(X.size(), 0);
+  for (auto [Place, Each] : enumerate(X)) {
+    if (Each > True)
+      return std::nullopt;
+    Known.setBitVal(Place, Each);
+  }
+  return Known;
+}
+
+Bit Circuit::append(const Gate &G) {
+  Gates.push_back(G);
+  return 2 * (Gates.size() - 1);
+}
+
+Bits Circuit::input(unsigned Width) {
+  Bits Unknown;
+  for (unsigned Place : seq(Width))
+    Unknown.push_back(append({Gate::Input, 1, Inputs, Place}));
+  ++Inputs;
+  return Unknown;
+}
+
+Bit Circuit::exclusiveOr(Bit X, Bit Y) {
+  Bit Flips = (X ^ Y) & 1;
+  auto [Early, Late] = std::minmax({X & ~1U, Y & ~1U});
+  if (!Early || Early == Late)
+    return (Early ^ Late) | Flips;
+  // (a + b) + a is b, whose degree may be lower.
+  if (const Gate &G = Gates[Late / 2];
+      G.Is == Gate::Xor && (G.Left == Early || G.Right == Early))
+    return (G.Left ^ G.Right ^ Early) | Flips;
+  return append({Gate::Xor, uint8_t(std::max(degree(X), degree(Y))), Early,
+                 Late}) |
+         Flips;
+}
+
+Bit Circuit::both(Bit X, Bit Y) {
+  auto [Early, Late] = std::minmax({X, Y});
+  if (Early == True || Early == Late)
+    return Late;
+  if (Early == False || Early == (Late ^ 1))
+    return False;
+  return append(
+      {Gate::And, uint8_t(std::min(degree(X) + degree(Y), 3U)), X, Y});
+}
+
+Bit Circuit::choose(Bit Condition, Bit IfTrue, Bit IfFalse) {
+  if (Condition & 1)
+    return choose(Condition ^ 1, IfFalse, IfTrue);
+  return exclusiveOr(IfFalse, both(Condition, exclusiveOr(IfTrue, IfFalse)));
+}
+
+Bits Circuit::add(const Bits &X, const Bits &Y, bool Subtracts) {
+  Bits Sum;
+  Bit Carry = Subtracts;
+  for (auto [A, Given] : zip_equal(X, Y)) {
+    Bit Differs = exclusiveOr(A, Given ^ Subtracts);
+    Sum.push_back(exclusiveOr(Differs, Carry));
+    Carry = Differs <= True ? (Differs ? Carry : A) : choose(Differs, Carry, A);
+  }
+  Sum.push_back(Carry);
+  return Sum;
+}
+
+/// Only by a factor of a few bits, as in a mask.
+std::optional<Bits> Circuit::multiply(const Bits &X, const Bits &Y) {
+  constexpr size_t MaxRows = 4;
+  auto Rows = [](const Bits &Z) { return Z.size() - count(Z, False); };
+  if (Rows(X) < Rows(Y))
+    return multiply(Y, X);
+  if (Rows(Y) > MaxRows)
+    return std::nullopt;
+  Bits Total(X.size());
+  for (auto [Place, Factor] : enumerate(Y))
+    if (Factor != False) {
+      Bits Row(Place);
+      for (Bit Each : drop_end(X, Place))
+        Row.push_back(both(Each, Factor));
+      Total = add(Total, Row, /*Subtracts=*/false);
+      Total.pop_back();
+    }
+  return Total;
+}
+
+Bit Circuit::compare(unsigned Predicate, Bits X, Bits Y) {
+  auto P = CmpInst::Predicate(Predicate);
+  if (ICmpInst::isEquality(P)) {
+    Bit Differs = False;
+    for (auto [A, B] : zip_equal(X, Y))
+      Differs = either(Differs, exclusiveOr(A, B));
+    return Differs ^ (P == CmpInst::ICMP_EQ);
+  }
+  if (ICmpInst::isGT(P) || ICmpInst::isLE(P))
+    std::swap(X, Y);
+  X.back() ^= ICmpInst::isSigned(P);
+  Y.back() ^= ICmpInst::isSigned(P);
+  Bit IsLess = False;
+  for (auto [A, B] : zip_equal(X, Y))
+    IsLess = B <= True   ? (B ? either(A ^ 1, IsLess) : both(A ^ 1, IsLess))
+             : A <= True ? (A ? both(B, IsLess) : either(B, IsLess))
+                         : choose(exclusiveOr(A, B), B, IsLess);
+  return IsLess ^ !CmpInst::isStrictPredicate(P);
+}
+
+std::optional<Bits> Circuit::apply(const Instruction &I,
+                                   ArrayRef<const Bits *> Operands) {
+  Bits X = *Operands.front();
+  const Bits &Y = *Operands[Operands.size() > 1];
+  unsigned Width = I.getType()->getIntegerBitWidth();
+  auto Each = [&](Bit (Circuit::*Combine)(Bit, Bit)) {
+    for (auto [A, B] : zip_equal(X, Y))
+      A = (this->*Combine)(A, B);
+    return X;
+  };
+  std::optional<APInt> Amount = I.isShift() || isa<CallInst>(I)
+                                    ? valueOf(*Operands.back())
+                                    : std::nullopt;
+  if (I.isShift() && (!Amount || Amount->uge(Width)))
+    return std::nullopt;
+  switch (I.getOpcode()) {
+  case Instruction::Xor:
+    return Each(&Circuit::exclusiveOr);
+  case Instruction::And:
+    return Each(&Circuit::both);
+  case Instruction::Or:
+    return Each(&Circuit::either);
+  case Instruction::Add:
+  case Instruction::Sub:
+    X = add(X, Y, I.getOpcode() == Instruction::Sub);
+    break;
+  case Instruction::Mul:
+    return multiply(X, Y);
+  case Instruction::Shl:
+    X.insert(X.begin(), Amount->getZExtValue(), False);
+    break;
+  case Instruction::LShr:
+  case Instruction::AShr:
+    X.insert(X.end(), Amount->getZExtValue(),
+             I.isArithmeticShift() ? X.back() : False);
+    X.erase(X.begin(), X.end() - Width);
+    break;
+  case Instruction::SExt:
+    X.resize(Width, X.back());
+    break;
+  case Instruction::ZExt:
+  case Instruction::Trunc:
+  case Instruction::Freeze:
+    break;
+  case Instruction::ICmp:
+    return Bits{compare(cast<ICmpInst>(I).getPredicate(), X, Y)};
+  case Instruction::Select:
+    X = Y;
+    for (auto [Chosen, IfFalse] : zip_equal(X, *Operands[2]))
+      Chosen = choose(Operands[0]->front(), Chosen, IfFalse);
+    break;
+  default:
+    // LLVM makes a funnel shift of two shifts.
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    if (!Call || Call->getIntrinsicID() != Intrinsic::fshl || !Amount)
+      return std::nullopt;
+    X.insert(X.begin(), Y.end() - Amount->urem(Width), Y.end());
+  }
+  X.resize(Width, False);
+  return X;
+}
+
+bool Circuit::agreeIfZero(Bit Earlier, Bit Later, ArrayRef<Bit> Zeros) const {
+  auto Vanishes = [&](Bit X) {
+    const Gate &G = Gates[X / 2];
+    return is_contained(Zeros, X) ||
+           (X % 2 == 0 && G.Is == Gate::And &&
+            (is_contained(Zeros, G.Left) || is_contained(Zeros, G.Right)));
+  };
+  const Gate &G = Gates[Later / 2];
+  if (Earlier == Later || (Earlier <= True && Vanishes(Later ^ Earlier)))
+    return true;
+  Bit Kept = Earlier ^ (Later & 1);
+  return G.Is == Gate::Xor && (G.Left == Kept || G.Right == Kept) &&
+         Vanishes(G.Left ^ G.Right ^ Kept);
+}
+
+SmallVector<unsigned, 2> Circuit::widthsBehind(const Bits &Output) const {
+  SmallVector<unsigned, 2> Widths(Inputs);
+  BitVector Live(Gates.size());
+  for (Bit Each : Output)
+    Live.set(Each / 2);
+  for (size_t Index = Gates.size(); --Index;) {
+    const Gate &G = Gates[Index];
+    if (Live[Index] && G.Is == Gate::Input)
+      Widths[G.Left] = std::max(Widths[G.Left], G.Right + 1);
+    else if (Live[Index])
+      Live.set(G.Left / 2).set(G.Right / 2);
+  }
+  return Widths;
+}
+
+/// A word holds one bit of each of 64 samples.
+std::vector<BigInt> Circuit::run(const Bits &Output,
+                                 ArrayRef<Sample> Samples) const {
+  std::vector<BigInt> Results;
+  std::vector<uint64_t> Words(Gates.size());
+  auto WordOf = [&](Bit X) { return Words[X / 2] ^ -uint64_t(X & 1); };
+  for (; !Samples.empty();
+       Samples = Samples.drop_front(std::min<size_t>(64, Samples.size()))) {
+    ArrayRef<Sample> Batch = Samples.take_front(64);
+    std::vector<std::vector<uint64_t>> Given(Inputs);
+    for (auto [Lane, Values] : enumerate(Batch))
+      for (auto [Column, X] : zip_equal(Given, Values)) {
+        Column.resize(std::max<size_t>(Column.size(), X.bits()));
+        for (unsigned Place : exponents(X))
+          Column[Place] |= uint64_t(1) << Lane;
+      }
+    for (size_t Index = 1; Index < Gates.size(); ++Index) {
+      const Gate &G = Gates[Index];
+      Words[Index] = G.Is == Gate::Xor   ? WordOf(G.Left) ^ WordOf(G.Right)
+                     : G.Is == Gate::And ? WordOf(G.Left) & WordOf(G.Right)
+                     : G.Right < Given[G.Left].size() ? Given[G.Left][G.Right]
+                                                      : 0;
+    }
+    for (unsigned Lane : seq<unsigned>(Batch.size())) {
+      APInt Result(Output.size() + 1, 0);
+      for (auto [Place, Each] : enumerate(Output))
+        Result.setBitVal(Place, WordOf(Each) >> Lane & 1);
+      Results.push_back(BigInt::fromUnsigned(Result));
+    }
+  }
+  return Results;
+}
+
+} // namespace modfold::binary
