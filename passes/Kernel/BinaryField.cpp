@@ -128,7 +128,10 @@ Number Polynomials::times(ArrayRef<Word> X, const BigInt &Constant) {
   Diagonals Products;
   for (unsigned Column = 0; Column * W < Constant.bits(); ++Column) {
     BigInt Part = (Constant >> Column * W).low(W);
-    if (3 * (binary::weight(Part) - 1) < Price || Part.isZero())
+    // Within a word a shift is one instruction, and a multiplier is far away.
+    bool IsShort = length(X) + Part.bits() <= W;
+    if (unsigned Weight = binary::weight(Part);
+        IsShort ? Weight <= Price + 2 : 3 * Weight < Price + 3)
       for (unsigned Exponent : binary::exponents(Part))
         Sum = add(Sum, shiftLeft(X, Column * W + Exponent));
     else

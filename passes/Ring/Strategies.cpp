@@ -27,8 +27,12 @@ static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
                                          FunctionAnalysisManager &FAM,
                                          KernelCosts &Costs) {
   findAccumulators(G, FAM);
-  // The prices leave out the loading of Barrett's many constants.
-  auto Price = [](const Plan &P) {
+  // The prices leave out the loading of Barrett's many constants, and that on
+  // one word Montgomery's three products wait for each other.
+  auto Price = [&](const Plan &P) {
+    if (P.Followed->Method == Strategy::Montgomery && G.kernelModulus() &&
+        G.bound().bits() <= NarrowBits && !G.MayBeWidened)
+      return P.Cost * 1.3;
     return P.Cost * (P.Followed->Method == Strategy::Barrett ? 1.15 : 1);
   };
   std::optional<Plan> Best;

@@ -234,8 +234,9 @@ static Value *multiplyBitByBit(IRBuilderBase &B, Value *X, Value *Y,
                                uint8_t Tail) {
   Value *Product = Constant::getNullValue(X->getType());
   for (unsigned Left = 8; Left--; Y = B.CreateShl(Y, 1)) {
-    Value *Spill = B.CreateAnd(B.CreateAShr(Product, 7), Tail);
-    Product = B.CreateXor(B.CreateShl(Product, 1), Spill);
+    Value *Spills = B.CreateIsNeg(Product);
+    Product = B.CreateShl(Product, 1);
+    Product = B.CreateSelect(Spills, B.CreateXor(Product, Tail), Product);
     Product = B.CreateXor(Product, B.CreateAnd(B.CreateAShr(Y, 7), X));
   }
   return Product;
@@ -270,6 +271,9 @@ static std::optional<std::array<uint64_t, 2>> isomorphism(const BigInt &From,
 
 Value *multiplyBytes(IRBuilderBase &B, Value *X, Value *Y, uint8_t Tail) {
   constexpr int64_t AES = 0x11b;
+  // Most steps of a product by x or x + 1 fold away.
+  if (const APInt *Factor; match(Y, m_APInt(Factor)) && Factor->ult(4))
+    return multiplyBitByBit(B, X, Y, Tail);
   const Function &F = *B.GetInsertBlock()->getParent();
   auto *Ty = cast<FixedVectorType>(X->getType());
   unsigned Lanes = Ty->getNumElements(), Size = Log2_32(Lanes / 16);

@@ -174,7 +174,7 @@ SmallVector<const Target *, 2>
 VectorUnit::targetsFor(unsigned NumberBits) const {
   static const InLanes Short("vectors", {16, Scanning::Rows, pricesWith(0, 1)}),
       Long("vectors", {32, Scanning::Rows, pricesWith(1, 4)}),
-      Double("vectors", {64, Scanning::Rows, pricesWith(4, 11)});
+      Double("vectors", {64, Scanning::Rows, pricesWith(4, 14)});
   static const IFMA Fused;
   static const InLanes Bytes("vectors", {8, Scanning::Rows, pricesWith(0, 0)});
   if (!NumberBits)

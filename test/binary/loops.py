@@ -38,7 +38,8 @@ class Loop:
         count = f"for (int i = 0; i < {self.steps}; i++)"
 
         def left(x):
-            return f"{{ $T top = {x} >> {n - 1 - place} & 1; {x} <<= 1; {self.add_if(x, 'top', tail)} }}"
+            top = f"$T top = {x} >> {n - 1 - place} & 1;"
+            return f"{{ {top} {x} <<= 1; {self.add_if(x, 'top', tail)} }}"
 
         def right(x):
             return f"{{ $T low = {x} >> {place} & 1; {x} >>= 1; {self.add_if(x, 'low', tail)} }}"

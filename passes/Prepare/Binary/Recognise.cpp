@@ -69,7 +69,9 @@ public:
 
 private:
   const Bits &bitsOf(Value *V);
-  bool enter(BasicBlock &Block, BasicBlock &From);
+  bool enter(BasicBlock &Block, BasicBlock &From, Bit Condition = True,
+             BasicBlock *Other = nullptr);
+  BasicBlock *takeBothWays(BranchInst &Branch, Bit Condition);
   bool mayGoOn(const BranchInst &Exit, const Loop &L,
                ArrayRef<Instruction *> Results);
   bool keepsResults(ArrayRef<Instruction *> Results);
@@ -131,15 +133,42 @@ bool Interpreter::step(Instruction &I) {
   return true;
 }
 
-bool Interpreter::enter(BasicBlock &Block, BasicBlock &From) {
+/// Each phi takes its value from \p From if \p Condition holds, and otherwise
+/// from
+/// \p Other.
+bool Interpreter::enter(BasicBlock &Block, BasicBlock &From, Bit Condition,
+                        BasicBlock *Other) {
   SmallVector<Bits> Incoming;
-  for (PHINode &Phi : Block.phis())
-    Incoming.push_back(bitsOf(Phi.getIncomingValueForBlock(&From)));
+  for (PHINode &Phi : Block.phis()) {
+    Bits &X =
+        Incoming.emplace_back(bitsOf(Phi.getIncomingValueForBlock(&From)));
+    if (Other)
+      for (auto [Chosen, IfFalse] :
+           zip_equal(X, bitsOf(Phi.getIncomingValueForBlock(Other))))
+        Chosen = Gates.choose(Condition, Chosen, IfFalse);
+  }
   for (auto [Phi, X] : zip(Block.phis(), Incoming))
     Values[&Phi] = std::move(X);
   return all_of(Block, [&](Instruction &I) {
     return isa<PHINode, DbgInfoIntrinsic, BranchInst>(I) || step(I);
   });
+}
+
+/// Runs both arms of an if, and the block where they meet, which it returns.
+BasicBlock *Interpreter::takeBothWays(BranchInst &Branch, Bit Condition) {
+  BasicBlock *Head = Branch.getParent(), *Last[2], *Next[2];
+  for (unsigned Way : {0, 1}) {
+    BasicBlock *Arm = Branch.getSuccessor(Way);
+    bool IsArm = Arm->getSinglePredecessor();
+    if (IsArm && !enter(*Arm, *Head))
+      return nullptr;
+    Last[Way] = IsArm ? Arm : Head;
+    Next[Way] = IsArm ? Arm->getSingleSuccessor() : Arm;
+  }
+  return Next[0] && Next[0] == Next[1] &&
+                 enter(*Next[0], *Last[0], Condition, Last[1])
+             ? Next[0]
+             : nullptr;
 }
 
 /// Whether, had the loop ended at its last chance, its results would be these.
@@ -174,22 +203,28 @@ bool Interpreter::mayGoOn(const BranchInst &Exit, const Loop &L,
 }
 
 bool Interpreter::run(const Loop &L, ArrayRef<Instruction *> Results) {
-  BasicBlock *From = L.getLoopPredecessor(), *Block = L.getHeader();
-  for (size_t Left = MaxIterations * L.getNumBlocks(); L.contains(Block);
-       --Left) {
-    if (!Left || !enter(*Block, *From))
-      return false;
-    auto *Branch = cast<BranchInst>(Block->getTerminator());
+  BasicBlock *Block = L.getHeader();
+  if (!enter(*Block, *L.getLoopPredecessor()))
+    return false;
+  for (size_t Left = MaxIterations * L.getNumBlocks(); Block && Left; --Left) {
+    auto &Branch = *cast<BranchInst>(Block->getTerminator());
     Bit Condition =
-        Branch->isConditional() ? bitsOf(Branch->getCondition()).front() : True;
-    if (Condition > True) {
-      if (!mayGoOn(*Branch, L, Results))
-        return false;
-      Condition = L.contains(Branch->getSuccessor(0));
+        Branch.isConditional() ? bitsOf(Branch.getCondition()).front() : True;
+    if (Condition > True && !L.isLoopExiting(Block)) {
+      Block = takeBothWays(Branch, Condition);
+      continue;
     }
-    From = std::exchange(Block, Branch->getSuccessor(!Condition));
+    if (Condition > True) {
+      if (!mayGoOn(Branch, L, Results))
+        return false;
+      Condition = L.contains(Branch.getSuccessor(0));
+    }
+    BasicBlock *Next = Branch.getSuccessor(!Condition);
+    if (!L.contains(Next))
+      return keepsResults(Results);
+    Block = enter(*Next, *Block) ? Next : nullptr;
   }
-  return keepsResults(Results);
+  return false;
 }
 
 std::optional<Match> Interpreter::match(Instruction &Result) {

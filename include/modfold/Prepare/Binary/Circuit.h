@@ -30,6 +30,8 @@ public:
   std::optional<Bits> apply(const llvm::Instruction &I,
                             llvm::ArrayRef<const Bits *> Operands);
 
+  Bit choose(Bit Condition, Bit IfTrue, Bit IfFalse);
+
   size_t size() const { return Gates.size(); }
   /// Three stands for any higher degree too.
   unsigned degree(Bit X) const { return Gates[X / 2].Degree; }
@@ -55,7 +57,6 @@ private:
   Bit exclusiveOr(Bit X, Bit Y);
   Bit both(Bit X, Bit Y);
   Bit either(Bit X, Bit Y) { return both(X ^ 1, Y ^ 1) ^ 1; }
-  Bit choose(Bit Condition, Bit IfTrue, Bit IfFalse);
   /// The carry comes last.
   Bits add(const Bits &X, const Bits &Y, bool Subtracts);
   std::optional<Bits> multiply(const Bits &X, const Bits &Y);
