@@ -58,6 +58,8 @@ cpu_flags = set(Path("/proc/cpuinfo").read_text().split())
 for feature, present in {
     "x86_64": platform.machine() == "x86_64",
     "adx": {"adx", "bmi2"} <= cpu_flags,
+    "avx2": {"avx2", "bmi2", "fma"} <= cpu_flags,
+    "avx512": {"avx512bw", "avx512dq", "avx512vl"} <= cpu_flags,
     "avx512ifma": "avx512ifma" in cpu_flags,
     "valgrind": shutil.which("valgrind"),
     "qemu": shutil.which("qemu-aarch64"),

@@ -12,7 +12,7 @@ using namespace llvm;
 
 namespace modfold {
 
-static bool dividesWord(const Instruction &I) {
+bool dividesWord(const Instruction &I) {
   return I.isIntDivRem() && isWide(&I) &&
          options().WordModuli != WordModuliMode::Off &&
          all_of(I.operands(), [&](const Value *V) {

@@ -37,6 +37,7 @@ def parse_arguments():
     def add(name, meaning, **settings):
         parser.add_argument(name, help=f"{meaning} (default: %(default)s)", **settings)
 
+    add("--loops", "generate loops over arrays, mostly of words", action="store_true")
     add("--seed", "picks the programs", type=int, default=0)
     add("--count", "programs to generate", type=positive, default=1000)
     add("--batch", "programs in one compiler run", type=positive, default=50)
@@ -68,7 +69,7 @@ def parse_arguments():
 def batches(arguments):
     """Gives each pair of target and strategy its turn, and likewise each kind of LTO."""
     rng = Random(arguments.seed)
-    pairs = list(product(arguments.targets, arguments.strategies))
+    pairs = list(product(arguments.targets, ["auto"] if arguments.loops else arguments.strategies))
     rng.shuffle(pairs)
     links = cycle([("thin", True), ("full", True), ("thin", False), ("full", False)])
     starts = range(0, arguments.count, arguments.batch)
@@ -78,6 +79,8 @@ def batches(arguments):
         options = (STRICT, f"-modfold-strategy={strategy}", *arguments.option)
         if rng.random() < arguments.variable_time and machine.has_runtime:
             options += ("-modfold-variable-time",)
+        if arguments.loops and rng.random() < 0.3:
+            options += ("-modfold-word-moduli=all",)
         uses_lto = rng.random() < arguments.lto and machine.is_x86_64
         lto, in_linker = next(links) if uses_lto else ("", False)
         yield indices, strategy, Configuration(target, level, options, lto=lto, in_linker=in_linker)

@@ -9,6 +9,7 @@ from support.toolchain import Failure
 
 from fuzz.boundaries import OFF
 from fuzz.generate import generate
+from fuzz.loops import generate_loops
 from fuzz.machine import Machine
 from fuzz.shrink import shrink
 
@@ -69,7 +70,7 @@ def record(toolchain, configuration, programs, folder):
     except Failure as failure:
         report = str(failure)
     (folder / "report").write_text(f"{configuration}\n{report}\n")
-    return f"{folder}: " + "\n".join(report.splitlines()[:3])
+    return f"{folder}: " + "\n".join(line[:200] for line in report.splitlines()[:3])
 
 
 def run_batch(toolchain, arguments, batch):
@@ -80,7 +81,9 @@ def run_batch(toolchain, arguments, batch):
     observe = partial(symptom, toolchain, configuration)
 
     generated = (
-        generate(
+        generate_loops(f"{arguments.seed}-{index}")
+        if arguments.loops
+        else generate(
             f"{arguments.seed}-{index}",
             strategy,
             machine,

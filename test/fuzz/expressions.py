@@ -282,7 +282,7 @@ class Place(Expression):
         cells, offset = frame[self.variable.name]
         if self.index is not None:
             offset += self.index.evaluate(frame) * self.variable.stride
-            require(offset < len(cells))
+            require(0 <= offset < len(cells))
         return cells, offset + (self.member or 0)
 
     def evaluate(self, frame):

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 
 from fuzz.expressions import Address, Byte, Constant, Expression, Node
 from fuzz.program import Function
-from fuzz.statements import For, If, Statement
+from fuzz.statements import For, If, Loop, Statement
 
 # These must stay what they are: somewhere to store, or a call statement's call.
 FIXED_FIELDS = {"target", "source", "call"}
@@ -14,7 +14,7 @@ def simpler_items(items):
     for index, item in enumerate(items):
         options = [(simpler,) for simpler in simpler_nodes(item)]
         if isinstance(item, Statement):
-            bodies = [item.body] if isinstance(item, (For, If)) else []
+            bodies = [item.body] if isinstance(item, (For, If, Loop)) else []
             options = [(), *bodies, *options]
         for option in options:
             yield items[:index] + option + items[index + 1 :]

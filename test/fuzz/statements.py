@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from textwrap import indent
 
-from fuzz.expressions import Call, Expression, Node, Place, Variable, require
+from fuzz.expressions import Call, Expression, Int, Node, Place, Variable, require
 
 MAX_ITERATIONS = 300
 
@@ -112,3 +112,61 @@ class For(Statement):
             require(counter[0] < MAX_ITERATIONS)
             execute(self.body, frame)
             counter[0] += 1
+
+
+@dataclass(frozen=True)
+class Loop(Statement):
+    """A `for` with any start, condition and step."""
+
+    target: Place
+    start: Expression
+    condition: Expression
+    following: Expression
+    body: tuple
+
+    def __str__(self):
+        i = self.target
+        header = f"{i} = {self.start}; {self.condition}; {i} = {self.following}"
+        return f"for ({header}) {block(self.body)}"
+
+    def execute(self, frame):
+        self.target.store(frame, self.start.cells(frame))
+        for _ in range(MAX_ITERATIONS):
+            if not self.condition.evaluate(frame):
+                return
+            execute(self.body, frame)
+            self.target.store(frame, self.following.cells(frame))
+        require(False)
+
+
+def packed_bits(array):
+    """The bits of an element, when all of `array` is one input or output."""
+    return 1 << (array.type.bits - 1).bit_length()
+
+
+@dataclass(frozen=True)
+class Transfer(Statement):
+    """Fills `array` from the digits of an input, or an output's digits from `array`."""
+
+    array: Variable
+    slot: Variable
+
+    def __str__(self):
+        digit, count = Int(packed_bits(self.array)), self.array.count
+        place = f"(__BYTE_ORDER__ == 1234 ? at : {count - 1} - at)"
+        address = f"(char *)&{self.slot} + sizeof digit * {place}"
+        copy = (
+            f"__builtin_memcpy(&digit, {address}, sizeof digit); {self.array}[at] = digit;"
+            if self.slot.storage == "in"
+            else f"digit = {self.array}[at]; __builtin_memcpy({address}, &digit, sizeof digit);"
+        )
+        loop = f"for (int at = 0; at < {count}; at++) {{ {digit} digit; {copy} }}"
+        return f'_Pragma("clang loop unroll(disable) vectorize(disable)") {loop}'
+
+    def execute(self, frame):
+        (elements, _), (whole, _) = frame[self.array.name], frame[self.slot.name]
+        bits = packed_bits(self.array)
+        if self.slot.storage == "in":
+            elements[:] = [self.array.type.wrap(whole[0] >> bits * i) for i in range(len(elements))]
+        else:
+            whole[0] = sum(element % 2**bits << bits * i for i, element in enumerate(elements))

@@ -26,6 +26,9 @@ void takeWordModuli(llvm::Module &M, Stage Now, Diagnostics &Report);
 /// Otherwise zero.
 uint64_t wordDivisorOf(const llvm::Instruction &Division);
 
+/// Whether \p I is a division of words that is done in a wide type.
+bool dividesWord(const llvm::Instruction &I);
+
 /// The constants by which \p M divides words in a wide type.
 WordSet takenConstants(llvm::Module &M);
 

@@ -113,6 +113,31 @@ static bool areApart(const Family &A, const Family &B, const Nest &Loops,
   return true;
 }
 
+/// Whether two families, one of them written, are known to touch one address in
+/// the first two turns. No check at run time would let those turns run.
+static bool familiesMeet(const Layout &Memory, unsigned InnerTrips,
+                         ScalarEvolution &SE) {
+  DenseMap<const SCEV *, const Family *> Owners;
+  for (const Family &F : Memory.Families) {
+    auto Number = [&](int64_t N) {
+      return SE.getConstant(F.Stride->getType(), N, /*isSigned=*/true);
+    };
+    for (unsigned Iteration : seq(2 * Memory.Together)) {
+      const SCEV *Start =
+          SE.getAddExpr(F.Origin, SE.getMulExpr(F.Stride, Number(Iteration)));
+      for (ArrayRef<int> Elements : make_second_range(F.Accesses))
+        for (int64_t Index : Elements.take_front(InnerTrips)) {
+          const Family *&Owner =
+              Owners[SE.getAddExpr(Start, Number(Index * F.elementSize()))];
+          if (Owner && Owner != &F && (Owner->IsWritten || F.IsWritten))
+            return true;
+          Owner = &F;
+        }
+    }
+  }
+  return false;
+}
+
 /// As in out[i] = a[i] * b[i], where a caller may well pass a for out.
 static bool mayCoincide(const Family &A, const Family &B, const Nest &Loops) {
   auto IsPlain = [&](const Family &F) {
@@ -144,7 +169,8 @@ std::optional<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
           !areApart(A, B, Loops, Aliases))
         Found.Overlaps.push_back(
             {First, unsigned(Second), mayCoincide(A, B, Loops)});
-  if (Found.Overlaps.size() > MaxOverlaps)
+  if (Found.Overlaps.size() > MaxOverlaps ||
+      familiesMeet(Found, Loops.InnerTrips, SE))
     return std::nullopt;
   return Found;
 }

@@ -3,12 +3,14 @@
 //
 //   if (s >= p) s -= p;   =>   s = s >= p ? s - p : s;
 //
-// Every arm then runs, so it must be safe to run, and it must not divide.
+// Every arm then runs, so it must be safe to run, and it must not divide,
+// except a word by a constant.
 
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
+#include "modfold/Prepare/WordModuli.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -37,7 +39,7 @@ static bool isHint(const Instruction &I) {
 }
 
 static bool canAlwaysRun(const Instruction &I) {
-  if (I.isIntDivRem() && isWide(&I) &&
+  if (I.isIntDivRem() && isWide(&I) && !(dividesWord(I) && wordDivisorOf(I)) &&
       !constantValue(I.getOperand(1)).value_or(0).isPowerOfTwo())
     return false;
   return isa<BranchInst, PHINode>(I) || isHint(I) ||

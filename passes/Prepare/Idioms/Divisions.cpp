@@ -101,10 +101,23 @@ static std::pair<Value *, Value *> splitSign(IRBuilderBase &B, Value *X,
   }
   if (OnWords && computeKnownBits(X, DL).isNonNegative())
     return {B.getFalse(), B.CreateZExt(X, Wide)};
+  bool IsWord = OnWords && !isWide(X) && !isa<Constant>(X);
+  // A factor that is fixed for a loop is then prepared outside it.
+  IRBuilderBase::InsertPointGuard Restore(B);
+  if (auto *Source = dyn_cast<Instruction>(X);
+      IsWord && Source && !Source->isTerminator())
+    if (auto After = Source->getInsertionPointAfterDef())
+      B.SetInsertPoint(*After);
+  if (IsWord && isa<Argument>(X))
+    B.SetInsertPointPastAllocas(cast<Argument>(X)->getParent());
   if (!isa<ConstantInt>(X))
     X = B.CreateFreeze(X);
   Value *Negative = B.CreateIsNeg(X);
-  return {Negative, B.CreateZExt(negateIf(B, Negative, X), Wide)};
+  // The ring would reduce both sides of a select.
+  Value *Size = IsWord
+                    ? B.CreateBinaryIntrinsic(Intrinsic::abs, X, B.getFalse())
+                    : negateIf(B, Negative, X);
+  return {Negative, B.CreateZExt(Size, Wide)};
 }
 
 /// Divides the magnitudes, and restores the sign.
@@ -186,17 +199,31 @@ Value *simplifyQuotient(Instruction &I, const Ranges &R,
   return B.CreateZExt(B.CreateTrunc(Product, Odd->getType()), I.getType());
 }
 
+/// A word that was widened only to be divided needs no wide type after.
+static void bypass(SExtInst &Extension) {
+  for (User *U : make_early_inc_range(Extension.users()))
+    if (auto *Cut = dyn_cast<TruncInst>(U); Cut && !isWide(Cut)) {
+      Cut->replaceAllUsesWith(IRBuilder<>(Cut).CreateSExtOrTrunc(
+          Extension.getOperand(0), Cut->getType()));
+      Cut->eraseFromParent();
+    }
+}
+
 bool expandSignedRemainders(Module &M) {
-  bool Changed = false;
+  SmallVector<Instruction *> Remainders;
   for (Function &F : functionsOf(M))
-    for (Instruction &I : make_early_inc_range(instructions(F)))
-      if (I.getOpcode() == Instruction::SRem && modulusOf(&I)) {
-        I.replaceAllUsesWith(
-            divideSigned(I, cast<ConstantInt>(I.getOperand(1))->getValue()));
-        I.eraseFromParent();
-        Changed = true;
-      }
-  return Changed;
+    for (Instruction &I : instructions(F))
+      if (I.getOpcode() == Instruction::SRem && modulusOf(&I))
+        Remainders.push_back(&I);
+  for (Instruction *I : Remainders) {
+    Value *New =
+        divideSigned(*I, cast<ConstantInt>(I->getOperand(1))->getValue());
+    I->replaceAllUsesWith(New);
+    I->eraseFromParent();
+    if (auto *Extension = dyn_cast<SExtInst>(New))
+      bypass(*Extension);
+  }
+  return !Remainders.empty();
 }
 
 } // namespace modfold

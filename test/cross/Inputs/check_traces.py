@@ -85,10 +85,19 @@ def x25519():
 
 
 def idioms():
-    """The results are those of the same source, built by stock Clang for this machine."""
     rng = Random(2)
     inputs = [pack([edge_value(rng, 256, P25519) for _ in range(8)], 32) for _ in range(24)]
-    source = INPUTS / "idioms.c"
+    return like_stock(INPUTS / "idioms.c", inputs)
+
+
+def words():
+    rng = Random(4)
+    inputs = [pack([edge_value(rng, 16, 3329) for _ in range(80)], 2) for _ in range(8)]
+    return like_stock(INPUTS.parents[1] / "words/Inputs/secrets.c", [bytes(160), *inputs])
+
+
+def like_stock(source, inputs):
+    """The results are those of the same source, built by stock Clang for this machine."""
     with TemporaryDirectory() as folder:
         library = Path(folder, "stock.so")
         subprocess.run(["clang", "-std=c23", "-fPIC", "-shared", source, "-o", library], check=True)
@@ -119,6 +128,7 @@ ON_REQUEST = {
     "odd-600": lambda: run_time(600, 1),
     "idioms": idioms,
     "signs": signs,
+    "words": words,
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
 }

@@ -1,0 +1,275 @@
+"""Builds a random program around the loops that run in vector lanes.
+
+The loops are in `work`, whose three pointers lead into one array, at any distance from each other.
+"""
+
+from random import Random
+
+from fuzz.expressions import WORD, Address, Call, Int, Place, Select, Variable
+from fuzz.program import Function, Program
+from fuzz.statements import If, Loop, Transfer, assign, packed_bits
+from fuzz.words import Ring, random_modulus
+
+ROWS = 12
+SLOT = Int(128)
+TABLE_SIZE = 128
+
+
+def pointer(name, element_type):
+    return Variable(name, element_type, "pointer")
+
+
+def element(array, index):
+    return Place(array, index, None)
+
+
+class Work:
+    """The body of `work`. It stays within `reach` elements of each pointer if n <= `most`."""
+
+    def __init__(self, rng, ring):
+        self.rng, self.ring = rng, ring
+        self.reach = self.most = 80 if ring.type.bits > 64 else 160
+        self.index = rng.choice([Int(32, True), WORD, Int(64), Int(64)])
+        self.i, self.j, self.k, self.half, self.n, self.stride = (
+            Variable(name, self.index).at() for name in ("i", "j", "k", "half", "n", "stride")
+        )
+        self.factor, self.total, self.t, self.u = (
+            Variable(name, ring.type).at() for name in ("factor", "total", "t", "u")
+        )
+        last_type = Int(rng.choice([8, 16, 32, 64])) if rng.random() < 0.15 else ring.type
+        self.arrays = [pointer("p", ring.type), pointer("q", ring.type), pointer("r", last_type)]
+        entries = tuple(ring.edge_values(ring.constant, TABLE_SIZE))
+        self.table = Variable("table", ring.type, "static const", count=TABLE_SIZE, initial=entries)
+        self.has_powers_of_two = False
+
+    def count(self, spread=1):
+        """A trip count, for a loop that moves by up to `spread` elements."""
+        most = min(self.reach // spread - 3, TABLE_SIZE)
+        if self.rng.random() < 0.3:
+            return self.index(min(self.rng.choice([4, 8, 16, 32, 64, 3, 19, 37, 75]), most))
+        self.most = min(self.most, most)
+        return self.n
+
+    def upwards(self, counter, end, body, start=0, step=1):
+        return Loop(counter, self.index(start), counter.test("<", end), counter + step, tuple(body))
+
+    def repeat(self, count, body):
+        if self.index.signed and self.rng.random() < 0.2:
+            return Loop(self.i, count - 1, self.i.test(">=", 0), self.i - 1, tuple(body))
+        return self.upwards(self.i, count, body, start=self.rng.choice([0] * 7 + [1]))
+
+    def walk(self):
+        """Returns a trip count, and a function that picks an element for iteration i."""
+        rng, i = self.rng, self.i
+        spread = rng.choice([1] * 6 + [2, 2, 3, 4])
+        count = self.count(spread)
+
+        def place():
+            if spread > 1:
+                indices = [i * spread + rng.randrange(spread)] * 6 + [i, i * self.stride]
+            else:
+                indices = [i] * 12 + [count - 1 - i, i + rng.randint(1, 3), self.index(0)]
+            return element(rng.choice(self.arrays), rng.choice(indices))
+
+        return count, place
+
+    def value(self, place, depth=None):
+        def leaf():
+            constant = self.ring.type(self.rng.randrange(self.ring.constant))
+            others = [self.factor, self.factor, self.i, constant, element(self.table, self.i)]
+            return place() if self.rng.random() < 0.7 else self.rng.choice(others)
+
+        return self.ring.expression(leaf, self.rng.choice([1, 1, 2]) if depth is None else depth)
+
+    def pointwise(self):
+        count, place = self.walk()
+        first, second = self.value(place), self.value(place, 1)
+        is_odd = (self.factor & 1).test("!=", 0)
+        bodies = [
+            *[[assign(place(), first)]] * 5,
+            [assign(place(), first), assign(place(), second)],
+            [assign(self.t, first), assign(place(), second), assign(place(), self.t)],
+            [assign(place(), Select(is_odd, first, second))],
+            [If(is_odd, (assign(place(), first),), (assign(place(), second),))],
+            [assign(self.total, first), assign(place(), self.total)],
+        ]
+        return [self.repeat(count, self.rng.choice(bodies))]
+
+    def dot_product(self):
+        ring, total = self.ring, self.total
+        count, place = self.walk()
+        x, y = self.value(place, 0), self.value(place, 0)
+        if self.rng.random() < 0.2:
+            lazy = Variable("lazy", ring.wide).at()
+            step = assign(lazy, lazy + ring.multiply(x, y))
+            return [self.repeat(count, [step]), assign(total, ring.reduce(lazy))]
+        sums = [ring.multiply_add(x, y, total)] * 3 + [ring.subtract(total, ring.multiply(x, y))]
+        body = [assign(total, self.rng.choice(sums))]
+        if self.rng.random() < 0.25:
+            body.append(assign(place(), self.rng.choice([total, self.value(place)])))
+        return [self.repeat(count, body)]
+
+    def horner(self):
+        ring, total = self.ring, self.total
+        count, place = self.walk()
+        x = self.rng.choice([self.factor] * 3 + [ring.type(self.rng.randrange(ring.constant))])
+        x, term = ring.enter(x), self.value(place, self.rng.choice([0, 0, 1]))
+        steps = [
+            *[ring.multiply_add(total, x, term)] * 3,
+            ring.multiply(ring.add(total, term), x),
+            ring.subtract(term, ring.multiply(total, x)),
+            ring.multiply(total, x),
+        ]
+        return [self.repeat(count, [assign(total, self.rng.choice(steps))])]
+
+    def layer(self, size, half):
+        """Butterflies on the elements that are `half` apart."""
+        ring, i, j, k, t, u = self.ring, self.i, self.j, self.k, self.t, self.u
+        twiddles = self.rng.choice([self.table, self.arrays[1]])
+        zeta = Variable("zeta", ring.type).at()
+        if self.rng.random() < 0.5:
+            before, index = [assign(zeta, element(twiddles, k)), assign(k, k + 1)], j
+            start, end = i, i + half
+        else:
+            before, index, start, end = [], i + j, 0, half
+            zeta = element(twiddles, self.rng.choice([j, half + j, j * (size // (half * 2))]))
+        low, high = element(self.arrays[0], index), element(self.arrays[0], index + half)
+        if self.rng.random() < 0.5:
+            first, last = ring.multiply(ring.type(zeta), high), ring.subtract(u, t)
+        else:
+            first, last = ring.enter(high), ring.multiply(ring.type(zeta), ring.subtract(u, t))
+        butterfly = [assign(t, first), assign(u, ring.enter(low))]
+        butterfly += [assign(high, last), assign(low, ring.add(u, t))]
+        return self.upwards(i, size, [*before, self.upwards(j, end, butterfly, start)], 0, half * 2)
+
+    def transform_size(self):
+        if self.rng.random() < 0.6:
+            return self.index(self.rng.choice([16, 32, 64, 128 if self.reach > 128 else 64]))
+        self.has_powers_of_two = True
+        return self.n
+
+    def one_layer(self):
+        half = self.index(self.rng.choice([1, 2, 2, 3, 4, 8]))
+        return [assign(self.k, 0), self.layer(self.transform_size(), half)]
+
+    def transform(self):
+        size, half = self.transform_size(), self.half
+        body = (self.layer(size, half),)
+        downwards = Loop(half, size // 2, half.test(">=", self.rng.randint(1, 2)), half >> 1, body)
+        upwards = Loop(half, self.index(1), half.test("<", size), half << 1, body)
+        return [assign(self.k, 0), self.rng.choice([downwards, upwards])]
+
+    def rows(self):
+        """A short inner loop, whose rows may have gaps between them or share elements."""
+        rng, i, j = self.rng, self.i, self.j
+        length = rng.choice([2, 2, 3, 4, 4, 8])
+        pitch = length + rng.choice([0, 0, 0, 1, -1, length])
+        count = self.count(max(pitch, length) + 1)
+
+        def place():
+            indices = [i * pitch + j] * 6 + [i * pitch + (self.index(length - 1) - j), i, j]
+            return element(rng.choice(self.arrays), rng.choice(indices))
+
+        before = [assign(self.t, element(rng.choice(self.arrays), i))]
+        store = assign(place(), self.value(lambda: rng.choice([place(), place(), self.t, j])))
+        return [self.repeat(count, [*before, self.upwards(j, length, [store])])]
+
+    def body(self):
+        kinds = [self.pointwise] * 3 + [self.dot_product, self.horner, self.rows]
+        kinds += [self.one_layer, self.transform]
+        starts = [0, 0, self.ring.enter(self.factor)]
+        body = [assign(self.total, self.rng.choice(starts))]
+        for _ in range(self.rng.choice([1, 1, 1, 2])):
+            body += self.rng.choice(kinds)()
+        return tuple(body)
+
+
+def given(name, value_type):
+    return value_type(Variable(name, Int(max(value_type.bits, SLOT.bits)), "in").at())
+
+
+def pass_modulus(rng, ring, pool):
+    """Sets `ring.modulus`. Returns the parameters and arguments that carry it, and its setup."""
+    kind = rng.choice(["constant"] * 5 + ["value", "value", "struct", "pool"])
+    modulus = given("modulus", ring.type)
+    if kind == "constant":
+        return (), (), ()
+    if kind == "value":
+        ring.modulus = Variable("m", ring.type).at()
+        return (ring.modulus.variable,), (modulus,), ()
+    if kind == "struct":
+        home = Variable("context", ring.type, members=2)
+        ring.modulus = Variable("m", ring.type, "pointer", members=2).at(0, 1)
+        return (ring.modulus.variable,), (Address(home.at()),), (assign(home.at(0, 1), modulus),)
+    # The loop's stores may overwrite this one.
+    home, ring.modulus = pool.at(given("modulus_at", WORD)), pointer("m", ring.type).at()
+    return (ring.modulus.variable,), (Address(home),), (assign(home, modulus),)
+
+
+def random_offsets(rng, reach):
+    """Where the three pointers start: apart, equal, or close."""
+    offsets = rng.sample([0, reach, 2 * reach], 3)
+    for _ in range(rng.choice([0, 0, 1, 1, 2])):
+        moved, anchor = rng.sample(range(3), 2)
+        distance = rng.choice([0, 0, 1, -1, rng.randint(-9, 9), rng.randint(-reach, reach)])
+        offsets[moved] = min(max(offsets[anchor] + distance, 0), 2 * reach)
+    return offsets
+
+
+def random_row(rng, work, pools, is_constant):
+    ring = work.ring
+    modulus = ring.constant if is_constant else random_modulus(rng, ring.modulus_bits)
+    lengths = [rng.randint(0, work.most)] * 4 + [work.most, rng.randint(0, 2)]
+    if work.has_powers_of_two or rng.random() < 0.2:
+        lengths = [2**power for power in range(work.most.bit_length())][-5:]
+    row = dict(zip(("p_at", "q_at", "r_at"), random_offsets(rng, work.reach), strict=True))
+    for pool in pools:
+        values, bits = ring.edge_values(modulus, pool.count), packed_bits(pool)
+        row[f"{pool.name}_in"] = sum(value % 2**bits << bits * i for i, value in enumerate(values))
+    factor = ring.edge_values(modulus, 1)[0] % 2**ring.type.bits
+    if rng.random() < 0.15:
+        modulus = rng.choice([0, 1, -1, -modulus]) % 2**ring.type.bits
+    return row | {
+        "modulus": modulus,
+        "modulus_at": rng.randrange(3 * work.reach),
+        "factor_in": factor,
+        "length": rng.choice(lengths),
+        "step": rng.choice([0, 1, 2, 2]),
+    }
+
+
+def transfers(pools, direction):
+    def slot(pool):
+        return Variable(f"{pool.name}_{direction}", Int(pool.count * packed_bits(pool)), direction)
+
+    return [Transfer(pool, slot(pool)) for pool in pools]
+
+
+def generate_loops(name):
+    rng = Random(name)
+    ring = Ring(rng)
+    work = Work(rng, ring)
+    pools = {
+        array.type: Variable(f"pool{array.type.bits}{'s' * array.type.signed}", array.type,
+                             count=3 * work.reach)
+        for array in work.arrays
+    }
+    parameters, arguments, setup = pass_modulus(rng, ring, pools[ring.type])
+    is_constant = not parameters
+
+    are_fixed = rng.random() < 0.15
+    for array, offset in zip(work.arrays, random_offsets(rng, work.reach), strict=True):
+        start = offset if are_fixed else given(f"{array.name}_at", WORD)
+        parameters += (array,)
+        arguments += (Address(pools[array.type].at(start)),)
+    for parameter, source in (work.n, "length"), (work.stride, "step"), (work.factor, "factor_in"):
+        parameters += (parameter.variable,)
+        arguments += (given(source, parameter.type),)
+
+    specifiers = "static" if are_fixed or rng.random() < 0.1 else "__attribute__((noinline))"
+    callee = Function("work", specifiers, parameters, work.body(), work.total)
+    result = Variable("result", Int(max(packed_bits(work.table), SLOT.bits)), "out").at()
+    call = assign(result, Call(ring.type, "work", arguments))
+    body = (*transfers(pools.values(), "in"), *setup, call, *transfers(pools.values(), "out"))
+    rows = tuple(random_row(rng, work, pools.values(), is_constant) for _ in range(ROWS))
+    return Program(name, (callee, Function("run", "", (), body)), rows)

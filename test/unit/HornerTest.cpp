@@ -1,0 +1,126 @@
+// The validator must multiply a Horner rewrite out, and notice a wrong power.
+
+#include "modfold/Pipeline.h"
+#include "modfold/Ring/Passes.h"
+#include "modfold/Ring/Rewrite.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/SourceMgr.h"
+#include <gtest/gtest.h>
+
+using namespace llvm;
+using namespace modfold;
+
+namespace {
+
+/// h = ((h * r + a) * r + b) * r, round a loop.
+constexpr StringLiteral Source = R"(
+define i128 @run(i64 %r, i64 %a, i64 %b, i1 %more) {
+entry:
+  %r.wide = zext i64 %r to i256
+  %a.wide = zext i64 %a to i256
+  %b.wide = zext i64 %b to i256
+  br label %loop
+loop:
+  %h = phi i128 [ 0, %entry ], [ %next, %loop ]
+  %h0 = zext i128 %h to i256
+  %p1 = mul i256 %h0, %r.wide
+  %s1 = add i256 %p1, %a.wide
+  %h1 = urem i256 %s1, 170141183460469231731687303715884105703
+  %p2 = mul i256 %h1, %r.wide
+  %s2 = add i256 %p2, %b.wide
+  %h2 = urem i256 %s2, 170141183460469231731687303715884105703
+  %p3 = mul i256 %h2, %r.wide
+  %h3 = urem i256 %p3, 170141183460469231731687303715884105703
+  %next = trunc i256 %h3 to i128
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i128 %next
+}
+)";
+
+/// The powers of r by which h, a and b are multiplied.
+using Exponents = std::array<unsigned, 3>;
+
+unsigned nodeNamed(const Region &G, StringRef Name) {
+  return find_if(G.Nodes,
+                 [&](const Node &N) {
+                   return N.Source &&
+                          N.Source->getName().split('.').first == Name;
+                 }) -
+         G.Nodes.begin();
+}
+
+/// Sends a sum of powers round the loop, in place of the nested steps.
+void stepByPowers(Region &G, const Exponents &Chosen) {
+  unsigned Back = G.Nodes.size() - 1;
+  while (!G.Nodes[Back].hasProduct())
+    --Back;
+  Site At = G.Nodes[Back].At;
+  auto Add = [&](SmallVector<Term, 2> Terms) {
+    G.normalise(Terms);
+    G.Nodes.emplace_back(Node{Node::Sum, At}).Terms = std::move(Terms);
+    return unsigned(G.Nodes.size() - 1);
+  };
+  SmallVector<unsigned> Powers = {0, nodeNamed(G, "r")};
+  while (Powers.size() <= *max_element(Chosen))
+    Powers.push_back(Add({{1, {Powers.back(), Powers[1]}}}));
+  const auto Phi =
+      find_if(G.Nodes, [](const Node &N) { return N.Is == Node::Join; });
+  unsigned Total =
+      Add({{1, {unsigned(Phi - G.Nodes.begin()), Powers[Chosen[0]]}},
+           {1, {nodeNamed(G, "a"), Powers[Chosen[1]]}},
+           {1, {nodeNamed(G, "b"), Powers[Chosen[2]]}}});
+  for (Sink &S : G.Sinks)
+    if (S.From == Back)
+      S.From = Total;
+}
+
+struct Warnings : DiagnosticHandler {
+  unsigned Count = 0;
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    Count += Info.getSeverity() == DS_Warning;
+    return true;
+  }
+};
+
+bool accepts(const Exponents &Chosen) {
+  LLVMContext Context;
+  Context.setDiagnosticHandler(std::make_unique<Warnings>());
+  SMDiagnostic Error;
+  std::unique_ptr<Module> M = parseAssemblyString(Source, Error, Context);
+  LoopAnalysisManager LAM;
+  FunctionAnalysisManager FAM;
+  CGSCCAnalysisManager CAM;
+  ModuleAnalysisManager AM;
+  PassBuilder Builder;
+  Builder.registerModuleAnalyses(AM);
+  Builder.registerFunctionAnalyses(FAM);
+  Builder.crossRegisterProxies(LAM, FAM, CAM, AM);
+  registerAnalyses(AM);
+  AM.invalidate(*M, LiftPass().run(*M, AM));
+  AM.invalidate(*M, IncompleteReductionPass().run(*M, AM));
+
+  static TrackingStatistic Replaced("test", "Replaced", "");
+  unsigned Regions = 0;
+  rewriteRegions(*M, AM, findReductions(*M, AM, Reach::Ring), Replaced,
+                 [&](Region &G) {
+                   ++Regions;
+                   stepByPowers(G, Chosen);
+                   return leaveUnplanned(G);
+                 });
+  EXPECT_EQ(Regions, 1U);
+  return !static_cast<const Warnings *>(Context.getDiagHandlerPtr())->Count;
+}
+
+TEST(Horner, AcceptsOnlyTheRightPowers) {
+  for (unsigned OfH : {1, 2, 3, 4})
+    for (unsigned OfA : {1, 2, 3})
+      for (unsigned OfB : {1, 2, 3})
+        EXPECT_EQ(accepts({OfH, OfA, OfB}), OfH == 3 && OfA == 2 && OfB == 1)
+            << "h r^" << OfH << " + a r^" << OfA << " + b r^" << OfB;
+}
+
+} // namespace

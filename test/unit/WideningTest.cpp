@@ -1,0 +1,158 @@
+// Shows that the validator of widened loops can fail. Each mutant is a correct
+// pair of loops with one change to the vector one.
+
+#include "modfold/Check/Widening.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/ValueSymbolTable.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/TargetParser/Triple.h"
+#include <gtest/gtest.h>
+
+using namespace llvm;
+using namespace modfold;
+
+namespace {
+
+/// t = a[2i + 1] * w[i]; a[2i + 1] = a[2i] - t; a[2i] = i; sum += t
+constexpr StringLiteral Source = R"(
+define void @run(ptr %a, ptr %w, i1 %more) {
+entry:
+  br label %lanes
+lanes:
+  %turn = phi i64 [ 0, %entry ], [ %next.turn, %lanes ]
+  %sums = phi <2 x i64> [ zeroinitializer, %entry ], [ %next.sums, %lanes ]
+  %a.offset = mul i64 %turn, 32
+  %w.offset = mul i64 %turn, 16
+  %pairs.at = getelementptr i8, ptr %a, i64 %a.offset
+  %factors.at = getelementptr i8, ptr %w, i64 %w.offset
+  %pairs = load <4 x i64>, ptr %pairs.at
+  %factors = load <2 x i64>, ptr %factors.at
+  %evens = shufflevector <4 x i64> %pairs, <4 x i64> poison, <2 x i32> <i32 0, i32 2>
+  %odds = shufflevector <4 x i64> %pairs, <4 x i64> poison, <2 x i32> <i32 1, i32 3>
+  %products = mul <2 x i64> %odds, %factors
+  %differences = sub <2 x i64> %evens, %products
+  %first = mul i64 %turn, 2
+  %lone = insertelement <2 x i64> poison, i64 %first, i64 0
+  %firsts = shufflevector <2 x i64> %lone, <2 x i64> poison, <2 x i32> zeroinitializer
+  %counters = add <2 x i64> %firsts, <i64 0, i64 1>
+  %results = shufflevector <2 x i64> %counters, <2 x i64> %differences, <4 x i32> <i32 0, i32 2, i32 1, i32 3>
+  store <4 x i64> %results, ptr %pairs.at
+  %next.sums = add <2 x i64> %sums, %products
+  %next.turn = add i64 %turn, 1
+  br i1 %more, label %lanes, label %rest
+rest:
+  br label %scalar
+scalar:
+  %i = phi i64 [ 0, %rest ], [ %next, %scalar ]
+  %sum = phi i64 [ 0, %rest ], [ %next.sum, %scalar ]
+  %even.at = getelementptr [2 x i64], ptr %a, i64 %i
+  %odd.at = getelementptr i64, ptr %even.at, i64 1
+  %factor.at = getelementptr i64, ptr %w, i64 %i
+  %even = load i64, ptr %even.at
+  %odd = load i64, ptr %odd.at
+  %factor = load i64, ptr %factor.at
+  %t = mul i64 %odd, %factor
+  %difference = sub i64 %even, %t
+  store i64 %difference, ptr %odd.at
+  store i64 %i, ptr %even.at
+  %next.sum = add i64 %sum, %t
+  %next = add i64 %i, 1
+  br i1 %more, label %scalar, label %exit
+exit:
+  ret void
+}
+)";
+
+check::Flaw validate(StringRef Text) {
+  LLVMContext Context;
+  SMDiagnostic Error;
+  std::unique_ptr<Module> M = parseAssemblyString(Text, Error, Context);
+  if (!M)
+    return Error.getMessage().str();
+  Function &F = *M->getFunction("run");
+  TargetLibraryInfoImpl Functions{Triple()};
+  TargetLibraryInfo Library(Functions);
+  AssumptionCache Assumptions(F);
+  DominatorTree DT(F);
+  LoopInfo Loops(DT);
+  ScalarEvolution SE(F, Library, Assumptions, DT, Loops);
+  auto Named = [&](StringRef Name) {
+    return F.getValueSymbolTable()->lookup(Name);
+  };
+  auto Phi = [&](StringRef Name) { return cast<PHINode>(Named(Name)); };
+
+  check::LoopTrace Old{Loops.getLoopFor(Phi("i")->getParent())};
+  Old.Evolutions[Phi("i")] = SE.getSCEV(Phi("i"));
+  for (Instruction &I : *Old.Outer->getHeader()) {
+    Old.Body.push_back(&I);
+    if (Value *Address = getLoadStorePointerOperand(&I))
+      Old.Evolutions[&I] = SE.getSCEV(Address);
+  }
+  check::WidenedLoop New{Phi("turn"), /*Together=*/2};
+  for (StringRef Array : {"a", "w"})
+    New.Formulas[Named(Array)] = SE.getSCEV(Named(Array));
+  New.Counters.insert(Named("counters"));
+  New.Phis.emplace_back(Phi("sum"), Phi("sums"));
+  return check::validateWidening(Old, New, SE);
+}
+
+/// The validator's verdict, once \p Right is replaced by \p Wrong.
+std::string verdictOn(StringRef Right, StringRef Wrong) {
+  EXPECT_EQ(Source.count(Right), 1U) << Right.str();
+  auto [Before, After] = Source.split(Right);
+  return validate((Before + Wrong + After).str()).value_or("accepted");
+}
+
+constexpr const char *WrongStores = "it stores other values",
+                     *WrongSums = "it adds other values";
+
+TEST(Widening, AcceptsTheOriginal) {
+  EXPECT_EQ(validate(Source), std::nullopt);
+}
+
+TEST(Widening, RejectsWrongShuffles) {
+  EXPECT_EQ(verdictOn("<i32 0, i32 2>", "<i32 0, i32 3>"), WrongStores);
+  EXPECT_EQ(verdictOn("<i32 1, i32 3>", "<i32 3, i32 1>"), WrongStores);
+  EXPECT_EQ(verdictOn("i32 2, i32 1,", "i32 1, i32 2,"), WrongStores);
+  EXPECT_EQ(verdictOn("i32 2, i32 1,", "i32 poison, i32 1,"), WrongStores);
+}
+
+TEST(Widening, RejectsWrongAddresses) {
+  EXPECT_EQ(verdictOn("i8, ptr %w", "i8, ptr %a"), WrongStores);
+  EXPECT_EQ(verdictOn("%results, ptr %pairs.at", "%results, ptr %factors.at"),
+            WrongStores);
+  // These are right in the first turn.
+  EXPECT_EQ(verdictOn("%turn, 16", "%turn, 8"), WrongStores);
+  EXPECT_EQ(verdictOn("%turn, 32", "%turn, 64"), WrongStores);
+}
+
+TEST(Widening, RejectsDroppedAndExtraStores) {
+  constexpr StringLiteral Store = "store <4 x i64> %results, ptr %pairs.at";
+  EXPECT_EQ(verdictOn(Store, ""), WrongStores);
+  // Even an unchanged value must not be written: the array may be constant.
+  EXPECT_EQ(
+      verdictOn(Store,
+                (Store + "\nstore <2 x i64> %factors, ptr %factors.at").str()),
+      WrongStores);
+}
+
+TEST(Widening, RejectsChangedOperations) {
+  EXPECT_EQ(verdictOn("sub <2 x i64>", "add <2 x i64>"), WrongStores);
+  EXPECT_EQ(verdictOn("%evens, %products", "%products, %evens"), WrongStores);
+}
+
+TEST(Widening, RejectsWrongCounters) {
+  EXPECT_EQ(verdictOn("<i64 0, i64 1>", "<i64 0, i64 2>"), WrongStores);
+  EXPECT_EQ(verdictOn("%turn, 2", "%turn, 1"), WrongStores);
+}
+
+TEST(Widening, RejectsWrongSums) {
+  EXPECT_EQ(verdictOn("%sums, %products", "%sums, %differences"), WrongSums);
+  EXPECT_EQ(verdictOn("[ %next.sums,", "[ %products,"), WrongSums);
+}
+
+} // namespace

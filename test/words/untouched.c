@@ -1,0 +1,62 @@
+// Code with no field arithmetic compiles to the same bytes as without the plugin.
+
+// DEFINE: %{level} =
+// DEFINE: %{same} = %clang %{level} -c %s -o %t.stock.o && %modfold %{level} -c %s -o %t.o && cmp %t.stock.o %t.o
+// REDEFINE: %{level} = -O1 -g
+// RUN: %{same}
+// REDEFINE: %{level} = -O2
+// RUN: %{same}
+// REDEFINE: %{level} = -O3 -mavx2
+// RUN: %{same}
+// REDEFINE: %{level} = -Oz
+// RUN: %{same}
+// REDEFINE: %{level} = -O2 -flto=thin
+// RUN: %{same}
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+  const char **keys;
+  size_t size;
+} Table;
+
+size_t free_slot(const Table *table, const char *key) {
+  size_t hash = 5381;
+  while (*key)
+    hash = (hash * 33 + *key++) % 1000000007;
+  size_t at = hash % table->size;
+  while (table->keys[at])
+    at = (at + 1) % table->size;
+  return at;
+}
+
+void repeat(int *out, const int *pattern, int count, int n) {
+  for (int i = 0; i < count; i++)
+    out[i] = pattern[i % n];
+}
+
+char *print(char *end, uint64_t x, unsigned base) {
+  do
+    *--end = (char)('0' + x % base);
+  while (x /= base);
+  return end;
+}
+
+char *print_decimal(char *end, uint64_t x) {
+  do
+    *--end = (char)('0' + x % 10);
+  while (x /= 10);
+  return end;
+}
+
+uint32_t adler32(const uint8_t *bytes, size_t n) {
+  uint32_t low = 1, high = 0;
+  for (size_t i = 0; i < n; i++) {
+    low = (low + bytes[i]) % 65521;
+    high = (high + low) % 65521;
+  }
+  return high << 16 | low;
+}
+
+int percentage(int part, int scale) { return part * scale / 100; }
