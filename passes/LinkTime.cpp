@@ -1,7 +1,12 @@
 #include "modfold/LinkTime.h"
+#include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Helpers.h"
+#include "modfold/IR/Modes.h"
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/Pipeline.h"
+#include "modfold/Prepare/Capture.h"
+#include "modfold/Prepare/WordModuli.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -21,7 +26,7 @@ static constexpr StringLiteral SwitchName = "linker_has_plugin";
 static FunctionSet functionsToCopy(Module &M) {
   FunctionSet Copied;
   for (Function &F : M)
-    if (touchesWideValues(F))
+    if (touchesWideValues(F) || isWordArithmetic(F))
       Copied.insert(&F);
   addCallers(Copied);
   return Copied;
@@ -126,7 +131,16 @@ static void moveTo(Module &M, GlobalObject &G) {
     M.insertGlobalVariable(cast<GlobalVariable>(&G));
 }
 
+/// Inlining shows more word arithmetic, whose functions need copies too.
+static void findWordArithmetic(Module &M, ModuleAnalysisManager &AM) {
+  release(M);
+  takeWordModuli(M, Stage::Inlined, lasting<Diagnostics>(M, AM));
+  markWordArithmetic(M);
+  for_each(functionsOf(M), capture);
+}
+
 void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
+  findWordArithmetic(M, AM);
   FunctionSet Copied = functionsToCopy(M);
   if (!all_of(Copied, canForwardToCopy))
     return runLatePasses(M, AM);

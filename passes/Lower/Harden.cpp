@@ -8,6 +8,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Split.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -102,6 +103,22 @@ static Value *widened(Instruction &I) {
   }
 }
 
+/// A link or the back end may yet find a select in a mask that it can see.
+static void hideMasks(Function &F) {
+  const Target &T = Target::of(F);
+  for (Instruction &I : instructions(F)) {
+    if (I.getOpcode() != Instruction::And || !isWord(&I))
+      continue;
+    IRBuilder<> B(&I);
+    for (Use &Mask : I.operands())
+      if (!isa<Constant>(Mask) &&
+          ComputeMaxSignificantBits(Mask, F.getDataLayout()) == 1)
+        Mask = B.CreateSExtOrTrunc(
+            T.opaque(B, B.CreateSExtOrTrunc(Mask, B.getIntNTy(T.wordBits()))),
+            I.getType());
+  }
+}
+
 static bool widenChoices(Function &F) {
   bool Changed = false;
   // A minimum leaves a comparison, which has its turn in the second round.
@@ -128,6 +145,7 @@ PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
         options().Lowering == LoweringMode::None)
       continue;
     EliminateUnreachableBlocks(F);
+    hideMasks(F);
     if (!widenChoices(F))
       continue;
     FunctionAnalysisManager &FAM = functionAnalyses(M, AM);

@@ -41,6 +41,11 @@ class Work:
         entries = tuple(ring.edge_values(ring.constant, TABLE_SIZE))
         self.table = Variable("table", ring.type, "static const", count=TABLE_SIZE, initial=entries)
         self.has_powers_of_two = False
+        # Any one oddity may keep a loop scalar, so half of the programs have none.
+        self.is_plain = rng.random() < 0.5
+
+    def choose(self, usual, odd):
+        return self.rng.choice(usual if self.is_plain else usual * (1 + len(odd)) + odd * len(usual))
 
     def count(self, spread=1):
         """A trip count, for a loop that moves by up to `spread` elements."""
@@ -66,10 +71,11 @@ class Work:
 
         def place():
             if spread > 1:
-                indices = [i * spread + rng.randrange(spread)] * 6 + [i, i * self.stride]
+                odd = [i, i * self.stride, i * self.stride + 1]
+                index = self.choose([i * spread + rng.randrange(spread)], odd)
             else:
-                indices = [i] * 12 + [count - 1 - i, i + rng.randint(1, 3), self.index(0)]
-            return element(rng.choice(self.arrays), rng.choice(indices))
+                index = self.choose([i], [count - 1 - i, i + rng.randint(1, 3), self.index(0)])
+            return element(rng.choice(self.arrays), index)
 
         return count, place
 
@@ -85,15 +91,17 @@ class Work:
         count, place = self.walk()
         first, second = self.value(place), self.value(place, 1)
         is_odd = (self.factor & 1).test("!=", 0)
-        bodies = [
-            *[[assign(place(), first)]] * 5,
+        usual = [
+            [assign(place(), first)],
             [assign(place(), first), assign(place(), second)],
             [assign(self.t, first), assign(place(), second), assign(place(), self.t)],
+        ]
+        odd = [
             [assign(place(), Select(is_odd, first, second))],
             [If(is_odd, (assign(place(), first),), (assign(place(), second),))],
             [assign(self.total, first), assign(place(), self.total)],
         ]
-        return [self.repeat(count, self.rng.choice(bodies))]
+        return [self.repeat(count, self.choose(usual, odd))]
 
     def dot_product(self):
         ring, total = self.ring, self.total
@@ -162,20 +170,20 @@ class Work:
     def rows(self):
         """A short inner loop, whose rows may have gaps between them or share elements."""
         rng, i, j = self.rng, self.i, self.j
-        length = rng.choice([2, 2, 3, 4, 4, 8])
-        pitch = length + rng.choice([0, 0, 0, 1, -1, length])
+        length = self.choose([2, 2, 4], [3, 8])
+        pitch = length + self.choose([0], [1, -1, length])
         count = self.count(max(pitch, length) + 1)
 
         def place():
-            indices = [i * pitch + j] * 6 + [i * pitch + (self.index(length - 1) - j), i, j]
-            return element(rng.choice(self.arrays), rng.choice(indices))
+            odd = [i * pitch + (self.index(length - 1) - j), i, j]
+            return element(rng.choice(self.arrays), self.choose([i * pitch + j], odd))
 
-        before = [assign(self.t, element(rng.choice(self.arrays), i))]
+        before = [assign(self.t, element(self.choose([self.table], self.arrays), i))]
         store = assign(place(), self.value(lambda: rng.choice([place(), place(), self.t, j])))
         return [self.repeat(count, [*before, self.upwards(j, length, [store])])]
 
     def body(self):
-        kinds = [self.pointwise] * 3 + [self.dot_product, self.horner, self.rows]
+        kinds = [self.pointwise, self.pointwise, self.dot_product, self.horner, self.rows]
         kinds += [self.one_layer, self.transform]
         starts = [0, 0, self.ring.enter(self.factor)]
         body = [assign(self.total, self.rng.choice(starts))]
@@ -190,7 +198,7 @@ def given(name, value_type):
 
 def pass_modulus(rng, ring, pool):
     """Sets `ring.modulus`. Returns the parameters and arguments that carry it, and its setup."""
-    kind = rng.choice(["constant"] * 5 + ["value", "value", "struct", "pool"])
+    kind = rng.choice(["constant"] * 7 + ["value", "value", "struct", "pool"])
     modulus = given("modulus", ring.type)
     if kind == "constant":
         return (), (), ()

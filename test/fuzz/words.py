@@ -25,7 +25,7 @@ class Ring:
 
     def __init__(self, rng):
         self.rng = rng
-        bits = rng.choice([8, *[16, 32, 64] * 5, 128, 255, 256])
+        bits = rng.choice([8, *[16, 32, 16, 32, 64] * 4, 128, 255, 256])
         self.type = Int(bits, rng.random() < 0.3)
         self.modulus_bits = bits - self.type.signed
         widths = [max(2 * bits, 32)] * 4 + [2 * bits, max(2 * bits, 64)]

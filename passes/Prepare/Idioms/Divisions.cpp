@@ -7,10 +7,13 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Target/Target.h"
+#include "modfold/Target/VectorUnit.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/DivisionByConstantInfo.h"
 
 using namespace llvm;
 
@@ -120,8 +123,59 @@ static std::pair<Value *, Value *> splitSign(IRBuilderBase &B, Value *X,
   return {Negative, B.CreateZExt(Size, Wide)};
 }
 
+/// Whether \p I soon feeds itself, so that its loop cannot run in lanes.
+static bool isRecurrent(Instruction &I) {
+  constexpr unsigned MaxVisited = 64;
+  SetVector<User *> Reached(I.user_begin(), I.user_end());
+  for (unsigned Next = 0; Next < std::min<size_t>(Reached.size(), MaxVisited);
+       ++Next)
+    Reached.insert(Reached[Next]->user_begin(), Reached[Next]->user_end());
+  return Reached.contains(&I);
+}
+
+/// Granlund and Montgomery's quotient, of an \p X of \p Bits bits that is held
+/// in 64. It never takes a magnitude, so its chain is as short as LLVM's own.
+static Value *multiplyByReciprocal(IRBuilderBase &B, Value *X, unsigned Bits,
+                                   uint64_t Divisor) {
+  auto [Signed, Shift] =
+      SignedDivisionByConstantInfo::get(APInt(Bits, Divisor));
+  Value *Reciprocal = B.getInt(Signed.zext(64)), *Sign = B.CreateAShr(X, 63);
+  if (Bits == 32)
+    return B.CreateSub(B.CreateAShr(B.CreateMul(X, Reciprocal), 32 + Shift),
+                       Sign);
+  Value *Product =
+      B.CreateMul(B.CreateZExt(X, B.getInt128Ty()), B.getInt(Signed.zext(128)));
+  Value *High = B.CreateTrunc(B.CreateLShr(Product, 64), X->getType());
+  High = B.CreateSub(High, B.CreateAnd(Sign, Reciprocal));
+  return B.CreateSub(B.CreateAShr(High, Shift), Sign);
+}
+
+/// Null unless \p I divides a word, and will not run in lanes.
+static Value *divideSignedWord(Instruction &I, const APInt &Divisor) {
+  Function &F = *I.getFunction();
+  bool Remainder = I.getOpcode() == Instruction::SRem;
+  unsigned Bits =
+      std::max(ComputeMaxSignificantBits(I.getOperand(0), F.getDataLayout()),
+               Divisor.abs().getActiveBits() + 1);
+  if (!isWordArithmetic(F) || Bits > 64 || Target::of(F).wordBits() != 64 ||
+      Divisor.abs().isPowerOf2() ||
+      (Remainder && VectorUnit::of(F) && !isRecurrent(I)))
+    return nullptr;
+  IRBuilder<> B(&I);
+  uint64_t Size = Divisor.abs().getZExtValue();
+  Value *X = B.CreateFreeze(B.CreateTrunc(I.getOperand(0), B.getInt64Ty()));
+  Value *Result = multiplyByReciprocal(B, X, Bits <= 32 ? 32 : 64, Size);
+  if (Remainder)
+    Result = B.CreateSub(X, B.CreateMul(Result, B.getInt64(Size)));
+  else if (Divisor.isNegative())
+    Result = B.CreateNeg(Result);
+  return B.CreateSExt(Result, I.getType());
+}
+
 /// Divides the magnitudes, and restores the sign.
 static Value *divideSigned(Instruction &I, const APInt &Divisor) {
+  if (Value *Direct = divideSignedWord(I, Divisor))
+    return Direct;
   IRBuilder<> B(&I);
   bool Remainder = I.getOpcode() == Instruction::SRem;
   bool OnWords = isWordArithmetic(*I.getFunction());
