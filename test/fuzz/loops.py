@@ -29,7 +29,7 @@ class Work:
     def __init__(self, rng, ring):
         self.rng, self.ring = rng, ring
         self.reach = self.most = 80 if ring.type.bits > 64 else 160
-        self.index = rng.choice([Int(32, True), WORD, Int(64), Int(64)])
+        self.index = rng.choice([Int(32, True), WORD, Int(64)] * 3 + [Int(8), Int(16)])
         self.i, self.j, self.k, self.half, self.n, self.stride = (
             Variable(name, self.index).at() for name in ("i", "j", "k", "half", "n", "stride")
         )
@@ -45,7 +45,9 @@ class Work:
         self.is_plain = rng.random() < 0.5
 
     def choose(self, usual, odd):
-        return self.rng.choice(usual if self.is_plain else usual * (1 + len(odd)) + odd * len(usual))
+        return self.rng.choice(
+            usual if self.is_plain else usual * (1 + len(odd)) + odd * len(usual)
+        )
 
     def count(self, spread=1):
         """A trip count, for a loop that moves by up to `spread` elements."""
@@ -75,6 +77,9 @@ class Work:
                 index = self.choose([i * spread + rng.randrange(spread)], odd)
             else:
                 index = self.choose([i], [count - 1 - i, i + rng.randint(1, 3), self.index(0)])
+            if self.index.bits == 8 and rng.random() < 0.3:
+                # This may wrap round in the middle of the loop.
+                index += self.stride * 110
             return element(rng.choice(self.arrays), index)
 
         return count, place
@@ -148,7 +153,9 @@ class Work:
             first, last = ring.enter(high), ring.multiply(ring.type(zeta), ring.subtract(u, t))
         butterfly = [assign(t, first), assign(u, ring.enter(low))]
         butterfly += [assign(high, last), assign(low, ring.add(u, t))]
-        return self.upwards(i, size, [*before, self.upwards(j, end, butterfly, start)], 0, half * 2)
+        body = (*before, self.upwards(j, end, butterfly, start))
+        following = j + half if before and self.rng.random() < 0.5 else i + half * 2
+        return Loop(i, self.index(0), i.test("<", size), following, body)
 
     def transform_size(self):
         if self.rng.random() < 0.6:
@@ -258,8 +265,9 @@ def generate_loops(name):
     ring = Ring(rng)
     work = Work(rng, ring)
     pools = {
-        array.type: Variable(f"pool{array.type.bits}{'s' * array.type.signed}", array.type,
-                             count=3 * work.reach)
+        array.type: Variable(
+            f"pool{array.type.bits}{'s' * array.type.signed}", array.type, count=3 * work.reach
+        )
         for array in work.arrays
     }
     parameters, arguments, setup = pass_modulus(rng, ring, pools[ring.type])

@@ -85,14 +85,17 @@ check::Flaw validate(StringRef Text) {
   };
   auto Phi = [&](StringRef Name) { return cast<PHINode>(Named(Name)); };
 
-  check::LoopTrace Old{Loops.getLoopFor(Phi("i")->getParent())};
+  check::LoopTrace Old;
+  Old.Outer = Loops.getLoopFor(Phi("i")->getParent());
   Old.Evolutions[Phi("i")] = SE.getSCEV(Phi("i"));
   for (Instruction &I : *Old.Outer->getHeader()) {
     Old.Body.push_back(&I);
     if (Value *Address = getLoadStorePointerOperand(&I))
       Old.Evolutions[&I] = SE.getSCEV(Address);
   }
-  check::WidenedLoop New{Phi("turn"), /*Together=*/2};
+  check::WidenedLoop New;
+  New.Turn = Phi("turn");
+  New.Together = 2;
   for (StringRef Array : {"a", "w"})
     New.Formulas[Named(Array)] = SE.getSCEV(Named(Array));
   New.Counters.insert(Named("counters"));

@@ -1,6 +1,7 @@
 // Chooses the loops, and the number of lanes for each.
 
 #include "modfold/Lower/Loops/Loops.h"
+#include "modfold/IR/Compat.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
@@ -11,12 +12,16 @@
 #include "modfold/Target/AVX512.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Scalar/InstSimplifyPass.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -57,6 +62,8 @@ private:
   unsigned lanesFor(const Estimate &Work) const;
   bool pays(const Estimate &Work, const Layout &Memory) const;
   bool unrollLayers(Loop &L);
+  void simplifyCounters();
+  bool detachCounter(Loop &L);
   unsigned widen(Loop &L, unsigned MaxLanes);
 
   Function &F;
@@ -157,6 +164,32 @@ bool LoopWidener::unrollLayers(Loop &L) {
          pays(*Work, {lanesFor(*Work)}) && unroll(*Layers, Trips, AM);
 }
 
+void LoopWidener::simplifyCounters() {
+  FunctionPassManager Passes;
+  Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
+  Passes.addPass(InstSimplifyPass());
+  Passes.addPass(SimplifyCFGPass());
+  Passes.run(F, AM);
+}
+
+/// Computes the counter's last value without \p L. The loop around it may step
+/// by that value, as in start = j + len, and then has no trip count until now.
+bool LoopWidener::detachCounter(Loop &L) {
+  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
+  if (!L.getParentLoop() || !SE.getSmallConstantTripCount(&L) ||
+      !L.isLoopSimplifyForm())
+    return false;
+  SCEVExpander Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "last"));
+  SmallVector<WeakTrackingVH, 16> Unused;
+  int Replaced = rewriteLoopExitValues(
+      &L, &AM.getResult<LoopAnalysis>(F),
+      &AM.getResult<TargetLibraryAnalysis>(F), &SE,
+      &AM.getResult<TargetIRAnalysis>(F), Expander,
+      &AM.getResult<DominatorTreeAnalysis>(F), AlwaysRepl, Unused);
+  SE.forgetTopmostLoop(&L);
+  return Replaced;
+}
+
 /// Returns the number of lanes, or zero if \p L is left as it is.
 unsigned LoopWidener::widen(Loop &L, unsigned MaxLanes) {
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
@@ -205,11 +238,13 @@ void LoopWidener::run() {
     if (Loop *L = loopAt(Header))
       Unrolled |= unrollLayers(*L);
   if (Unrolled) {
-    FunctionPassManager Passes;
-    Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
-    Passes.addPass(InstSimplifyPass());
-    Passes.addPass(SimplifyCFGPass());
-    Passes.run(F, AM);
+    simplifyCounters();
+    bool Detached = false;
+    for (Value *Header : candidates())
+      if (Loop *L = loopAt(Header))
+        Detached |= detachCounter(*L);
+    if (Detached)
+      simplifyCounters();
   }
 
   for (const WeakVH &Header : candidates()) {
