@@ -171,7 +171,9 @@ static unsigned registerBits(const Function &F) {
 
 std::optional<VectorUnit> VectorUnit::of(const Function &F) {
   unsigned Bits = registerBits(F);
-  if (Bits < 128 || F.hasOptSize() || F.hasOptNone() || !mayUseVectors(F) ||
+  // A widened loop computes its addresses in 64 bits.
+  if (Bits < 128 || F.getDataLayout().getIndexSizeInBits(0) != 64 ||
+      F.hasOptSize() || F.hasOptNone() || !mayUseVectors(F) ||
       options().Radix == RadixMode::Reduced)
     return std::nullopt;
   return VectorUnit{Bits, mayUseIFMA(F) && hasFeature(F, "avx512vl")};

@@ -1,4 +1,5 @@
-// Two walks over one array that are known to meet keep their loop scalar, quietly.
+// Two walks over one array that are known to meet keep their loop scalar,
+// quietly.
 // REQUIRES: x86_64
 // RUN: %modfold -std=c23 -O2 -mavx2 -c %s -o %t.o
 
