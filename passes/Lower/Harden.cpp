@@ -42,8 +42,9 @@ static bool isRiskyComparison(const Instruction &I) {
 /// of a choice that is alike in all lanes.
 static Value *blended(SelectInst &Select) {
   Value *Condition = Select.getCondition();
-  if (Condition->getType()->isVectorTy() &&
-      !(Condition = getSplatValue(Condition)))
+  if (Condition->getType()->isVectorTy())
+    Condition = getSplatValue(Condition);
+  if (!Condition)
     return nullptr;
   IRBuilder<> B(&Select);
   auto *Ty = cast<FixedVectorType>(Select.getType());

@@ -1,18 +1,4 @@
-// Code with no field arithmetic compiles to the same bytes as without the plugin.
-
-// DEFINE: %{level} =
-// DEFINE: %{same} = %clang %{level} -c %s -o %t.stock.o && %modfold %{level} -c %s -o %t.o && cmp %t.stock.o %t.o
-// REDEFINE: %{level} = -O1 -g
-// RUN: %{same}
-// REDEFINE: %{level} = -O2
-// RUN: %{same}
-// REDEFINE: %{level} = -O3 -mavx2
-// RUN: %{same}
-// REDEFINE: %{level} = -Oz
-// RUN: %{same}
-// REDEFINE: %{level} = -O2 -flto=thin
-// RUN: %{same}
-
+// Divisions that have nothing to do with a field.
 #include <stddef.h>
 #include <stdint.h>
 
