@@ -38,10 +38,10 @@ static constexpr unsigned MaxModulusBits = 256;
 static bool isHorner(PHINode &Phi, const Loop &L) {
   unsigned Products = 0;
   for (Instruction *I = &Phi;;) {
-    auto Uses =
-        to_vector(make_pointer_range(make_filter_range(I->uses(), [&](Use &U) {
-          return L.contains(cast<Instruction>(U.getUser()));
-        })));
+    SmallVector<Use *, 2> Uses;
+    for (Use &U : I->uses())
+      if (L.contains(cast<Instruction>(U.getUser())))
+        Uses.push_back(&U);
     if (Uses.size() != 1)
       return false;
     I = cast<Instruction>(Uses[0]->getUser());
