@@ -2,9 +2,11 @@
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Helpers.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Options.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/Pipeline.h"
+#include "modfold/Prepare/Binary/Recognise.h"
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/WordModuli.h"
 #include "llvm/ADT/SetVector.h"
@@ -26,7 +28,8 @@ static constexpr StringLiteral SwitchName = "linker_has_plugin";
 static FunctionSet functionsToCopy(Module &M) {
   FunctionSet Copied;
   for (Function &F : M)
-    if (touchesWideValues(F) || isWordArithmetic(F))
+    if (touchesWideValues(F) || isWordArithmetic(F) ||
+        any_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
       Copied.insert(&F);
   addCallers(Copied);
   return Copied;
@@ -136,6 +139,7 @@ static void findWordArithmetic(Module &M, ModuleAnalysisManager &AM) {
   release(M);
   takeWordModuli(M, Stage::Inlined, lasting<Diagnostics>(M, AM));
   markWordArithmetic(M);
+  recogniseBinaryFields(M, lasting<Diagnostics>(M, AM));
   for_each(functionsOf(M), capture);
 }
 

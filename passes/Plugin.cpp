@@ -15,6 +15,7 @@
 #include "llvm/Transforms/IPO/GlobalOpt.h"
 #include "llvm/Transforms/IPO/SCCP.h"
 #include MODFOLD_PASS_PLUGIN_HEADER
+#include "modfold/IR/Operations.h"
 #include "modfold/Lower/Lower.h"
 
 using namespace llvm;
@@ -91,7 +92,13 @@ struct EndPass : RequiredPass<EndPass> {
     if (!Marker)
       return PreservedAnalyses::all();
     Marker->eraseFromParent();
-    return release(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    bool Changed = release(M);
+    // Only the kernels of binary fields are left. A linker without the plugin
+    // takes the lowered copies, and must not miss a callee that it never calls.
+    for (Function &F : M)
+      if (!F.use_empty() && isKernel(F.user_back()))
+        F.setLinkage(GlobalValue::ExternalWeakLinkage);
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 

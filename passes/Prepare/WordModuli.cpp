@@ -55,19 +55,31 @@ static bool isRemainder(const Instruction &Division) {
          });
 }
 
-static bool hasProductOfVariables(const Value *V, unsigned Depth = 5) {
-  const auto *I = dyn_cast<Instruction>(V);
+static Value *withoutCasts(Value *V) {
+  while (isa<ZExtInst, SExtInst, TruncInst, FreezeInst>(V))
+    V = cast<Instruction>(V)->getOperand(0);
+  return V;
+}
+
+/// A product by the divisor is the offset of a block. So is most often a phi
+/// that starts at a product, unless the divisor is a constant.
+static bool hasProductOfVariables(Value *V, Value *Divisor,
+                                  unsigned Depth = 5) {
+  auto *I = dyn_cast<Instruction>(V);
   if (!I || !Depth)
     return false;
   if (I->getOpcode() == Instruction::Mul &&
-      none_of(I->operands(), IsaPred<Constant>))
+      none_of(I->operands(), [&](Value *Factor) {
+        return isa<Constant>(Factor) ||
+               withoutCasts(Factor) == withoutCasts(Divisor);
+      }))
     return true;
   return (isa<ZExtInst, SExtInst, FreezeInst>(I) ||
-          (isa<PHINode>(I) && I->getType()->isIntegerTy()) ||
+          (isa<PHINode>(I) && isa<Constant>(Divisor)) ||
           is_contained({Instruction::Add, Instruction::Sub, Instruction::Mul},
                        I->getOpcode())) &&
-         any_of(I->operands(), [&](const Value *Part) {
-           return hasProductOfVariables(Part, Depth - 1);
+         any_of(I->operands(), [&](Value *Part) {
+           return hasProductOfVariables(Part, Divisor, Depth - 1);
          });
 }
 
@@ -85,12 +97,6 @@ static bool reducesInPlace(const Instruction &Remainder) {
                          U->getOperand(1) == Load->getPointerOperand();
                 }) &&
          isPrime(BigInt::fromUnsigned(APInt(64, Divisor)));
-}
-
-static Value *withoutCasts(Value *V) {
-  while (isa<ZExtInst, SExtInst, TruncInst, FreezeInst>(V))
-    V = cast<Instruction>(V)->getOperand(0);
-  return V;
 }
 
 /// What the copies of a run-time modulus have in common: a value, a global
@@ -169,7 +175,7 @@ ModulusFinder::ModulusFinder(Module &M, Stage Now) : Now(Now) {
       if (!isScalarDivision(I) || !isRemainder(I))
         continue;
       Value *Divisor = I.getOperand(1);
-      bool Multiplies = hasProductOfVariables(I.getOperand(0));
+      bool Multiplies = hasProductOfVariables(I.getOperand(0), Divisor);
       if (wordDivisorOf(I) && (Multiplies || reducesInPlace(I)))
         Constants.insert(wordDivisorOf(I));
       else if (Multiplies && Now == Stage::Inlined && !isa<Constant>(Divisor) &&

@@ -52,8 +52,7 @@ static StringRef exactUse(const Instruction *User, const Channels &Flow) {
   };
   if (isa<PHINode, SelectInst>(User) || any_of(User->operands(), IsPrivate))
     return "it is merged with a value that may not be reduced, such as its "
-           "first value; reduce that one too, with a % on a type wider than 64 "
-           "bits";
+           "first value; reduce that one too, with a %";
   User = throughArgument(User);
   if (const auto *Call = dyn_cast<CallBase>(User);
       Call && Call->getCalledFunction() && !isa<IntrinsicInst>(Call) &&

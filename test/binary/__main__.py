@@ -74,6 +74,8 @@ def main():
     parser.add_argument("--target", choices=TARGETS, default="portable")
     parser.add_argument("-O", dest="level", default="2")
     parser.add_argument("--flag", action="append", default=[], help="for the compiler")
+    parser.add_argument("--lto", choices=("thin", "full"), default="")
+    parser.add_argument("--in-linker", action="store_true", help="give the linker the plugin too")
     parser.add_argument("--recognised", action="store_true", help="require a match for each loop")
     arguments = parser.parse_args()
     toolchain, rng = Toolchain(arguments), Random(arguments.seed)
@@ -88,7 +90,12 @@ def main():
             loop for loop, case in pairs if not is_recognised(toolchain, case, arguments.flag)
         ]
         return "\n".join(map(str, missed)) or 0
-    configuration = Configuration(arguments.target, arguments.level, flags=tuple(arguments.flag))
+    settings = {
+        "flags": tuple(arguments.flag),
+        "lto": arguments.lto,
+        "in_linker": arguments.in_linker,
+    }
+    configuration = Configuration(arguments.target, arguments.level, **settings)
     toolchain.check(cases, configuration)
     return 0
 

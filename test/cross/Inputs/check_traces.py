@@ -11,7 +11,7 @@ from execution.suites import BN254, P256, P25519
 from support.edges import edge_value
 from support.emulation import trace
 from support.examples import EXAMPLES
-from support.programs import pack
+from support.programs import SHARED_LIBRARY, pack
 from support.toolchain import Configuration, Toolchain, add_arguments
 
 INPUTS = Path(__file__).resolve().parent
@@ -100,7 +100,7 @@ def like_stock(source, inputs):
     """The results are those of the same source, built by stock Clang for this machine."""
     with TemporaryDirectory() as folder:
         library = Path(folder, "stock.so")
-        subprocess.run(["clang", "-std=c23", "-fPIC", "-shared", source, "-o", library], check=True)
+        subprocess.run(["clang", "-std=c23", *SHARED_LIBRARY, source, "-o", library], check=True)
         stock, rows = ctypes.CDLL(library), []
         for data in inputs:
             output = ctypes.create_string_buffer(ctypes.c_uint.in_dll(stock, "out_size").value)

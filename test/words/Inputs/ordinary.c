@@ -46,3 +46,10 @@ uint32_t adler32(const uint8_t *bytes, size_t n) {
 }
 
 int percentage(int part, int scale) { return part * scale / 100; }
+
+void copy_page(const char *, long);
+void copy_pages(const char *data, unsigned page, int size, int step) {
+  long end = (long)page * size;
+  for (long offset = end - size; offset < end; offset += step)
+    copy_page(data + offset % size, offset / size);
+}
