@@ -27,6 +27,9 @@ void $run($out *out, const $in *in) {{
   for (int i = 0; i < n; i++) h = $mul(h ^ x[i], a);
   for (int i = 0; i < n; i++) folded = $mul(folded, y[i]);
   for (int i = 0; i < 12; i++) power = $mul($mul(power, power), a);
+  $T last = b, total = 0;
+  for (int i = 0; i < n; i++) total ^= last + i, last = $mul(last, a);
+  out->total = total;
   out->sum = sum, out->horner = h, out->folded = folded, out->power = power;
 }}
 """
@@ -42,8 +45,11 @@ def uses(mul, a, b, count):
         total, horner, folded = total ^ mul(left, right), mul(horner ^ left, a), mul(folded, right)
     for _ in range(12):
         power = mul(mul(power, power), a)
+    last, mixed = b, 0
+    for i in range(count):
+        last, mixed = mul(last, a), mixed ^ (last + i) % size
     results = {"product": mul(a, b), "shared": mul(a, a) ^ mul(b, a ^ 5), "sum": total}
-    return results | {"horner": horner, "folded": folded, "power": power}
+    return results | {"total": mixed, "horner": horner, "folded": folded, "power": power}
 
 
 def case_for(name, rng, loop):

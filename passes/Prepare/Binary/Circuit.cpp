@@ -7,6 +7,9 @@ using namespace llvm;
 
 namespace modfold::binary {
 
+/// More than any multiplier has.
+static constexpr size_t MaxZeros = 4096;
+
 Bits Circuit::constant(const APInt &X) {
   Bits Known(X.getBitWidth());
   for (auto [Place, Each] : enumerate(Known))
@@ -62,6 +65,11 @@ Bit Circuit::both(Bit X, Bit Y) {
 }
 
 Bit Circuit::choose(Bit Condition, Bit IfTrue, Bit IfFalse) {
+  // These are && and ||, which zerosBehind looks into.
+  if (IfFalse == False)
+    return both(Condition, IfTrue);
+  if (IfTrue == True)
+    return either(Condition, IfFalse);
   if (Condition & 1)
     return choose(Condition ^ 1, IfFalse, IfTrue);
   return exclusiveOr(IfFalse, both(Condition, exclusiveOr(IfTrue, IfFalse)));
@@ -181,19 +189,43 @@ std::optional<Bits> Circuit::apply(const Instruction &I,
   return X;
 }
 
-bool Circuit::agreeIfZero(Bit Earlier, Bit Later, ArrayRef<Bit> Zeros) const {
-  auto Vanishes = [&](Bit X) {
-    const Gate &G = Gates[X / 2];
-    return is_contained(Zeros, X) ||
-           (X % 2 == 0 && G.Is == Gate::And &&
-            (is_contained(Zeros, G.Left) || is_contained(Zeros, G.Right)));
-  };
-  const Gate &G = Gates[Later / 2];
-  if (Earlier == Later || (Earlier <= True && Vanishes(Later ^ Earlier)))
+std::vector<Bits> Circuit::zerosBehind(Bit X) const {
+  const Gate &Top = Gates[X / 2];
+  bool IsEither = X % 2 && Top.Is == Gate::And;
+  std::vector<Bits> Sets;
+  for (Bit Way : IsEither ? Bits{Top.Left ^ 1, Top.Right ^ 1} : Bits{X}) {
+    Bits &Zeros = Sets.emplace_back();
+    for (Bits Pending = {Way}; !Pending.empty() && Zeros.size() < MaxZeros;) {
+      Bit Next = Pending.back();
+      Pending.pop_back();
+      if (const Gate &G = Gates[Next / 2]; Next % 2 == 0 && G.Is == Gate::And)
+        Pending.insert(Pending.end(), {G.Left, G.Right});
+      else
+        Zeros.push_back(Next ^ 1);
+    }
+    sort(Zeros);
+  }
+  return Sets;
+}
+
+bool Circuit::vanishes(Bit X, ArrayRef<Bit> Zeros, unsigned Depth) const {
+  if (X == False || binary_search(Zeros, X))
     return true;
+  const Gate &G = Gates[X / 2];
+  if (X % 2 || !Depth || G.Is == Gate::Input)
+    return false;
+  bool Left = vanishes(G.Left, Zeros, Depth - 1);
+  return Left == (G.Is == Gate::And) ? Left
+                                     : vanishes(G.Right, Zeros, Depth - 1);
+}
+
+bool Circuit::agreeIfZero(Bit Earlier, Bit Later, ArrayRef<Bit> Zeros) const {
+  if (Earlier == Later || (Earlier <= True && vanishes(Later ^ Earlier, Zeros)))
+    return true;
+  const Gate &G = Gates[Later / 2];
   Bit Kept = Earlier ^ (Later & 1);
   return G.Is == Gate::Xor && (G.Left == Kept || G.Right == Kept) &&
-         Vanishes(G.Left ^ G.Right ^ Kept);
+         vanishes(G.Left ^ G.Right ^ Kept, Zeros);
 }
 
 SmallVector<unsigned, 2> Circuit::widthsBehind(const Bits &Output) const {

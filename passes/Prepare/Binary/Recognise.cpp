@@ -55,9 +55,11 @@ static bool isXor(const Instruction &I) {
 namespace {
 
 struct Match {
-  Instruction *Result;
+  /// The words of one polynomial, lowest first.
+  SmallVector<Instruction *, 2> Results;
   KernelSpec Spec;
   SmallVector<Value *, 2> Inputs;
+  DebugLoc Location;
 };
 
 class Interpreter {
@@ -65,23 +67,22 @@ public:
   /// Returns false if it cannot follow.
   bool step(Instruction &I);
   bool run(const Loop &L, ArrayRef<Instruction *> Results);
-  std::optional<Match> match(Instruction &Result);
+  std::optional<Match> match(ArrayRef<Instruction *> Results, const Loop *L);
 
 private:
   const Bits &bitsOf(Value *V);
   bool enter(BasicBlock &Block, BasicBlock &From, Bit Condition = True,
              BasicBlock *Other = nullptr);
   BasicBlock *takeBothWays(BranchInst &Branch, Bit Condition);
-  bool mayGoOn(const BranchInst &Exit, const Loop &L,
-               ArrayRef<Instruction *> Results);
+  bool mayGoOn(Bit Ends, ArrayRef<Instruction *> Results);
   bool keepsResults(ArrayRef<Instruction *> Results);
 
   Circuit Gates;
   std::map<Value *, Bits> Values;
   SmallVector<Value *, 2> Inputs;
   unsigned Steps = 0;
-  /// When the loop last could have ended: what had to be zero, and its results.
-  Bits Zeros;
+  /// When the loop last could have ended: why it would have, and its results.
+  std::vector<Bits> Reasons;
   std::vector<Bits> Early;
 };
 
@@ -173,29 +174,26 @@ BasicBlock *Interpreter::takeBothWays(BranchInst &Branch, Bit Condition) {
 
 /// Whether, had the loop ended at its last chance, its results would be these.
 bool Interpreter::keepsResults(ArrayRef<Instruction *> Results) {
-  for (auto [Before, Result] : zip(Early, Results))
-    for (auto [Earlier, Later] : zip_equal(Before, Values[Result]))
-      if (!Gates.agreeIfZero(Earlier, Later, Zeros))
-        return false;
+  for (const Bits &Zeros : Reasons)
+    for (auto [Before, Result] : zip(Early, Results))
+      for (auto [Earlier, Later] : zip_equal(Before, Values[Result]))
+        if (!Gates.agreeIfZero(Earlier, Later, Zeros))
+          return false;
   return true;
 }
 
-/// A loop may end when its multiplier is zero, if going on would change
+/// A loop may end when a factor is zero, if that stays so and going on changes
 /// nothing.
-bool Interpreter::mayGoOn(const BranchInst &Exit, const Loop &L,
-                          ArrayRef<Instruction *> Results) {
-  auto *Test = dyn_cast<ICmpInst>(Exit.getCondition());
-  if (!Test || !Test->isEquality() || !L.contains(Test) ||
-      !PatternMatch::match(Test->getOperand(1), m_Zero()) ||
-      L.contains(Exit.getSuccessor(Test->getPredicate() == CmpInst::ICMP_NE)) ||
-      !keepsResults(Results))
+bool Interpreter::mayGoOn(Bit Ends, ArrayRef<Instruction *> Results) {
+  std::vector<Bits> Now = Gates.zerosBehind(Ends);
+  auto Lasts = [&](const Bits &Zeros) {
+    return any_of(Now, [&](const Bits &Next) {
+      return all_of(Next, [&](Bit X) { return Gates.vanishes(X, Zeros); });
+    });
+  };
+  if (!keepsResults(Results) || !all_of(Reasons, Lasts))
     return false;
-  Bits Left = bitsOf(Test->getOperand(0));
-  erase(Left, False);
-  if (!Early.empty() &&
-      !all_of(Left, [&](Bit X) { return is_contained(Zeros, X); }))
-    return false;
-  Zeros = std::move(Left);
+  Reasons = std::move(Now);
   Early.clear();
   for (Instruction *Result : Results)
     Early.push_back(Values[Result]);
@@ -215,9 +213,10 @@ bool Interpreter::run(const Loop &L, ArrayRef<Instruction *> Results) {
       continue;
     }
     if (Condition > True) {
-      if (!mayGoOn(Branch, L, Results))
+      Bit Stays = L.contains(Branch.getSuccessor(0));
+      if (!mayGoOn(Condition ^ Stays, Results))
         return false;
-      Condition = L.contains(Branch.getSuccessor(0));
+      Condition = Stays;
     }
     BasicBlock *Next = Branch.getSuccessor(!Condition);
     if (!L.contains(Next))
@@ -227,26 +226,34 @@ bool Interpreter::run(const Loop &L, ArrayRef<Instruction *> Results) {
   return false;
 }
 
-std::optional<Match> Interpreter::match(Instruction &Result) {
-  // What its users drop may be left over from the work.
+/// What the users after \p L drop may be left over from the work.
+static unsigned usedBits(Instruction &Result, const Loop *L) {
   unsigned Used = 1;
   for (User *U : Result.users())
-    if (!Values.count(U))
-      Used = std::max(Used, lowBitsOf(U).Source == lowBitsOf(&Result).Source &&
-                                    U->getType()->isIntegerTy()
-                                ? lowBitsOf(U).Bits
-                                : widthOf(&Result));
-  Bits Output = Values[&Result];
-  Output.resize(std::min(Used, widthOf(&Result)));
+    if (!L || !L->contains(cast<Instruction>(U))) {
+      bool Cuts = U->getType()->isIntegerTy() &&
+                  lowBitsOf(U).Source == lowBitsOf(&Result).Source;
+      Used = std::max(Used, Cuts ? lowBitsOf(U).Bits : widthOf(&Result));
+    }
+  return std::min(Used, widthOf(&Result));
+}
+
+std::optional<Match> Interpreter::match(ArrayRef<Instruction *> Results,
+                                        const Loop *L) {
+  Bits Output;
+  for (Instruction *Word : Results.drop_back())
+    append_range(Output, Values[Word]);
+  append_range(Output, ArrayRef(Values[Results.back()])
+                           .take_front(usedBits(*Results.back(), L)));
   std::optional<KernelSpec> Spec =
       Steps >= MinSteps ? fit(Gates, Output) : std::nullopt;
-  // Shifts alone need no kernel.
-  if (!Spec ||
-      (Spec->Modulus.isPowerOfTwo() && all_of(Spec->Terms, [](const Term &T) {
-         return T.Factors.size() == 1 && weight(T.Coefficient) < MinSteps;
-       })))
+  // Shifts and rotations are linear modulo x^n or x^n + 1, and need no kernel.
+  if (!Spec || (binary::weight(Spec->Modulus) <= 2 &&
+                all_of(Spec->Terms,
+                       [](const Term &T) { return T.Factors.size() == 1; })))
     return std::nullopt;
-  return Match{&Result, *Spec, Inputs};
+  return Match{SmallVector<Instruction *, 2>(Results), *Spec, Inputs,
+               L ? L->getStartLoc() : Results[0]->getDebugLoc()};
 }
 
 /// The values that \p L leaves, if they all match.
@@ -265,9 +272,14 @@ static SmallVector<Match, 0> matchLoop(const Loop &L) {
   Interpreter Machine;
   if (Results.empty() || !Machine.run(L, Results))
     return {};
+  // A long product may come in two words.
+  for (unsigned Order = 0; Results.size() == 2 && Order < 2; ++Order)
+    if (std::optional<Match> Found =
+            Machine.match({Results[Order], Results[!Order]}, &L))
+      return {std::move(*Found)};
   SmallVector<Match, 0> Matches;
   for (Instruction *Result : Results) {
-    std::optional<Match> Found = Machine.match(*Result);
+    std::optional<Match> Found = Machine.match(Result, &L);
     if (!Found)
       return {};
     Matches.push_back(std::move(*Found));
@@ -275,24 +287,23 @@ static SmallVector<Match, 0> matchLoop(const Loop &L) {
   return Matches;
 }
 
-/// For a loop that was unrolled: all the work in a block that leads to \p Last.
+/// For a loop that was unrolled: the work in a block that serves only \p Last.
 static std::optional<Match> matchRun(Instruction &Last) {
   SetVector<Instruction *> Run;
   Run.insert(&Last);
+  auto IsInside = [&](User *U) { return Run.contains(cast<Instruction>(U)); };
   for (unsigned Next = 0; Next < Run.size() && Next < MaxRun; ++Next)
     for (Value *V : Run[Next]->operands())
       if (auto *I = dyn_cast<Instruction>(V);
           I && I->getParent() == Last.getParent() && isGateWork(*I) &&
-          !isa<PHINode>(I))
+          !isa<PHINode>(I) && all_of(I->users(), IsInside))
         Run.insert(I);
-  auto Order = Run.takeVector();
-  if (Order.size() > MaxRun ||
-      count_if(Order, [](Instruction *I) { return isXor(*I); }) < MinSteps)
+  if (Run.size() > MaxRun ||
+      count_if(Run, [](Instruction *I) { return isXor(*I); }) < MinSteps)
     return std::nullopt;
-  sort(Order, std::mem_fn(&Instruction::comesBefore));
   Interpreter Machine;
-  return all_of(Order, [&](Instruction *I) { return Machine.step(*I); })
-             ? Machine.match(Last)
+  return all_of(reverse(Run), [&](Instruction *I) { return Machine.step(*I); })
+             ? Machine.match(&Last, nullptr)
              : std::nullopt;
 }
 
@@ -305,10 +316,11 @@ static bool endsRun(Instruction &I) {
          });
 }
 
-static Value *emit(const Match &Found, Instruction *Before,
-                   Diagnostics &Report) {
+/// Redirects the uses of the results, except those within \p L.
+static void replace(const Match &Found, Instruction *Before, const Loop *L,
+                    Diagnostics &Report) {
   IRBuilder<> B(Before);
-  B.SetCurrentDebugLocation(Found.Result->getDebugLoc());
+  B.SetCurrentDebugLocation(Found.Location);
   SmallVector<Value *> Operands;
   for (auto [V, Max] : zip_equal(Found.Inputs, Found.Spec.OperandMax))
     Operands.push_back(Max.isZero()
@@ -321,7 +333,16 @@ static Value *emit(const Match &Found, Instruction *Before,
                      ? "these shifts are a product of polynomials over GF(2)"
                      : "these shifts are arithmetic modulo " +
                            binary::readable(Found.Spec.Modulus));
-  return B.CreateZExt(Call, Found.Result->getType());
+  Value *Rest = Call;
+  for (Instruction *Word : Found.Results) {
+    Word->replaceUsesWithIf(
+        B.CreateZExtOrTrunc(Rest, Word->getType()), [&](Use &U) {
+          return !L || !L->contains(cast<Instruction>(U.getUser()));
+        });
+    if (Word != Found.Results.back())
+      Rest = widthOf(Rest) > widthOf(Word) ? B.CreateLShr(Rest, widthOf(Word))
+                                           : B.getFalse();
+  }
 }
 
 /// Goes straight from the loop's predecessor to its exit.
@@ -331,9 +352,7 @@ static void replaceLoop(Loop &L, ArrayRef<Match> Matches, Diagnostics &Report) {
   Instruction *Onward = BranchInst::Create(L.getExitBlock(), Short);
   Onward->setDebugLoc(L.getStartLoc());
   for (const Match &Found : Matches)
-    Found.Result->replaceUsesWithIf(emit(Found, Onward, Report), [&](Use &U) {
-      return !L.contains(cast<Instruction>(U.getUser()));
-    });
+    replace(Found, Onward, &L, Report);
   for (PHINode &Phi : L.getExitBlock()->phis())
     Phi.addIncoming(Phi.getIncomingValueForBlock(L.getExitingBlock()), Short);
   BasicBlock *Before = L.getLoopPredecessor();
@@ -375,7 +394,7 @@ static bool recognise(Function &F, Diagnostics *Report) {
             End ? matchRun(*cast<Instruction>(End)) : std::nullopt) {
       if (!Report)
         return true;
-      End->replaceAllUsesWith(emit(*Found, Found->Result, *Report));
+      replace(*Found, Found->Results[0], nullptr, *Report);
       RecursivelyDeleteTriviallyDeadInstructions(End);
     }
   return false;

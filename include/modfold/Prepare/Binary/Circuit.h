@@ -35,7 +35,11 @@ public:
   size_t size() const { return Gates.size(); }
   /// Three stands for any higher degree too.
   unsigned degree(Bit X) const { return Gates[X / 2].Degree; }
-  /// Whether \p Later is plainly \p Earlier when all of \p Zeros are false.
+  /// Sorted sets of bits. If \p X is true, then all of one set are false.
+  std::vector<Bits> zerosBehind(Bit X) const;
+  /// Whether \p X is plainly false when all of \p Zeros are.
+  bool vanishes(Bit X, llvm::ArrayRef<Bit> Zeros, unsigned Depth = 3) const;
+  /// Whether \p Later is then plainly \p Earlier.
   bool agreeIfZero(Bit Earlier, Bit Later, llvm::ArrayRef<Bit> Zeros) const;
   /// For each input, how many of its low bits \p Output depends on.
   llvm::SmallVector<unsigned, 2> widthsBehind(const Bits &Output) const;
