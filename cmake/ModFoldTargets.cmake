@@ -15,7 +15,7 @@ endfunction()
 function(modfold_find_clang pattern compiler major problem)
   get_property(enabled GLOBAL PROPERTY ENABLED_LANGUAGES)
   set(found "")
-  foreach(language C CXX)
+  foreach(language C CXX CUDA)
     if(NOT language IN_LIST enabled)
       continue()
     endif()
@@ -31,14 +31,14 @@ function(modfold_find_clang pattern compiler major problem)
   endforeach()
   list(JOIN found " and " found)
   if(NOT found)
-    set(found "the project enables neither C nor CXX")
+    set(found "the project enables none of C, CXX and CUDA")
   endif()
   set(${problem} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Warns of each of the C and C++ compilers that is not Clang `major`.
+# Warns of each of the C, C++ and CUDA compilers that is not Clang `major`.
 function(modfold_warn_of_other_compilers major)
-  foreach(language C CXX)
+  foreach(language C CXX CUDA)
     set(compiler "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
     if(CMAKE_${language}_COMPILER_LOADED AND NOT compiler MATCHES "^Clang ${major}\\.")
       message(WARNING "ModFold needs Clang ${major}, but the ${language} compiler is ${compiler}. "
@@ -49,15 +49,15 @@ function(modfold_warn_of_other_compilers major)
 endfunction()
 
 # Sets `result` to a generator expression that is true where Clang `major` does
-# `step`, which is COMPILE or LINK, for C or C++.
+# `step`, which is COMPILE or LINK, for C, C++ or CUDA.
 function(modfold_condition result step major)
   math(EXPR next "${major} + 1")
-  foreach(language C CXX)
+  foreach(language C CXX CUDA)
     set(version "$<${language}_COMPILER_VERSION>")
     string(CONCAT is_${language} "$<AND:$<${step}_LANG_AND_ID:${language},Clang>,"
       "$<VERSION_GREATER_EQUAL:${version},${major}>,$<VERSION_LESS:${version},${next}>>")
   endforeach()
-  set(${result} "$<OR:${is_C},${is_CXX}>" PARENT_SCOPE)
+  set(${result} "$<OR:${is_C},${is_CXX},${is_CUDA}>" PARENT_SCOPE)
 endfunction()
 
 # Defines ModFold::ModFold, ModFold::Linker and ModFold_ACTIVE for a plugin that

@@ -1,7 +1,7 @@
-// Runs x86 assembly text on symbols. A register, a slot or a flag holds the
-// name of a word of the program. An instruction names its outputs only if the
-// program has the same operation on the same inputs, and otherwise gives
-// garbage, which no result may be.
+// Runs assembly text on symbols. A register, a slot or a flag holds the name of
+// a word of the program. An instruction names its outputs only if the program
+// has the same operation on the same inputs, and otherwise gives garbage, which
+// no result may be. Each language supplies the meaning of its instructions.
 
 #include "modfold/Check/Check.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,34 +21,71 @@ constexpr Symbol Garbage = std::nullopt;
 class Executor {
 public:
   Executor(const Program &P, const Assembly &Block);
+  virtual ~Executor() = default;
   Flaw run();
 
-private:
+protected:
   struct Outputs {
     Symbol Low, High;
   };
+
+  Outputs apply(Opcode Op, Symbol A, Symbol B = Zero, Symbol C = Zero,
+                unsigned Shift = 0) const;
+  Symbol constant(uint64_t X) const;
+  Symbol asBit(Symbol X) const { return X && P.max(*X) <= 1 ? X : Garbage; }
+  /// Returns false for what is not understood.
+  virtual bool execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) = 0;
+
+  const Assembly &Block;
+  std::vector<Symbol> Registers, Slots;
+
+private:
   /// An opcode, a shift and three inputs.
   using Key = std::tuple<Opcode, unsigned, Symbol, Symbol, Symbol>;
 
   static Key keyOf(Opcode Op, unsigned Shift, Symbol A, Symbol B, Symbol C);
-  Outputs apply(Opcode Op, Symbol A, Symbol B = Zero, Symbol C = Zero,
-                unsigned Shift = 0) const;
-  Symbol constant(uint64_t X) const;
+
+  const Program &P;
+  std::vector<Symbol> Names;
+  std::map<uint64_t, Word> Constants;
+  std::map<Key, Outputs> Known;
+};
+
+class X86 : public Executor {
+public:
+  using Executor::Executor;
+
+private:
   std::optional<uint64_t> immediate(StringRef Operand) const;
   Symbol *place(StringRef Operand, char Size = 'q');
   Symbol read(StringRef Operand);
-  bool execute(StringRef Mnemonic, ArrayRef<StringRef> Operands);
+  bool execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) override;
   bool executeNarrow(StringRef Mnemonic, ArrayRef<StringRef> Operands);
   bool shift(StringRef Mnemonic, ArrayRef<StringRef> Operands, Symbol &To);
 
-  const Program &P;
-  const Assembly &Block;
-  std::vector<Symbol> Names, Registers, Slots;
-  std::map<uint64_t, Word> Constants;
-  std::map<Key, Outputs> Known;
   Symbol CF, OF;
   /// What the last instruction shifted left, where and by how much.
   std::tuple<Symbol, Symbol *, unsigned> Shifted, ShiftedBefore;
+};
+
+class PTX : public Executor {
+public:
+  using Executor::Executor;
+
+private:
+  Symbol *place(StringRef Operand);
+  Symbol read(StringRef Operand);
+  bool execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) override;
+  bool executeChain(StringRef Mnemonic, ArrayRef<StringRef> Sources,
+                    Symbol &To);
+  bool executeTest(StringRef Mnemonic, ArrayRef<StringRef> Operands);
+
+  /// There is one flag, but the hardware holds a borrow in it inverted. So at
+  /// most one of these is known, and only its own kind of chain may read it.
+  Symbol Carry, Borrow;
+  Symbol Choice;
+  /// The borrow whose negative the last instruction wrote, and where.
+  std::pair<Symbol, Symbol *> Negated;
 };
 
 } // namespace
@@ -61,7 +98,7 @@ Executor::Key Executor::keyOf(Opcode Op, unsigned Shift, Symbol A, Symbol B,
 }
 
 Executor::Executor(const Program &P, const Assembly &Block)
-    : P(P), Block(Block), Registers(Block.NumRegisters), Slots(Block.NumSlots) {
+    : Block(Block), Registers(Block.NumRegisters), Slots(Block.NumSlots), P(P) {
   for (auto [W, Info] : enumerate(P.Words))
     Names.emplace_back(Info.IsConstant || !Info.Max
                            ? Constants.try_emplace(Info.Max, W).first->second
@@ -92,7 +129,7 @@ Symbol Executor::constant(uint64_t X) const {
   return Found == Constants.end() ? Garbage : Found->second;
 }
 
-std::optional<uint64_t> Executor::immediate(StringRef Operand) const {
+std::optional<uint64_t> X86::immediate(StringRef Operand) const {
   int64_t X;
   if (!Operand.consume_front("$$") || !to_integer(Operand, X, 10))
     return std::nullopt;
@@ -100,7 +137,7 @@ std::optional<uint64_t> Executor::immediate(StringRef Operand) const {
 }
 
 /// A register that is named at this \p Size, or a slot.
-Symbol *Executor::place(StringRef Operand, char Size) {
+Symbol *X86::place(StringRef Operand, char Size) {
   int Number;
   if (Operand.consume_front("${"))
     return Operand.consume_back(std::string{':', Size, '}'}) &&
@@ -116,7 +153,7 @@ Symbol *Executor::place(StringRef Operand, char Size) {
   return Index < Slots.size() ? &Slots[Index] : nullptr;
 }
 
-Symbol Executor::read(StringRef Operand) {
+Symbol X86::read(StringRef Operand) {
   if (std::optional<uint64_t> X = immediate(Operand))
     return constant(*X);
   if (Symbol *From = place(Operand))
@@ -130,7 +167,7 @@ Symbol Executor::read(StringRef Operand) {
 }
 
 /// The instructions on bytes and on 32 bits, which clear the upper half.
-bool Executor::executeNarrow(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
+bool X86::executeNarrow(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
   if (Mnemonic == "testl") {
     CF = OF = Zero;
     return true;
@@ -154,7 +191,7 @@ bool Executor::executeNarrow(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
     *To = apply(Opcode::LowBits, *To, Zero, Zero, countr_one(*X)).Low;
     CF = OF = Zero;
   } else if (Mnemonic == "btl" && X == 0U) {
-    CF = *To && P.max(**To) <= 1 ? *To : Garbage;
+    CF = asBit(*To);
     OF = Garbage;
   } else {
     return false;
@@ -162,8 +199,7 @@ bool Executor::executeNarrow(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
   return true;
 }
 
-bool Executor::shift(StringRef Mnemonic, ArrayRef<StringRef> Operands,
-                     Symbol &To) {
+bool X86::shift(StringRef Mnemonic, ArrayRef<StringRef> Operands, Symbol &To) {
   std::optional<uint64_t> By = immediate(Operands.front());
   if (!By || !*By || *By > 63)
     return false;
@@ -191,8 +227,7 @@ bool Executor::shift(StringRef Mnemonic, ArrayRef<StringRef> Operands,
   return true;
 }
 
-/// Returns false for what is not understood.
-bool Executor::execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
+bool X86::execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
   ShiftedBefore = std::exchange(Shifted, {});
   if (!Mnemonic.ends_with("q"))
     return executeNarrow(Mnemonic, Operands);
@@ -245,6 +280,124 @@ bool Executor::execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
   return true;
 }
 
+Symbol *PTX::place(StringRef Operand) {
+  bool IsSlot = Operand.consume_front("%w");
+  std::vector<Symbol> &Among = IsSlot ? Slots : Registers;
+  unsigned Number;
+  return (IsSlot || Operand.consume_front("$")) &&
+                 to_integer(Operand, Number, 10) && Number < Among.size()
+             ? &Among[Number]
+             : nullptr;
+}
+
+/// A leading zero would make the number octal.
+static std::optional<uint32_t> decimal(StringRef Operand) {
+  uint32_t X;
+  return to_integer(Operand, X, 10) && Operand == utostr(X) ? std::optional(X)
+                                                            : std::nullopt;
+}
+
+Symbol PTX::read(StringRef Operand) {
+  if (std::optional<uint32_t> X = decimal(Operand))
+    return constant(*X);
+  Symbol *From = place(Operand);
+  return From ? *From : Garbage;
+}
+
+/// The instructions that turn a bit into the flag or the predicate.
+bool PTX::executeTest(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
+  if (Operands.size() != 3)
+    return false;
+  auto Is = [&](StringRef Name, StringRef To) {
+    return Mnemonic == Name && Operands[0] == To;
+  };
+  if (Is("setp.ne.u32", "%choice") && Operands[2] == "0") {
+    Choice = asBit(read(Operands[1]));
+  } else if (Is("add.cc.u32", "%unused") &&
+             decimal(Operands[2]) == UINT32_MAX) {
+    Carry = asBit(read(Operands[1]));
+    Borrow = Garbage;
+  } else if (Is("sub.cc.u32", "%unused") && Operands[1] == "0") {
+    Borrow = asBit(read(Operands[2]));
+    Carry = Garbage;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// add, sub and mad. A final c reads the flag, and .cc writes it.
+bool PTX::executeChain(StringRef Mnemonic, ArrayRef<StringRef> Sources,
+                       Symbol &To) {
+  bool Subtracts = Mnemonic.consume_front("sub");
+  bool Multiplies = !Subtracts && Mnemonic.consume_front("mad");
+  if (!Subtracts && !Multiplies && !Mnemonic.consume_front("add"))
+    return false;
+  bool ReadsFlag = Mnemonic.consume_front("c");
+  bool TakesHigh = Multiplies && Mnemonic.consume_front(".hi");
+  if (Multiplies && !TakesHigh && !Mnemonic.consume_front(".lo"))
+    return false;
+  bool WritesFlag = Mnemonic.consume_front(".cc");
+  if (Mnemonic != ".u32" || Sources.size() != (Multiplies ? 3 : 2))
+    return false;
+
+  Symbol First = read(Sources[0]);
+  if (Multiplies) {
+    Outputs Product = apply(Opcode::Multiply, First, read(Sources[1]));
+    First = TakesHigh ? Product.High : Product.Low;
+  }
+  Symbol &Flag = Subtracts ? Borrow : Carry;
+  Symbol In = ReadsFlag ? Flag : Zero;
+  Outputs Result = apply(Subtracts ? Opcode::Subtract : Opcode::Add, First,
+                         read(Sources.back()), In);
+  bool IsOnlyFlag = count(Sources, "0") == int(Sources.size());
+  To = IsOnlyFlag && !Subtracts ? In : Result.Low;
+  if (IsOnlyFlag && Subtracts)
+    Negated = {In, &To};
+  if (WritesFlag) {
+    Carry = Borrow = Garbage;
+    Flag = Result.High;
+  }
+  return true;
+}
+
+bool PTX::execute(StringRef Mnemonic, ArrayRef<StringRef> Written) {
+  auto [Bit, Where] = std::exchange(Negated, {});
+  SmallVector<StringRef, 4> Operands(Written);
+  if (Operands.size() < 2 || !Operands.back().consume_back(";"))
+    return false;
+  Symbol *To = place(Operands.front());
+  if (!To)
+    return executeTest(Mnemonic, Operands);
+  if (any_of(Block.RegistersIn,
+             [&](const auto &In) { return To == &Registers[In.second]; }))
+    return false;
+
+  ArrayRef<StringRef> Sources = ArrayRef(Operands).drop_front();
+  auto Is = [&](StringRef Name, size_t Count) {
+    return Mnemonic == Name && Sources.size() == Count;
+  };
+  auto Source = [&](unsigned I) { return read(Sources[I]); };
+  std::optional<uint32_t> Last = decimal(Sources.back());
+  if (Is("mov.u32", 1))
+    *To = Source(0);
+  else if (Is("mul.lo.u32", 2))
+    *To = apply(Opcode::Multiply, Source(0), Source(1)).Low;
+  else if (Is("mul.hi.u32", 2))
+    *To = apply(Opcode::Multiply, Source(0), Source(1)).High;
+  else if (Is("neg.s32", 1))
+    *To = Where && place(Sources[0]) == Where ? Bit : Garbage;
+  else if (Is("and.b32", 2) && Last && isMask_32(*Last))
+    *To = apply(Opcode::LowBits, Source(0), Zero, Zero, countr_one(*Last)).Low;
+  else if (Is("shf.r.clamp.b32", 3) && Last)
+    *To = apply(Opcode::Extract, Source(0), Source(1), Zero, *Last).Low;
+  else if (Is("selp.u32", 3) && Sources.back() == "%choice")
+    *To = apply(Opcode::Select, Source(0), Source(1), Choice).Low;
+  else
+    return executeChain(Mnemonic, Sources, *To);
+  return true;
+}
+
 Flaw Executor::run() {
   for (auto [Places, Into] :
        {std::pair(&Block.RegistersIn, &Registers), {&Block.SlotsIn, &Slots}})
@@ -277,7 +430,10 @@ Flaw Executor::run() {
 }
 
 Flaw checkAssembly(const Program &P, const Assembly &Block) {
-  return Executor(P, Block).run();
+  bool IsPTX = Block.In == Assembly::PTX;
+  if (P.WordBits != (IsPTX ? 32 : 64))
+    return "the assembly is for another size of word";
+  return IsPTX ? PTX(P, Block).run() : X86(P, Block).run();
 }
 
 } // namespace modfold::check

@@ -158,7 +158,8 @@ Number Summation::finish() {
       Total.add(Start->Words, Start->Column);
       Addends.erase(Start);
     }
-    erase_if(Addends, [&](const Addend &A) { return rideOnRows(A); });
+    if (Order != Scanning::PairedRows)
+      erase_if(Addends, [&](const Addend &A) { return rideOnRows(A); });
   }
   for (unsigned Column = 0; Column < Size; ++Column)
     addRowsAt(Column);
@@ -198,7 +199,7 @@ Number Summation::finishCancelling(const BigInt &Modulus, unsigned Count,
     if (Order == Scanning::Columns)
       Total.add(Start[Column], Column);
     addRowsAt(Column);
-    Word Low = Total.words()[Column];
+    Word Low = Total.wordAt(Column);
     Q.push_back(Inverse == 1
                     ? B.subtract(Zero, Low).Low
                     : B.multiply(Low, B.constant(-Inverse & B.allOnes())).Low);

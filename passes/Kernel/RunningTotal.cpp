@@ -19,12 +19,31 @@ Place RunningTotal::place(unsigned Column) const {
 }
 
 /// Returns the carry.
-Word RunningTotal::addWord(Word W, unsigned Column, Word Carry) {
+Word RunningTotal::addWord(Word W, unsigned Column, Word Carry, bool Odd) {
   if (Column >= Words.size())
     return Zero;
-  Pair Sum = B.add(Words[Column], W, Carry, place(Column));
-  Words[Column] = Sum.Low;
+  Word &Into = (Odd ? OddWords : Words)[Column];
+  Pair Sum = B.add(Into, W, Carry, place(Column));
+  Into = Sum.Low;
   return Sum.High;
+}
+
+Word RunningTotal::wordAt(unsigned Column) {
+  if (Order != Scanning::PairedRows)
+    return Words[Column];
+  for (; Merged <= Column; ++Merged) {
+    bool Odd = Merged % 2;
+    Word Other = std::exchange((Odd ? Words : OddWords)[Merged], Zero);
+    MergeCarry = addWord(Other, Merged, MergeCarry, Odd);
+  }
+  return (Column % 2 ? OddWords : Words)[Column];
+}
+
+Number RunningTotal::words() {
+  Number Result;
+  for (unsigned Column = 0; Column < Words.size(); ++Column)
+    Result.push_back(wordAt(Column));
+  return Result;
 }
 
 void RunningTotal::addChain(ArrayRef<Word> N, unsigned Column, Word Carry) {
@@ -50,11 +69,40 @@ void RunningTotal::addInterleaved(const Row &R, unsigned Count) {
   }
 }
 
+/// Adds each X[i] * Y[i] at Column + 2i, in one chain.
+void RunningTotal::addEndToEnd(ArrayRef<Word> X, ArrayRef<Word> Y,
+                               unsigned Column) {
+  bool Odd = Column % 2;
+  Word Carry = Column == Merged ? std::exchange(MergeCarry, Zero) : Zero;
+  for (unsigned I = 0; I < X.size() || Carry != Zero; ++I, Column += 2) {
+    Pair Product;
+    if (I < X.size())
+      Product = B.multiply(X[I], Y[I], Zero, Zero, place(Column));
+    Carry = addWord(Product.Low, Column, Carry, Odd);
+    Carry = addWord(Product.High, Column + 1, Carry, Odd);
+  }
+}
+
+void RunningTotal::addPaired(const Row &R, unsigned Count) {
+  // The chain that takes the carry of a merge goes first, while it is a flag.
+  unsigned First = R.Column < Merged;
+  for (unsigned Start : {First, 1 - First}) {
+    Number Factors;
+    for (unsigned I = Start; I < Count; I += 2)
+      Factors.push_back(R.Words[I]);
+    if (!Factors.empty())
+      addEndToEnd(Number(Factors.size(), R.Multiplier), Factors,
+                  R.Column + Start);
+  }
+}
+
 void RunningTotal::add(const Row &R) {
   if (R.Column >= Words.size())
     return;
   grow(B.max(R.Multiplier) * B.max(R.Words) + B.max(R.Addend), R.Column);
   unsigned Count = std::min(R.Words.size(), Words.size() - R.Column);
+  if (Order == Scanning::PairedRows)
+    return addPaired(R, Count);
   // The halves of products that are not neighbours never meet in a column.
   bool NeedsTwoChains =
       R.Addend != Zero ||
@@ -102,6 +150,8 @@ void RunningTotal::addSquare(ArrayRef<Word> X, ArrayRef<Word> Cross) {
   };
   if (Order != Scanning::InterleavedRows) {
     addChain(Cross, 0);
+    if (Order == Scanning::PairedRows)
+      return addEndToEnd(X, X, 0);
     Number Squares;
     for (unsigned Column = 0; Column < Words.size(); Column += 2) {
       Pair Square = SquareAt(Column);

@@ -69,6 +69,12 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
         .push_back(Call);
   }
 
+  for (auto &[L, R] : ByLoop)
+    if (L && R.Cost > Limits.Call)
+      forbidUnrolling(*L);
+  if (!Limits.AllowsCalls)
+    return {};
+
   auto Regions = ByLoop.takeVector();
   sort(Regions, [](const auto &A, const auto &B) {
     return A.second.Frequency * A.second.Cost >
@@ -87,8 +93,6 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
       Outlined.insert(Call);
   };
   for (auto &[L, R] : Regions) {
-    if (L && R.Cost > Limits.Call)
-      forbidUnrolling(*L);
     bool IsHot =
         L && L->isInnermost() && R.Cost <= std::min(Limits.Loop, ProductsLeft);
     for (const CallInst *Call : R.Products)

@@ -93,7 +93,7 @@ WordValues WordBuilder::dropWordsInMemory(List X, Value *Amount, Value *Fill) {
 /// At least \p Needed words of X, from word Amount / Bits on.
 WordValues WordBuilder::dropWords(List X, Value *Amount, Value *Fill,
                                   unsigned Needed) {
-  if (Needed * Bits > MaxUnrolledBits + Bits)
+  if (Needed * Bits > MaxUnrolledBits + Bits && T.inliningLimits().AllowsCalls)
     return dropWordsInMemory(X, Amount, Fill);
   KnownBits Known = knownBits(B, Amount);
   WordValues Result(X);

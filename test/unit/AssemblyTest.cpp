@@ -1,9 +1,9 @@
-// Shows that the check of x86 assembly can fail. Each mutant of the text runs
+// Shows that the check of assembly can fail. Each mutant of the text runs
 // on numbers, and the symbolic executor must reject it if any result is wrong.
 
 #include "modfold/Check/Check.h"
 #include "modfold/Kernel/BuildRecipe.h"
-#include "modfold/Target/X86Assembly.h"
+#include "modfold/Target/Targets.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 #include <gtest/gtest.h>
@@ -104,6 +104,61 @@ void Processor::execute(StringRef Name, ArrayRef<StringRef> Operands) {
   }
 }
 
+/// The same for PTX. As in the hardware, the flag holds a borrow inverted.
+class Thread {
+public:
+  Thread(const Assembly &Block, uint64_t Seed) : Block(Block), Junk(Seed) {}
+
+  uint64_t &reg(unsigned Number) { return at("$" + utostr(Number)); }
+  uint64_t &slot(unsigned Number) { return at("%w" + utostr(Number)); }
+  void run() {
+    for (StringRef Line : split(Block.Text, "\n\t"))
+      execute(Line.split(' ').first,
+              to_vector(split(Line.drop_back().split(' ').second, ", ")));
+  }
+
+private:
+  uint64_t &at(StringRef Name) {
+    return Places.try_emplace(Name, uint32_t(Junk())).first->second;
+  }
+  void execute(StringRef Name, ArrayRef<StringRef> Operands);
+
+  const Assembly &Block;
+  std::mt19937_64 Junk;
+  StringMap<uint64_t> Places;
+  bool Flag = Junk() & 1;
+};
+
+void Thread::execute(StringRef Name, ArrayRef<StringRef> Operands) {
+  uint64_t In[3] = {};
+  for (auto [Value, Operand] : zip(In, Operands.drop_front()))
+    if (!to_integer(Operand, Value))
+      Value = at(Operand);
+  auto [A, B, C] = In;
+  StringRef Stem = Name.split('.').first;
+  uint64_t Half = uint32_t(A * B >> (Name.contains(".hi") ? 32 : 0));
+  const std::pair<StringRef, uint64_t> Results[] = {
+      {"add", A + B},
+      {"addc", A + B + Flag},
+      {"sub", A + uint32_t(~B) + 1},
+      {"subc", A + uint32_t(~B) + Flag},
+      {"mul", Half},
+      {"mad", Half + C},
+      {"madc", Half + C + Flag},
+      {"mov", A},
+      {"neg", -A},
+      {"and", A & B},
+      {"shf", (B << 32 | A) >> std::min<uint64_t>(C, 32)},
+      {"setp", (A != B) == Name.contains(".ne")},
+      {"selp", C & 1 ? A : B}};
+  const auto *Found =
+      find_if(Results, [&](const auto &Each) { return Each.first == Stem; });
+  ASSERT_NE(Found, std::end(Results)) << Name.str();
+  at(Operands[0]) = uint32_t(Found->second);
+  if (Name.contains(".cc"))
+    Flag = Found->second >> 32;
+}
+
 /// Words of all ones or all zeros, where carries go wrong, or random ones.
 BigInt edgeOperand(const BigInt &Max, std::mt19937_64 &Random) {
   BigInt X;
@@ -114,6 +169,7 @@ BigInt edgeOperand(const BigInt &Max, std::mt19937_64 &Random) {
   return std::min(X.low(Max.bits()), Max);
 }
 
+template <typename Machine>
 bool isRight(const KernelSpec &Spec, const Program &P, const Assembly &Block) {
   std::mt19937_64 Random(1);
   for (unsigned Trial = 0; Trial < 40; ++Trial) {
@@ -121,7 +177,7 @@ bool isRight(const KernelSpec &Spec, const Program &P, const Assembly &Block) {
     for (const BigInt &Max : Spec.OperandMax)
       Operands.push_back(edgeOperand(Max, Random));
     std::vector<uint64_t> Words = P.trace(Operands);
-    Processor CPU(Block, Random());
+    Machine CPU(Block, Random());
     for (auto [W, Number] : Block.RegistersIn)
       CPU.reg(Number) = Words[W];
     for (auto [W, Number] : Block.SlotsIn)
@@ -140,7 +196,7 @@ bool isRight(const KernelSpec &Spec, const Program &P, const Assembly &Block) {
 struct Edit {
   const char *Kind, *From, *To;
 };
-constexpr Edit Edits[] = {
+constexpr Edit X86Edits[] = {
     {"adox for adcx", "^adcxq", "adoxq"},
     {"adcx for adox", "^adoxq", "adcxq"},
     {"a dropped carry", "^adcx?q", "addq"},
@@ -152,27 +208,44 @@ constexpr Edit Edits[] = {
     {"another register", R"(\$\{[0-9]+:)", "${1:"},
     {"another slot", R"(-?[0-9]+\()", "-128("},
 };
+constexpr Edit PTXEdits[] = {
+    {"a carry not read", "^(add|sub|mad)c", R"(\1)"},
+    {"a carry not written", R"(\.cc)", ""},
+    {"a stale carry", R"(^(add|sub|mad)\.)", R"(\1c.)"},
+    {"add for sub", "^sub", "add"},
+    {"the other half", R"(\.hi)", ".lo"},
+    {"the opposite condition", R"(\.ne)", ".eq"},
+    {"a dropped instruction", ".*", "mov.u32 %w0, 0;"},
+    {"swapped operands", ", ([^,]+), ([^,;]+)", R"(, \2, \1)"},
+    {"another source", ", %w[0-9]+", ", %w20"},
+    {"another destination", " [^,]+,", " $8,"},
+    {"another constant", " [0-9]+;", " 7;"},
+};
 
-TEST(AssemblyCheck, RejectsEveryWrongMutant) {
+std::vector<KernelSpec> products(unsigned DenseBits) {
   auto Two = BigInt::powerOfTwo;
-  BigInt P25519 = Two(255) - 19, Dense = Two(381) / 7 * 4 + 1,
+  BigInt P25519 = Two(255) - 19, Dense = Two(DenseBits - 3) / 7 * 4 + 1,
          Full = Two(256) - 1;
-  const KernelSpec Specs[] = {
-      {Strategy::Crandall, P25519, 0, {Full, Full}, {{1, {0, 1}}}, Full},
-      {Strategy::Crandall, P25519, 0, {Full}, {{1, {0, 0}}}, P25519 - 1},
-      {Strategy::Montgomery,
-       Dense,
-       384,
-       {Dense, Dense},
-       {{1, {0, 1}, true}},
-       Dense - 1}};
+  Dense += int(!Dense.isOdd());
+  return {{Strategy::Crandall, P25519, 0, {Full, Full}, {{1, {0, 1}}}, Full},
+          {Strategy::Crandall, P25519, 0, {Full}, {{1, {0, 0}}}, P25519 - 1},
+          {Strategy::Montgomery,
+           Dense,
+           DenseBits,
+           {Dense, Dense},
+           {{1, {0, 1}, true}},
+           Dense - 1}};
+}
 
+template <typename Machine>
+void expectRejections(const Target &T, ArrayRef<KernelSpec> Specs,
+                      ArrayRef<Edit> Edits) {
   std::map<StringRef, unsigned> Wrong;
   for (const KernelSpec &Spec : Specs) {
-    Program P = Pricing(64).represent(buildRecipe(Spec, 64));
-    const Assembly Sound = x86::writeAssembly(P);
+    Program P = T.represent(buildRecipe(Spec, T.pricing()));
+    const Assembly Sound = T.assemblyFor(P).value_or(Assembly());
     ASSERT_EQ(check::checkAssembly(P, Sound), std::nullopt);
-    ASSERT_TRUE(isRight(Spec, P, Sound));
+    ASSERT_TRUE(isRight<Machine>(Spec, P, Sound));
 
     SmallVector<std::string> Lines(split(Sound.Text, "\n\t"));
     for (std::string &Line : Lines)
@@ -180,7 +253,7 @@ TEST(AssemblyCheck, RejectsEveryWrongMutant) {
         std::string Old = std::exchange(Line, Regex(From).sub(To, Line));
         Assembly Mutant = Sound;
         Mutant.Text = join(Lines, "\n\t");
-        if (Line != Old && !isRight(Spec, P, Mutant)) {
+        if (Line != Old && !isRight<Machine>(Spec, P, Mutant)) {
           ++Wrong[Kind];
           EXPECT_TRUE(check::checkAssembly(P, Mutant))
               << Old << " became " << Line;
@@ -192,6 +265,36 @@ TEST(AssemblyCheck, RejectsEveryWrongMutant) {
     EXPECT_GT(Wrong[Each.Kind], 0U) << Each.Kind;
     std::printf("%-26s %6u wrong\n", Each.Kind, Wrong[Each.Kind]);
   }
+}
+
+TEST(AssemblyCheck, RejectsEveryWrongX86Mutant) {
+  expectRejections<Processor>(x86Target(/*HasADX=*/true), products(384),
+                              X86Edits);
+}
+
+TEST(AssemblyCheck, RejectsEveryWrongPTXMutant) {
+  std::vector<KernelSpec> Specs = products(128);
+  // A carry waits in a register across the zero words of this modulus.
+  BigInt Sparse = BigInt::powerOfTwo(127) + BigInt::powerOfTwo(96) - 1;
+  Specs[0] = {Strategy::Montgomery, Sparse,    128, {Sparse, Sparse},
+              {{1, {0, 1}, true}},  Sparse - 1};
+  Specs.push_back({Strategy::Barrett,
+                   Sparse,
+                   0,
+                   {Sparse, Sparse},
+                   {{1, {0}}, {-1, {1}}},
+                   Sparse - 1});
+  expectRejections<Thread>(nvptxTarget(), Specs, PTXEdits);
+}
+
+/// LLVM may keep using an input's register, which no result would show.
+TEST(AssemblyCheck, RejectsPTXThatWritesToAnInput) {
+  const Target &T = nvptxTarget();
+  Program P = T.represent(buildRecipe(products(128).back(), T.pricing()));
+  Assembly Block = T.assemblyFor(P).value_or(Assembly());
+  ASSERT_EQ(check::checkAssembly(P, Block), std::nullopt);
+  Block.Text += "\n\tmov.u32 $" + utostr(Block.NumRegisters - 1) + ", 0;";
+  EXPECT_TRUE(check::checkAssembly(P, Block));
 }
 
 } // namespace

@@ -17,8 +17,9 @@ constexpr Strategy Strategies[] = {Strategy::Plain, Strategy::Crandall,
 inline std::vector<word::Program> representations(const Recipe &R,
                                                   unsigned Bits) {
   std::vector<word::Program> Programs;
-  for (Scanning Order : {Scanning::Columns, Scanning::Rows,
-                         Scanning::InterleavedRows, Scanning::FusedRows})
+  for (Scanning Order :
+       {Scanning::Columns, Scanning::Rows, Scanning::InterleavedRows,
+        Scanning::FusedRows, Scanning::PairedRows})
     Programs.push_back(fullRadix(R, Bits, Order));
   if (Bits <= 60)
     Programs.push_back(reducedRadix(R, Bits == 57 ? 64 : Bits + 4, Bits));

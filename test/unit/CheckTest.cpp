@@ -3,6 +3,7 @@
 
 #include "CheckSupport.h"
 #include "modfold/Kernel/BuildRecipe.h"
+#include "modfold/Target/Targets.h"
 #include <gtest/gtest.h>
 #include <random>
 
@@ -132,4 +133,20 @@ TEST(Check, AcceptsRandomKernels) {
         ASSERT_EQ(check::checkKernel(Spec, R, P).value_or(""), "");
     }
   }
+}
+
+TEST(Check, AcceptsThePTXOfRandomKernels) {
+  const Target &T = nvptxTarget();
+  RandomSpecs Specs(32, 9);
+  unsigned Blocks = 0;
+  for (unsigned I = 0; I < 300; ++I) {
+    KernelSpec Spec = Specs.next();
+    SCOPED_TRACE(Spec.str());
+    word::Program P = T.represent(buildRecipe(Spec, T.pricing()));
+    if (std::optional<Assembly> Block = T.assemblyFor(P)) {
+      ++Blocks;
+      ASSERT_EQ(check::checkAssembly(P, *Block).value_or(""), "");
+    }
+  }
+  EXPECT_GT(Blocks, 200U);
 }

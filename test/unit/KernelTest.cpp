@@ -91,9 +91,9 @@ TEST_P(RandomKernels, MeetTheirSpecifications) {
     SCOPED_TRACE(Spec.str());
     Recipe R = buildRecipe(Spec, GetParam());
     ASSERT_TRUE(R.ResultMax <= Spec.Limit);
-    word::Program P = Round % 5 == 4 && GetParam() <= 60
+    word::Program P = Round % 6 == 5 && GetParam() <= 60
                           ? reducedRadix(R, GetParam() + 4, GetParam())
-                          : fullRadix(R, GetParam(), Scanning(Round % 4));
+                          : fullRadix(R, GetParam(), Scanning(Round % 5));
     for (unsigned Trial = 0; Trial < 6; ++Trial) {
       std::vector<BigInt> Operands;
       for (const BigInt &Max : Spec.OperandMax)

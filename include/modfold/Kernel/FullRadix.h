@@ -18,6 +18,9 @@ enum class Scanning {
   InterleavedRows,
   /// Rows of a * b + c + d. Only here does a multiplication have addends.
   FusedRows,
+  /// Products at even and at odd columns go to separate totals, where they lie
+  /// end to end. For machines that add a whole product to a pair of registers.
+  PairedRows,
 };
 
 /// \p R must have been built for limbs of \p WordBits, from 2 to 64.

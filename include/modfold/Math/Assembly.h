@@ -1,4 +1,4 @@
-// A word program as text for the x86 assembler.
+// A word program as text for an assembler.
 
 #ifndef MODFOLD_MATH_ASSEMBLY_H
 #define MODFOLD_MATH_ASSEMBLY_H
@@ -9,12 +9,21 @@
 
 namespace modfold {
 
-/// One asm statement. Its operands are the registers, of which the first is
-/// rdx, then the address of slot FrameBias of the frame, then the constants.
+/// One asm statement.
 struct Assembly {
+  enum Language {
+    /// The operands are the registers, of which the first is rdx, then the
+    /// address of slot FrameBias of the frame, then the constants.
+    X86,
+    /// The operands are RegistersOut and then RegistersIn, which are read-only.
+    /// The text goes in a scope that declares the slots as the registers %w0,
+    /// %w1 and so on, with a register %unused and a predicate %choice.
+    PTX,
+  };
   /// Displacements from -128 to 127 take one byte.
   static constexpr int FrameBias = 16;
 
+  Language In = X86;
   std::string Text;
   unsigned NumRegisters = 1, NumSlots = 0;
   llvm::SmallVector<uint64_t> Constants;

@@ -39,11 +39,8 @@ struct InliningLimits {
   unsigned Loop = 2400;
   /// For the products of one function, and for its additions.
   unsigned Products = 3600, Additions = 4000;
-
-  /// For a processor on which a call costs more than any code size.
-  static InliningLimits none() {
-    return {24, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX, UINT_MAX};
-  }
+  /// False for a processor on which a call costs more than any code size.
+  bool AllowsCalls = true;
 };
 
 /// What a machine with no carry flag and no conditional move pays.

@@ -242,31 +242,68 @@ DivisorTable Divisor::table() {
   return {Table, Shape};
 }
 
+bool Divisor::staysInRegisters() const {
+  return !Setup.target().inliningLimits().AllowsCalls &&
+         widthOf(D) <= MaxUnrolledBits;
+}
+
 void Divisor::normalize() {
   Emitter &B = Setup;
   unsigned N = B.wordsOf(D);
-  Value *Whole = B.fit(D, N), *Top = B.slice(Whole, N - 1, 1);
-  Amount = leadingZeros(B, Top);
-  if (N == 2) {
-    Value *InLow =
-        B.CreateAdd(leadingZeros(B, B.fit(Whole, 1)), B.number(B.WordBits));
-    Amount = B.choose(B.CreateIsNull(Top), InLow, Amount);
+  Value *Whole = B.fit(D, N);
+  for (unsigned I = 0; I < N; ++I) {
+    Value *Word = B.slice(Whole, I, 1), *Zeros = leadingZeros(B, Word);
+    if (unsigned Above = N - 1 - I)
+      Zeros = B.CreateAdd(Zeros, B.number(Above * B.WordBits));
+    Amount = I ? B.choose(B.CreateIsNull(Word), Amount, Zeros) : Zeros;
   }
   Shifted = B.shift(Instruction::Shl, Whole, Amount);
-  Inverse = reciprocal(B, N == 2 ? Shifted : B.join(B.number(0), Shifted));
+  Inverse = reciprocal(B, N == 1 ? B.join(B.number(0), Shifted)
+                                 : B.slice(Shifted, N - 2, 2));
 }
 
-Division Divisor::divideUnrolled(Emitter &B, Value *X) {
+/// Divides \p U, which is below Shifted * W, by Shifted.
+Division Divisor::nextDigit(Emitter &B, Value *U) {
+  unsigned N = B.wordsOf(D);
+  if (N <= 2)
+    return divideStep(B, U, Shifted, Inverse);
+  // Exact for the leading words, so too large by at most one for the whole.
+  Value *Q =
+      divideStep(B, B.slice(U, N - 2, 3), B.slice(Shifted, N - 2, 2), Inverse)
+          .Quotient;
+  auto [Left, Negative] = B.subtract(U, B.multiply(N + 1, Shifted, Q));
+  Value *Addend = B.choose(Negative, Shifted, B.number(0, N));
+  return {B.CreateSub(Q, B.fit(Negative, 1)),
+          B.add(B.fit(Left, N), Addend).first};
+}
+
+static bool isWorthUnrolling(unsigned DividendWords, unsigned DivisorWords) {
+  return DivisorWords <= 2 && DividendWords * DivisorWords <= MaxUnrolledArea;
+}
+
+Division Divisor::divideInRegisters(Emitter &B, Value *X) {
   if (!Inverse)
     normalize();
   unsigned N = B.wordsOf(D), Length = B.wordsOf(X);
   Value *U = B.shift(Instruction::Shl, B.fit(X, Length + N), Amount);
   Value *Quotient = nullptr, *Left = B.slice(U, Length, N);
-  for (unsigned I = Length; I--;) {
-    Division Step =
-        divideStep(B, B.join(B.slice(U, I, 1), Left), Shifted, Inverse);
-    Quotient = Quotient ? B.join(Step.Quotient, Quotient) : Step.Quotient;
-    Left = Step.Remainder;
+  if (isWorthUnrolling(Length, N)) {
+    for (unsigned I = Length; I--;) {
+      Division Step = nextDigit(B, B.join(B.slice(U, I, 1), Left));
+      Quotient = Quotient ? B.join(Step.Quotient, Quotient) : Step.Quotient;
+      Left = Step.Remainder;
+    }
+  } else {
+    // The dividend moves up a word at a time, and the digits fill in below it.
+    auto Round = [&](Value *, Values &State) {
+      Value *Top = B.slice(State[0], Length - 1, 1);
+      Division Step = nextDigit(B, B.join(Top, State[1]));
+      State = {B.fit(B.join(Step.Quotient, State[0]), Length), Step.Remainder};
+    };
+    Values Last =
+        B.loop(B.number(0), B.number(Length), {B.fit(U, Length), Left}, Round);
+    Quotient = Last[0];
+    Left = Last[1];
   }
   return {
       B.CreateTrunc(Quotient, X->getType()),
@@ -274,6 +311,8 @@ Division Divisor::divideUnrolled(Emitter &B, Value *X) {
 }
 
 Value *Divisor::reduceRarely(Emitter &B, Value *X, Value *Y) {
+  if (staysInRegisters())
+    return B.fit(remainder(B, B.multiply(2, X, Y)), 1);
   if (!Inverse)
     normalize();
   Value *Out = B.allocate(1);
@@ -291,7 +330,7 @@ Value *Divisor::reduceRarely(Emitter &B, Value *X, Value *Y) {
 
 Value *Divisor::reduceWord(Emitter &B, Value *X) {
   if (!Ratio)
-    Ratio = divideUnrolled(Setup, Setup.number(-1)).Quotient;
+    Ratio = divideInRegisters(Setup, Setup.number(-1)).Quotient;
   unsigned Bits = std::max(widthOf(X), widthOf(D)) <= 32 ? 32 : B.WordBits;
   Value *Rest =
       createWordOperation(B, word::Modular::Remainder, Bits,
@@ -310,8 +349,8 @@ Division Divisor::divide(Emitter &B, Value *X, bool WantQuotient) {
   unsigned N = B.wordsOf(D);
   if (N == 1 && B.wordsOf(X) == 1 && !WantQuotient)
     return {nullptr, reduceWord(B, X)};
-  if (N <= 2 && N * B.wordsOf(X) <= MaxUnrolledArea)
-    return divideUnrolled(B, X);
+  if (isWorthUnrolling(B.wordsOf(X), N) || staysInRegisters())
+    return divideInRegisters(B, X);
   return table().divide(B, X, widthOf(D), WantQuotient);
 }
 

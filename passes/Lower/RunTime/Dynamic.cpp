@@ -283,8 +283,12 @@ void FunctionLowering::lowerSum(const Task &T) {
   Residues::Inlining May{ForSpeed && T.Hot &&
                              HotMultiplications <= MaxInlineMultiplications,
                          ForSpeed && Additions <= MaxInlineAdditions};
+  bool MustInline = Ring.divisor().staysInRegisters();
+  if (MustInline)
+    May = {true, true};
   // This may split the block, so it comes first.
-  Ring.prepareConstants(Op, {May.Products && widthOf(&Call) <= NarrowBits});
+  Ring.prepareConstants(
+      Op, {MustInline || (May.Products && widthOf(&Call) <= NarrowBits)});
   Emitter B(Arrays, &Call);
   replace(Call, Ring.emit(B, Op, Values(Call.args()), May));
 }

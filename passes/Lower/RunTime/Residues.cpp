@@ -29,14 +29,19 @@ enum Parameter {
 
 Residues::Residues(Emitter &Setup, Value *Modulus)
     : Setup(Setup), Bits(widthOf(Modulus)), Shape(Setup.wordsOf(Modulus)),
-      Kind(Shape.Tiles == 1                           ? Form::Unrolled
+      ByM(Setup, Modulus),
+      Kind(Shape.Tiles == 1 || ByM.staysInRegisters() ? Form::Unrolled
            : ifma::isProfitable(Setup, Shape.words()) ? Form::Vector
                                                       : Form::Tiled),
       RadixBits(Bits <= 32 ? 32 : Shape.words() * Setup.WordBits),
-      M(Setup.fit(Modulus, Shape.words())), ByM(Setup, Modulus),
+      M(Setup.fit(Modulus, Shape.words())),
       IsOdd(Setup.bit(Setup.fit(M, 1), 0)),
       Inverse(montgomeryInverse(Setup, M)) {
   Description = describe();
+}
+
+bool Residues::inlinesProducts() const {
+  return Shape.words() <= MaxInlineWords || ByM.staysInRegisters();
 }
 
 Value *Residues::radixBits(Emitter &B, Value *ModulusWords) const {
@@ -168,7 +173,7 @@ Value *Residues::multiply(Emitter &B, Value *X, Value *Y, bool MayInline) {
     };
     return B.branch(IsOdd, Montgomery, Divide);
   }
-  if (MayInline && N <= MaxInlineWords) {
+  if (MayInline && inlinesProducts()) {
     Value *Product = B.multiply(2 * N, X, Y);
     return reduce(B, Product, M, IsOdd, Inverse,
                   [&](Value *Dividend) { return ByM.remainder(B, Dividend); });
@@ -212,8 +217,6 @@ Value *Residues::addOrSubtract(Emitter &B, bool Adds, Value *X, Value *Y,
 }
 
 Value *Residues::enter(Emitter &B, Value *X, bool MayInline) {
-  if (!RadixSquared)
-    RadixSquared = computeRadixSquared();
   // The unrolled form takes any factor below R, and the others only residues.
   X = narrow(B, X);
   if (Kind != Form::Unrolled || widthOf(X) > RadixBits)
@@ -244,8 +247,10 @@ void Residues::prepareConstants(const RingOp &Sum, Inlining May) {
   for (const Term &T : Sum.Terms) {
     BigInt Size = T.Coefficient.abs();
     bool TimesR = T.TimesR || !T.Factors.empty();
-    if ((!T.Factors.empty() && Size.bits() <= MaxDoublings + 1) ||
-        Constants.count({Size, TimesR}))
+    bool IsDoubled = !T.Factors.empty() && Size.bits() <= MaxDoublings + 1;
+    if (!RadixSquared && (IsDoubled ? T.TimesR : TimesR))
+      RadixSquared = computeRadixSquared();
+    if (IsDoubled || Constants.count({Size, TimesR}))
       continue;
     Value *X = constantOf(Setup.getIntNTy(std::max(Size.bits(), 1U)), Size);
     Constants[{Size, TimesR}] =
@@ -333,8 +338,7 @@ Value *Residues::emit(Emitter &B, const RingOp &Sum, ArrayRef<Value *> Operands,
                       Inlining May) {
   Value *Zero = B.getIntN(Bits, 0), *Total = Zero;
   SmallVector<const Term *> Shared;
-  if (May.Products && Shape.words() <= MaxInlineWords &&
-      RadixBits >= B.WordBits)
+  if (May.Products && inlinesProducts() && RadixBits >= B.WordBits)
     for (bool Adds : {true, false})
       for (const Term &T : Sum.Terms)
         if (T.OverR && T.Factors.size() == 2 &&

@@ -55,18 +55,22 @@ public:
   /// X * Y modulo a divisor of one word, by a call that spares the caller's
   /// registers.
   llvm::Value *reduceRarely(Emitter &B, llvm::Value *X, llvm::Value *Y);
+  /// Whether the target would rather hold numbers of the divisor's length in
+  /// registers than pass arrays to a helper.
+  bool staysInRegisters() const;
   Tiling shape() const;
   DivisorTable table();
 
 private:
   void normalize();
   llvm::Value *reduceWord(Emitter &B, llvm::Value *X);
-  Division divideUnrolled(Emitter &B, llvm::Value *X);
+  Division nextDigit(Emitter &B, llvm::Value *U);
+  Division divideInRegisters(Emitter &B, llvm::Value *X);
 
   Emitter &Setup;
   llvm::Value *D;
   llvm::Value *Table = nullptr;
-  /// For unrolled divisions: Shifted is D << Amount, with its top bit set.
+  /// For divisions in registers: Shifted is D << Amount, with its top bit set.
   llvm::Value *Amount = nullptr, *Shifted = nullptr, *Inverse = nullptr;
   /// For the remainder of one word: (W - 1) / D.
   llvm::Value *Ratio = nullptr;

@@ -48,6 +48,7 @@ private:
                     llvm::ArrayRef<llvm::Value *> Operands, Inlining May);
   llvm::Value *trim(Emitter &B, llvm::Value *X) const;
   bool isOneWord() const { return Shape.words() == 1; }
+  bool inlinesProducts() const;
   std::string describe() const;
   llvm::Value *addOrSubtract(Emitter &B, bool Adds, llvm::Value *X,
                              llvm::Value *Y, bool MayInline);
@@ -61,12 +62,12 @@ private:
   Emitter &Setup;
   unsigned Bits;
   Tiling Shape;
+  Divisor ByM;
   Form Kind;
   /// In the unrolled form, R is 2^RadixBits. Half a word does for a short M.
   unsigned RadixBits;
   /// Padded to the tiling.
   llvm::Value *M;
-  Divisor ByM;
   llvm::Value *IsOdd, *Inverse;
   /// Made on first use.
   llvm::Value *RadixSquared = nullptr;
