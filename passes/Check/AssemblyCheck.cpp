@@ -32,7 +32,9 @@ protected:
   Outputs apply(Opcode Op, Symbol A, Symbol B = Zero, Symbol C = Zero,
                 unsigned Shift = 0) const;
   Symbol constant(uint64_t X) const;
-  Symbol asBit(Symbol X) const { return X && P.max(*X) <= 1 ? X : Garbage; }
+  Symbol asBit(Symbol X) const {
+    return X && *X < P.Words.size() && P.max(*X) <= 1 ? X : Garbage;
+  }
   /// Returns false for what is not understood.
   virtual bool execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) = 0;
 
@@ -74,18 +76,22 @@ public:
 
 private:
   Symbol *place(StringRef Operand);
+  Symbol *destination(StringRef Operand);
+  bool unpack(MutableArrayRef<StringRef> Operands);
   Symbol read(StringRef Operand);
   bool execute(StringRef Mnemonic, ArrayRef<StringRef> Operands) override;
   bool executeChain(StringRef Mnemonic, ArrayRef<StringRef> Sources,
                     Symbol &To);
-  bool executeTest(StringRef Mnemonic, ArrayRef<StringRef> Operands);
+  bool executeSpecial(StringRef Mnemonic, ArrayRef<StringRef> Operands);
 
   /// There is one flag, but the hardware holds a borrow in it inverted. So at
   /// most one of these is known, and only its own kind of chain may read it.
   Symbol Carry, Borrow;
   Symbol Choice;
-  /// The borrow whose negative the last instruction wrote, and where.
-  std::pair<Symbol, Symbol *> Negated;
+  /// The halves of %pair.
+  Outputs Pair;
+  /// The bit of which each known mask is the negative.
+  std::map<Symbol, Symbol> Masks;
 };
 
 } // namespace
@@ -290,6 +296,25 @@ Symbol *PTX::place(StringRef Operand) {
              : nullptr;
 }
 
+/// LLVM expects the registers of the inputs to keep their values.
+Symbol *PTX::destination(StringRef Operand) {
+  Symbol *To = place(Operand);
+  auto IsTo = [&](const auto &In) { return To == &Registers[In.second]; };
+  return any_of(Block.RegistersIn, IsTo) ? nullptr : To;
+}
+
+bool PTX::unpack(MutableArrayRef<StringRef> Operands) {
+  if (Operands.size() != 3 || !Operands[0].consume_front("{") ||
+      !Operands[1].consume_back("}") || Operands[2] != "%pair")
+    return false;
+  Symbol *Low = destination(Operands[0]), *High = destination(Operands[1]);
+  if (!Low || !High || Low == High)
+    return false;
+  *Low = Pair.Low;
+  *High = Pair.High;
+  return true;
+}
+
 /// A leading zero would make the number octal.
 static std::optional<uint32_t> decimal(StringRef Operand) {
   uint32_t X;
@@ -304,15 +329,18 @@ Symbol PTX::read(StringRef Operand) {
   return From ? *From : Garbage;
 }
 
-/// The instructions that turn a bit into the flag or the predicate.
-bool PTX::executeTest(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
+/// The instructions that write only the flag, the predicate or the pair.
+bool PTX::executeSpecial(StringRef Mnemonic, ArrayRef<StringRef> Operands) {
   if (Operands.size() != 3)
     return false;
   auto Is = [&](StringRef Name, StringRef To) {
     return Mnemonic == Name && Operands[0] == To;
   };
   if (Is("setp.ne.u32", "%choice") && Operands[2] == "0") {
-    Choice = asBit(read(Operands[1]));
+    Symbol Tested = read(Operands[1]);
+    Choice = Masks[Tested] ? Masks[Tested] : asBit(Tested);
+  } else if (Is("mul.wide.u32", "%pair")) {
+    Pair = apply(Opcode::Multiply, read(Operands[1]), read(Operands[2]));
   } else if (Is("add.cc.u32", "%unused") &&
              decimal(Operands[2]) == UINT32_MAX) {
     Carry = asBit(read(Operands[1]));
@@ -352,8 +380,11 @@ bool PTX::executeChain(StringRef Mnemonic, ArrayRef<StringRef> Sources,
                          read(Sources.back()), In);
   bool IsOnlyFlag = count(Sources, "0") == int(Sources.size());
   To = IsOnlyFlag && !Subtracts ? In : Result.Low;
-  if (IsOnlyFlag && Subtracts)
-    Negated = {In, &To};
+  if (IsOnlyFlag && Subtracts && In) {
+    // A mask that the program lacks gets a name beyond its words.
+    To = To.value_or(~*In);
+    Masks[To] = In;
+  }
   if (WritesFlag) {
     Carry = Borrow = Garbage;
     Flag = Result.High;
@@ -362,16 +393,14 @@ bool PTX::executeChain(StringRef Mnemonic, ArrayRef<StringRef> Sources,
 }
 
 bool PTX::execute(StringRef Mnemonic, ArrayRef<StringRef> Written) {
-  auto [Bit, Where] = std::exchange(Negated, {});
   SmallVector<StringRef, 4> Operands(Written);
   if (Operands.size() < 2 || !Operands.back().consume_back(";"))
     return false;
-  Symbol *To = place(Operands.front());
+  if (Mnemonic == "mov.b64")
+    return unpack(Operands);
+  Symbol *To = destination(Operands.front());
   if (!To)
-    return executeTest(Mnemonic, Operands);
-  if (any_of(Block.RegistersIn,
-             [&](const auto &In) { return To == &Registers[In.second]; }))
-    return false;
+    return executeSpecial(Mnemonic, Operands);
 
   ArrayRef<StringRef> Sources = ArrayRef(Operands).drop_front();
   auto Is = [&](StringRef Name, size_t Count) {
@@ -386,7 +415,7 @@ bool PTX::execute(StringRef Mnemonic, ArrayRef<StringRef> Written) {
   else if (Is("mul.hi.u32", 2))
     *To = apply(Opcode::Multiply, Source(0), Source(1)).High;
   else if (Is("neg.s32", 1))
-    *To = Where && place(Sources[0]) == Where ? Bit : Garbage;
+    *To = Masks[Source(0)];
   else if (Is("and.b32", 2) && Last && isMask_32(*Last))
     *To = apply(Opcode::LowBits, Source(0), Zero, Zero, countr_one(*Last)).Low;
   else if (Is("shf.r.clamp.b32", 3) && Last)

@@ -74,18 +74,23 @@ void RunningTotal::addEndToEnd(ArrayRef<Word> X, ArrayRef<Word> Y,
                                unsigned Column) {
   bool Odd = Column % 2;
   Word Carry = Column == Merged ? std::exchange(MergeCarry, Zero) : Zero;
-  for (unsigned I = 0; I < X.size() || Carry != Zero; ++I, Column += 2) {
-    Pair Product;
-    if (I < X.size())
-      Product = B.multiply(X[I], Y[I], Zero, Zero, place(Column));
-    Carry = addWord(Product.Low, Column, Carry, Odd);
-    Carry = addWord(Product.High, Column + 1, Carry, Odd);
+  for (auto [Left, Right] : zip_equal(X, Y)) {
+    Pair Product = B.multiply(Left, Right, Zero, Zero, place(Column));
+    Carry = addWord(Product.Low, Column++, Carry, Odd);
+    Carry = addWord(Product.High, Column++, Carry, Odd);
   }
+  // A top word cannot overflow, and this leaves the next product no addend.
+  if (Column + 1 == Length && Column < Words.size() &&
+      (Odd ? OddWords : Words)[Column] == Zero)
+    Odd = !Odd;
+  while (Carry != Zero)
+    Carry = addWord(Zero, Column++, Carry, Odd);
 }
 
 void RunningTotal::addPaired(const Row &R, unsigned Count) {
   // The chain that takes the carry of a merge goes first, while it is a flag.
-  unsigned First = R.Column < Merged;
+  // Otherwise the one that reaches the top word does.
+  unsigned First = MergeCarry != Zero ? R.Column < Merged : (Count - 1) % 2;
   for (unsigned Start : {First, 1 - First}) {
     Number Factors;
     for (unsigned I = Start; I < Count; I += 2)

@@ -49,7 +49,9 @@ static double divisionCost(const Region &G, const Site &At, bool Multiplies) {
   unsigned Bits = widthOf(G.Modulus);
   if (Bits > NarrowBits || At.Frequency <= 1)
     return 1;
-  return Multiplies && (2 * Bits > NarrowBits || G.MayBeWidened) ? 3 : 0.7;
+  return Multiplies && (2 * Bits > G.target().wordBits() || G.MayBeWidened)
+             ? 3
+             : 0.7;
 }
 
 double costOfDividing(const Region &G) {

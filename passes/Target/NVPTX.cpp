@@ -32,6 +32,8 @@ private:
   const Program &P;
   std::vector<Operation> Operations;
   std::vector<unsigned> UsesLeft;
+  /// Whether a word is more than the condition of selects.
+  BitVector IsNumber;
   Assembly Block;
   /// The product whose halves the next additions compute for themselves.
   Operation Fused;
@@ -39,13 +41,16 @@ private:
   bool IsBorrow = false, IsSaved = true;
 };
 
-Writer::Writer(const Program &P) : P(P), UsesLeft(P.Words.size()) {
+Writer::Writer(const Program &P)
+    : P(P), UsesLeft(P.Words.size()), IsNumber(P.Words.size()) {
   BitVector Live = P.liveWords();
   for (const Operation &O : P.Operations)
     if (Live[O.Low] || Live[O.High]) {
       Operations.push_back(O);
       for (Word W : O.In)
         ++UsesLeft[W];
+      for (Word W : ArrayRef(O.In).take_front(O.Op == Opcode::Select ? 2 : 3))
+        IsNumber.set(W);
     }
   Block.In = Assembly::PTX;
   Block.NumSlots = P.Words.size();
@@ -54,6 +59,7 @@ Writer::Writer(const Program &P) : P(P), UsesLeft(P.Words.size()) {
     if (!P.isConstant(W) && !Block.RegistersOut.contains(W)) {
       Block.RegistersOut[W] = Block.NumRegisters++;
       ++UsesLeft[W];
+      IsNumber.set(W);
     }
   for (const Number &Operand : P.Operands)
     for (Word W : Operand)
@@ -83,7 +89,8 @@ void Writer::saveFlag() {
   if (std::exchange(IsSaved, true) || !UsesLeft[Flag])
     return;
   write(IsBorrow ? "subc.u32" : "addc.u32", {name(Flag), "0", "0"});
-  if (IsBorrow)
+  // A borrow comes out as a mask, which is as good as a bit for a select.
+  if (IsBorrow && IsNumber[Flag])
     write("neg.s32", {name(Flag), name(Flag)});
 }
 
@@ -103,10 +110,14 @@ void Writer::multiply(size_t Index) {
     Fused = O;
     return;
   }
-  if (UsesLeft[O.Low])
+  if (UsesLeft[O.Low] && UsesLeft[O.High]) {
+    write("mul.wide.u32", {"%pair", A, B});
+    write("mov.b64", {'{' + name(O.Low), name(O.High) + '}', "%pair"});
+  } else if (UsesLeft[O.Low]) {
     write("mul.lo.u32", {name(O.Low), A, B});
-  if (UsesLeft[O.High])
+  } else {
     write("mul.hi.u32", {name(O.High), A, B});
+  }
 }
 
 void Writer::chain(const Operation &O) {
@@ -197,11 +208,25 @@ public:
     return Limits;
   }
 
-  /// Without a carry, LLVM does as well and can simplify across kernels.
+  /// Masks cost twice as much, and LLVM may turn its own select into a branch.
+  WordValues select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
+                    ArrayRef<Value *> IfClear) const override {
+    Value *Predicate = B.CreateIsNotNull(Bit);
+    WordValues Chosen;
+    for (auto [Set, Clear] : zip_equal(IfSet, IfClear))
+      Chosen.push_back(callAssembly(B, "selp.u32 $0, $1, $2, $3;", "=r,r,r,b",
+                                    {Set, Clear, Predicate}, B.getInt32Ty(),
+                                    1));
+    return Chosen;
+  }
+
+  /// Without a chain of carries, LLVM does as well and can simplify across
+  /// kernels.
   std::optional<Assembly> assemblyFor(const Program &P) const override {
     BitVector Live = P.liveWords();
     if (none_of(P.Operations, [&](const Operation &O) {
-          return O.Op != Opcode::Multiply && Live[O.High];
+          return (O.Op == Opcode::Add || O.Op == Opcode::Subtract) &&
+                 O.In[2] != Zero && (Live[O.Low] || Live[O.High]);
         }))
       return std::nullopt;
     return Writer(P).run();
@@ -216,9 +241,10 @@ public:
     WordValues Inputs;
     for (auto [W, Register] : Block.RegistersIn)
       Inputs.push_back(Values[W]);
-    std::string Scope = "{\n\t.reg .u32 %w<" + utostr(Block.NumSlots) +
-                        ">, %unused;\n\t.reg .pred %choice;\n\t" + Block.Text +
-                        "\n\t}";
+    std::string Scope =
+        "{\n\t.reg .u32 %w<" + utostr(Block.NumSlots) +
+        ">, %unused;\n\t.reg .u64 %pair;\n\t.reg .pred %choice;\n\t" +
+        Block.Text + "\n\t}";
     WordValues Outputs =
         resultsOf(B, callAssembly(B, Scope, join(Constraints, ","), Inputs,
                                   B.getInt32Ty(), Block.RegistersOut.size()));

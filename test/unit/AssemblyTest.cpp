@@ -3,6 +3,7 @@
 
 #include "modfold/Check/Check.h"
 #include "modfold/Kernel/BuildRecipe.h"
+#include "modfold/Kernel/WordBuilder.h"
 #include "modfold/Target/Targets.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
@@ -130,6 +131,12 @@ private:
 };
 
 void Thread::execute(StringRef Name, ArrayRef<StringRef> Operands) {
+  if (Name == "mov.b64") {
+    uint64_t Both = at(Operands[2]);
+    at(Operands[0].ltrim('{')) = uint32_t(Both);
+    at(Operands[1].rtrim('}')) = Both >> 32;
+    return;
+  }
   uint64_t In[3] = {};
   for (auto [Value, Operand] : zip(In, Operands.drop_front()))
     if (!to_integer(Operand, Value))
@@ -154,7 +161,7 @@ void Thread::execute(StringRef Name, ArrayRef<StringRef> Operands) {
   const auto *Found =
       find_if(Results, [&](const auto &Each) { return Each.first == Stem; });
   ASSERT_NE(Found, std::end(Results)) << Name.str();
-  at(Operands[0]) = uint32_t(Found->second);
+  at(Operands[0]) = Name.contains(".wide") ? A * B : uint32_t(Found->second);
   if (Name.contains(".cc"))
     Flag = Found->second >> 32;
 }
@@ -215,6 +222,7 @@ constexpr Edit PTXEdits[] = {
     {"add for sub", "^sub", "add"},
     {"the other half", R"(\.hi)", ".lo"},
     {"the opposite condition", R"(\.ne)", ".eq"},
+    {"swapped halves", R"(\{(.*), (.*)\})", R"({\2, \1})"},
     {"a dropped instruction", ".*", "mov.u32 %w0, 0;"},
     {"swapped operands", ", ([^,]+), ([^,;]+)", R"(, \2, \1)"},
     {"another source", ", %w[0-9]+", ", %w20"},
@@ -284,7 +292,27 @@ TEST(AssemblyCheck, RejectsEveryWrongPTXMutant) {
                    {Sparse, Sparse},
                    {{1, {0}}, {-1, {1}}},
                    Sparse - 1});
+  // A quotient puts a saved borrow back in the flag.
+  Specs.push_back({Strategy::Barrett,
+                   Sparse,
+                   0,
+                   {Sparse << 64},
+                   {{1, {0}}},
+                   BigInt::powerOfTwo(64)});
+  Specs.back().Quotient = true;
   expectRejections<Thread>(nvptxTarget(), Specs, PTXEdits);
+}
+
+TEST(AssemblyCheck, TellsABorrowFromItsMask) {
+  Program P;
+  P.WordBits = P.LimbBits = 32;
+  Builder B(P);
+  Number X = B.operand(BigInt::ones(128));
+  P.Result = {B.subtract(X[0], X[1], B.subtract(X[2], X[3]).High).High};
+  Assembly Block = nvptxTarget().assemblyFor(P).value_or(Assembly());
+  ASSERT_EQ(check::checkAssembly(P, Block), std::nullopt);
+  Block.Text = Regex("neg.s32").sub("mov.u32", Block.Text);
+  EXPECT_TRUE(check::checkAssembly(P, Block));
 }
 
 /// LLVM may keep using an input's register, which no result would show.

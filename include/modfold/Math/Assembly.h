@@ -17,7 +17,8 @@ struct Assembly {
     X86,
     /// The operands are RegistersOut and then RegistersIn, which are read-only.
     /// The text goes in a scope that declares the slots as the registers %w0,
-    /// %w1 and so on, with a register %unused and a predicate %choice.
+    /// %w1 and so on, with the register %unused, the 64-bit register %pair
+    /// and the predicate %choice.
     PTX,
   };
   /// Displacements from -128 to 127 take one byte.

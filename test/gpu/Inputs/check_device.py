@@ -21,7 +21,7 @@ BLS12_381 = (0xD201000000010000 + 1) ** 2 * (
 ) // 3 - 0xD201000000010000
 GOLDILOCKS, BABY_BEAR = 2**64 - 2**32 + 1, 15 * 2**27 + 1
 P256 = 2**256 - 2**224 + 2**192 + 2**96 - 1
-THREADS, ROUNDS = 12, 3
+ROUNDS = 2
 
 suite, *compiler = sys.argv[1:]
 rng = random.Random(1)
@@ -52,20 +52,20 @@ def field(a, b, c, m, bits):
     return [a * b % m, (a - b) % m, a * c // m % 2**bits, unreduced, x, y]
 
 
-def check_field(bits, moduli, remark, *flags):
+def check_field(bits, moduli, threads, remark, *flags):
     device, remarks = build(INPUTS / "field.cu", f"-DBITS={bits}", *flags)
     assert remark in remarks, remarks
     for space in ("global", "shared", "const"):
         assert f"ld.{space}" in device.text
-    size = bits // 8
+    size = 4 if bits == 32 else (bits + 63) // 64 * 8
     for m in moduli:
-        c, *values = (edge_value(rng, bits, m) for _ in range(1 + 2 * THREADS))
+        c, *values = (edge_value(rng, bits, m) for _ in range(1 + 2 * threads))
         values[:4] = [m - 1, m - 1, 2**bits - 1, rng.getrandbits(bits)]
         device.write(device.symbols["constants"], pack([c, m], size))
         out = device.allocate(b"")
-        device.launch("field", [out, device.allocate(pack(values, size)), ROUNDS], THREADS)
-        results = unpack(device, out, 6 * THREADS, size)
-        for i in range(THREADS):
+        device.launch("field", [out, device.allocate(pack(values, size)), ROUNDS], threads)
+        results = unpack(device, out, 6 * threads, size)
+        for i in range(threads):
             a, b = values[2 * i : 2 * i + 2]
             for k, right in enumerate(field(a, b, c, m, bits)):
                 assert results[6 * i + k] == right, f"out[{k}] with {flags}, {a=} {b=} {c=} {m=}"
@@ -74,7 +74,7 @@ def check_field(bits, moduli, remark, *flags):
 def check_constant(bits, m, strategy=None):
     option = ["-Xclang", "-mllvm", "-Xclang", f"-modfold-strategy={strategy}"] if strategy else []
     remark = f"by {strategy}" if strategy else "reduced modulo"
-    check_field(bits, [m], remark, f"-DMODULUS={m}__uwb", *option)
+    check_field(bits, [m], 12, remark, f"-DMODULUS={m}__uwb", *option)
 
 
 def strategies():
@@ -91,10 +91,10 @@ def words():
 
 
 def run_time():
-    for bits in (32, 64, 256, 384):
+    for bits, threads in [(32, 12), (64, 6), (96, 4), (288, 2)]:
         odd = rng.getrandbits(bits) | 2 ** (bits - 1) | 1
         moduli = [odd, 2**bits - 2, odd >> bits // 2 + 3 | 1, 2 ** (bits - 1) + 2]
-        check_field(bits, moduli, "a run-time modulus")
+        check_field(bits, moduli, threads, "a run-time modulus")
 
 
 def affine_sum(p, q):

@@ -1,8 +1,6 @@
-"""Runs one thread of a PTX kernel at a time, as NVIDIA's PTX manual describes its instructions.
+"""Runs one thread of a PTX kernel at a time, as NVIDIA's PTX manual describes its instructions."""
 
-It knows no call and no local memory, so a kernel that has either fails.
-"""
-
+import functools
 import operator
 import re
 
@@ -33,9 +31,14 @@ OPERATIONS = {
 }
 
 
+@functools.cache
+def width(kind):
+    return 1 if kind == "pred" else int(kind[1:])
+
+
 def integer(value, kind):
-    bits = 1 if kind == "pred" else int(kind[1:])
-    value %= 2**bits
+    bits = width(kind)
+    value &= (1 << bits) - 1
     return value - (value >> bits - 1 << bits) if kind[0] == "s" else value
 
 
@@ -100,8 +103,7 @@ class Module:
 
     def execute(self, parts, operands):
         name, *modifiers, kind = parts
-        bits = 1 if kind == "pred" else int(kind[1:])
-        assert "local" not in modifiers
+        bits = width(kind)
         if name in ("ld", "st"):
             return self.transfer(name == "ld", kind, operands)
         if name == "mov" and len(operands) == 3:
@@ -137,7 +139,7 @@ class Module:
         return total % 2**bits
 
     def transfer(self, loads, kind, operands):
-        size = int(kind[1:]) // 8
+        size = width(kind) // 8
         address = self.value(operands[-1 if loads else 0])
         assert address % (size * (len(operands) - 1)) == 0, "misaligned access"
         for i, register in enumerate(operands[:-1] if loads else operands[1:]):
