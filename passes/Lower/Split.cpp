@@ -93,11 +93,14 @@ public:
   void run(Function &F) {
     SmallVector<Instruction *> Order;
     SetVector<Instruction *> Near;
-    if (IsPublic)
+    // LLVM would shift a wide value through the stack, which a GPU cannot
+    // afford.
+    bool SplitsAll = !IsPublic || !W.T.inliningLimits().AllowsCalls;
+    if (!SplitsAll)
       Near = findNearKernels(F);
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
       for (Instruction &I : *Block)
-        if (needsLowering(I) && (!IsPublic || Near.contains(&I)))
+        if (needsLowering(I) && (SplitsAll || Near.contains(&I)))
           Order.push_back(&I);
     for (Instruction *I : Order)
       lower(*I);

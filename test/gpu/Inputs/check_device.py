@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 from ptx import Module
-
 from support.edges import edge_value
 from support.toolchain import FALLBACK
 
@@ -71,10 +70,14 @@ def check_field(bits, moduli, threads, remark, *flags):
                 assert results[6 * i + k] == right, f"out[{k}] with {flags}, {a=} {b=} {c=} {m=}"
 
 
+def option(name):
+    return ["-Xclang", "-mllvm", "-Xclang", f"-modfold-{name}"]
+
+
 def check_constant(bits, m, strategy=None):
-    option = ["-Xclang", "-mllvm", "-Xclang", f"-modfold-strategy={strategy}"] if strategy else []
+    flags = option(f"strategy={strategy}") if strategy else []
     remark = f"by {strategy}" if strategy else "reduced modulo"
-    check_field(bits, [m], 12, remark, f"-DMODULUS={m}__uwb", *option)
+    check_field(bits, [m], 8, remark, f"-DMODULUS={m}__uwb", *flags)
 
 
 def strategies():
@@ -95,6 +98,7 @@ def run_time():
         odd = rng.getrandbits(bits) | 2 ** (bits - 1) | 1
         moduli = [odd, 2**bits - 2, odd >> bits // 2 + 3 | 1, 2 ** (bits - 1) + 2]
         check_field(bits, moduli, threads, "a run-time modulus")
+    check_field(128, [2**127 + 1, 10**12], 4, "a run-time modulus", *option("variable-time"))
 
 
 def affine_sum(p, q):

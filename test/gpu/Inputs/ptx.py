@@ -3,6 +3,7 @@
 import functools
 import operator
 import re
+from fractions import Fraction
 
 COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 # Each takes the width in bits, and then its operands, with their signs if the type has one.
@@ -20,6 +21,8 @@ OPERATIONS = {
     "max": lambda n, a, b: max(a, b),
     "shl": lambda n, a, b: a << min(b % 2**32, n),
     "shr": lambda n, a, b: a >> min(b % 2**32, n),
+    "div": lambda n, a, b: int(Fraction(a, b)),
+    "rem": lambda n, a, b: a - b * int(Fraction(a, b)),
     "selp": lambda n, a, b, condition: a if condition else b,
     "mul.lo": lambda n, a, b: a * b,
     "mul.hi": lambda n, a, b: a * b >> n,
