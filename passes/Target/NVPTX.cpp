@@ -183,8 +183,8 @@ Assembly Writer::run() {
     case Opcode::Select:
       select(O);
       break;
-    case Opcode::MultiplyLimbs:
-      llvm_unreachable("the assembly is in full radix");
+    default:
+      llvm_unreachable("the assembly is for integers in full radix");
     }
   for (auto [W, Register] : Block.RegistersOut)
     write("mov.u32", {'$' + utostr(Register), read(W)});
