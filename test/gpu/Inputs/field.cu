@@ -11,7 +11,8 @@ extern "C" __global__ void field(fe *out, const fe *in, unsigned rounds) {
 #ifdef MODULUS
   constexpr fe m = MODULUS;
 #else
-  const fe m = constants[1];
+  // Clang 19 crashes if this is const and the type has padding.
+  fe m = constants[1];
 #endif
   __shared__ fe tile[64];
   unsigned thread = threadIdx.x;
