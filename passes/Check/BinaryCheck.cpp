@@ -16,6 +16,7 @@ namespace modfold::check {
 static Flaw checkDegree(const Program &P) {
   constexpr unsigned Undefined = 3;
   std::vector<unsigned> Degree;
+  Degree.reserve(P.Words.size());
   for (const WordInfo &Info : P.Words)
     Degree.push_back(Info.IsConstant ? 0 : Undefined);
   for (const Number &Operand : P.Operands)

@@ -1,13 +1,7 @@
 // The validator must multiply a Horner rewrite out, and notice a wrong power.
 
-#include "modfold/Pipeline.h"
-#include "modfold/Ring/Passes.h"
+#include "LiftedModule.h"
 #include "modfold/Ring/Rewrite.h"
-#include "llvm/AsmParser/Parser.h"
-#include "llvm/IR/DiagnosticHandler.h"
-#include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/SourceMgr.h"
 #include <gtest/gtest.h>
 
 using namespace llvm;
@@ -78,41 +72,21 @@ void stepByPowers(Region &G, const Exponents &Chosen) {
       S.From = Total;
 }
 
-struct Warnings : DiagnosticHandler {
-  unsigned Count = 0;
-  bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    Count += Info.getSeverity() == DS_Warning;
-    return true;
-  }
-};
-
 bool accepts(const Exponents &Chosen) {
-  LLVMContext Context;
-  Context.setDiagnosticHandler(std::make_unique<Warnings>());
-  SMDiagnostic Error;
-  std::unique_ptr<Module> M = parseAssemblyString(Source, Error, Context);
-  LoopAnalysisManager LAM;
-  FunctionAnalysisManager FAM;
-  CGSCCAnalysisManager CAM;
-  ModuleAnalysisManager AM;
-  PassBuilder Builder;
-  Builder.registerModuleAnalyses(AM);
-  Builder.registerFunctionAnalyses(FAM);
-  Builder.crossRegisterProxies(LAM, FAM, CAM, AM);
-  registerAnalyses(AM);
-  AM.invalidate(*M, LiftPass().run(*M, AM));
-  AM.invalidate(*M, IncompleteReductionPass().run(*M, AM));
+  test::LiftedModule Lifted(Source);
+  Module &M = *Lifted.M;
+  ModuleAnalysisManager &AM = Lifted.AM;
 
   static TrackingStatistic Replaced("test", "Replaced", "");
   unsigned Regions = 0;
-  rewriteRegions(*M, AM, findReductions(*M, AM, Reach::Ring), Replaced,
+  rewriteRegions(M, AM, findReductions(M, AM, Reach::Ring), Replaced,
                  [&](Region &G) {
                    ++Regions;
                    stepByPowers(G, Chosen);
                    return leaveUnplanned(G);
                  });
   EXPECT_EQ(Regions, 1U);
-  return !static_cast<const Warnings *>(Context.getDiagHandlerPtr())->Count;
+  return !Lifted.warnings();
 }
 
 TEST(Horner, AcceptsOnlyTheRightPowers) {

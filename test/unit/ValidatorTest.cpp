@@ -1,17 +1,11 @@
 // Shows that the validator can fail. Each mutant is a real plan with one change
 // that alters the program's result, and must leave the old region in place.
 
+#include "LiftedModule.h"
 #include "modfold/Check/Rewrite.h"
-#include "modfold/Pipeline.h"
-#include "modfold/Ring/Passes.h"
 #include "modfold/Ring/Strategies.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/AsmParser/Parser.h"
-#include "llvm/IR/DiagnosticHandler.h"
-#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/SourceMgr.h"
 #include <gtest/gtest.h>
 
 using namespace llvm;
@@ -160,47 +154,26 @@ void Mutator::mutate(Region &G, Plan &P) {
   }
 }
 
-struct Warnings : DiagnosticHandler {
-  unsigned Count = 0;
-  bool handleDiagnostics(const DiagnosticInfo &Info) override {
-    Count += Info.getSeverity() == DS_Warning;
-    return true;
-  }
-};
-
 /// Plans \p S, with a change. Returns whether the validator let it through.
 bool accepts(const Subject &S, Mutator &Change) {
-  LLVMContext Context;
-  Context.setDiagnosticHandler(std::make_unique<Warnings>());
-  SMDiagnostic Error;
-  std::unique_ptr<Module> M = parseAssemblyString(
-      join(to_vector(split(S.Text, "MODULUS")), S.Modulus), Error, Context);
-  LoopAnalysisManager LAM;
-  FunctionAnalysisManager FAM;
-  CGSCCAnalysisManager CAM;
-  ModuleAnalysisManager AM;
-  PassBuilder Builder;
-  Builder.registerModuleAnalyses(AM);
-  Builder.registerFunctionAnalyses(FAM);
-  Builder.crossRegisterProxies(LAM, FAM, CAM, AM);
-  registerAnalyses(AM);
-  AM.invalidate(*M, LiftPass().run(*M, AM));
-  AM.invalidate(*M, IncompleteReductionPass().run(*M, AM));
+  test::LiftedModule Lifted(
+      join(to_vector(split(S.Text, "MODULUS")), S.Modulus));
+  Module &M = *Lifted.M;
+  ModuleAnalysisManager &AM = Lifted.AM;
 
   static TrackingStatistic Replaced("test", "Replaced", "");
   KernelCosts Costs;
-  AM.invalidate(*M, rewriteRegions(*M, AM, findReductions(*M, AM, Reach::Ring),
-                                   Replaced, [&](Region &G) {
-                                     Plan P = draftPlan(G, S.Method, Costs);
-                                     Change.mutate(G, P);
-                                     return P;
-                                   }));
+  AM.invalidate(M, rewriteRegions(M, AM, findReductions(M, AM, Reach::Ring),
+                                  Replaced, [&](Region &G) {
+                                    Plan P = draftPlan(G, S.Method, Costs);
+                                    Change.mutate(G, P);
+                                    return P;
+                                  }));
 
-  EXPECT_FALSE(verifyModule(*M, &errs()));
-  EXPECT_TRUE(check::verifyRingOps(*M, AM));
-  bool Stays = hasRingOps(*M, [](const RingOp &Op) { return !Op.Planned; });
-  EXPECT_EQ(static_cast<const Warnings *>(Context.getDiagHandlerPtr())->Count,
-            Stays);
+  EXPECT_FALSE(verifyModule(M, &errs()));
+  EXPECT_TRUE(check::verifyRingOps(M, AM));
+  bool Stays = hasRingOps(M, [](const RingOp &Op) { return !Op.Planned; });
+  EXPECT_EQ(Lifted.warnings(), Stays);
   return !Stays;
 }
 
