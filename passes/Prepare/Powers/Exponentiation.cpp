@@ -112,7 +112,8 @@ std::optional<Method> Rewriter::methodFor(const Power &P, const Function &F) {
     AdditionChain Chain = findChain(P.Exponent);
     Best = {P, false, Chain, Chain.length()};
   }
-  if (std::optional<BigInt> K = inversePower(P); K && Enabled.Inversion) {
+  if (std::optional<BigInt> K = inversePower(P);
+      K && Enabled.Inversion && Target::of(F).inliningLimits().AllowsCalls) {
     AdditionChain Chain = findChain(*K);
     unsigned Cost =
         inversionCost(P.Modulus, Target::of(F).wordBits()) + Chain.length();

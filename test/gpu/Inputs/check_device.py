@@ -26,12 +26,12 @@ suite, *compiler = sys.argv[1:]
 rng = random.Random(1)
 
 
-def build(source, *flags):
+def build(source, *flags, banned=r"\.local|\bcall\b"):
     command = [*compiler, "-O2", "-S", "-o", "-", "-Rpass=modfold", *flags, source]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     assert not FALLBACK.search(result.stderr), result.stderr
-    assert not re.search(r"\.local|\bcall\b", result.stdout), f"{flags} leaves the registers"
+    assert not re.search(banned, result.stdout), f"{flags} leaves the registers"
     return Module(result.stdout), result.stderr
 
 
@@ -80,12 +80,23 @@ def check_constant(bits, m, strategy=None):
     check_field(bits, [m], 8, remark, f"-DMODULUS={m}__uwb", *flags)
 
 
+def check_inversion():
+    p = 2**127 - 1
+    device, remarks = build(INPUTS / "invert.cu", banned=r"\bcall\b")
+    assert "uses a chain" in remarks, remarks
+    values = [0, p - 1, p, 2**128 - 1, rng.randrange(p)]
+    address = device.allocate(pack(values, 16))
+    device.launch("invert", [address], len(values))
+    assert unpack(device, address, len(values), 16) == [pow(x, p - 2, p) for x in values]
+
+
 def strategies():
     check_constant(256, 2**255 - 19, "crandall")
     check_constant(256, P256, "solinas")
     check_constant(256, P256, "montgomery")
     check_constant(384, BLS12_381, "montgomery")
     check_constant(256, BN254, "barrett")
+    check_inversion()
 
 
 def words():

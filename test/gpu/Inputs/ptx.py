@@ -45,6 +45,11 @@ def integer(value, kind):
     return value - (value >> bits - 1 << bits) if kind[0] == "s" else value
 
 
+def initial_bytes(text, size):
+    """An initialiser may leave out its trailing zeros."""
+    return bytes(map(int, text.split(","))).ljust(size, b"\0")
+
+
 class Module:
     """All state spaces share one memory, in which only written bytes may be read."""
 
@@ -53,10 +58,10 @@ class Module:
         self.memory, self.registers, self.end = {}, {}, 4096
         # The hardware inverts a borrow, so an addition may not read the flag of a subtraction.
         self.flag = {}
-        variable = r"\.(?:shared|const|global) .*?(\S+?)(?:\[\d+\])?(?: = \{(.*)\})?;"
+        variable = r"\.(?:shared|const|global|local) .*?(\S+?)(?:\[(\d+)\])?(?: = \{(.*)\})?;"
         self.symbols = {
-            name: self.allocate(bytes(map(int, re.findall(r"\d+", start))))
-            for name, start in re.findall(r"(?m)^\s*(?:\.visible )?" + variable, self.text)
+            name: self.allocate(initial_bytes(start, int(size)) if start else b"")
+            for name, size, start in re.findall(r"(?m)^\s*(?:\.visible )?" + variable, self.text)
         }
 
     def allocate(self, data):
