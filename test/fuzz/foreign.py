@@ -18,6 +18,7 @@ class Scalar:
     declarator: str
     encoder: str = "{}"
     decoder: str = "{}"
+    typedef = ""
 
     def declare(self, member):
         return self.declarator.format(member)
@@ -46,8 +47,13 @@ class Vector:
     def shifts(self):
         return range(0, self.bits, self.step)
 
+    @property
+    def typedef(self):
+        """Clang 19 takes the attribute nowhere else."""
+        return f"typedef {self.element} {self.name} __attribute__((ext_vector_type({self.lanes})));"
+
     def declare(self, member):
-        return f"{self.element} __attribute__((ext_vector_type({self.lanes}))) {member}"
+        return f"{self.name} {member}"
 
     def encode(self, number, member=None):
         """An initialiser, or a value to assign to `member`."""

@@ -81,7 +81,8 @@ def define_struct(variable):
         for index, each in enumerate(variable.foreign)
     ]
     text = " ".join(f"{member};" for _, member in sorted(others + members, key=itemgetter(0)))
-    return f"typedef struct {{ {text} }} {variable.element_type};"
+    typedefs = "".join(each.type.typedef for each in variable.foreign)
+    return f"{typedefs}typedef struct {{ {text} }} {variable.element_type};"
 
 
 def declaration(variable):

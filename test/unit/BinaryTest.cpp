@@ -51,7 +51,7 @@ bool isRightEverywhere(const KernelSpec &Spec, const Program &P) {
   return true;
 }
 
-TEST(Mutation, EveryWrongBinaryProgramIsRejected) {
+TEST(BinaryField, CheckerRejectsEveryWrongMutant) {
   unsigned Wrong = 0;
   for (const KernelSpec &Spec : {productModulo(0x43), productModulo(0x6d, 5)}) {
     const Program Right = binaryProgram(Spec, 4, 4);
