@@ -152,10 +152,11 @@ Symbol *X86::place(StringRef Operand, char Size) {
                ? &Registers[Number]
                : nullptr;
   if (Size != 'q' ||
-      !Operand.consume_back("($" + utostr(Registers.size()) + ")") ||
+      !Operand.consume_back("+${" + utostr(Registers.size()) + ":H}") ||
       !to_integer(Operand, Number, 10) || Number % 8)
     return nullptr;
-  unsigned Index = Number / 8 + Block.FrameBias;
+  // H is the word after the one that the operand names.
+  unsigned Index = Number / 8 + 1;
   return Index < Slots.size() ? &Slots[Index] : nullptr;
 }
 

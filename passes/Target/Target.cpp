@@ -25,6 +25,12 @@ static bool suitsAssembly(const Function &F) {
          });
 }
 
+static bool movesLocals(const Function &F) {
+  return F.hasFnAttribute(Attribute::SanitizeAddress) ||
+         F.hasFnAttribute(Attribute::SanitizeHWAddress) ||
+         F.hasFnAttribute(Attribute::SafeStack) || F.isPresplitCoroutine();
+}
+
 /// IR that names no features gets them later, from the back end's options.
 static bool hasMultiplier(const Triple &Machine, const Function &F) {
   return Machine.isRISCV() && (hasFeature(F, "m") || hasFeature(F, "zmmul") ||
@@ -80,7 +86,7 @@ const Target &Target::of(const Function &F) {
   if (Tuned && isThumb1(Machine))
     return thumb1Target();
   if (Machine.getArch() == Triple::x86_64)
-    return x86Target(Tuned && suitsAssembly(F));
+    return Tuned && suitsAssembly(F) ? adxTarget(movesLocals(F)) : x86Target();
   return portableTarget(Narrow ? 32 : 64);
 }
 

@@ -123,15 +123,18 @@ WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
 
 class ADX : public X86 {
 public:
-  ADX() : X86("x86-64 with ADX", Scanning::InterleavedRows) {}
+  explicit ADX(unsigned NumRegisters)
+      : X86("x86-64 with ADX", Scanning::InterleavedRows),
+        NumRegisters(NumRegisters) {}
 
   Program represent(const Recipe &R) const override {
     Program P = X86::represent(R);
     return isWorthAssembly(P) ? P : fullRadix(R, 64, Scanning::Rows);
   }
   std::optional<Assembly> assemblyFor(const Program &P) const override {
-    return isWorthAssembly(P) ? std::optional(x86::writeAssembly(P))
-                              : std::nullopt;
+    return isWorthAssembly(P)
+               ? std::optional(x86::writeAssembly(P, NumRegisters))
+               : std::nullopt;
   }
 
   WordValues emitAssembly(IRBuilderBase &B, const Program &P,
@@ -149,6 +152,8 @@ private:
                                            Live[O.High];
                                   }) >= MinProducts;
   }
+
+  unsigned NumRegisters;
 };
 
 Constant *constantInMemory(Module &M, uint64_t Value) {
@@ -165,12 +170,31 @@ Constant *constantInMemory(Module &M, uint64_t Value) {
   return Global;
 }
 
-AllocaInst *createFrame(IRBuilderBase &B, unsigned NumSlots) {
-  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+/// A word that is computed nearby goes to its slot at once, so that LLVM need
+/// not spill it on the way.
+AllocaInst *createFrame(IRBuilderBase &B, const Assembly &Block,
+                        ArrayRef<Value *> Values) {
+  BasicBlock *Here = B.GetInsertBlock();
+  BasicBlock &Entry = Here->getParent()->getEntryBlock();
   AllocaInst *Frame =
       IRBuilder<>(&Entry, Entry.begin())
-          .CreateAlloca(ArrayType::get(B.getInt64Ty(), NumSlots));
-  B.CreateLifetimeStart(Frame);
+          .CreateAlloca(ArrayType::get(B.getInt64Ty(), Block.NumSlots));
+  Instruction *Start = B.CreateLifetimeStart(Frame);
+  SmallVector<Instruction *> Uses = {Start};
+  for (auto [W, Index] : Block.SlotsIn) {
+    IRBuilderBase::InsertPointGuard Guard(B);
+    auto *Source = dyn_cast<Instruction>(Values[W]);
+    if (Source && Source->getParent() == Here &&
+        !isa<LoadInst, PHINode>(Source))
+      B.SetInsertPoint(Source->getNextNode());
+    Value *Slot = B.CreateConstGEP1_32(B.getInt64Ty(), Frame, Index);
+    B.CreateStore(Values[W], Slot);
+    Uses.push_back(cast<Instruction>(Slot));
+  }
+  Instruction *First =
+      *min_element(Uses, std::mem_fn(&Instruction::comesBefore));
+  if (First != Start)
+    Start->moveBefore(*Here, First->getIterator());
   return Frame;
 }
 
@@ -179,19 +203,13 @@ WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
                              ArrayRef<WordValues> Operands) const {
   std::vector<Value *> Values = initialValues(B, P, Operands);
   Type *WordTy = B.getInt64Ty();
-  AllocaInst *Frame = Block.NumSlots ? createFrame(B, Block.NumSlots) : nullptr;
-  auto Slot = [&](unsigned I) {
-    return B.CreateConstGEP1_32(WordTy, Frame, I);
-  };
-  for (auto [W, Index] : Block.SlotsIn)
-    B.CreateStore(Values[W], Slot(Index));
+  Value *Frame = Block.NumSlots ? createFrame(B, Block, Values) : nullptr;
 
   std::string Constraints = "=&{rdx},";
   for (unsigned I = 1; I < Block.NumRegisters; ++I)
     Constraints += "=&r,";
-  Constraints += Frame ? "r," : "i,";
-  SmallVector<Value *> Arguments = {Frame ? Slot(Block.FrameBias)
-                                          : B.getInt64(0)};
+  Constraints += Frame ? "*m," : "i,";
+  SmallVector<Value *> Arguments = {Frame ? Frame : B.getInt64(0)};
   for (uint64_t Value : Block.Constants) {
     Constraints += "*m,";
     Arguments.push_back(
@@ -207,13 +225,14 @@ WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
   CallInst *Call =
       callBlock(B, Block.Text, Constraints, Block.NumRegisters, Arguments);
   WordValues Registers = resultsOf(B, Call);
-  for (unsigned I = 1; I <= Block.Constants.size(); ++I)
+  for (unsigned I = Frame ? 0 : 1; I <= Block.Constants.size(); ++I)
     Call->addParamAttr(
         I, Attribute::get(B.getContext(), Attribute::ElementType, WordTy));
   for (auto [W, Register] : Block.RegistersOut)
     Values[W] = Registers[Register];
   for (auto [W, Index] : Block.SlotsOut)
-    Values[W] = B.CreateLoad(WordTy, Slot(Index));
+    Values[W] =
+        B.CreateLoad(WordTy, B.CreateConstGEP1_32(WordTy, Frame, Index));
   if (Frame) {
     Call->setMemoryEffects(MemoryEffects::argMemOnly());
     B.CreateLifetimeEnd(Frame);
@@ -227,10 +246,15 @@ WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
 
 } // namespace
 
-const Target &x86Target(bool HasADX) {
+const Target &x86Target() {
   static const X86 Baseline("x86-64", Scanning::Rows);
-  static const ADX Tuned;
-  return HasADX ? Tuned : Baseline;
+  return Baseline;
+}
+
+const Target &adxTarget(bool MovesLocals) {
+  // LLVM can supply 13 registers even beside a frame and a base pointer.
+  static const ADX OnStack(13), BehindPointer(12);
+  return MovesLocals ? BehindPointer : OnStack;
 }
 
 } // namespace modfold

@@ -10,8 +10,6 @@ using namespace modfold::word;
 namespace modfold::x86 {
 namespace {
 
-constexpr unsigned MaxRegisters = 12;
-
 enum Flag { CF, OF };
 
 class Writer {
@@ -273,7 +271,7 @@ Assembly Writer::run() {
 
 } // namespace
 
-Assembly writeAssembly(const Program &P) {
+Assembly writeAssembly(const Program &P, unsigned MaxRegisters) {
   BitVector Live = P.liveWords();
   std::vector<Operation> Operations;
   copy_if(P.Operations, std::back_inserter(Operations),

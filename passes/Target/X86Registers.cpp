@@ -75,8 +75,9 @@ unsigned Registers::newSlot() {
 }
 
 std::string Registers::slot(Word W) const {
-  return itostr(8 * (int(Slots.at(W)) - Assembly::FrameBias)) + "($" +
-         utostr(Holds.size()) + ')';
+  // The modifier H adds 8, so a displacement is there for this one to join.
+  return itostr(8 * int(Slots.at(W)) - 8) + "+${" + utostr(Holds.size()) +
+         ":H}";
 }
 
 /// An operand word gets its place when it is first read. It must have been

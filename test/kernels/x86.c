@@ -7,6 +7,10 @@
 // RUN: %{adx} -O2 -S -o - | FileCheck %s --check-prefix=ADX
 // RUN: %{adx} -O0 -fPIC -fsanitize=address -mstackrealign -c -o %t.o
 // RUN: %{adx} -O2 -fPIC -fsanitize=address -fno-omit-frame-pointer -c -o %t.o
+// RUN: %{adx} -O0 -fPIC -mstackrealign -c -o %t.o
+// RUN: %{adx} -O2 -fPIC -fno-omit-frame-pointer -c -o %t.o
+// RUN: %{adx} -O2 -fsanitize=safe-stack -fno-omit-frame-pointer -c -o %t.o
+// RUN: %{adx} -O2 -fno-integrated-as -Wa,--fatal-warnings -c -o %t.o
 // RUN: %{adx} -O2 -masm=intel -mcmodel=medium -fPIC -c -o %t.o
 
 // DEFINE: %{portable} = -O2 -S -o - | FileCheck %s --implicit-check-not=adox

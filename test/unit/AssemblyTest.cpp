@@ -24,8 +24,7 @@ public:
 
   uint64_t &reg(unsigned Number) { return at("${" + utostr(Number) + ":q}"); }
   uint64_t &slot(unsigned Number) {
-    return at(itostr(8 * (int(Number) - Assembly::FrameBias)) + "($" +
-              utostr(Block.NumRegisters) + ")");
+    return at(itostr(8 * int(Number) - 8) + "+${" + utostr(Block.NumRegisters) + ":H}");
   }
   void run() {
     for (StringRef Line : split(Block.Text, "\n\t"))
@@ -37,7 +36,7 @@ private:
   using Double = __uint128_t;
 
   uint64_t &at(std::string Name) {
-    if (Name.back() == '}')
+    if (Name.front() == '$' && Name.back() == '}')
       Name.end()[-2] = 'q';
     return Places.try_emplace(Name, Junk()).first->second;
   }
@@ -213,7 +212,7 @@ constexpr Edit X86Edits[] = {
     {"swapped registers", R"((\$\{[0-9]+:q\}), (\$\{[0-9]+:q\})$)",
      R"(\2, \1)"},
     {"another register", R"(\$\{[0-9]+:)", "${1:"},
-    {"another slot", R"(-?[0-9]+\()", "-128("},
+    {"another slot", R"(-?[0-9]+\+)", "-8+"},
 };
 constexpr Edit PTXEdits[] = {
     {"a carry not read", "^(add|sub|mad)c", R"(\1)"},
@@ -276,7 +275,7 @@ void expectRejections(const Target &T, ArrayRef<KernelSpec> Specs,
 }
 
 TEST(AssemblyCheck, RejectsEveryWrongX86Mutant) {
-  expectRejections<Processor>(x86Target(/*HasADX=*/true), products(384),
+  expectRejections<Processor>(adxTarget(/*MovesLocals=*/false), products(384),
                               X86Edits);
 }
 

@@ -13,7 +13,7 @@ namespace modfold {
 struct Assembly {
   enum Language {
     /// The operands are the registers, of which the first is rdx, then the
-    /// address of slot FrameBias of the frame, then the constants.
+    /// frame of slots, then the constants. The last two kinds are in memory.
     X86,
     /// The operands are RegistersOut and then RegistersIn, which are read-only.
     /// The text goes in a scope that declares the slots as the registers %w0,
@@ -21,8 +21,6 @@ struct Assembly {
     /// and the predicate %choice.
     PTX,
   };
-  /// Displacements from -128 to 127 take one byte.
-  static constexpr int FrameBias = 16;
 
   Language In = X86;
   std::string Text;

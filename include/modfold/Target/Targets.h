@@ -9,8 +9,10 @@
 namespace modfold {
 
 const Target &portableTarget(unsigned WordBits);
-/// \p HasADX covers mulx, adcx and adox.
-const Target &x86Target(bool HasADX);
+const Target &x86Target();
+/// For x86-64 with mulx, adcx and adox. \p MovesLocals is for a function whose
+/// arrays may end up off its stack, so that it takes a register to reach them.
+const Target &adxTarget(bool MovesLocals);
 const Target &aarch64Target();
 /// For 32-bit ARM processors that have umaal.
 const Target &armTarget();

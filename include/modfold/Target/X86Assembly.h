@@ -8,10 +8,8 @@
 
 namespace modfold::x86 {
 
-/// \p P has 64-bit words, and its multiplications have no addends. With the
-/// frame's address the block takes at most 13 registers, which LLVM can supply
-/// even beside a frame pointer and a base pointer.
-Assembly writeAssembly(const word::Program &P);
+/// \p P has 64-bit words, and its multiplications have no addends.
+Assembly writeAssembly(const word::Program &P, unsigned MaxRegisters);
 
 } // namespace modfold::x86
 
