@@ -40,6 +40,7 @@ protected:
 
   const Assembly &Block;
   std::vector<Symbol> Registers, Slots;
+  std::vector<std::vector<Symbol>> Arrays;
 
 private:
   /// An opcode, a shift and three inputs.
@@ -142,22 +143,27 @@ std::optional<uint64_t> X86::immediate(StringRef Operand) const {
   return X;
 }
 
-/// A register that is named at this \p Size, or a slot.
-Symbol *X86::place(StringRef Operand, char Size) {
-  int Number;
-  if (Operand.consume_front("${"))
-    return Operand.consume_back(std::string{':', Size, '}'}) &&
-                   to_integer(Operand, Number, 10) &&
-                   unsigned(Number) < Registers.size()
-               ? &Registers[Number]
-               : nullptr;
-  if (Size != 'q' ||
-      !Operand.consume_back("+${" + utostr(Registers.size()) + ":H}") ||
-      !to_integer(Operand, Number, 10) || Number % 8)
+/// The word of \p Array, which is asm operand \p Number, that is named.
+static Symbol *wordOf(MutableArrayRef<Symbol> Array, unsigned Number,
+                      StringRef Operand) {
+  int Offset;
+  if (!Operand.consume_back("+${" + utostr(Number) + ":H}") ||
+      !to_integer(Operand, Offset, 10) || Offset % 8)
     return nullptr;
   // H is the word after the one that the operand names.
-  unsigned Index = Number / 8 + 1;
-  return Index < Slots.size() ? &Slots[Index] : nullptr;
+  unsigned Index = Offset / 8 + 1;
+  return Index < Array.size() ? &Array[Index] : nullptr;
+}
+
+/// A register that is named at this \p Size, or a slot.
+Symbol *X86::place(StringRef Operand, char Size) {
+  unsigned Number;
+  if (!Operand.consume_front("${"))
+    return Size == 'q' ? wordOf(Slots, Registers.size(), Operand) : nullptr;
+  return Operand.consume_back(std::string{':', Size, '}'}) &&
+                 to_integer(Operand, Number, 10) && Number < Registers.size()
+             ? &Registers[Number]
+             : nullptr;
 }
 
 Symbol X86::read(StringRef Operand) {
@@ -165,10 +171,13 @@ Symbol X86::read(StringRef Operand) {
     return constant(*X);
   if (Symbol *From = place(Operand))
     return *From;
+  for (auto [Index, Array] : enumerate(Arrays))
+    if (Symbol *From = wordOf(Array, Registers.size() + 1 + Index, Operand))
+      return *From;
   size_t Number;
   if (!Operand.consume_front("$") || !to_integer(Operand, Number, 10))
     return Garbage;
-  Number -= Registers.size() + 1;
+  Number -= Registers.size() + 1 + Arrays.size();
   return Number < Block.Constants.size() ? constant(Block.Constants[Number])
                                          : Garbage;
 }
@@ -438,6 +447,14 @@ Flaw Executor::run() {
         return "the assembly has a bad place for an operand";
       (*Into)[Index] = Names[W];
     }
+
+  for (unsigned Operand : Block.Arrays) {
+    if (Operand >= P.Operands.size())
+      return "the assembly has a bad place for an operand";
+    Arrays.emplace_back();
+    for (Word W : P.Operands[Operand])
+      Arrays.back().push_back(Names[W]);
+  }
 
   for (StringRef Line : split(Block.Text, "\n\t")) {
     auto [Mnemonic, Rest] = Line.split(' ');

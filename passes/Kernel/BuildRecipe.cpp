@@ -74,14 +74,24 @@ BigInt Drafter::multipleAbove(const BigInt &X) const {
 /// Moves each product's coefficient onto a factor that has room for it, or else
 /// applies it afterwards.
 TermList Drafter::withUnitProducts(ArrayRef<Term> Terms) {
+  auto HasRoom = [&](unsigned X, const BigInt &Scale) {
+    return limbs(B.max(X) * Scale) == limbs(B.max(X));
+  };
   TermList Result(Terms);
   for (Term &T : Result) {
-    BigInt Scale = T.Coefficient.abs();
-    if (!isProduct(T) || Scale == 1)
+    if (!isProduct(T))
       continue;
-    auto *Roomy = find_if(T.Factors, [&](unsigned X) {
-      return limbs(B.max(X) * Scale) == limbs(B.max(X));
-    });
+    // 4x^2 is (2x)^2.
+    while (T.Factors[0] == T.Factors[1] && (T.Coefficient % 4).isZero() &&
+           HasRoom(T.Factors[0], 2)) {
+      unsigned Twice = B.sum(Term{2, {T.Factors[0]}});
+      T = {T.Coefficient / 4, {Twice, Twice}, T.OverR};
+    }
+    BigInt Scale = T.Coefficient.abs();
+    if (Scale == 1)
+      continue;
+    auto *Roomy =
+        find_if(T.Factors, [&](unsigned X) { return HasRoom(X, Scale); });
     if (Roomy == T.Factors.end() || T.Factors[0] == T.Factors[1]) {
       T.Factors = {B.sum(Term{1, T.Factors})};
       continue;

@@ -101,6 +101,12 @@ void Summation::addMultiple(const Number &X, const BigInt &Factor) {
   BigInt Rest = Factor >> Column * B.wordBits();
   if (Rest <= 2 || (Rest == 3 && X.size() > 1 && Order == Scanning::Columns)) {
     Addends.append(Rest.lowWord(), {X, Column});
+  } else if (Rest == 4 && X.size() > 2 && Order == Scanning::InterleavedRows) {
+    // Two doublings are quicker than a shift across words.
+    Summation Twice(B, std::min<unsigned>(Size, B.wordsFor(B.max(X) * 2)),
+                    Order);
+    Twice.addMultiple(X, 2);
+    addMultiple(Twice.finish(), Factor >> 1);
   } else if (Rest.isPowerOfTwo()) {
     unsigned Shift = B.wordBits() - Rest.trailingZeros();
     Number Shifted;

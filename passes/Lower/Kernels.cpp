@@ -37,6 +37,13 @@ void rejectKernel(CallInst &Call, StringRef Flaw, Diagnostics &Report) {
   spellOut(Call);
 }
 
+void Kernel::assemble(const Target &T, bool IsAlone) {
+  Text = T.assemblyFor(Code, IsAlone);
+  FlawOfText = Text ? check::checkAssembly(Code, *Text) : std::nullopt;
+  if (FlawOfText)
+    Text.reset();
+}
+
 const Kernel &KernelLibrary::build(const KernelSpec &Spec, const Target &T,
                                    const Function &F) {
   auto [Entry, IsNew] =
@@ -58,22 +65,23 @@ const Kernel &KernelLibrary::build(const KernelSpec &Spec, const Target &T,
     K.Code = T.represent(Steps);
     K.Cost = K.Code.cost();
     K.Flaw = check::checkKernel(K.Spec, Steps, K.Code);
-    K.Text = K.Flaw ? std::nullopt : T.assemblyFor(K.Code);
-    K.FlawOfText =
-        K.Text ? check::checkAssembly(K.Code, *K.Text) : std::nullopt;
-    if (K.FlawOfText)
-      K.Text.reset();
+    if (!K.Flaw)
+      K.assemble(T, /*IsAlone=*/false);
   }
   return K;
+}
+
+void KernelLibrary::warnOfText(const Kernel &K, CallInst &Call) {
+  if (K.FlawOfText)
+    Report.fallback(Call, "the checker rejected a kernel's assembly, because " +
+                              *K.FlawOfText +
+                              "; LLVM picks its instructions instead");
 }
 
 void KernelLibrary::prepare(CallInst &Call) {
   const Target &T = Target::of(*Call.getFunction());
   const Kernel &K = build(*kernelSpec(&Call), T, *Call.getFunction());
-  if (K.FlawOfText)
-    Report.fallback(Call, "the checker rejected a kernel's assembly, because " +
-                              *K.FlawOfText +
-                              "; LLVM picks its instructions instead");
+  warnOfText(K, Call);
   if (K.Flaw)
     return rejectKernel(Call, *K.Flaw, Report);
   if ((K.Spec.Method != Strategy::Plain || K.Spec.multiplies()) &&
@@ -95,10 +103,16 @@ Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {
     F.addFnAttr(Attribute::NoImplicitFloat);
     IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
     WordBuilder W(B, Target::of(F));
+    Kernel Alone = K;
+    if (K.Text) {
+      Alone.assemble(W.T, /*IsAlone=*/true);
+      warnOfText(Alone, Call);
+    }
+    SmallVector<Value *> Arrays(make_pointer_range(drop_begin(F.args())));
     SmallVector<WordValues> Operands;
-    for (auto [I, Operand] : enumerate(K.Code.Operands))
-      Operands.push_back(W.load(F.getArg(I + 1), Operand.size()));
-    WordValues Result = K.emit(B, W.T, Operands);
+    for (auto [Array, Operand] : zip_equal(Arrays, K.Code.Operands))
+      Operands.push_back(W.load(Array, Operand.size()));
+    WordValues Result = Alone.emit(B, W.T, Operands, Arrays);
     sinkLoads(*B.GetInsertBlock());
     Result.resize(W.count(widthOf(&Call)), W.Zero);
     W.store(F.getArg(0), Result);

@@ -222,7 +222,8 @@ public:
 
   /// Without a chain of carries, LLVM does as well and can simplify across
   /// kernels.
-  std::optional<Assembly> assemblyFor(const Program &P) const override {
+  std::optional<Assembly> assemblyFor(const Program &P,
+                                      bool IsAlone) const override {
     BitVector Live = P.liveWords();
     if (none_of(P.Operations, [&](const Operation &O) {
           return (O.Op == Opcode::Add || O.Op == Opcode::Subtract) &&
@@ -233,8 +234,8 @@ public:
   }
 
   WordValues emitAssembly(IRBuilderBase &B, const Program &P,
-                          const Assembly &Block,
-                          ArrayRef<WordValues> Operands) const override {
+                          const Assembly &Block, ArrayRef<WordValues> Operands,
+                          ArrayRef<Value *> Arrays) const override {
     std::vector<Value *> Values = initialValues(B, P, Operands);
     SmallVector<StringRef> Constraints(Block.RegistersOut.size(), "=&r");
     Constraints.append(Block.RegistersIn.size(), "r");

@@ -131,15 +131,16 @@ public:
     Program P = X86::represent(R);
     return isWorthAssembly(P) ? P : fullRadix(R, 64, Scanning::Rows);
   }
-  std::optional<Assembly> assemblyFor(const Program &P) const override {
+  std::optional<Assembly> assemblyFor(const Program &P,
+                                      bool IsAlone) const override {
     return isWorthAssembly(P)
-               ? std::optional(x86::writeAssembly(P, NumRegisters))
+               ? std::optional(x86::writeAssembly(P, NumRegisters, IsAlone))
                : std::nullopt;
   }
 
   WordValues emitAssembly(IRBuilderBase &B, const Program &P,
-                          const Assembly &Block,
-                          ArrayRef<WordValues> Operands) const override;
+                          const Assembly &Block, ArrayRef<WordValues> Operands,
+                          ArrayRef<Value *> Arrays) const override;
 
 private:
   /// LLVM does better with short kernels, which it can mix with their
@@ -200,7 +201,8 @@ AllocaInst *createFrame(IRBuilderBase &B, const Assembly &Block,
 
 WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
                              const Assembly &Block,
-                             ArrayRef<WordValues> Operands) const {
+                             ArrayRef<WordValues> Operands,
+                             ArrayRef<Value *> Arrays) const {
   std::vector<Value *> Values = initialValues(B, P, Operands);
   Type *WordTy = B.getInt64Ty();
   Value *Frame = Block.NumSlots ? createFrame(B, Block, Values) : nullptr;
@@ -210,6 +212,10 @@ WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
     Constraints += "=&r,";
   Constraints += Frame ? "*m," : "i,";
   SmallVector<Value *> Arguments = {Frame ? Frame : B.getInt64(0)};
+  for (unsigned Operand : Block.Arrays) {
+    Constraints += "*m,";
+    Arguments.push_back(Arrays[Operand]);
+  }
   for (uint64_t Value : Block.Constants) {
     Constraints += "*m,";
     Arguments.push_back(
@@ -219,24 +225,26 @@ WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
     Constraints += utostr(Register) + ',';
     Arguments.push_back(Values[W]);
   }
-  if (Frame)
+  bool UsesMemory = Frame || !Block.Arrays.empty();
+  if (UsesMemory)
     Constraints += "~{memory},";
 
   CallInst *Call =
       callBlock(B, Block.Text, Constraints, Block.NumRegisters, Arguments);
   WordValues Registers = resultsOf(B, Call);
-  for (unsigned I = Frame ? 0 : 1; I <= Block.Constants.size(); ++I)
-    Call->addParamAttr(
-        I, Attribute::get(B.getContext(), Attribute::ElementType, WordTy));
+  for (auto [I, Argument] : enumerate(Arguments))
+    if (Argument->getType()->isPointerTy())
+      Call->addParamAttr(
+          I, Attribute::get(B.getContext(), Attribute::ElementType, WordTy));
   for (auto [W, Register] : Block.RegistersOut)
     Values[W] = Registers[Register];
   for (auto [W, Index] : Block.SlotsOut)
     Values[W] =
         B.CreateLoad(WordTy, B.CreateConstGEP1_32(WordTy, Frame, Index));
-  if (Frame) {
+  if (UsesMemory)
     Call->setMemoryEffects(MemoryEffects::argMemOnly());
+  if (Frame)
     B.CreateLifetimeEnd(Frame);
-  }
 
   WordValues Result;
   for (Word W : P.Result)

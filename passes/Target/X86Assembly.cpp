@@ -15,8 +15,9 @@ enum Flag { CF, OF };
 class Writer {
 public:
   Writer(const Program &P, ArrayRef<Operation> Operations, unsigned Count,
-         ArrayRef<Word> InFrame)
-      : P(P), Operations(Operations), R(P, Operations, Count, InFrame) {}
+         ArrayRef<Word> InFrame, ArrayRef<unsigned> Arrays)
+      : P(P), Operations(Operations), R(P, Operations, Count, InFrame, Arrays) {
+  }
   Assembly run();
 
 private:
@@ -271,7 +272,27 @@ Assembly Writer::run() {
 
 } // namespace
 
-Assembly writeAssembly(const Program &P, unsigned MaxRegisters) {
+/// The operands that repay a register for their address: long ones that are
+/// read most often.
+static SmallVector<unsigned> worthAddressing(const Program &P,
+                                             ArrayRef<Operation> Operations) {
+  constexpr unsigned MinWords = 8, MaxArrays = 2;
+  SmallVector<std::pair<int, unsigned>> ByReads;
+  for (auto [Index, Operand] : enumerate(P.Operands)) {
+    auto Has = [&Operand = Operand](Word W) {
+      return is_contained(Operand, W);
+    };
+    if (Operand.size() >= MinWords && none_of(P.Result, Has))
+      ByReads.emplace_back(
+          -count_if(Operations,
+                    [&](const Operation &O) { return any_of(O.In, Has); }),
+          Index);
+  }
+  sort(ByReads);
+  return to_vector(make_second_range(ArrayRef(ByReads).take_front(MaxArrays)));
+}
+
+Assembly writeAssembly(const Program &P, unsigned MaxRegisters, bool IsAlone) {
   BitVector Live = P.liveWords();
   std::vector<Operation> Operations;
   copy_if(P.Operations, std::back_inserter(Operations),
@@ -281,8 +302,13 @@ Assembly writeAssembly(const Program &P, unsigned MaxRegisters) {
   bool IsWholeProduct =
       P.Operands.size() <= 2 &&
       P.Result.size() >= P.Operands.front().size() + P.Operands.back().size();
-  Assembly Block =
-      Writer(P, Operations, MaxRegisters - IsWholeProduct, {}).run();
+  SmallVector<unsigned> Arrays;
+  if (IsAlone)
+    Arrays = worthAddressing(P, Operations);
+  // A function of its own has no base pointer.
+  unsigned Count = Arrays.empty() ? MaxRegisters - IsWholeProduct
+                                  : MaxRegisters + 1 - Arrays.size();
+  Assembly Block = Writer(P, Operations, Count, {}, Arrays).run();
 
   // A second run numbers the operands that follow the registers, and puts
   // neighbouring words in neighbouring slots, which LLVM can fill in vectors.
@@ -290,7 +316,7 @@ Assembly writeAssembly(const Program &P, unsigned MaxRegisters) {
   for (const Number &Operand : P.Operands)
     copy_if(Operand, std::back_inserter(InFrame),
             [&](Word W) { return Block.SlotsIn.contains(W); });
-  return Writer(P, Operations, Block.NumRegisters, InFrame).run();
+  return Writer(P, Operations, Block.NumRegisters, InFrame, Arrays).run();
 }
 
 } // namespace modfold::x86

@@ -6,8 +6,14 @@ using namespace modfold::word;
 
 namespace modfold::x86 {
 
+/// The modifier H adds 8, so there is a displacement for this one to join.
+static std::string wordOf(unsigned Operand, int Index) {
+  return itostr(8 * Index - 8) + "+${" + utostr(Operand) + ":H}";
+}
+
 Registers::Registers(const Program &P, ArrayRef<Operation> Operations,
-                     unsigned Count, ArrayRef<Word> InFrame)
+                     unsigned Count, ArrayRef<Word> InFrame,
+                     ArrayRef<unsigned> Arrays)
     : P(P), Operations(Operations), Uses(P.Words.size()), Holds(Count),
       Pinned(Count) {
   for (auto [Index, O] : enumerate(Operations))
@@ -17,6 +23,10 @@ Registers::Registers(const Program &P, ArrayRef<Operation> Operations,
     Uses[W].push_back(Operations.size());
   for (Word W : InFrame)
     Out.SlotsIn[W] = Out.NumSlots++;
+  Out.Arrays.assign(Arrays.begin(), Arrays.end());
+  for (auto [Number, Operand] : enumerate(Arrays))
+    for (auto [Index, W] : enumerate(P.Operands[Operand]))
+      InArrays[W] = wordOf(Count + 1 + Number, Index);
 }
 
 unsigned Registers::nextUse(Word W) const {
@@ -75,9 +85,8 @@ unsigned Registers::newSlot() {
 }
 
 std::string Registers::slot(Word W) const {
-  // The modifier H adds 8, so a displacement is there for this one to join.
-  return itostr(8 * int(Slots.at(W)) - 8) + "+${" + utostr(Holds.size()) +
-         ":H}";
+  return InArrays.contains(W) ? InArrays.at(W)
+                              : wordOf(Holds.size(), Slots.at(W));
 }
 
 /// An operand word gets its place when it is first read. It must have been
@@ -106,7 +115,7 @@ std::string Registers::source(Word W, bool AllowImmediate) {
   if (!is_contained(Out.Constants, P.max(W)))
     Out.Constants.push_back(P.max(W));
   size_t Index = llvm::find(Out.Constants, P.max(W)) - Out.Constants.begin();
-  return '$' + utostr(Holds.size() + 1 + Index);
+  return '$' + utostr(Holds.size() + 1 + Out.Arrays.size() + Index);
 }
 
 void Registers::copy(Word W, unsigned Register) {
@@ -135,7 +144,7 @@ unsigned Registers::victim() const {
     if (is_contained(Operations[Now].In, W))
       return std::tuple(false, false, Now);
     unsigned Next = nextUse(W);
-    return std::tuple(P.isConstant(W) || Slots.contains(W),
+    return std::tuple(P.isConstant(W) || isInMemory(W),
                       Next >= Operations.size() || Next != Uses[W].back() ||
                           Operations[Next].Op == Opcode::Multiply,
                       Next);
@@ -184,7 +193,7 @@ unsigned Registers::load(Word W) {
 unsigned Registers::destination(Word W) {
   if (std::optional<unsigned> Register = locate(W)) {
     pin(*Register);
-    if (isDying(W) || P.isConstant(W) || Slots.contains(W))
+    if (isDying(W) || P.isConstant(W) || isInMemory(W))
       return *Register;
   }
   unsigned Register = allocate();

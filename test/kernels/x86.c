@@ -13,6 +13,12 @@
 // RUN: %{adx} -O2 -fno-integrated-as -Wa,--fatal-warnings -c -o %t.o
 // RUN: %{adx} -O2 -masm=intel -mcmodel=medium -fPIC -c -o %t.o
 
+// A called kernel reads long operands in place, which takes more registers.
+// RUN: %{adx} -DBITS=576 -O0 -fPIC -mstackrealign -c -o %t.o
+// RUN: %{adx} -DBITS=576 -Os -fno-omit-frame-pointer -fstack-protector-all -c -o %t.o
+// RUN: %{adx} -DBITS=576 -O0 -fsanitize=address -mstackrealign -c -o %t.o
+// RUN: %{adx} -DBITS=576 -Os -fsanitize=address -fno-omit-frame-pointer -c -o %t.o
+
 // DEFINE: %{portable} = -O2 -S -o - | FileCheck %s --implicit-check-not=adox
 // RUN: %{cc} %{portable}
 // RUN: %{cc} -madx %{portable}
@@ -25,8 +31,12 @@
 // ADX: adoxq
 // CHECK: adcq
 
-typedef unsigned _BitInt(384) fe;
-typedef unsigned _BitInt(768) wide;
+#ifndef BITS
+#define BITS 384
+#endif
+
+typedef unsigned _BitInt(BITS) fe;
+typedef unsigned _BitInt(2 * BITS) wide;
 
 static constexpr fe M = (fe)-1 / 0x1234567;
 

@@ -23,8 +23,11 @@ public:
   Processor(const Assembly &Block, uint64_t Seed) : Block(Block), Junk(Seed) {}
 
   uint64_t &reg(unsigned Number) { return at("${" + utostr(Number) + ":q}"); }
-  uint64_t &slot(unsigned Number) {
-    return at(itostr(8 * int(Number) - 8) + "+${" + utostr(Block.NumRegisters) + ":H}");
+  uint64_t &slot(unsigned Number) { return word(0, Number); }
+  /// Array 0 is the frame.
+  uint64_t &word(unsigned Array, unsigned Number) {
+    return at(itostr(8 * int(Number) - 8) + "+${" +
+              utostr(Block.NumRegisters + Array) + ":H}");
   }
   void run() {
     for (StringRef Line : split(Block.Text, "\n\t"))
@@ -45,7 +48,8 @@ private:
     if (Operand.starts_with("$$") && to_integer(Operand.substr(2), Number))
       return Number;
     if (Operand.starts_with("$") && to_integer(Operand.substr(1), Number))
-      return Block.Constants[Number - Block.NumRegisters - 1];
+      return Block
+          .Constants[Number - Block.NumRegisters - 1 - Block.Arrays.size()];
     return at(Operand.str());
   }
   void execute(StringRef Name, ArrayRef<StringRef> Operands);
@@ -188,6 +192,10 @@ bool isRight(const KernelSpec &Spec, const Program &P, const Assembly &Block) {
       CPU.reg(Number) = Words[W];
     for (auto [W, Number] : Block.SlotsIn)
       CPU.slot(Number) = Words[W];
+    if constexpr (std::is_same_v<Machine, Processor>)
+      for (auto [Array, Operand] : enumerate(Block.Arrays))
+        for (auto [Number, W] : enumerate(P.Operands[Operand]))
+          CPU.word(Array + 1, Number) = Words[W];
     CPU.run();
     for (auto [W, Number] : Block.RegistersOut)
       if (CPU.reg(Number) != Words[W])
@@ -246,11 +254,11 @@ std::vector<KernelSpec> products(unsigned DenseBits) {
 
 template <typename Machine>
 void expectRejections(const Target &T, ArrayRef<KernelSpec> Specs,
-                      ArrayRef<Edit> Edits) {
+                      ArrayRef<Edit> Edits, bool IsAlone = false) {
   std::map<StringRef, unsigned> Wrong;
   for (const KernelSpec &Spec : Specs) {
     Program P = T.represent(buildRecipe(Spec, T.pricing()));
-    const Assembly Sound = T.assemblyFor(P).value_or(Assembly());
+    const Assembly Sound = T.assemblyFor(P, IsAlone).value_or(Assembly());
     ASSERT_EQ(check::checkAssembly(P, Sound), std::nullopt);
     ASSERT_TRUE(isRight<Machine>(Spec, P, Sound));
 
@@ -277,6 +285,14 @@ void expectRejections(const Target &T, ArrayRef<KernelSpec> Specs,
 TEST(AssemblyCheck, RejectsEveryWrongX86Mutant) {
   expectRejections<Processor>(adxTarget(/*MovesLocals=*/false), products(384),
                               X86Edits);
+}
+
+TEST(AssemblyCheck, RejectsWrongReadsOfOperandsInPlace) {
+  constexpr Edit Edits[] = {{"another word", R"(-?[0-9]+\+)", "8+"},
+                            {"another array", "13:H", "14:H"},
+                            {"the frame for an array", "1[34]:H", "12:H"}};
+  expectRejections<Processor>(adxTarget(/*MovesLocals=*/false),
+                              products(512).back(), Edits, /*IsAlone=*/true);
 }
 
 TEST(AssemblyCheck, RejectsEveryWrongPTXMutant) {
@@ -308,7 +324,8 @@ TEST(AssemblyCheck, TellsABorrowFromItsMask) {
   Builder B(P);
   Number X = B.operand(BigInt::ones(128));
   P.Result = {B.subtract(X[0], X[1], B.subtract(X[2], X[3]).High).High};
-  Assembly Block = nvptxTarget().assemblyFor(P).value_or(Assembly());
+  Assembly Block =
+      nvptxTarget().assemblyFor(P, /*IsAlone=*/false).value_or(Assembly());
   ASSERT_EQ(check::checkAssembly(P, Block), std::nullopt);
   Block.Text = Regex("neg.s32").sub("mov.u32", Block.Text);
   EXPECT_TRUE(check::checkAssembly(P, Block));
@@ -318,7 +335,7 @@ TEST(AssemblyCheck, TellsABorrowFromItsMask) {
 TEST(AssemblyCheck, RejectsPTXThatWritesToAnInput) {
   const Target &T = nvptxTarget();
   Program P = T.represent(buildRecipe(products(128).back(), T.pricing()));
-  Assembly Block = T.assemblyFor(P).value_or(Assembly());
+  Assembly Block = T.assemblyFor(P, /*IsAlone=*/false).value_or(Assembly());
   ASSERT_EQ(check::checkAssembly(P, Block), std::nullopt);
   Block.Text += "\n\tmov.u32 $" + utostr(Block.NumRegisters - 1) + ", 0;";
   EXPECT_TRUE(check::checkAssembly(P, Block));

@@ -143,7 +143,7 @@ TEST(Check, AcceptsThePTXOfRandomKernels) {
     KernelSpec Spec = Specs.next();
     SCOPED_TRACE(Spec.str());
     word::Program P = T.represent(buildRecipe(Spec, T.pricing()));
-    if (std::optional<Assembly> Block = T.assemblyFor(P)) {
+    if (std::optional<Assembly> Block = T.assemblyFor(P, /*IsAlone=*/false)) {
       ++Blocks;
       ASSERT_EQ(check::checkAssembly(P, *Block).value_or(""), "");
     }

@@ -26,9 +26,12 @@ struct Kernel {
   unsigned Cost;
   check::Flaw Flaw, FlawOfText;
 
+  /// Writes and checks Text, if the target has assembly for the code.
+  void assemble(const Target &T, bool IsAlone);
   WordValues emit(llvm::IRBuilderBase &B, const Target &T,
-                  llvm::ArrayRef<WordValues> Operands) const {
-    return Text ? T.emitAssembly(B, Code, *Text, Operands)
+                  llvm::ArrayRef<WordValues> Operands,
+                  llvm::ArrayRef<llvm::Value *> Arrays = {}) const {
+    return Text ? T.emitAssembly(B, Code, *Text, Operands, Arrays)
                 : T.emit(B, Code, Operands);
   }
 };
@@ -53,6 +56,8 @@ public:
   Helpers &helpers() { return Shared; }
 
 private:
+  void warnOfText(const Kernel &K, llvm::CallInst &Call);
+
   Diagnostics &Report;
   /// A binary kernel also depends on the price of a carry-less product.
   std::map<std::tuple<const KernelSpec *, const Target *, unsigned>, Kernel>

@@ -13,7 +13,8 @@ namespace modfold {
 struct Assembly {
   enum Language {
     /// The operands are the registers, of which the first is rdx, then the
-    /// frame of slots, then the constants. The last two kinds are in memory.
+    /// frame of slots, then the Arrays, then the constants. All but the
+    /// registers are in memory.
     X86,
     /// The operands are RegistersOut and then RegistersIn, which are read-only.
     /// The text goes in a scope that declares the slots as the registers %w0,
@@ -25,6 +26,8 @@ struct Assembly {
   Language In = X86;
   std::string Text;
   unsigned NumRegisters = 1, NumSlots = 0;
+  /// The operands of the program that the text reads where they lie.
+  llvm::SmallVector<unsigned, 2> Arrays;
   llvm::SmallVector<uint64_t> Constants;
   /// Registers and slots, for operand words before and result words after.
   using Places = llvm::MapVector<word::Word, unsigned>;

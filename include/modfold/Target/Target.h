@@ -71,7 +71,9 @@ public:
   }
   virtual bool canRun(const word::Program &P) const { return true; }
   /// The whole of \p P as one block of assembly, where that is better than IR.
-  virtual std::optional<Assembly> assemblyFor(const word::Program &P) const {
+  /// \p IsAlone in a function of its own, whose operands are arrays.
+  virtual std::optional<Assembly> assemblyFor(const word::Program &P,
+                                              bool IsAlone) const {
     return std::nullopt;
   }
 
@@ -82,10 +84,12 @@ public:
   WordValues emit(llvm::IRBuilderBase &B, const word::Program &P,
                   llvm::ArrayRef<WordValues> Operands,
                   unsigned Lanes = 0) const;
-  /// The same, with what assemblyFor gave.
+  /// The same, with what assemblyFor gave. If the block is alone, \p Arrays
+  /// hold the operands.
   virtual WordValues emitAssembly(llvm::IRBuilderBase &B,
                                   const word::Program &P, const Assembly &Block,
-                                  llvm::ArrayRef<WordValues> Operands) const {
+                                  llvm::ArrayRef<WordValues> Operands,
+                                  llvm::ArrayRef<llvm::Value *> Arrays) const {
     return emit(B, P, Operands);
   }
 

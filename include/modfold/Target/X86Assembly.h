@@ -9,7 +9,8 @@
 namespace modfold::x86 {
 
 /// \p P has 64-bit words, and its multiplications have no addends.
-Assembly writeAssembly(const word::Program &P, unsigned MaxRegisters);
+Assembly writeAssembly(const word::Program &P, unsigned MaxRegisters,
+                       bool IsAlone);
 
 } // namespace modfold::x86
 

@@ -18,9 +18,10 @@ public:
   static constexpr unsigned RDX = 0, Never = ~0U;
 
   /// \p Operations are the live ones of \p P. The operand words \p InFrame
-  /// start in the first slots.
+  /// start in the first slots, and the operands \p Arrays stay where they are.
   Registers(const word::Program &P, llvm::ArrayRef<word::Operation> Operations,
-            unsigned Count, llvm::ArrayRef<Word> InFrame);
+            unsigned Count, llvm::ArrayRef<Word> InFrame,
+            llvm::ArrayRef<unsigned> Arrays);
 
   /// Ends the current operation, and frees the words that it used last.
   void advance();
@@ -31,7 +32,7 @@ public:
   unsigned nextUse(Word W) const;
   bool isDying(Word W) const { return nextUse(W) == Never; }
   std::optional<unsigned> find(Word W) const;
-  bool isPlaced(Word W) const { return find(W) || Slots.contains(W); }
+  bool isPlaced(Word W) const { return find(W) || isInMemory(W); }
 
   // A register that these give out is kept until the operation ends.
 
@@ -55,6 +56,9 @@ public:
   void write(llvm::StringRef Mnemonic, llvm::ArrayRef<std::string> Operands);
 
 private:
+  bool isInMemory(Word W) const {
+    return Slots.contains(W) || InArrays.contains(W);
+  }
   unsigned pin(unsigned Register);
   std::optional<unsigned> locate(Word W);
   unsigned newSlot();
@@ -72,6 +76,7 @@ private:
   bool UsedRDX = false;
   llvm::DenseMap<Word, unsigned> Slots;
   llvm::SmallVector<unsigned> FreeSlots;
+  llvm::DenseMap<Word, std::string> InArrays;
   Assembly Out;
 };
 
