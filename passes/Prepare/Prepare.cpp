@@ -7,6 +7,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Scalar/LoopLoadElimination.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -165,6 +166,9 @@ void prepare(Module &M, ModuleAnalysisManager &AM) {
     if (!hasWideValue(F) && !isWordArithmetic(F))
       continue;
     Functions.push_back(&F);
+    // In t[i] = t[i - 1] * x % P, the value then goes round in a phi.
+    if (!F.hasOptNone())
+      FAM.invalidate(F, LoopLoadEliminationPass().run(F, FAM));
     tidyControlFlow(F, FAM, Report);
     raiseModuli(F, FAM.getResult<AAManager>(F));
     spellCarries(F);

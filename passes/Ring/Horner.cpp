@@ -4,6 +4,9 @@
 //
 //   for (i...) h = h * r + c[i]    =>    h = h * r^2 + c[i] * r + c[i + 1]
 //
+// A loop that fills a table of powers is the case without c. There every step
+// is read, so each becomes h times a power of r.
+//
 // LLVM unrolls the loop, and the region is then multiplied out.
 
 #include "modfold/Analysis/Frequencies.h"
@@ -36,14 +39,36 @@ static constexpr unsigned LongTrips = 128;
 /// Above this, one product keeps the processor busy.
 static constexpr unsigned MaxModulusBits = 256;
 
+/// Whether \p U does no more with a value than reduce it, and store it or take
+/// it out of the ring.
+static bool endsChain(const User *U) {
+  const RingOp *Op = ringOp(U);
+  if (isa<ZExtInst, TruncInst>(U) ||
+      (Op && Op->Terms.size() == 1 && Op->Terms[0].Coefficient == 1 &&
+       Op->Terms[0].Factors.size() == 1))
+    return all_of(U->users(), endsChain);
+  return Op ? Op->Is == RingOp::Leave : isa<StoreInst>(U);
+}
+
+/// Whether all the ring arithmetic in \p L is one term.
+static bool hasOneTerm(const Loop &L) {
+  size_t Terms = 0;
+  for (Instruction &I : *L.getHeader())
+    if (const RingOp *Op = ringOp(&I); Op && !endsChain(&I))
+      Terms += Op->Terms.size();
+  return Terms == 1;
+}
+
 /// Whether \p Phi goes round \p L through sums that nothing else in it reads,
 /// and is multiplied on the way by one value that the loop does not change.
 static bool isHorner(PHINode &Phi, const Loop &L, bool IsBinary) {
+  bool MayBeRead = !IsBinary && hasOneTerm(L);
   unsigned Products = 0;
   for (Instruction *I = &Phi;;) {
     SmallVector<Use *, 2> Uses;
     for (Use &U : I->uses())
-      if (L.contains(cast<Instruction>(U.getUser())))
+      if (L.contains(cast<Instruction>(U.getUser())) &&
+          !(MayBeRead && endsChain(U.getUser())))
         Uses.push_back(&U);
     if (Uses.size() != 1)
       return false;
@@ -68,6 +93,10 @@ static bool isHorner(PHINode &Phi, const Loop &L, bool IsBinary) {
       } else if (IsBinary && is_contained(T.Factors, Place)) {
         // A CRC multiplies by a constant.
         Products += T.OverR || T.Coefficient != 1;
+      } else if (is_contained(T.Factors, Place)) {
+        // The powers of a short constant would be dearer than it is.
+        Products += isa<Constant>(ringModulus(*cast<CallInst>(I))) &&
+                    2 * T.Coefficient.abs().bits() > widthOf(I);
       }
   }
 }
@@ -110,28 +139,41 @@ static SmallVector<BasicBlock *> unrollLoops(Function &F,
 
 namespace {
 
-/// Writes the value that goes back to one phi as a polynomial in the factor.
+/// Writes the values that follow from one phi as polynomials in the factor.
 class Expander {
 public:
-  Expander(Region &G, unsigned Phi, const Loop &L, Frequencies &Often)
-      : G(G), Phi(Phi), L(L), Often(Often) {}
-  bool run(unsigned Back);
+  Expander(Region &G, unsigned Phi, const Loop &L, Frequencies &Often);
+  /// Returns the new node for a value.
+  std::optional<unsigned> run(unsigned Index);
 
 private:
   bool expand(unsigned Index, const BigInt &Coefficient, unsigned Power);
   unsigned add(SmallVector<Term, 2> Terms, const Site &At);
+  unsigned power(unsigned Exponent);
 
   Region &G;
   unsigned Phi;
   const Loop &L;
-  Frequencies &Often;
+  Site Before;
   BitVector IsCarried;
-  std::optional<unsigned> Factor;
+  /// By exponent. The first is the factor itself.
+  SmallDenseMap<unsigned, unsigned> Powers;
   /// What each power of the factor multiplies.
-  SmallVector<SmallVector<Term, 2>, Steps + 1> ByPower{Steps + 1};
+  SmallVector<SmallVector<Term, 2>, Steps + 1> ByPower;
 };
 
 } // namespace
+
+Expander::Expander(Region &G, unsigned Phi, const Loop &L, Frequencies &Often)
+    : G(G), Phi(Phi), L(L), Before{L.getLoopPreheader()->getTerminator(),
+                                   {},
+                                   Often.of(*L.getLoopPreheader())} {
+  for (auto [Index, N] : enumerate(G.Nodes))
+    IsCarried.push_back(
+        Index == Phi || any_of(N.Terms, [&](const Term &T) {
+          return any_of(T.Factors, [&](unsigned X) { return IsCarried[X]; });
+        }));
+}
 
 bool Expander::expand(unsigned Index, const BigInt &Coefficient,
                       unsigned Power) {
@@ -150,7 +192,7 @@ bool Expander::expand(unsigned Index, const BigInt &Coefficient,
     if (T.Factors.size() == 1)
       return expand(*Carried, Weight, Power);
     unsigned Other = T.Factors[Carried == T.Factors.begin()];
-    return std::exchange(Factor, Other).value_or(Other) == Other &&
+    return Powers.try_emplace(1, Other).first->second == Other &&
            !L.contains(G.Nodes[Other].At.Before) &&
            expand(*Carried, Weight, Power + 1);
   });
@@ -166,39 +208,36 @@ unsigned Expander::add(SmallVector<Term, 2> Terms, const Site &At) {
   return G.Nodes.size() - 1;
 }
 
-bool Expander::run(unsigned Back) {
-  for (auto [Index, N] : enumerate(G.Nodes))
-    IsCarried.push_back(
-        Index == Phi || any_of(N.Terms, [&](const Term &T) {
-          return any_of(T.Factors, [&](unsigned X) { return IsCarried[X]; });
-        }));
-  if (!IsCarried[Back] || !expand(Back, 1, 0) || !Factor)
-    return false;
+unsigned Expander::power(unsigned Exponent) {
+  if (!Powers.contains(Exponent)) {
+    unsigned Node = add(
+        {{1, {power(Exponent / 2), power(Exponent - Exponent / 2)}}}, Before);
+    Powers[Exponent] = Node;
+  }
+  return Powers[Exponent];
+}
 
-  Site Inside = G.Nodes[Back].At;
-  Site Before{L.getLoopPreheader()->getTerminator(), Inside.Location,
-              Often.of(*L.getLoopPreheader())};
+std::optional<unsigned> Expander::run(unsigned Index) {
+  ByPower.assign(Steps + 1, {});
+  if (Index == Phi || Index >= IsCarried.size() || !IsCarried[Index] ||
+      !expand(Index, 1, 0))
+    return std::nullopt;
+
+  Site Inside = G.Nodes[Index].At;
+  Before.Location = Inside.Location;
   SmallVector<Term, 2> Total = ByPower[0], Fixed;
-  SmallVector<unsigned> Powers = {0, *Factor};
   for (unsigned Power = 1; Power <= Steps; ++Power) {
-    if (Power > 1)
-      Powers.push_back(
-          add({{1, {Powers[Power / 2], Powers[Power - Power / 2]}}}, Before));
     // Constants give the same in each iteration.
     for (const Term &T : ByPower[Power])
       if (T.Factors.empty())
-        Fixed.push_back({T.Coefficient, {Powers[Power]}});
+        Fixed.push_back({T.Coefficient, {power(Power)}});
     erase_if(ByPower[Power], [](const Term &T) { return T.Factors.empty(); });
     if (!ByPower[Power].empty())
-      Total.push_back({1, {add(ByPower[Power], Inside), Powers[Power]}});
+      Total.push_back({1, {add(ByPower[Power], Inside), power(Power)}});
   }
   if (!Fixed.empty())
     Total.push_back({1, {add(std::move(Fixed), Before)}});
-  unsigned New = add(std::move(Total), Inside);
-  for (Sink &S : G.Sinks)
-    if (S.From == Back)
-      S.From = New;
-  return true;
+  return add(std::move(Total), Inside);
 }
 
 PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
@@ -226,18 +265,24 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
       const Loop &L = *functionAnalyses(M, AM)
                            .getResult<LoopAnalysis>(*Phi->getFunction())
                            .getLoopFor(Phi->getParent());
-      auto Back = find_if(G.Sinks, [&](const Sink &S) {
-        return S.Into == G.Nodes[Index].Via &&
-               L.contains(Phi->getIncomingBlock(*S.Input));
-      });
-      if (L.getLoopPreheader() &&
-          Expander(G, Index, L, Often).run(Back->From)) {
-        lasting<Diagnostics>(M, AM).applied(
-            *G.Nodes.back().At.Before, "Horner",
-            "this loop takes " + Twine(Steps) +
-                " steps at once, with powers of its factor");
-        Changed = true;
-      }
+      if (!L.getLoopPreheader())
+        continue;
+      Expander Polynomials(G, Index, L, Often);
+      SmallDenseMap<unsigned, unsigned> Expanded;
+      for (const Sink &S : G.Sinks)
+        if (L.contains(S.At.Before) && !Expanded.contains(S.From))
+          if (std::optional<unsigned> New = Polynomials.run(S.From))
+            Expanded[S.From] = *New;
+      if (Expanded.empty())
+        continue;
+      for (Sink &S : G.Sinks)
+        if (Expanded.contains(S.From))
+          S.From = Expanded[S.From];
+      lasting<Diagnostics>(M, AM).applied(
+          *G.Nodes.back().At.Before, "Horner",
+          "this loop takes " + Twine(Steps) +
+              " steps at once, with powers of its factor");
+      Changed = true;
     }
     if (!Changed)
       return std::nullopt;

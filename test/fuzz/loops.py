@@ -135,6 +135,16 @@ class Work:
         ]
         return [self.repeat(count, [assign(total, self.rng.choice(steps))])]
 
+    def powers(self):
+        """Fills a table, from a running product or from the element before."""
+        ring, total, i = self.ring, self.total, self.i
+        count, array = self.count(), self.rng.choice(self.arrays[:2])
+        x = ring.enter(self.rng.choice([self.factor, ring.type(self.rng.randrange(ring.constant))]))
+        step, store = assign(total, ring.multiply(total, x)), assign(element(array, i), total)
+        before = ring.enter(element(self.choose([array], self.arrays), i))
+        chained = assign(element(array, i + 1), ring.multiply(before, x))
+        return [self.repeat(count, self.rng.choice([[step, store], [store, step], [chained]]))]
+
     def layer(self, size, half):
         """Butterflies on the elements that are `half` apart."""
         ring, i, j, k, t, u = self.ring, self.i, self.j, self.k, self.t, self.u
@@ -191,7 +201,7 @@ class Work:
 
     def body(self):
         kinds = [self.pointwise, self.pointwise, self.dot_product, self.horner, self.rows]
-        kinds += [self.one_layer, self.transform]
+        kinds += [self.powers, self.one_layer, self.transform]
         starts = [0, 0, self.ring.enter(self.factor)]
         body = [assign(self.total, self.rng.choice(starts))]
         for _ in range(self.rng.choice([1, 1, 1, 2])):

@@ -28,6 +28,36 @@ fe authenticate(const unsigned __int128 *blocks, size_t n, unsigned __int128 r) 
   return h;
 }
 
+uint32_t constant_factor(const uint32_t *c, size_t n) {
+  uint64_t h = 0;
+  for (size_t i = 0; i < n; i++)
+    // CHECK: horner.c:[[#@LINE+1]]:{{.*}} this loop takes 4 steps at once
+    h = (h * 123456789 + c[i]) % P;
+  return h;
+}
+
+void running_product(uint32_t *table, size_t n, uint32_t x) {
+  uint32_t power = 1;
+  for (size_t i = 0; i < n; i++) {
+    table[i] = power;
+    // CHECK: horner.c:[[#@LINE+1]]:{{.*}} this loop takes 4 steps at once
+    power = (uint64_t)power * x % P;
+  }
+}
+
+void from_the_element_before(uint32_t *table, size_t n, uint32_t x) {
+  for (size_t i = 1; i < n; i++)
+    // CHECK: horner.c:[[#@LINE+1]]:{{.*}} this loop takes 4 steps at once
+    table[i] = (uint64_t)table[i - 1] * x % P;
+}
+
+uint32_t short_constant(const uint32_t *c, size_t n) {
+  uint64_t h = 0;
+  for (size_t i = 0; i < n; i++)
+    h = (h * 31 + c[i]) % P;
+  return h;
+}
+
 uint32_t too_short(const uint32_t *c, uint32_t x) {
   uint64_t h = 0;
   for (size_t i = 0; i < 12; i++)
