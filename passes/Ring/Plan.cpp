@@ -47,7 +47,14 @@ static constexpr double Product = 1, HalfProduct = 0.5;
 /// quick to divide and two words slow. Lanes want words of the modulus's size.
 static double divisionCost(const Region &G, const Site &At, bool Multiplies) {
   unsigned Bits = widthOf(G.Modulus);
-  if (Bits > NarrowBits || At.Frequency <= 1)
+  // For a few words, the set-up of each long division costs as much as its
+  // digits. Montgomery form avoids it, if the modulus outlasts the loop.
+  if (Bits > NarrowBits)
+    return Bits <= 8 * G.target().wordBits() &&
+                   At.Frequency > G.ModulusFrequency
+               ? 2
+               : 1;
+  if (At.Frequency <= 1)
     return 1;
   return Multiplies && (2 * Bits > G.target().wordBits() || G.MayBeWidened)
              ? 3

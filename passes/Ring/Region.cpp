@@ -365,6 +365,8 @@ std::vector<Region> RegionBuilder::run(Module &M) {
     addStandIns(V);
   for (Region &Each : Regions) {
     G = &Each;
+    if (!isa<Constant>(G->Modulus))
+      G->ModulusFrequency = Often.of(*pointAfter(G->Modulus)->getParent());
     for (Value *V : G->Replaces)
       addNode(V);
     for (Value *V : G->Replaces)

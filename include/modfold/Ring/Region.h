@@ -73,6 +73,8 @@ struct Sink {
 
 struct Region {
   llvm::Value *Modulus;
+  /// How often the modulus is computed.
+  double ModulusFrequency = 0;
   /// Each after its factors.
   std::vector<Node> Nodes;
   std::vector<Sink> Sinks;

@@ -3,6 +3,9 @@
 // modulus, the signs go their own way, and the magnitudes are residues.
 //
 //   r = a * b % m    =>    |r| = |a| * |b| % |m|,  sign(r) = sign(a) ^ sign(b)
+//
+// A sum within such a chain adds or subtracts the magnitudes. Only its sign
+// needs their exact values, to compare them.
 
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
@@ -11,9 +14,11 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 namespace {
@@ -36,10 +41,14 @@ private:
   unsigned signedBits(Value *V) const {
     return ComputeMaxSignificantBits(V, F.getDataLayout());
   }
-  bool isSignedProduct(Instruction &I) const;
+  bool isProduct(Value *V) const;
+  bool isSum(Value *V) const;
+  void findCarriers();
   bool carries(Instruction &I) const;
   Value *negateIf(Value *IsNegative, Value *X);
   Signed partsOf(Use &U);
+  Signed termOf(Use &U);
+  Signed sum(Instruction &Sum, const Signed &M);
   std::optional<Signed> split(Instruction &I);
   void replaceOriginals();
 
@@ -47,6 +56,8 @@ private:
   IRBuilder<> B;
   /// The remainders, and the casts, phis and selects that their results reach.
   SetVector<Value *> Carriers;
+  /// The remainders of sums among them.
+  SmallPtrSet<Value *, 8> Sums;
   MapVector<Value *, Signed> Split;
   DenseMap<Value *, Signed> Leaves;
 };
@@ -58,19 +69,48 @@ static bool hasRoom(Use &U) {
   return pointOfUse(U) != U && !pointOfUse(U)->isEHPad();
 }
 
-bool SignSplitter::isSignedProduct(Instruction &I) const {
-  if (I.getOpcode() != Instruction::SRem || !isWide(&I) ||
-      isa<Constant>(I.getOperand(1)) || isDividedByLLVM(I) ||
-      !all_of(I.uses(), hasRoom))
+static bool isRunTimeRemainder(Value *V) {
+  auto *I = dyn_cast<BinaryOperator>(V);
+  return I && I->getOpcode() == Instruction::SRem && isWide(I) &&
+         !isa<Constant>(I->getOperand(1)) && !isDividedByLLVM(*I) &&
+         all_of(I->uses(), hasRoom);
+}
+
+/// One that cannot wrap.
+bool SignSplitter::isProduct(Value *V) const {
+  auto *I = dyn_cast<MulOperator>(V);
+  return I && signedBits(I->getOperand(0)) + signedBits(I->getOperand(1)) <=
+                  widthOf(I);
+}
+
+/// A sum or a difference that cannot wrap.
+bool SignSplitter::isSum(Value *V) const {
+  if (!isa<AddOperator, SubOperator>(V))
     return false;
-  auto *Product = dyn_cast<MulOperator>(I.getOperand(0));
-  return Product && signedBits(Product->getOperand(0)) +
-                            signedBits(Product->getOperand(1)) <=
-                        widthOf(&I);
+  BigInt Most;
+  for (Value *X : cast<User>(V)->operands()) {
+    auto *Product = isProduct(X) ? cast<User>(X) : nullptr;
+    Most +=
+        BigInt::powerOfTwo(Product ? signedBits(Product->getOperand(0)) +
+                                         signedBits(Product->getOperand(1)) - 2
+                                   : signedBits(X) - 1);
+  }
+  return Most.bits() < widthOf(V);
+}
+
+/// LLVM spells a truncation and a sign extension as two shifts. Returns the
+/// bits that they keep, or zero if \p V is not the second of such shifts.
+static unsigned keptBits(Value *V) {
+  const APInt *Left, *Right;
+  return match(V, m_AShr(m_Shl(m_Value(), m_APInt(Left)), m_APInt(Right))) &&
+                 *Left == *Right && Left->ult(widthOf(V))
+             ? widthOf(V) - Left->getZExtValue()
+             : 0;
 }
 
 bool SignSplitter::carries(Instruction &I) const {
-  return isa<SExtInst, TruncInst, FreezeInst, PHINode, SelectInst>(I) &&
+  return (isa<SExtInst, TruncInst, FreezeInst, PHINode, SelectInst>(I) ||
+          keptBits(&I)) &&
          I.getType()->isIntegerTy() && widthOf(&I) > 1 && pointAfter(&I) &&
          all_of(I.operands(), hasRoom) && all_of(I.uses(), hasRoom);
 }
@@ -103,6 +143,34 @@ Signed SignSplitter::partsOf(Use &U) {
   return Home ? Leaves[U] = Parts : Parts;
 }
 
+Signed SignSplitter::termOf(Use &U) {
+  if (!isProduct(U))
+    return partsOf(U);
+  Signed X = partsOf(cast<User>(U)->getOperandUse(0)),
+         Y = partsOf(cast<User>(U)->getOperandUse(1));
+  return {B.CreateXor(X.IsNegative, Y.IsNegative),
+          B.CreateMul(X.Magnitude, Y.Magnitude), X.Bits + Y.Bits};
+}
+
+Signed SignSplitter::sum(Instruction &Sum, const Signed &M) {
+  Signed X = termOf(Sum.getOperandUse(0)), Y = termOf(Sum.getOperandUse(1));
+  if (isa<SubOperator>(Sum))
+    Y.IsNegative = B.CreateNot(Y.IsNegative);
+  auto Reduce = [&](Value *V) { return B.CreateURem(V, M.Magnitude); };
+  auto NegateIf = [&](Value *Condition, Value *Residue) {
+    return B.CreateSelect(Condition, Reduce(B.CreateSub(M.Magnitude, Residue)),
+                          Residue);
+  };
+  Value *Differ = B.CreateFreeze(B.CreateXor(X.IsNegative, Y.IsNegative));
+  Value *Total =
+      Reduce(B.CreateAdd(X.Magnitude, NegateIf(Differ, Reduce(Y.Magnitude))));
+  // A product that is compared must be exact, so it is a second one.
+  Value *Left = termOf(Sum.getOperandUse(0)).Magnitude,
+        *Right = termOf(Sum.getOperandUse(1)).Magnitude;
+  Value *Flips = B.CreateAnd(Differ, B.CreateICmpULT(Left, Right));
+  return {B.CreateXor(X.IsNegative, Flips), NegateIf(Flips, Total), M.Bits};
+}
+
 /// A phi gets its inputs later.
 std::optional<Signed> SignSplitter::split(Instruction &I) {
   B.SetInsertPoint(&I);
@@ -113,12 +181,11 @@ std::optional<Signed> SignSplitter::split(Instruction &I) {
     return partsOf(cast<User>(Of)->getOperandUse(Index));
   };
   if (I.isIntDivRem()) {
-    Signed X = Operand(I.getOperand(0), 0), Y = Operand(I.getOperand(0), 1),
-           M = Operand(&I, 1);
-    return Signed{
-        B.CreateXor(X.IsNegative, Y.IsNegative),
-        B.CreateURem(B.CreateMul(X.Magnitude, Y.Magnitude), M.Magnitude),
-        M.Bits};
+    Signed M = Operand(&I, 1);
+    if (Sums.contains(&I))
+      return sum(*cast<Instruction>(I.getOperand(0)), M);
+    Signed X = termOf(I.getOperandUse(0));
+    return Signed{X.IsNegative, B.CreateURem(X.Magnitude, M.Magnitude), M.Bits};
   }
   if (isa<SelectInst>(I)) {
     Signed X = Operand(&I, 1), Y = Operand(&I, 2);
@@ -128,8 +195,9 @@ std::optional<Signed> SignSplitter::split(Instruction &I) {
                   B.CreateSelect(I.getOperand(0), X.Magnitude, Y.Magnitude),
                   std::max(X.Bits, Y.Bits)};
   }
-  Signed X = Operand(&I, 0);
-  if (X.Bits > widthOf(&I))
+  unsigned Kept = keptBits(&I);
+  Signed X = Operand(Kept ? I.getOperand(0) : &I, 0);
+  if (X.Bits > (Kept ? Kept : widthOf(&I)))
     return std::nullopt;
   X.Magnitude = B.CreateZExtOrTrunc(X.Magnitude, I.getType());
   return X;
@@ -158,17 +226,55 @@ void SignSplitter::replaceOriginals() {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 
-bool SignSplitter::run() {
-  ReversePostOrderTraversal<Function *> Blocks(&F);
-  for (BasicBlock *Block : Blocks)
+static Value *unextended(Value *V) {
+  while (isa<SExtInst, ZExtInst>(V))
+    V = cast<User>(V)->getOperand(0);
+  return V;
+}
+
+void SignSplitter::findCarriers() {
+  // One word is as quick to divide as to take out of Montgomery form.
+  auto AddRemainders = [&](User *Sum) {
+    for (User *U : Sum->users())
+      if (isRunTimeRemainder(U) && U->getOperand(0) == Sum && isSum(Sum) &&
+          signedBits(U->getOperand(1)) > NarrowBits + 1 && Carriers.insert(U))
+        Sums.insert(U);
+  };
+  auto IsPhi = [](Value *V) { return isa<PHINode>(unextended(V)); };
+
+  // A chain has a product that is reduced, or that goes round a loop in a sum.
+  SmallVector<Instruction *> Starts;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     for (Instruction &I : *Block)
-      if (isSignedProduct(I))
+      if (isProduct(&I) && any_of(I.operand_values(), IsPhi))
+        for_each(I.users(), AddRemainders);
+      else if (isRunTimeRemainder(&I) && isProduct(I.getOperand(0)))
         Carriers.insert(&I);
+      else if (isRunTimeRemainder(&I) && !isSum(I.getOperand(0)))
+        Starts.push_back(&I);
+  SmallPtrSet<Value *, 4> Moduli;
+  for (Value *Remainder : Carriers)
+    Moduli.insert(unextended(cast<User>(Remainder)->getOperand(1)));
+  for (Instruction *I : Starts)
+    if (Moduli.contains(unextended(I->getOperand(1))))
+      Carriers.insert(I);
+
   for (unsigned Next = 0; Next < Carriers.size(); ++Next)
-    for (User *U : Carriers[Next]->users())
+    for (User *U : Carriers[Next]->users()) {
+      if (isa<ShlOperator>(U) && U->hasOneUse() && keptBits(U->user_back()))
+        U = U->user_back();
       if (carries(*cast<Instruction>(U)))
         Carriers.insert(U);
+      else if (isProduct(U))
+        for_each(U->users(), AddRemainders);
+      else
+        AddRemainders(U);
+    }
+}
 
+bool SignSplitter::run() {
+  findCarriers();
+  ReversePostOrderTraversal<Function *> Blocks(&F);
   for (BasicBlock *Block : Blocks)
     for (Instruction &I : *Block)
       if (std::optional<Signed> Parts =

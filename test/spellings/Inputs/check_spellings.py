@@ -61,6 +61,19 @@ def signed_products(a, m, bits):
     return pack([v % 2**bits for v in (r, a, chosen, mul(to_signed(r % 256, 8), r))], bits // 8)
 
 
+def signed_sums(a, m, bits):
+    def rest(x):
+        return x - quotient(x, m) * m
+
+    e, a, m = a % 256, to_signed(a, bits), to_signed(m, bits) or 1
+    x, y, z, normal = rest(a), a, -1, 0
+    for _ in range(e.bit_length()):
+        product, x = rest(x * y), rest(x * x + a)
+        y = rest(product - x)
+        z, normal = rest(z - y * z), rest(y + m)
+    return pack([v % 2**bits for v in (x, y, z, normal)], bits // 8)
+
+
 def modulus_in_reach(a, m, bits):
     first = [(a + i) % 2**bits * a % (m | 1) | 1 for i in range(6)]
     x = first.copy()
@@ -85,6 +98,7 @@ ON_TWO_INTEGERS = {
     "halves": (halves, residue_pairs),
     "modulus_in_reach": (modulus_in_reach, edge_pairs),
     "signed_products": (signed_products, edge_pairs),
+    "signed_sums": (signed_sums, edge_pairs),
     "miller_rabin": (miller_rabin, candidate_pairs),
     "quotients": (quotients, edge_pairs),
     "wide_product": (wide_product, edge_pairs),

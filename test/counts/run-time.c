@@ -1,0 +1,29 @@
+// Loops modulo a run-time value divide only where that is the quicker way.
+//
+// RUN: %count %s --by-function --compiler %modfold | FileCheck %s --match-full-lines
+
+typedef unsigned _BitInt(256) fe;
+typedef unsigned _BitInt(512) wide;
+typedef _BitInt(256) with_sign;
+typedef _BitInt(512) wide_with_sign;
+
+void one_modulus(fe *x, const fe *y, int n, fe m) {
+  for (int i = 0; i < n; i++)
+    x[i] = (wide)x[i] * y[i] % m;
+}
+
+void many_moduli(fe *x, const fe *y, int n, const fe *m) {
+  for (int i = 0; i < n; i++)
+    x[i] = (wide)x[i] * y[i] % m[i];
+}
+
+with_sign signed_sum(with_sign x, with_sign c, int n, with_sign m) {
+  x %= m;
+  for (int i = 0; i < n; i++)
+    x = ((wide_with_sign)x * x + c) % m;
+  return x;
+}
+
+// CHECK: one_modulus: montgomery, products 1, reductions 2, other sums 0, exits 1, divisions 0
+// CHECK: many_moduli: any, products 1, reductions 1, other sums 0, exits 1, divisions 0
+// CHECK: signed_sum: any+montgomery, products 1, reductions 5, other sums 4, exits 4, divisions 0
