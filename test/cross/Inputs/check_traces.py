@@ -11,6 +11,7 @@ from execution.suites import BN254, P256, P25519
 from support.edges import edge_value
 from support.emulation import trace
 from support.examples import EXAMPLES
+from support.integers import remainder
 from support.programs import SHARED_LIBRARY, pack
 from support.toolchain import Configuration, Toolchain, add_arguments
 
@@ -78,6 +79,23 @@ def signs():
     return INPUTS / "signs.c", rows, (), ()
 
 
+def signed_sums():
+    def reference(a, b, m):
+        x, y = remainder(a, m), remainder(b, m)
+        for _ in range(4):
+            product, x = remainder(x * y, m), remainder(x * x + y, m)
+            y = remainder(product - x, m)
+        return x, y
+
+    rng = Random(4)
+    rows = []
+    for _ in range(16):
+        m = rng.getrandbits(120) | 2**120 | 1
+        given = [*(edge_value(rng, 127, m) * rng.choice([1, -1]) for _ in range(2)), m]
+        rows.append(tuple(pack([v % 2**128 for v in row], 16) for row in (given, reference(*given))))
+    return INPUTS / "signed_sums.c", rows, (), ()
+
+
 def x25519():
     program = EXAMPLES["x25519"]
     rows = [(data, program.reference(data)) for data in program.edges(Random(1))[::4]]
@@ -128,6 +146,7 @@ ON_REQUEST = {
     "odd-600": lambda: run_time(600, 1),
     "idioms": idioms,
     "signs": signs,
+    "signed-sums": signed_sums,
     "words": words,
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
