@@ -43,7 +43,7 @@ static void prepareAndLift(Module &M, ModuleAnalysisManager &AM) {
 /// an unsigned one, which has its turn in the ring.
 static bool liftSignedRemainders(Module &M, ModuleAnalysisManager &AM,
                                  std::optional<Strategy> Only) {
-  if (!expandSignedRemainders(M))
+  if (!expandSignedRemainders(M, freshAnalyses(M, AM)))
     return false;
   prepare(M, AM);
   run(M, AM, LiftPass{{}, Only});

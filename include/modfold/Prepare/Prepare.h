@@ -96,7 +96,8 @@ void raiseModuli(llvm::Function &F, llvm::AAResults &Aliases);
 /// Makes the remainders by one run-time modulus name the same value.
 void unifyModuli(llvm::Function &F);
 /// Rewrites signed remainders by constants as unsigned ones and a sign.
-bool expandSignedRemainders(llvm::Module &M);
+bool expandSignedRemainders(llvm::Module &M,
+                            llvm::FunctionAnalysisManager &FAM);
 } // namespace modfold
 
 #endif

@@ -9,6 +9,7 @@
 #include "modfold/Target/Target.h"
 #include "modfold/Target/VectorUnit.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -150,7 +151,7 @@ static Value *multiplyByReciprocal(IRBuilderBase &B, Value *X, unsigned Bits,
   return B.CreateSub(B.CreateAShr(High, Shift), Sign);
 }
 
-/// Null unless \p I divides a word, and will not run in lanes.
+/// Null unless \p I divides a word.
 static Value *divideSignedWord(Instruction &I, const APInt &Divisor) {
   Function &F = *I.getFunction();
   bool Remainder = I.getOpcode() == Instruction::SRem;
@@ -158,8 +159,7 @@ static Value *divideSignedWord(Instruction &I, const APInt &Divisor) {
       std::max(ComputeMaxSignificantBits(I.getOperand(0), F.getDataLayout()),
                Divisor.abs().getActiveBits() + 1);
   if (!isWordArithmetic(F) || Bits > 64 || Target::of(F).wordBits() != 64 ||
-      Divisor.abs().isPowerOf2() ||
-      (Remainder && VectorUnit::of(F) && !isRecurrent(I)))
+      Divisor.abs().isPowerOf2())
     return nullptr;
   IRBuilder<> B(&I);
   uint64_t Size = Divisor.abs().getZExtValue();
@@ -172,9 +172,11 @@ static Value *divideSignedWord(Instruction &I, const APInt &Divisor) {
   return B.CreateSExt(Result, I.getType());
 }
 
-/// Divides the magnitudes, and restores the sign.
-static Value *divideSigned(Instruction &I, const APInt &Divisor) {
-  if (Value *Direct = divideSignedWord(I, Divisor))
+/// Divides the magnitudes, and restores the sign. A word is divided with its
+/// sign, unless it \p MayRunInLanes.
+static Value *divideSigned(Instruction &I, const APInt &Divisor,
+                           bool MayRunInLanes) {
+  if (Value *Direct = MayRunInLanes ? nullptr : divideSignedWord(I, Divisor))
     return Direct;
   IRBuilder<> B(&I);
   bool Remainder = I.getOpcode() == Instruction::SRem;
@@ -205,7 +207,7 @@ Value *simplifyDivision(Instruction &I, const Ranges &R) {
   // A signed remainder may yet turn out to be needed only as a residue.
   if (!Known || Known->isZero() || modulusOf(&I))
     return nullptr;
-  return divideSigned(I, Known->getValue());
+  return divideSigned(I, Known->getValue(), /*MayRunInLanes=*/false);
 }
 
 /// The remainder of the same operands as \p Quotient, moved before it.
@@ -263,15 +265,26 @@ static void bypass(SExtInst &Extension) {
     }
 }
 
-bool expandSignedRemainders(Module &M) {
-  SmallVector<Instruction *> Remainders;
+bool expandSignedRemainders(Module &M, FunctionAnalysisManager &FAM) {
+  auto IsSigned = [](Instruction &I) {
+    return I.getOpcode() == Instruction::SRem && modulusOf(&I);
+  };
+  SmallVector<std::pair<Instruction *, bool>> Remainders;
   for (Function &F : functionsOf(M))
-    for (Instruction &I : instructions(F))
-      if (I.getOpcode() == Instruction::SRem && modulusOf(&I))
-        Remainders.push_back(&I);
-  for (Instruction *I : Remainders) {
-    Value *New =
-        divideSigned(*I, cast<ConstantInt>(I->getOperand(1))->getValue());
+    for (BasicBlock &Block : F) {
+      if (none_of(Block, IsSigned))
+        continue;
+      const Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
+      bool MayRunInLanes = VectorUnit::of(F) && L && L->isInnermost() &&
+                           none_of(Block, [](Instruction &I) {
+                             return modulusOf(&I) && isRecurrent(I);
+                           });
+      for (Instruction &I : make_filter_range(Block, IsSigned))
+        Remainders.emplace_back(&I, MayRunInLanes);
+    }
+  for (auto [I, MayRunInLanes] : Remainders) {
+    Value *New = divideSigned(
+        *I, cast<ConstantInt>(I->getOperand(1))->getValue(), MayRunInLanes);
     I->replaceAllUsesWith(New);
     I->eraseFromParent();
     if (auto *Extension = dyn_cast<SExtInst>(New))
