@@ -63,6 +63,8 @@ public:
     Values.clear();
     for (PHINode *Phi : make_first_range(New.Phis))
       Values[Phi] = State.Names.leaf(Phi, Iteration + 1);
+    for (const RunningProduct &Each : make_first_range(New.Products))
+      Values[Each.Phi] = State.Names.leaf(Each.Phi, Iteration + 1);
     for (unsigned Trip : seq(Old.InnerTrips))
       for (Instruction *I : Old.Body)
         if (!Trip || Old.Inner->contains(I))
@@ -122,6 +124,10 @@ public:
     for (auto [Phi, Vector] : New.Phis)
       for (unsigned Lane : seq(New.Together))
         Values[{Vector, Lane}] = State.Names.leaf(Phi, Iteration(Lane) + 1);
+    for (auto [Each, Vector] : New.Products)
+      for (unsigned Lane : seq(New.Together))
+        Values[{Vector, Lane}] =
+            State.Names.leaf(Each.Phi, Iteration(Lane) + 1);
     for (Instruction &I : Block)
       if (!isa<PHINode>(I) && !I.isTerminator())
         step(I);
@@ -221,10 +227,73 @@ private:
   DenseMap<std::pair<Value *, unsigned>, Id> Values;
 };
 
+/// The step of a running product is associative modulo M. So whatever is made
+/// by such steps is described by how often it holds the factor.
+class PowerRun {
+public:
+  PowerRun(const RunningProduct &Source, PHINode &Vector)
+      : Source(Source), Vector(Vector), Old(*kernelSpec(Source.Step)) {}
+
+  /// Lane i must start i steps after \p First, and move on by \p Lanes.
+  bool isRight(Value *First, unsigned Lanes) const {
+    return all_of(Vector.incoming_values(), [&](const Use &Input) {
+      bool IsNext = Vector.getIncomingBlock(Input) == Vector.getParent();
+      return all_of(seq(Lanes), [&](unsigned Lane) {
+        return IsNext ? steps(Input, Lane, &Vector) == Lanes
+                      : steps(Input, Lane, First) == Lane;
+      });
+    });
+  }
+
+private:
+  /// The source's kernel, with room for any value or power in either operand.
+  bool isStep(Value *V) const {
+    const KernelSpec *New = kernelNamed(nameInOneLane(V));
+    if (!New || New->OperandMax.size() != 2)
+      return false;
+    KernelSpec Narrowed = *New;
+    Narrowed.OperandMax = Old.OperandMax;
+    return Narrowed.str() == Old.str() &&
+           *min_element(New->OperandMax) >=
+               std::max(Old.Limit, *max_element(Old.OperandMax));
+  }
+
+  /// The power of the factor by which a lane of \p V is a multiple of \p Start.
+  /// Without a start, the power that the lane is.
+  std::optional<unsigned> steps(Value *V, unsigned Lane, Value *Start) const {
+    Value *Same = getSplatValue(V);
+    if (Start ? V == Start || Same == Start : Same == Source.Factor)
+      return !Start;
+    if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(V);
+        Shuffle && Shuffle->isSelect())
+      return steps(
+          Shuffle->getOperand(Shuffle->getMaskValue(Lane) != int(Lane)), Lane,
+          Start);
+    if (!isStep(V))
+      return std::nullopt;
+    std::optional<unsigned> X = steps(cast<User>(V)->getOperand(0), Lane,
+                                      Start),
+                            Y = steps(cast<User>(V)->getOperand(1), Lane,
+                                      nullptr);
+    return X && Y ? std::optional(*X + *Y) : std::nullopt;
+  }
+
+  const RunningProduct &Source;
+  PHINode &Vector;
+  const KernelSpec &Old;
+};
+
 } // namespace
 
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       ScalarEvolution &SE) {
+  for (auto [Each, Vector] : New.Products) {
+    PHINode &Phi = *Each.Phi;
+    Value *First =
+        Phi.getIncomingValue(Old.Outer->contains(Phi.getIncomingBlock(0)));
+    if (!PowerRun(Each, *Vector).isRight(First, New.Together))
+      return "it takes other powers";
+  }
   Symbols Names;
   Machine Source{Names}, Vector{Names};
   for (unsigned Turn : {0, 1}) {

@@ -326,7 +326,7 @@ void RegionBuilder::addInputs(const Channel &Into) {
 }
 
 /// Whether most of the work is in loops where no product waits for one of an
-/// earlier iteration.
+/// earlier iteration. A running product by a fixed factor need not.
 bool RegionBuilder::mayBeWidened() {
   if (!VectorUnit::of(*G->Remainder->getFunction()))
     return false;
@@ -336,8 +336,19 @@ bool RegionBuilder::mayBeWidened() {
   };
   std::vector<const Loop *> CarriedBy(G->Nodes.size());
   SmallPtrSet<const Loop *, 4> Serial;
+  SmallPtrSet<const Node *, 2> Products;
+  for (const Sink &S : G->Sinks)
+    if (ArrayRef<Term> Terms = G->Nodes[S.From].Terms;
+        G->kernelModulus() && S.Into && Terms.size() == 1 &&
+        Terms[0].Factors.size() == 2)
+      for (unsigned Place : {0, 1}) {
+        const Node &X = G->Nodes[Terms[0].Factors[Place]],
+                   &Y = G->Nodes[Terms[0].Factors[!Place]];
+        if (X.Via == S.Into && LoopOf(X) != LoopOf(Y))
+          Products.insert(&X);
+      }
   for (auto [N, Carrier] : zip(G->Nodes, CarriedBy)) {
-    if (N.Via && isa<PHINode>(N.Source))
+    if (N.Via && isa<PHINode>(N.Source) && !Products.contains(&N))
       Carrier = LoopOf(N);
     for (const Term &T : N.Terms)
       for (unsigned Factor : T.Factors)

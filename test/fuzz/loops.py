@@ -136,14 +136,17 @@ class Work:
         return [self.repeat(count, [assign(total, self.rng.choice(steps))])]
 
     def powers(self):
-        """Fills a table, from a running product or from the element before."""
+        """Fills or scales a table, by a running product or from the element before."""
         ring, total, i = self.ring, self.total, self.i
-        count, array = self.count(), self.rng.choice(self.arrays[:2])
+        count, place = self.walk()
+        array = self.rng.choice(self.arrays[:2])
         x = ring.enter(self.rng.choice([self.factor, ring.type(self.rng.randrange(ring.constant))]))
         step, store = assign(total, ring.multiply(total, x)), assign(element(array, i), total)
         before = ring.enter(element(self.choose([array], self.arrays), i))
         chained = assign(element(array, i + 1), ring.multiply(before, x))
-        return [self.repeat(count, self.rng.choice([[step, store], [store, step], [chained]]))]
+        scale = assign(element(array, i), ring.multiply(total, self.value(place, 0)))
+        bodies = [[step, store], [store, step], [chained], [scale, step], [step, scale]]
+        return [assign(total, self.rng.choice([1, self.factor])), self.repeat(count, self.rng.choice(bodies))]
 
     def layer(self, size, half):
         """Butterflies on the elements that are `half` apart."""

@@ -67,6 +67,44 @@ exit:
 }
 )";
 
+/// a[i] = w; w = w * step % 97
+constexpr StringLiteral Powers = R"(
+declare i8 @"modfold.sum barrett 1*x0*x1 mod 0x61 max 0x60 0x7f limit 0x60"(...)
+declare <2 x i8> @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(...)
+declare <2 x i8> @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x60 0x7f limit 0x60"(...)
+declare <2 x i8> @"modfold.each2 sum barrett 2*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(...)
+define void @run(ptr %a, i8 %step, i1 %more) {
+entry:
+  %lone = insertelement <2 x i8> poison, i8 %step, i64 0
+  %steps = shufflevector <2 x i8> %lone, <2 x i8> poison, <2 x i32> zeroinitializer
+  %second = call <2 x i8> (...) @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> <i8 1, i8 1>, <2 x i8> %steps)
+  %firsts = shufflevector <2 x i8> <i8 1, i8 1>, <2 x i8> %second, <2 x i32> <i32 0, i32 3>
+  %squares = call <2 x i8> (...) @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> %steps, <2 x i8> %steps)
+  br label %lanes
+lanes:
+  %turn = phi i64 [ 0, %entry ], [ %next.turn, %lanes ]
+  %products = phi <2 x i8> [ %firsts, %entry ], [ %next.products, %lanes ]
+  %offset = mul i64 %turn, 2
+  %pair.at = getelementptr i8, ptr %a, i64 %offset
+  store <2 x i8> %products, ptr %pair.at
+  %next.products = call <2 x i8> (...) @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> %products, <2 x i8> %squares)
+  %next.turn = add i64 %turn, 1
+  br i1 %more, label %lanes, label %rest
+rest:
+  br label %scalar
+scalar:
+  %i = phi i64 [ 0, %rest ], [ %next, %scalar ]
+  %product = phi i8 [ 1, %rest ], [ %next.product, %scalar ]
+  %at = getelementptr i8, ptr %a, i64 %i
+  store i8 %product, ptr %at
+  %next.product = call i8 (...) @"modfold.sum barrett 1*x0*x1 mod 0x61 max 0x60 0x7f limit 0x60"(i8 %product, i8 %step)
+  %next = add i64 %i, 1
+  br i1 %more, label %scalar, label %exit
+exit:
+  ret void
+}
+)";
+
 check::Flaw validate(StringRef Text) {
   LLVMContext Context;
   SMDiagnostic Error;
@@ -96,17 +134,26 @@ check::Flaw validate(StringRef Text) {
   check::WidenedLoop New;
   New.Turn = Phi("turn");
   New.Together = 2;
-  for (StringRef Array : {"a", "w"})
-    New.Formulas[Named(Array)] = SE.getSCEV(Named(Array));
-  New.Counters.insert(Named("counters"));
-  New.Phis.emplace_back(Phi("sum"), Phi("sums"));
+  for (Argument &Given : F.args())
+    if (Given.getType()->isPointerTy())
+      New.Formulas[&Given] = SE.getSCEV(&Given);
+  if (Named("sum")) {
+    New.Counters.insert(Named("counters"));
+    New.Phis.emplace_back(Phi("sum"), Phi("sums"));
+  } else {
+    New.Products.push_back(
+        {{Phi("product"), cast<Instruction>(Named("next.product")),
+          Named("step")},
+         Phi("products")});
+  }
   return check::validateWidening(Old, New, SE);
 }
 
 /// The validator's verdict, once \p Right is replaced by \p Wrong.
-std::string verdictOn(StringRef Right, StringRef Wrong) {
-  EXPECT_EQ(Source.count(Right), 1U) << Right.str();
-  auto [Before, After] = Source.split(Right);
+std::string verdictOn(StringRef Right, StringRef Wrong,
+                      StringRef Text = Source) {
+  EXPECT_EQ(Text.count(Right), 1U) << Right.str();
+  auto [Before, After] = Text.split(Right);
   return validate((Before + Wrong + After).str()).value_or("accepted");
 }
 
@@ -115,6 +162,7 @@ constexpr const char *WrongStores = "it stores other values",
 
 TEST(Widening, AcceptsTheOriginal) {
   EXPECT_EQ(validate(Source), std::nullopt);
+  EXPECT_EQ(validate(Powers), std::nullopt);
 }
 
 TEST(Widening, RejectsWrongShuffles) {
@@ -156,6 +204,25 @@ TEST(Widening, RejectsWrongCounters) {
 TEST(Widening, RejectsWrongSums) {
   EXPECT_EQ(verdictOn("%sums, %products", "%sums, %differences"), WrongSums);
   EXPECT_EQ(verdictOn("[ %next.sums,", "[ %products,"), WrongSums);
+}
+
+TEST(Widening, RejectsWrongPowers) {
+  constexpr StringLiteral Step =
+      R"(1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> %steps,)";
+  auto WithKernel = [&](StringRef Head) {
+    return (Head + Step.substr(Head.size())).str();
+  };
+  std::pair<std::string, std::string> Edits[] = {
+      {"<i32 0, i32 3>", "<i32 2, i32 1>"},
+      {"[ %firsts,", "[ %second,"},
+      {"<i8 1, i8 1>, <2 x i8> %second", "<i8 2, i8 2>, <2 x i8> %second"},
+      {"<2 x i8> %squares)", "<2 x i8> %steps)"},
+      {"[ %next.products,", "[ %products,"},
+      {Step.str(), WithKernel("2")},
+      {Step.str(), WithKernel("1*x0*x1 mod 0x61 max 0x60")}};
+  for (const auto &[Right, Wrong] : Edits)
+    EXPECT_EQ(verdictOn(Right, Wrong, Powers), "it takes other powers")
+        << Wrong;
 }
 
 } // namespace

@@ -9,6 +9,14 @@
 
 namespace modfold::check {
 
+/// A phi that each iteration multiplies by one factor, as in w = w * step % P.
+struct RunningProduct {
+  llvm::PHINode *Phi;
+  /// A kernel of one term, whose operands are the phi and Factor.
+  llvm::Instruction *Step;
+  llvm::Value *Factor;
+};
+
 /// One path through a loop, and through the inner loop that it may have.
 struct LoopTrace {
   llvm::Loop *Outer = nullptr, *Inner = nullptr;
@@ -32,10 +40,14 @@ struct WidenedLoop {
   llvm::SmallPtrSet<llvm::Value *, 2> Counters;
   /// Each of the source's accumulators, and its vector.
   llvm::SmallVector<std::pair<llvm::PHINode *, llvm::PHINode *>, 1> Phis;
+  /// Each running product and its vector, whose lanes are meant to be congruent
+  /// to the values of successive iterations.
+  llvm::SmallVector<std::pair<RunningProduct, llvm::PHINode *>, 1> Products;
 };
 
 /// Proves that both versions leave the same in memory, and add the same to
-/// their accumulators. Addresses that differ by no constant are taken to be
+/// their accumulators, and that each lane of a running product has the right
+/// power of its factor. Addresses that differ by no constant are taken to be
 /// apart.
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       llvm::ScalarEvolution &SE);

@@ -121,8 +121,12 @@ std::optional<Estimate> LoopWidener::estimate(const Nest &Loops) {
       Work.LeastBits = 256;
   }
   if (!Work.Longest || Work.Scalar > Target::of(F).inliningLimits().Loop ||
-      any_of(Loops.Accumulators, [&](const Accumulator &Sum) {
-        return !Programs.of(mergerOf(Sum));
+      any_of(Loops.Accumulators,
+             [&](const Accumulator &Sum) {
+               return !Programs.of(mergerOf(Sum));
+             }) ||
+      any_of(Loops.Products, [&](const check::RunningProduct &Product) {
+        return !Programs.of(stepperOf(Product));
       }))
     return std::nullopt;
   return Work;

@@ -1,4 +1,5 @@
 #include "modfold/Lower/Loops/Nest.h"
+#include "modfold/Analysis/Ranges.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/RunTime/WordOperations.h"
@@ -73,6 +74,7 @@ private:
   BasicBlock *follow(BasicBlock &Block);
   bool trace();
   Instruction *lastSum(PHINode &Phi) const;
+  std::optional<check::RunningProduct> productOf(PHINode &Phi) const;
   bool sortPhis();
   bool addProgression(Instruction &I, Value *Of);
   bool need(Value *V);
@@ -182,6 +184,25 @@ Instruction *NestFinder::lastSum(PHINode &Phi) const {
   }
 }
 
+std::optional<check::RunningProduct> NestFinder::productOf(PHINode &Phi) const {
+  Value *Next = Phi.getIncomingValueForBlock(Outer.getLoopLatch());
+  unsigned Shortest = UINT_MAX;
+  for (; isa<ZExtInst, TruncInst>(Next); Next = cast<User>(Next)->getOperand(0))
+    Shortest = std::min(Shortest, widthOf(Next));
+  const KernelSpec *Spec = kernelSpec(Next);
+  if (!Spec || Spec->Method == Strategy::Plain || Spec->Quotient ||
+      Spec->isBinary() || Spec->Limit.bits() > Shortest ||
+      Spec->OperandMax.size() != 2 || Spec->Terms.size() != 1 ||
+      !equal(Spec->Terms[0].Factors, seq(2U)))
+    return std::nullopt;
+  auto *Step = cast<Instruction>(Next);
+  for (unsigned Place : {0, 1})
+    if (stripExtensions(Step->getOperand(Place)) == &Phi &&
+        Outer.isLoopInvariant(Step->getOperand(!Place)))
+      return check::RunningProduct{&Phi, Step, Step->getOperand(!Place)};
+  return std::nullopt;
+}
+
 bool NestFinder::sortPhis() {
   BasicBlock *Latch = Outer.getLoopLatch();
   SmallPtrSet<Value *, 4> Carried;
@@ -190,6 +211,11 @@ bool NestFinder::sortPhis() {
     Carried.insert(Next);
     if (Instruction *Sum = Found.Inner ? nullptr : lastSum(Phi)) {
       Found.Accumulators.push_back({&Phi, Sum});
+      Found.Needed.insert(&Phi);
+      continue;
+    }
+    if (auto Product = Found.Inner ? std::nullopt : productOf(Phi)) {
+      Found.Products.push_back(*Product);
       Found.Needed.insert(&Phi);
       continue;
     }
@@ -252,6 +278,10 @@ std::optional<Nest> NestFinder::run() {
     return std::nullopt;
   for (const Accumulator &Each : Found.Accumulators)
     if (!need(Each.Phi->getIncomingValueForBlock(Outer.getLoopLatch())))
+      return std::nullopt;
+  // A step that nothing reads is dropped again, but stands for the cost.
+  for (const check::RunningProduct &Each : Found.Products)
+    if (!need(Each.Step))
       return std::nullopt;
   for (Instruction *I : Found.Body)
     if (isa<StoreInst>(I) && !need(I))

@@ -28,6 +28,13 @@ std::string mergerOf(const Accumulator &Sum) {
   return RingOp::of(Both).str();
 }
 
+std::string stepperOf(const check::RunningProduct &Product) {
+  KernelSpec Spec = *kernelSpec(Product.Step);
+  Spec.OperandMax.assign(2,
+                         std::max(Spec.Limit, *max_element(Spec.OperandMax)));
+  return RingOp::of(Spec).str();
+}
+
 namespace {
 
 class Widener {
@@ -47,6 +54,7 @@ private:
   Value *ahead(const SCEV *Formula);
   std::pair<Value *, Value *> extent(const Family &F);
   Value *guard(Value *Turns);
+  std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
 
   Value *addressOf(const Family &F, int Element, int Iteration = 0);
   Value *vectorOf(Value *V);
@@ -146,6 +154,28 @@ Value *Widener::guard(Value *Turns) {
                         : IsSafe);
   }
   return isa<Constant>(Holds) ? Holds : B.CreateFreeze(Holds);
+}
+
+/// The values of the first iterations, and the factor for one turn. Each round
+/// multiplies the lanes that have one bit in their number.
+std::pair<Value *, Value *>
+Widener::spread(const check::RunningProduct &Product) {
+  unsigned Lanes = Memory.Lanes;
+  Value *All = B.CreateVectorSplat(
+            Lanes, Product.Phi->getIncomingValueForBlock(
+                       Before.getTerminator()->getSuccessor(1))),
+        *Power = B.CreateVectorSplat(Lanes, Product.Factor);
+  auto Multiply = [&](Value *X) {
+    return createCallInLanes(B, stepperOf(Product), All->getType(), {X, Power});
+  };
+  for (unsigned Bit = 1; Bit < Lanes; Bit *= 2) {
+    SmallVector<int> Picks;
+    for (unsigned Lane : seq(Lanes))
+      Picks.push_back(Lane & Bit ? Lanes + Lane : Lane);
+    All = B.CreateShuffleVector(All, Multiply(All), Picks);
+    Power = Multiply(Power);
+  }
+  return {All, Power};
 }
 
 // In the loop.
@@ -343,22 +373,44 @@ Widened Widener::run() {
             FixedVectorType::get(Sum.Phi->getType(), Memory.Lanes)),
         Sum.Phi->getIncomingValueForBlock(&Before), uint64_t(0)));
   BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
+  auto *Start =
+      BasicBlock::Create(B.getContext(), "start", Rest->getParent(), Rest);
   auto *Body =
       BasicBlock::Create(B.getContext(), "lanes", Rest->getParent(), Rest);
   auto *After =
       BasicBlock::Create(B.getContext(), "merge", Rest->getParent(), Rest);
-  auto *Choice = BranchInst::Create(Body, Rest, Holds);
+  auto *Choice = BranchInst::Create(Start, Rest, Holds);
   ReplaceInstWithInst(Before.getTerminator(), Choice);
+
+  B.SetInsertPoint(Start);
+  SmallVector<std::pair<Value *, Value *>> Powers;
+  for (const check::RunningProduct &Product : Loops.Products)
+    Powers.push_back(spread(Product));
+  B.CreateBr(Body);
 
   B.SetInsertPoint(Body);
   New.Together = Memory.Together;
   New.Turn = B.CreatePHI(B.getInt64Ty(), 2);
-  New.Turn->addIncoming(B.getInt64(0), &Before);
-  for (auto [Sum, Start] : zip_equal(Loops.Accumulators, Starts)) {
-    PHINode *All = B.CreatePHI(Start->getType(), 2);
-    All->addIncoming(Start, &Before);
+  New.Turn->addIncoming(B.getInt64(0), Start);
+  for (auto [Sum, First] : zip_equal(Loops.Accumulators, Starts)) {
+    PHINode *All = B.CreatePHI(First->getType(), 2);
+    All->addIncoming(First, Start);
     New.Phis.emplace_back(Sum.Phi, All);
     Vectors[Sum.Phi] = All;
+  }
+  for (auto [Product, First] :
+       zip_equal(Loops.Products, make_first_range(Powers))) {
+    PHINode *All = B.CreatePHI(First->getType(), 2);
+    All->addIncoming(First, Start);
+    New.Products.emplace_back(Product, All);
+    Vectors[Product.Phi] = All;
+  }
+  for (auto [Each, Power] :
+       zip_equal(New.Products, make_second_range(Powers))) {
+    auto [Product, All] = Each;
+    All->addIncoming(
+        createCallInLanes(B, stepperOf(Product), All->getType(), {All, Power}),
+        Body);
   }
   writeBody();
   for (auto [Phi, All] : New.Phis)
@@ -376,6 +428,9 @@ Widened Widener::run() {
   B.SetInsertPoint(After);
   for (const Accumulator &Sum : Loops.Accumulators)
     Reached[Sum.Phi] = merge(Sum);
+  for (auto [Product, All] : New.Products)
+    Reached[Product.Phi] = B.CreateExtractElement(
+        All->getIncomingValueForBlock(Body), uint64_t(0));
   resume(After, IsDone, Reached);
   return {std::move(Made), Flaw};
 }

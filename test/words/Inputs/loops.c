@@ -52,6 +52,15 @@ void babybear_layer(uint32_t *a, const uint32_t *w, size_t half) {
   }
 }
 
+void running_twiddle(uint32_t *a, uint32_t step, size_t half) {
+  uint64_t w = 1;
+  for (size_t j = 0; j < half; j++, w = w * step % BabyBear) {
+    uint64_t u = a[j], t = w * a[j + half] % BabyBear;
+    a[j] = (u + t) % BabyBear;
+    a[j + half] = (u + BabyBear - t) % BabyBear;
+  }
+}
+
 uint32_t babybear_dot(const uint32_t *a, const uint32_t *b, size_t n) {
   uint32_t sum = 0;
   for (size_t i = 0; i < n; i++)

@@ -38,6 +38,7 @@ struct Nest : check::LoopTrace {
   /// The addresses of the needed accesses, and the values of needed counters.
   llvm::MapVector<llvm::Instruction *, Progression> Moving;
   llvm::SmallVector<Accumulator, 1> Accumulators;
+  llvm::SmallVector<check::RunningProduct, 1> Products;
 };
 
 /// Whether \p I is a kernel or a word operation.

@@ -9,6 +9,8 @@ namespace modfold {
 
 /// The pseudo-intrinsic that adds two values of an accumulator.
 std::string mergerOf(const Accumulator &Sum);
+/// The pseudo-intrinsic that multiplies any two values or powers of the factor.
+std::string stepperOf(const check::RunningProduct &Product);
 
 struct Widened {
   /// The new instructions on vectors, in order. Their elements may be wide, and
