@@ -11,10 +11,12 @@ namespace modfold {
 /// More checks would cost more than a short loop saves.
 static constexpr unsigned MaxOverlaps = 16;
 
-const Run &Family::runOf(Instruction *Access) const {
-  int Index = Accesses.find(Access)->second.front();
-  return *find_if(Runs,
-                  [&](const Run &R) { return Index < R.First + R.Length; });
+ArrayRef<Run> Family::runsOf(Instruction *Access) const {
+  ArrayRef<int> Elements = Accesses.find(Access)->second;
+  int Least = *min_element(Elements), Most = *max_element(Elements);
+  return ArrayRef(Runs)
+      .drop_while([&](const Run &R) { return R.First + R.Length <= Least; })
+      .take_while([&](const Run &R) { return R.First <= Most; });
 }
 
 static std::optional<int> inElements(const SCEV *Bytes, int Size) {
@@ -58,35 +60,35 @@ static bool addAccess(Layout &Into, const Nest &Loops, Instruction &Access,
   return true;
 }
 
-/// Returns false if two lanes share an element that is written.
+/// Returns false if a lane needs what another writes. It may read an element
+/// that a later lane goes on to overwrite, as in a[i] = a[i] + a[i + 1].
 static bool findRuns(Family &F) {
   struct Touch {
-    unsigned Lane;
-    bool IsShared = false, IsWritten = false;
+    unsigned LastReader = 0;
+    std::optional<unsigned> Writer;
   };
   std::map<int, Touch> Touched;
   for (auto &[Access, Elements] : F.Accesses)
     for (auto [Lane, Index] : enumerate(Elements)) {
-      Touch &T = Touched.emplace(Index, Touch{unsigned(Lane)}).first->second;
-      T.IsShared |= T.Lane != Lane;
-      T.IsWritten |= isa<StoreInst>(Access);
+      Touch &T = Touched[Index];
+      if (T.Writer && T.Writer != Lane)
+        return false;
+      if (isa<LoadInst>(Access))
+        T.LastReader = std::max<unsigned>(T.LastReader, Lane);
+      else if (T.Writer = Lane; T.LastReader > Lane)
+        return false;
     }
   // No other element may be read, nor one written that the source only reads.
   for (auto [Index, T] : Touched) {
-    if (T.IsShared && T.IsWritten)
-      return false;
     Run *Last = F.Runs.empty() ? nullptr : &F.Runs.back();
     if (Last && Last->First + Last->Length == Index &&
-        Last->IsWritten == T.IsWritten)
+        Last->IsWritten == T.Writer.has_value())
       ++Last->Length;
     else
-      F.Runs.push_back({Index, 1, T.IsWritten});
+      F.Runs.push_back({Index, 1, T.Writer.has_value()});
   }
-  if (any_of(F.Accesses, [&](const auto &Access) {
-        const Run &R = F.runOf(Access.first);
-        return any_of(Access.second, [&](int Index) {
-          return Index < R.First || Index >= R.First + R.Length;
-        });
+  if (any_of(make_first_range(F.Accesses), [&](Instruction *Access) {
+        return F.runsOf(Access).size() > (isa<LoadInst>(Access) ? 2 : 1);
       }))
     F.Runs.clear();
   return true;

@@ -215,7 +215,7 @@ Value *Widener::counter(PHINode &Phi) {
 }
 
 Value *Widener::load(const Family &F, Instruction &Load) {
-  SmallVector<int, 16> Elements = F.Accesses.find(&Load)->second;
+  ArrayRef<int> Elements = F.Accesses.find(&Load)->second;
   if (F.Runs.empty()) {
     Value *All =
         PoisonValue::get(FixedVectorType::get(F.Element, Memory.Lanes));
@@ -228,10 +228,18 @@ Value *Widener::load(const Family &F, Instruction &Load) {
           Lane);
     return All;
   }
-  const Run &R = F.runOf(&Load);
-  for (int &Index : Elements)
-    Index -= R.First;
-  return B.CreateShuffleVector(Contents.at(&R), Elements);
+  Value *All = nullptr;
+  for (const Run &R : F.runsOf(&Load)) {
+    SmallVector<int, 16> Picks, Merge;
+    for (auto [Lane, Index] : enumerate(Elements)) {
+      bool IsHere = Index >= R.First && Index < R.First + R.Length;
+      Picks.push_back(IsHere ? Index - R.First : PoisonMaskElem);
+      Merge.push_back(IsHere ? Memory.Lanes + Lane : Lane);
+    }
+    Value *Part = B.CreateShuffleVector(Contents.at(&R), Picks);
+    All = All ? B.CreateShuffleVector(All, Part, Merge) : Part;
+  }
+  return All;
 }
 
 void Widener::store(const Family &F, Instruction &Store) {
@@ -244,7 +252,7 @@ void Widener::store(const Family &F, Instruction &Store) {
     }
     return;
   }
-  const Run &R = F.runOf(&Store);
+  const Run &R = F.runsOf(&Store).front();
   SmallVector<int, 16> Spread(R.Length, PoisonMaskElem);
   auto Merge = to_vector<16>(seq(R.Length));
   for (auto [Lane, Index] : enumerate(Elements)) {

@@ -10,6 +10,7 @@
 #include "modfold/Target/VectorUnit.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -132,6 +133,23 @@ static bool isRecurrent(Instruction &I) {
        ++Next)
     Reached.insert(Reached[Next]->user_begin(), Reached[Next]->user_end());
   return Reached.contains(&I);
+}
+
+/// A guess, since loops are widened much later.
+static bool mayRunInLanes(BasicBlock &Block, FunctionAnalysisManager &FAM) {
+  Function &F = *Block.getParent();
+  const Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
+  if (!VectorUnit::of(F) || !L || !L->isInnermost() || !L->getExitingBlock())
+    return false;
+  ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  auto IsComputed = [&](const SCEV *Part) {
+    return isa<SCEVUnknown>(Part) && !SE.isLoopInvariant(Part, L);
+  };
+  return none_of(Block, [&](Instruction &I) {
+    Value *Address = getLoadStorePointerOperand(&I);
+    return Address ? SCEVExprContains(SE.getSCEV(Address), IsComputed)
+                   : modulusOf(&I) && isRecurrent(I);
+  });
 }
 
 /// Granlund and Montgomery's quotient, of an \p X of \p Bits bits that is held
@@ -274,11 +292,7 @@ bool expandSignedRemainders(Module &M, FunctionAnalysisManager &FAM) {
     for (BasicBlock &Block : F) {
       if (none_of(Block, IsSigned))
         continue;
-      const Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
-      bool MayRunInLanes = VectorUnit::of(F) && L && L->isInnermost() &&
-                           none_of(Block, [](Instruction &I) {
-                             return modulusOf(&I) && isRecurrent(I);
-                           });
+      bool MayRunInLanes = mayRunInLanes(Block, FAM);
       for (Instruction &I : make_filter_range(Block, IsSigned))
         Remainders.emplace_back(&I, MayRunInLanes);
     }

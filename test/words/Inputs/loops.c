@@ -73,6 +73,11 @@ void interleaved(uint32_t *r, const uint32_t *a, size_t n) {
     r[i] = (uint64_t)a[2 * i] * a[2 * i + 1] % BabyBear;
 }
 
+void neighbours(uint32_t *c, size_t n) {
+  for (size_t j = n; j > 0; j--)
+    c[j] = (c[j] + c[j - 1]) % BabyBear;
+}
+
 void run_time_pointwise(uint32_t *r, const uint32_t *a, const uint32_t *b,
                         size_t n, uint32_t m) {
   for (size_t i = 0; i < n; i++)

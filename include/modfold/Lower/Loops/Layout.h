@@ -33,12 +33,12 @@ struct Family {
   llvm::SmallVector<Run, 2> Runs;
 
   int elementSize() const { return Element->getBitWidth() / 8; }
-  /// The run that holds \p Access.
-  const Run &runOf(llvm::Instruction *Access) const;
+  /// The runs that \p Access spans: one for a store, and up to two for a load.
+  llvm::ArrayRef<Run> runsOf(llvm::Instruction *Access) const;
 };
 
 struct Layout {
-  /// Nothing if two lanes are known to share an element that is written.
+  /// Nothing if one lane is known to need an element that another writes.
   static std::optional<Layout> of(const Nest &Loops, unsigned Lanes,
                                   llvm::ScalarEvolution &SE,
                                   llvm::AAResults &Aliases);
