@@ -16,8 +16,37 @@ namespace {
 /// Equal numbers stand for equal values.
 using Id = unsigned;
 
+/// The multiple of each part of an address. The constant is that of null.
+using Linear = std::map<const SCEV *, uint64_t>;
+
+void multiplyOut(const SCEV *X, uint64_t Times, Linear &Into) {
+  const auto *Product = dyn_cast<SCEVMulExpr>(X);
+  if (const auto *Known = dyn_cast<SCEVConstant>(X))
+    Into[nullptr] += Times * Known->getAPInt().getZExtValue();
+  else if (isa<SCEVAddExpr>(X))
+    for (const SCEV *Part : X->operands())
+      multiplyOut(Part, Times, Into);
+  else if (Product && Product->getNumOperands() == 2 &&
+           isa<SCEVConstant>(Product->getOperand(0)))
+    multiplyOut(Product->getOperand(1),
+                Times * cast<SCEVConstant>(Product->getOperand(0))
+                            ->getAPInt()
+                            .getZExtValue(),
+                Into);
+  else
+    Into[X] += Times;
+}
+
 class Symbols {
 public:
+  /// One formula for all that are equal, however LLVM has grouped their terms.
+  const SCEV *address(const SCEV *Formula) {
+    if (!Formula)
+      return nullptr;
+    Linear Parts = {{nullptr, 0}};
+    multiplyOut(Formula, 1, Parts);
+    return Addresses.try_emplace(std::move(Parts), Formula).first->second;
+  }
   /// \p Name is a value from outside the loops, or a formula.
   Id leaf(const void *Name, Id Part = 0) { return get({Name, "", {Part}}); }
   Id initial(const SCEV *Address, Type *Ty) {
@@ -38,6 +67,7 @@ private:
     return Known.try_emplace(std::move(K), Known.size() + 1).first->second;
   }
   std::map<Key, Id> Known;
+  std::map<Linear, const SCEV *> Addresses;
 };
 
 /// What one version has done so far.
@@ -48,8 +78,12 @@ struct Machine {
   std::map<std::pair<PHINode *, unsigned>, Id> Sums;
 
   Id load(const SCEV *Address, Type *Ty) {
+    Address = Names.address(Address);
     auto Stored = Memory.find(Address);
     return Stored == Memory.end() ? Names.initial(Address, Ty) : Stored->second;
+  }
+  void store(const SCEV *Address, Id Value) {
+    Memory[Names.address(Address)] = Value;
   }
 };
 
@@ -90,7 +124,7 @@ private:
             SE.getConstant(SE.getEffectiveSCEVType(Walk->getType()), Count),
             SE);
     if (isa<StoreInst>(I))
-      State.Memory[Now] = valueOf(I.getOperand(0));
+      State.store(Now, valueOf(I.getOperand(0)));
     else if (Now)
       Values[&I] = isa<LoadInst>(I) ? State.load(Now, I.getType())
                                     : State.Names.leaf(Now);
@@ -213,7 +247,7 @@ private:
   void step(Instruction &I) {
     if (isa<StoreInst>(I))
       for (unsigned Lane : seq(lanesOf(I.getOperand(0)->getType())))
-        State.Memory[addressOf(I, Lane)] = valueOf(I.getOperand(0), Lane);
+        State.store(addressOf(I, Lane), valueOf(I.getOperand(0), Lane));
     else
       for (unsigned Lane : seq(lanesOf(I.getType())))
         Values[{&I, Lane}] = compute(I, Lane);
