@@ -146,7 +146,8 @@ class Work:
         chained = assign(element(array, i + 1), ring.multiply(before, x))
         scale = assign(element(array, i), ring.multiply(total, self.value(place, 0)))
         bodies = [[step, store], [store, step], [chained], [scale, step], [step, scale]]
-        return [assign(total, self.rng.choice([1, self.factor])), self.repeat(count, self.rng.choice(bodies))]
+        start = assign(total, self.rng.choice([1, self.factor]))
+        return [start, self.repeat(count, self.rng.choice(bodies))]
 
     def layer(self, size, half):
         """Butterflies on the elements that are `half` apart."""

@@ -92,7 +92,8 @@ def signed_sums():
     for _ in range(16):
         m = rng.getrandbits(120) | 2**120 | 1
         given = [*(edge_value(rng, 127, m) * rng.choice([1, -1]) for _ in range(2)), m]
-        rows.append(tuple(pack([v % 2**128 for v in row], 16) for row in (given, reference(*given))))
+        both = (given, reference(*given))
+        rows.append(tuple(pack([v % 2**128 for v in row], 16) for row in both))
     return INPUTS / "signed_sums.c", rows, (), ()
 
 
