@@ -9,7 +9,7 @@ from bench.harness import execute
 CPU_INFO = Path("/proc/cpuinfo").read_text()
 
 PORTABLE = ("-march=x86-64",)
-ADX = ("-march=x86-64-v3", "-madx")
+ADX = ("-march=x86-64-v3", "-madx", "-mpclmul")
 NATIVE = ("-march=native",)
 
 # The tiers that this CPU can run, by name.
@@ -17,7 +17,7 @@ TIERS = {
     name: flags
     for name, flags, features in [
         ("portable", PORTABLE, {"sse2"}),
-        ("ADX", ADX, {"adx", "avx2", "bmi2"}),
+        ("ADX", ADX, {"adx", "avx2", "bmi2", "pclmulqdq"}),
         ("native", NATIVE, set()),
     ]
     if features <= set(CPU_INFO.split())

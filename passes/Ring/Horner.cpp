@@ -87,7 +87,11 @@ static bool isHorner(PHINode &Phi, const Loop &L, bool IsBinary) {
     unsigned Place = Uses[0]->getOperandNo();
     for (const Term &T : Op->Terms)
       if (is_contained(T.Factors, Place) && T.Factors.size() == 2) {
-        if (!L.isLoopInvariant(I->getOperand(T.Factors[T.Factors[0] == Place])))
+        // Without an instruction for it, one long binary product is work
+        // enough.
+        if (!L.isLoopInvariant(
+                I->getOperand(T.Factors[T.Factors[0] == Place])) ||
+            (IsBinary && isWide(I) && !multipliesCarryless(*I->getFunction())))
           return false;
         ++Products;
       } else if (IsBinary && is_contained(T.Factors, Place)) {

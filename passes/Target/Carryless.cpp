@@ -37,8 +37,12 @@ static Multiplier multiplierOf(const Function &F) {
              : Multiplier::None;
 }
 
+bool multipliesCarryless(const Function &F) {
+  return multiplierOf(F) != Multiplier::None;
+}
+
 unsigned carrylessPrice(const Function &F) {
-  return multiplierOf(F) == Multiplier::None ? 80 : 4;
+  return multipliesCarryless(F) ? 4 : 80;
 }
 
 unsigned carrylessLanes(const Function &F) {

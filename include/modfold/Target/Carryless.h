@@ -7,6 +7,9 @@
 
 namespace modfold {
 
+/// Whether \p F has an instruction for carry-less products.
+bool multipliesCarryless(const llvm::Function &F);
+
 /// What a carry-less product of two words costs in \p F.
 unsigned carrylessPrice(const llvm::Function &F);
 
