@@ -297,17 +297,14 @@ Assembly writeAssembly(const Program &P, unsigned MaxRegisters, bool IsAlone) {
   std::vector<Operation> Operations;
   copy_if(P.Operations, std::back_inserter(Operations),
           [&](const Operation &O) { return Live[O.Low] || Live[O.High]; });
-  // LLVM spills a whole product on its way to memory unless it keeps a
-  // register.
-  bool IsWholeProduct =
-      P.Operands.size() <= 2 &&
-      P.Result.size() >= P.Operands.front().size() + P.Operands.back().size();
+  // LLVM spills a long result on its way to memory unless it keeps a register.
+  bool IsLong = P.Result.size() >= 8;
   SmallVector<unsigned> Arrays;
   if (IsAlone)
     Arrays = worthAddressing(P, Operations);
   // A function of its own has no base pointer.
-  unsigned Count = Arrays.empty() ? MaxRegisters - IsWholeProduct
-                                  : MaxRegisters + 1 - Arrays.size();
+  unsigned Count =
+      Arrays.empty() ? MaxRegisters - IsLong : MaxRegisters + 1 - Arrays.size();
   Assembly Block = Writer(P, Operations, Count, {}, Arrays).run();
 
   // A second run numbers the operands that follow the registers, and puts
