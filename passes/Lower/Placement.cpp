@@ -69,9 +69,13 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
         .push_back(Call);
   }
 
-  for (auto &[L, R] : ByLoop)
+  DenseMap<const Loop *, unsigned> WithInnerLoops;
+  for (auto &[L, R] : ByLoop) {
     if (L && R.Cost > Limits.Call)
       forbidUnrolling(*L);
+    for (const Loop *Around = L; Around; Around = Around->getParentLoop())
+      WithInnerLoops[Around] += R.Cost;
+  }
   if (!Limits.AllowsCalls)
     return {};
 
@@ -93,8 +97,8 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
       Outlined.insert(Call);
   };
   for (auto &[L, R] : Regions) {
-    bool IsHot =
-        L && L->isInnermost() && R.Cost <= std::min(Limits.Loop, ProductsLeft);
+    bool IsHot = L && WithInnerLoops[L] <= Limits.Products &&
+                 R.Cost <= std::min(Limits.Loop, ProductsLeft);
     for (const CallInst *Call : R.Products)
       Place(Call,
             (IsHot || Large == 1 || (L && Call->hasFnAttr(InnerStep))) &&
