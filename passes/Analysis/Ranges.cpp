@@ -2,6 +2,7 @@
 
 #include "modfold/Analysis/Ranges.h"
 #include "modfold/Analysis/Correction.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
@@ -206,7 +207,7 @@ bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
   auto *Definition = dyn_cast<Instruction>(M);
   return all_of(C.Outputs, IsReady) && all_of(C.Memory->Stores, IsReady) &&
          (!Definition ||
-          (!F.callsFunctionThatReturnsTwice() &&
+          (!callsSetjmp(F) &&
            !FAM.getResult<CycleAnalysis>(F).getCycle(Definition->getParent())));
 }
 

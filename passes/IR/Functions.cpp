@@ -170,6 +170,15 @@ bool inspectsFrame(const Function &F) {
   });
 }
 
+bool callsSetjmp(const Function &F) {
+  // __builtin_setjmp lacks the attribute that LLVM looks for.
+  return F.callsFunctionThatReturnsTwice() ||
+         any_of(instructions(F), [](const Instruction &I) {
+           const auto *Call = dyn_cast<IntrinsicInst>(&I);
+           return Call && Call->getIntrinsicID() == Intrinsic::eh_sjlj_setjmp;
+         });
+}
+
 bool hasMustTailCall(const Function &F) {
   return any_of(F, [](const BasicBlock &Block) {
     return Block.getTerminatingMustTailCall();

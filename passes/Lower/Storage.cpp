@@ -1,4 +1,5 @@
 #include "modfold/Lower/Storage.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Split.h"
 #include "llvm/IR/Module.h"
@@ -10,7 +11,7 @@ namespace modfold {
 Storage::Storage(Function &F, WordBuilder &W, const CallSet &Outlined,
                  unsigned VectorBits)
     : W(W), Outlined(Outlined), Lanes(VectorBits / W.Bits),
-      MayReuse(!F.callsFunctionThatReturnsTwice()) {
+      MayReuse(!callsSetjmp(F)) {
   if (Lanes > 1 && none_of(Outlined, IsaPred<SelectInst>) &&
       F.getParent()->getDataLayout().isLittleEndian() &&
       !F.hasFnAttribute(Attribute::NoImplicitFloat))

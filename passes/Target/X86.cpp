@@ -1,3 +1,4 @@
+#include "modfold/IR/Functions.h"
 #include "modfold/Target/Barriers.h"
 #include "modfold/Target/Targets.h"
 #include "modfold/Target/X86Assembly.h"
@@ -171,13 +172,6 @@ Constant *constantInMemory(Module &M, uint64_t Value) {
   return Global;
 }
 
-/// __builtin_setjmp has no attribute that says so.
-bool mayReturnTwice(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && (Call->canReturnTwice() ||
-                  Call->getIntrinsicID() == Intrinsic::eh_sjlj_setjmp);
-}
-
 /// A word that is computed nearby goes to its slot at once, so that LLVM need
 /// not spill it on the way.
 AllocaInst *createFrame(IRBuilderBase &B, const Assembly &Block,
@@ -190,14 +184,12 @@ AllocaInst *createFrame(IRBuilderBase &B, const Assembly &Block,
   Instruction *Start = B.CreateLifetimeStart(Frame);
   SmallVector<Instruction *> Uses = {Start};
   // The block spoils its slots, so setjmp must not return to find them filled.
-  Instruction *Earliest = Start;
-  for (Instruction *I = Start; I && !mayReturnTwice(*I); I = I->getPrevNode())
-    Earliest = I;
+  bool MayStoreEarly = !callsSetjmp(*Here->getParent());
   for (auto [W, Index] : Block.SlotsIn) {
     IRBuilderBase::InsertPointGuard Guard(B);
     auto *Source = dyn_cast<Instruction>(Values[W]);
-    if (Source && Source->getParent() == Here &&
-        !isa<LoadInst, PHINode>(Source) && !Source->comesBefore(Earliest))
+    if (MayStoreEarly && Source && Source->getParent() == Here &&
+        !isa<LoadInst, PHINode>(Source))
       B.SetInsertPoint(Source->getNextNode());
     Value *Slot = B.CreateConstGEP1_32(B.getInt64Ty(), Frame, Index);
     B.CreateStore(Values[W], Slot);

@@ -33,6 +33,8 @@ llvm::Function *internalCopy(llvm::Function &F);
 /// Whether \p F asks for its own frame or return address.
 bool inspectsFrame(const llvm::Function &F);
 bool hasMustTailCall(const llvm::Function &F);
+/// Whether a call in \p F may return twice.
+bool callsSetjmp(const llvm::Function &F);
 
 using FunctionSet = llvm::SetVector<llvm::Function *>;
 bool touchesWideValues(const llvm::Function &F);
