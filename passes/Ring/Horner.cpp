@@ -223,8 +223,7 @@ unsigned Expander::power(unsigned Exponent) {
 
 std::optional<unsigned> Expander::run(unsigned Index) {
   ByPower.assign(Steps + 1, {});
-  if (Index == Phi || Index >= IsCarried.size() || !IsCarried[Index] ||
-      !expand(Index, 1, 0))
+  if (Index == Phi || !IsCarried[Index] || !expand(Index, 1, 0))
     return std::nullopt;
 
   Site Inside = G.Nodes[Index].At;

@@ -400,19 +400,17 @@ Widened Widener::run() {
   New.Together = Memory.Together;
   New.Turn = B.CreatePHI(B.getInt64Ty(), 2);
   New.Turn->addIncoming(B.getInt64(0), Start);
-  for (auto [Sum, First] : zip_equal(Loops.Accumulators, Starts)) {
+  auto Carry = [&](PHINode *Phi, Value *First) {
     PHINode *All = B.CreatePHI(First->getType(), 2);
     All->addIncoming(First, Start);
-    New.Phis.emplace_back(Sum.Phi, All);
-    Vectors[Sum.Phi] = All;
-  }
+    Vectors[Phi] = All;
+    return All;
+  };
+  for (auto [Sum, First] : zip_equal(Loops.Accumulators, Starts))
+    New.Phis.emplace_back(Sum.Phi, Carry(Sum.Phi, First));
   for (auto [Product, First] :
-       zip_equal(Loops.Products, make_first_range(Powers))) {
-    PHINode *All = B.CreatePHI(First->getType(), 2);
-    All->addIncoming(First, Start);
-    New.Products.emplace_back(Product, All);
-    Vectors[Product.Phi] = All;
-  }
+       zip_equal(Loops.Products, make_first_range(Powers)))
+    New.Products.emplace_back(Product, Carry(Product.Phi, First));
   for (auto [Each, Power] :
        zip_equal(New.Products, make_second_range(Powers))) {
     auto [Product, All] = Each;

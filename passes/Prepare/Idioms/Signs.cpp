@@ -56,8 +56,6 @@ private:
   IRBuilder<> B;
   /// The remainders, and the casts, phis and selects that their results reach.
   SetVector<Value *> Carriers;
-  /// The remainders of sums among them.
-  SmallPtrSet<Value *, 8> Sums;
   MapVector<Value *, Signed> Split;
   DenseMap<Value *, Signed> Leaves;
 };
@@ -182,7 +180,7 @@ std::optional<Signed> SignSplitter::split(Instruction &I) {
   };
   if (I.isIntDivRem()) {
     Signed M = Operand(&I, 1);
-    if (Sums.contains(&I))
+    if (isSum(I.getOperand(0)))
       return sum(*cast<Instruction>(I.getOperand(0)), M);
     Signed X = termOf(I.getOperandUse(0));
     return Signed{X.IsNegative, B.CreateURem(X.Magnitude, M.Magnitude), M.Bits};
@@ -237,8 +235,8 @@ void SignSplitter::findCarriers() {
   auto AddRemainders = [&](User *Sum) {
     for (User *U : Sum->users())
       if (isRunTimeRemainder(U) && U->getOperand(0) == Sum && isSum(Sum) &&
-          signedBits(U->getOperand(1)) > NarrowBits + 1 && Carriers.insert(U))
-        Sums.insert(U);
+          signedBits(U->getOperand(1)) > NarrowBits + 1)
+        Carriers.insert(U);
   };
   auto IsPhi = [](Value *V) { return isa<PHINode>(unextended(V)); };
 

@@ -1,7 +1,7 @@
 """Checks spellings against Python integers. A variant is a width or the name of a modulus."""
 
 from support.edges import edge_value
-from support.integers import quotient, to_signed
+from support.integers import quotient, remainder, to_signed
 from support.program_checks import Compiled, main
 from support.programs import Program, pack, unpack
 from support.recurrence import recurrence
@@ -51,7 +51,7 @@ def residue_pairs(rng, bits):
 
 def signed_products(a, m, bits):
     def mul(x, y):
-        return x * y - quotient(x * y, m) * m
+        return remainder(x * y, m)
 
     e, a, m = a % 256, to_signed(a, bits), to_signed(m, bits) or 1
     r, chosen = -1, a
@@ -63,7 +63,7 @@ def signed_products(a, m, bits):
 
 def signed_sums(a, m, bits):
     def rest(x):
-        return x - quotient(x, m) * m
+        return remainder(x, m)
 
     e, a, m = a % 256, to_signed(a, bits), to_signed(m, bits) or 1
     x, y, z, normal = rest(a), a, -1, 0
