@@ -23,16 +23,23 @@ string(REGEX MATCH "^[0-9]+" clang_major "${CMAKE_CXX_COMPILER_VERSION}")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND clang_major GREATER_EQUAL 19)
   set(llvm_hint /usr/lib/llvm-${clang_major})
 endif()
-find_package(LLVM REQUIRED CONFIG HINTS ${llvm_hint} /usr/lib/llvm-22 /usr/lib/llvm-19)
+find_package(LLVM REQUIRED CONFIG
+  HINTS ${llvm_hint} /usr/lib/llvm-22 /usr/lib/llvm-21 /usr/lib/llvm-20 /usr/lib/llvm-19)
 if(LLVM_VERSION_MAJOR LESS 19)
-  message(FATAL_ERROR "ModFold needs LLVM 19 or 22, but ${LLVM_DIR} has "
+  message(FATAL_ERROR "ModFold needs LLVM 19 to 22, but ${LLVM_DIR} has "
     "${LLVM_PACKAGE_VERSION}. Set LLVM_DIR to another LLVM's lib/cmake/llvm.")
-elseif(NOT LLVM_VERSION_MAJOR MATCHES "^(19|22)$")
-  message(WARNING "ModFold is tested with LLVM 19 and 22, not ${LLVM_PACKAGE_VERSION}.")
+elseif(LLVM_VERSION_MAJOR GREATER 22)
+  message(WARNING "ModFold is tested with LLVM 19 to 22, not ${LLVM_PACKAGE_VERSION}.")
+endif()
+find_path(CLANG_INCLUDE_DIR clang/Frontend/FrontendPluginRegistry.h NO_DEFAULT_PATH
+  PATHS ${LLVM_INSTALL_PREFIX}/include ${LLVM_INCLUDE_DIRS})
+if(NOT CLANG_INCLUDE_DIR)
+  message(FATAL_ERROR "ModFold needs the headers of Clang ${LLVM_VERSION_MAJOR}. On Debian and "
+    "Ubuntu, install libclang-${LLVM_VERSION_MAJOR}-dev. Elsewhere, set CLANG_INCLUDE_DIR.")
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS passes/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(Plugin|VersionCheck)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(FrontEnd|Plugin|VersionCheck)\\.cpp$")
 add_library(modfold-objects OBJECT ${sources})
 target_compile_features(modfold-objects PUBLIC cxx_std_17)
 target_include_directories(modfold-objects PUBLIC include)
@@ -44,20 +51,27 @@ target_compile_options(modfold-objects PUBLIC
 set_target_properties(modfold-objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 # Parsing these is most of the time that a file takes.
-target_precompile_headers(modfold-objects PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h>
-  <llvm/IR/Module.h> <llvm/IR/PassManager.h> <llvm/IR/PatternMatch.h>)
+set(common_headers
+  ADT/PostOrderIterator Analysis/AliasAnalysis Analysis/BlockFrequencyInfo Analysis/LoopInfo
+  Analysis/ScalarEvolutionExpressions Analysis/TargetLibraryInfo Analysis/TargetTransformInfo
+  Analysis/ValueTracking IR/Dominators IR/IRBuilder IR/InstIterator IR/IntrinsicInst IR/Module
+  IR/PassManager IR/PatternMatch Transforms/Scalar/LoopPassManager
+  Transforms/Utils/BasicBlockUtils Transforms/Utils/Cloning Transforms/Utils/Local
+  Transforms/Utils/LoopUtils)
+list(TRANSFORM common_headers REPLACE ".+" "<llvm/\\0.h>")
+target_precompile_headers(modfold-objects PRIVATE ${common_headers})
 
-add_library(modfold-archive STATIC passes/Plugin.cpp)
+add_library(modfold-archive STATIC passes/FrontEnd.cpp passes/Plugin.cpp)
+target_include_directories(modfold-archive SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(modfold-archive PUBLIC modfold-objects)
 set_target_properties(modfold-archive PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-# The host (clang, opt or lld) supplies LLVM's symbols. Another version lacks some,
-# and only with weak references does it load the plugin and reach the version check.
-if(NOT CMAKE_CXX_FLAGS MATCHES -flto AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
-  add_custom_command(TARGET modfold-archive POST_BUILD VERBATIM
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --regex "--weaken-symbol=_Z(T.)?NK?4llvm.*"
-      $<TARGET_FILE:modfold-archive>)
-endif()
+# The host supplies LLVM's symbols. opt and lld lack Clang's, and another version lacks some of
+# LLVM's. Only with weak references do they load the plugin, and bitcode cannot be weakened.
+target_compile_options(modfold-objects PUBLIC -fno-lto)
+add_custom_command(TARGET modfold-archive POST_BUILD VERBATIM
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy --regex
+    "--weaken-symbol=_Z(T.)?NK?(4llvm|5clang).*" $<TARGET_FILE:modfold-archive>)
 
 add_library(ModFold MODULE passes/VersionCheck.cpp)
 target_link_libraries(ModFold PRIVATE -Wl,--whole-archive modfold-archive -Wl,--no-whole-archive)

@@ -2,9 +2,8 @@
 
 # Sets `result` to the flags that load `plugin` into Clang, in shell syntax.
 function(modfold_compile_flags result plugin)
-  # -fplugin makes the -modfold options known in time, and makes ccache hash the
-  # plugin. The width is x86's limit on _BitInt, in place of 128 bits on other
-  # targets.
+  # -fpass-plugin is for the steps that compile IR, as under -save-temps. The width
+  # is x86's limit on _BitInt, in place of 128 bits on other targets.
   set(${result}
     "-fplugin=${plugin} -fpass-plugin=${plugin} -Xclang -fexperimental-max-bitint-width=8388608"
     PARENT_SCOPE)

@@ -8,7 +8,7 @@ set(MODFOLD_CMAKE_ARGS "" CACHE STRING "Further CMake arguments for the plugin's
 
 modfold_find_clang("19|[2-9][0-9]" clang major problem)
 if(problem)
-  message(FATAL_ERROR "ModFold needs Clang 19 or 22, but ${problem}. "
+  message(FATAL_ERROR "ModFold needs Clang 19 to 22, but ${problem}. "
     "Configure a new build folder with CC=clang-22 CXX=clang++-22.")
 endif()
 
@@ -19,7 +19,7 @@ get_filename_component(llvm "${resources}/../../.." ABSOLUTE)
 get_filename_component(llvm_dir "${resources}/../../cmake/llvm" ABSOLUTE)
 if(NOT EXISTS "${llvm_dir}/LLVMConfig.cmake")
   message(FATAL_ERROR "ModFold needs the development files of LLVM ${major} in ${llvm}. "
-    "On Debian and Ubuntu, install llvm-${major}-dev.")
+    "On Debian and Ubuntu, install llvm-${major}-dev and libclang-${major}-dev.")
 endif()
 
 set(plugin "${PROJECT_BINARY_DIR}/plugin/libModFold.so")

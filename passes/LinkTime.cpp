@@ -14,6 +14,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -97,6 +98,8 @@ static void defineSwitch(Function &Switch) {
 }
 
 static void forwardToCopy(Function &F, Function &Copy, Helpers &Switches) {
+  assert(F.getFunctionType() == Copy.getFunctionType() &&
+         "an entry keeps its signature when it is lowered");
   BasicBlock &Entry = F.getEntryBlock();
   // Allocas outside the entry block would count as dynamic.
   for (Instruction &I : make_early_inc_range(Entry))
@@ -172,7 +175,27 @@ void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
     moveTo(M, *G);
 }
 
+void defineKernels(Module &M) {
+  for (Function &F : M) {
+    if (!F.isDeclaration() || F.use_empty() || !isKernel(F.user_back()))
+      continue;
+    // LLVM neither inlines nor studies a body that the linker may replace.
+    F.setLinkage(GlobalValue::LinkOnceAnyLinkage);
+    F.setVisibility(GlobalValue::HiddenVisibility);
+    if (Triple(M.getTargetTriple()).supportsCOMDAT())
+      F.setComdat(M.getOrInsertComdat(F.getName()));
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &F));
+    B.CreateIntrinsic(B.getVoidTy(), Intrinsic::trap, {});
+    B.CreateRet(PoisonValue::get(F.getReturnType()));
+  }
+}
+
 bool chooseVersion(Module &M, Version Chosen) {
+  for (Function &F : M)
+    if (Chosen == Version::Source && isPseudoIntrinsic(F)) {
+      F.deleteBody();
+      F.setComdat(nullptr);
+    }
   FunctionSet Entries;
   for (Function &Switch : M)
     if (Switch.getName().starts_with(("modfold_" + SwitchName).str()))

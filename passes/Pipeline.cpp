@@ -1,5 +1,6 @@
 #include "modfold/Pipeline.h"
 #include "modfold/Analysis/Reduction.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Prepare/Capture.h"
@@ -7,6 +8,7 @@
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Target/Target.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -18,6 +20,7 @@ static void run(Module &M, ModuleAnalysisManager &AM, Passes... InOrder) {
   ModulePassManager PM;
   (PM.addPass(std::move(InOrder)), ...);
   PM.run(M, AM);
+  assert(!verifyModule(M, &errs()) && "a pass left invalid IR");
 }
 
 static void lift(Module &M, ModuleAnalysisManager &AM,
@@ -70,13 +73,20 @@ void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, SchedulePass(), VectorizePass(), LowerPass());
 }
 
+void finish(Module &M, ModuleAnalysisManager &AM) {
+  run(M, AM, HardenPass());
+  // Any other error has its own message, and leaves work undone.
+  if (!lasting<Diagnostics>(M, AM).hasFailed())
+    refusePseudoCalls(M);
+}
+
 // What a name means to opt. On ring IR a reduction pass does only its own part.
 // On plain IR it lifts first, and expands afterwards.
 
 static void runAll(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, CapturePass());
   runLatePasses(M, AM);
-  run(M, AM, HardenPass());
+  finish(M, AM);
 }
 
 template <typename Pass>
@@ -98,7 +108,7 @@ static void runPlanned(Module &M, ModuleAnalysisManager &AM) {
 /// Under opt, no vectoriser follows.
 static void runLower(Module &M, ModuleAnalysisManager &AM) {
   runPlanned<LowerPass>(M, AM);
-  run(M, AM, HardenPass());
+  finish(M, AM);
 }
 
 static void runIncompleteReduction(Module &M, ModuleAnalysisManager &AM) {
@@ -146,6 +156,7 @@ struct NamedPass : RequiredPass<NamedPass> {
     OS << Name;
   }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    for_each(M, breakDeadCycles);
     if (!checkTargetOptions(M) ||
         !(hasWideArithmetic(M) || hasFieldWords(M, Stage::Inlined)))
       return PreservedAnalyses::all();

@@ -15,8 +15,10 @@
 #include "llvm/Transforms/IPO/GlobalOpt.h"
 #include "llvm/Transforms/IPO/SCCP.h"
 #include MODFOLD_PASS_PLUGIN_HEADER
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/Lower/Lower.h"
+#include "modfold/Plugin.h"
 
 using namespace llvm;
 using namespace modfold;
@@ -32,6 +34,7 @@ constexpr StringLiteral BeforeLink = "modfold.before.link";
 struct EarlyPass : RequiredPass<EarlyPass> {
   static StringRef name() { return "modfold-early"; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    for_each(M, breakDeadCycles);
     if (!checkTargetOptions(M) ||
         (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M) &&
          !hasFieldWords(M, Stage::Source)))
@@ -48,6 +51,7 @@ struct RecapturePass : PassInfoMixin<RecapturePass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
     if (!F.getParent()->getNamedMetadata(Claim) || modeOf(F) == Mode::Off)
       return PreservedAnalyses::all();
+    breakDeadCycles(F);
     bool Combined = combineByteAccesses(F, AM);
     return capture(F) || Combined ? PreservedAnalyses::none()
                                   : PreservedAnalyses::all();
@@ -57,6 +61,7 @@ struct RecapturePass : PassInfoMixin<RecapturePass> {
 struct LatePass : RequiredPass<LatePass> {
   static StringRef name() { return "modfold-late"; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    for_each(M, breakDeadCycles);
     NamedMDNode *Claimed = M.getNamedMetadata(Claim);
     // With -ffat-lto-objects this pass runs again, for the machine code.
     if (!Claimed && chooseVersion(M, Version::Lowered))
@@ -87,18 +92,16 @@ struct StartPass : PassInfoMixin<StartPass> {
 
 struct EndPass : RequiredPass<EndPass> {
   static StringRef name() { return "modfold-end"; }
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     NamedMDNode *Marker = M.getNamedMetadata(BeforeLink);
-    if (!Marker)
-      return PreservedAnalyses::all();
-    Marker->eraseFromParent();
-    bool Changed = release(M);
-    // Only the kernels of binary fields are left. A linker without the plugin
-    // takes the lowered copies, and must not miss a callee that it never calls.
-    for (Function &F : M)
-      if (!F.use_empty() && isKernel(F.user_back()))
-        F.setLinkage(GlobalValue::ExternalWeakLinkage);
-    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    if (Marker) {
+      Marker->eraseFromParent();
+      release(M);
+      defineKernels(M);
+      freshAnalyses(M, AM);
+    }
+    finish(M, AM);
+    return PreservedAnalyses::all();
   }
 };
 
@@ -127,8 +130,17 @@ struct FullLinkPass : RequiredPass<FullLinkPass> {
   }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     AM.invalidate(M, EarlyPass().run(M, AM));
-    return M.getNamedMetadata(Claim) ? Rest.run(M, AM)
-                                     : PreservedAnalyses::all();
+    if (!M.getNamedMetadata(Claim))
+      return PreservedAnalyses::all();
+    Rest.run(M, AM);
+    // LLVM's own inliner is still to come, and would take their choices out of
+    // the reach of modfold-harden.
+    for (Function &F : M)
+      if (isWordArithmetic(F)) {
+        F.removeFnAttr(Attribute::AlwaysInline);
+        F.addFnAttr(Attribute::NoInline);
+      }
+    return PreservedAnalyses::none();
   }
 };
 
@@ -139,7 +151,23 @@ bool parse(StringRef Name, Manager &PM) {
   return Name == Pass::name();
 }
 
-void registerCallbacks(PassBuilder &PB) {
+/// With both -fplugin and -fpass-plugin, Clang asks twice.
+bool isFirstRequest(PassBuilder &PB) {
+  // The builder owns the token, since a later one may get the same address.
+  static thread_local std::weak_ptr<PassBuilder *> Served;
+  if (std::shared_ptr<PassBuilder *> Last = Served.lock(); Last && *Last == &PB)
+    return false;
+  auto Token = std::make_shared<PassBuilder *>(&PB);
+  Served = Token;
+  PB.registerPipelineStartEPCallback([Token](auto &&...) {});
+  return true;
+}
+
+} // namespace
+
+void modfold::registerPasses(PassBuilder &PB) {
+  if (!isFirstRequest(PB))
+    return;
   PB.registerAnalysisRegistrationCallback(registerAnalyses);
   if (PassInstrumentationCallbacks *Callbacks =
           PB.getPassInstrumentationCallbacks())
@@ -174,21 +202,18 @@ void registerCallbacks(PassBuilder &PB) {
         if (Level != OptimizationLevel::O0)
           PM.addPass(StartPass());
       });
-  PB.registerOptimizerLastEPCallback([](ModulePassManager &PM, auto...) {
-    PM.addPass(HardenPass());
-    PM.addPass(EndPass());
-  });
-  PB.registerFullLinkTimeOptimizationLastEPCallback(
-      [](ModulePassManager &PM, auto...) { PM.addPass(HardenPass()); });
+  auto AddEnd = [](ModulePassManager &PM, auto...) { PM.addPass(EndPass()); };
+  PB.registerOptimizerLastEPCallback(AddEnd);
+  PB.registerFullLinkTimeOptimizationLastEPCallback(AddEnd);
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
       [&PB](ModulePassManager &PM, OptimizationLevel Level) {
         PM.addPass(FullLinkPass(PB, Level));
       });
 }
 
-} // namespace
-
-extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+extern "C" [[gnu::visibility("default")]] PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  noteEntry();
   return {LLVM_PLUGIN_API_VERSION, "ModFold", LLVM_VERSION_STRING,
-          registerCallbacks};
+          registerPasses};
 }

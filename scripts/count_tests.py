@@ -1,17 +1,38 @@
-"""Adds up the JUnit reports named on the command line, and fails unless all is well."""
+"""Adds up the JUnit reports named on the command line, and fails unless all is well.
+
+A skipped test counts as failed, unless it needs hardware that this machine lacks.
+"""
 
 import sys
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from support.hardware import hardware
+
+ABSENT = {feature for feature, present in hardware().items() if not present}
+
+
+def features_wanted(reason: str) -> set[str]:
+    # The folders that turn themselves off do so only on another processor.
+    if reason == "Unsupported configuration":
+        return {"x86_64"}
+    return set(reason.removeprefix("Missing required feature(s): ").split(", "))
+
 
 def outcome(case: ElementTree.Element) -> str:
     if case.find("failure") is not None:
         return "failed"
-    if case.find("skipped") is not None or case.get("status") == "notrun":
+    skip = case.find("skipped")
+    if skip is None and case.get("status") != "notrun":
+        return "passed"
+    reason = "disabled" if skip is None else skip.get("message", "")
+    if reason.startswith("Test not selected"):
+        return "filtered"
+    if features_wanted(reason) <= ABSENT:
         return "skipped"
-    return "passed"
+    print(f"error: {case.get('name')} may not be skipped: {reason}", file=sys.stderr)
+    return "failed"
 
 
 def outcomes(report: Path) -> list[str]:

@@ -1,10 +1,12 @@
-"""Configures lit. scripts/test passes the parameters: plugin, llvm and build."""
+"""Configures lit. scripts/test passes the parameters: plugin, llvm and build.
+
+A few tests need two more: cuda, a toolkit, and other_clang, a Clang of another major version.
+"""
 
 import os
-import platform
 import shlex
-import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import lit.formats
@@ -49,23 +51,14 @@ for name, words in {
     "%opt": [llvm / "bin/opt", f"-load-pass-plugin={plugin}", strict],
     "%clang": [clang],
     "%modfold": [clang, f"-fplugin={plugin}", f"-fpass-plugin={plugin}", *through_clang, strict],
+    "%wide": ["-Xclang", "-fexperimental-max-bitint-width=4096"],
     "%python": [sys.executable],
     "%root": [tests.parent],
     "%build": [build],
 }.items():
     config.substitutions.append((name, shlex.join(map(str, words))))
 
-cpu_flags = set(Path("/proc/cpuinfo").read_text().split())
-for feature, present in {
-    "x86_64": platform.machine() == "x86_64",
-    "adx": {"adx", "bmi2"} <= cpu_flags,
-    "avx2": {"avx2", "bmi2", "fma"} <= cpu_flags,
-    "avx512": {"avx512bw", "avx512dq", "avx512vl"} <= cpu_flags,
-    "avx512ifma": "avx512ifma" in cpu_flags,
-    "valgrind": shutil.which("valgrind"),
-    "qemu": shutil.which("qemu-aarch64"),
-    "unicorn": Path("/usr/include/unicorn").exists(),
-    "node": shutil.which("node"),
-}.items():
-    if present:
-        config.available_features.add(feature)
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(tests))
+hardware = import_module("support.hardware").hardware()
+config.available_features.update(feature for feature, present in hardware.items() if present)

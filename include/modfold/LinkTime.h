@@ -18,6 +18,11 @@ namespace modfold {
 /// bodies keep their captured operations, which the caller must release.
 void addLoweredCopies(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
+/// The source bodies keep the kernels of binary fields. A plain linker never
+/// runs those, but may still need their symbols, so each gets a body that
+/// traps.
+void defineKernels(llvm::Module &M);
+
 enum class Version { Source, Lowered };
 
 /// Settles the switch. Returns whether \p M had one.

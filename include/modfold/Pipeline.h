@@ -12,6 +12,9 @@ namespace modfold {
 /// pseudo-intrinsic behind.
 void runLatePasses(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
+/// The last word before the back end, once LLVM has vectorised.
+void finish(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
 /// Adds the pass of this name, if there is one.
 bool addNamedPass(llvm::StringRef Name, llvm::ModulePassManager &PM);
 

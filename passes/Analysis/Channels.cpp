@@ -55,6 +55,10 @@ void Channels::add(Channel C) {
       !all_of(C.Inputs, HasRoom))
     return;
   const Channel &Added = All.emplace_back(std::move(C));
+  assert(none_of(Added.Inputs, [&](Use *U) { return Fed.contains(U); }) &&
+         "a use feeds one channel");
+  assert(none_of(Added.Outputs, [&](Value *V) { return Behind.contains(V); }) &&
+         "a value comes from one channel");
   for (Use *Input : Added.Inputs)
     Fed[Input] = &Added;
   for (Value *Output : Added.Outputs)
@@ -62,6 +66,7 @@ void Channels::add(Channel C) {
 }
 
 void Channels::addSignature(Function &F) {
+  assert(all_of(F.users(), IsaPred<CallBase>) && "all callers are known");
   for (Argument &Parameter : F.args()) {
     Channel C{{}, {&Parameter}};
     for (User *Call : F.users())

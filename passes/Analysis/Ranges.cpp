@@ -212,6 +212,7 @@ bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
 }
 
 void Ranges::record(Value *V, const Interval &Range, Value *Modulus) {
+  assert(Range.Min <= Range.Max && "a range is never empty");
   Fact &F = Facts[V];
   if (F.Range == Range && F.Modulus == Modulus)
     return;

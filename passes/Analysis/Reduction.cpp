@@ -10,6 +10,8 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "reduction-analysis"
+
 namespace modfold {
 
 Value *modulusOf(const Value *V) {
@@ -287,6 +289,7 @@ void Reductions::spreadResidues(SmallVector<Value *> Work) {
 }
 
 bool Reductions::isCanonical(Value *V) const {
+  assert(residueOf(V) && "only a residue can be canonical");
   const State &S = States.find(Flow.leader(V))->second;
   if (S.Origin != S.Residue)
     return false;
@@ -304,6 +307,7 @@ void Reductions::spreadExactness() {
             Demand::NOTREDUCED)
       return;
     if (It->second.Residue && !isCanonical(Leader)) {
+      LLVM_DEBUG(dbgs() << "Needed exactly:" << *Leader << "\n");
       It->second.Residue = nullptr;
       Work.push_back(Leader);
     }

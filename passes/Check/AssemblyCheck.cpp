@@ -175,7 +175,8 @@ Symbol X86::read(StringRef Operand) {
     if (Symbol *From = wordOf(Array, Registers.size() + 1 + Index, Operand))
       return *From;
   size_t Number;
-  if (!Operand.consume_front("$") || !to_integer(Operand, Number, 10))
+  if (!Operand.consume_front("${") || !Operand.consume_back(":p}(%rip)") ||
+      !to_integer(Operand, Number, 10))
     return Garbage;
   Number -= Registers.size() + 1 + Arrays.size();
   return Number < Block.Constants.size() ? constant(Block.Constants[Number])

@@ -4,8 +4,11 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Function.h"
+#include "llvm/Support/Debug.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "modfold-diagnostics"
 
 namespace modfold {
 
@@ -15,6 +18,7 @@ bool Diagnostics::isNew(const Instruction &At, const Twine &Message) {
       Location
           ? (Location->getFilename() + ":" + Twine(Location->getLine())).str()
           : At.getFunction()->getName().str();
+  LLVM_DEBUG(dbgs() << Place << ": " << Message << "\n");
   return Said.insert((Place + ":" + Message).str()).second;
 }
 
@@ -83,6 +87,7 @@ void Diagnostics::costlyConstantTime(const Instruction &At, const Twine &What) {
 }
 
 void Diagnostics::error(const Instruction &At, const Twine &Message) {
+  Failed = true;
   if (isNew(At, Message))
     report(At, Message, DS_Error);
 }

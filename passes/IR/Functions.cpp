@@ -1,8 +1,11 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Options.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -100,15 +103,14 @@ bool hasVectorRegisters(const Function &F) {
   return (hasFeature(F, "sse2") || hasFeature(F, "avx512ifma") ||
           hasFeature(F, "neon")) &&
          !hasFeature(F, "soft-float") &&
+         !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
          !F.getFnAttribute("use-soft-float").getValueAsBool() &&
          none_of(F.getAttributes().getFnAttrs(), IsStreaming);
 }
 
 bool mayUseVectors(const Function &F) {
   return options().Vectorize && options().Lowering == LoweringMode::Auto &&
-         hasVectorRegisters(F) &&
-         !F.hasFnAttribute(Attribute::NoImplicitFloat) &&
-         F.getDataLayout().isLegalInteger(64);
+         hasVectorRegisters(F) && F.getDataLayout().isLegalInteger(64);
 }
 
 bool mayUseIFMA(const Function &F) {
@@ -151,6 +153,7 @@ bool canDuplicate(const Function &F) {
 }
 
 Function *internalCopy(Function &F) {
+  assert(canCopy(F) && "the copy would not stand for the function");
   ValueToValueMapTy Values;
   Function *Copy = CloneFunction(&F, Values);
   Copy->setLinkage(GlobalValue::InternalLinkage);
@@ -183,6 +186,27 @@ bool hasMustTailCall(const Function &F) {
   return any_of(F, [](const BasicBlock &Block) {
     return Block.getTerminatingMustTailCall();
   });
+}
+
+void breakDeadCycles(Function &F) {
+  if (F.size() < 2)
+    return;
+  df_iterator_default_set<BasicBlock *> Reachable;
+  for ([[maybe_unused]] BasicBlock *Block : depth_first_ext(&F, Reachable))
+    ;
+  // Every cycle uses some value before its definition.
+  SmallPtrSet<Value *, 16> Defined;
+  for (BasicBlock &Block : F)
+    if (!Reachable.contains(&Block))
+      for (Instruction &I : Block) {
+        for (Use &U : I.operands())
+          if (auto *Source = dyn_cast<Instruction>(U);
+              Source && !isa<PHINode>(I) && !U->getType()->isTokenTy() &&
+              !Reachable.contains(Source->getParent()) &&
+              !Defined.contains(Source))
+            U = PoisonValue::get(U->getType());
+        Defined.insert(&I);
+      }
 }
 
 bool touchesWideValues(const Function &F) {

@@ -36,6 +36,7 @@ Function *Helpers::get(Function &Caller, const Twine &Name, FunctionType *Type,
   Helper->setWillReturn();
   Helper->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   Define(*Helper);
+  assert(!Helper->isDeclaration() && "a helper has a body");
 
   auto [Same, IsNew] = Distinct.insert(Helper);
   if (!IsNew)

@@ -3,6 +3,9 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
@@ -10,6 +13,11 @@
 using namespace llvm;
 
 namespace modfold {
+
+LoopFacts::LoopFacts(Function &F)
+    : NoLibrary(Triple(F.getParent()->getTargetTriple())), Library(NoLibrary),
+      Assumptions(F), Dominators(F), Loops(Dominators),
+      Evolution(F, Library, Assumptions, Dominators, Loops) {}
 
 MDNode *keepRolled(LLVMContext &Context) {
   Metadata *Off = ConstantAsMetadata::get(ConstantInt::getFalse(Context));
@@ -24,6 +32,22 @@ MDNode *keepRolled(LLVMContext &Context) {
   return Loop;
 }
 
+bool allowsLanes(const Loop &L) {
+  // Clang spells vectorize(disable) as a width of one.
+  std::optional<ElementCount> Width = getOptionalElementCountLoopAttribute(&L);
+  return !(hasVectorizeTransformation(&L) & TM_Disable) &&
+         !(Width && Width->isScalar());
+}
+
+MemoryLocation acrossIterations(const Instruction &Access, const Loop &L) {
+  MemoryLocation Place = MemoryLocation::get(&Access);
+  if (any_of(L.blocks(), [](const BasicBlock *Block) {
+        return any_of(*Block, IsaPred<NoAliasScopeDeclInst>);
+      }))
+    Place.AATags.Scope = Place.AATags.NoAlias = nullptr;
+  return Place;
+}
+
 void normalise(Loop &L, FunctionAnalysisManager &AM) {
   Function &F = *L.getHeader()->getParent();
   LoopInfo &Loops = AM.getResult<LoopAnalysis>(F);
@@ -34,6 +58,7 @@ void normalise(Loop &L, FunctionAnalysisManager &AM) {
 }
 
 bool unroll(Loop &L, unsigned Count, FunctionAnalysisManager &AM) {
+  assert(Count && "the body is kept at least once");
   Function &F = *L.getHeader()->getParent();
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
   if (any_of(L.blocks(), [](BasicBlock *Block) {
@@ -64,6 +89,7 @@ void moveTo(IRBuilderBase &B, Instruction *Before) {
 
 LoopState emitLoop(IRBuilderBase &B, Value *Begin, Value *End,
                    const LoopState &Initial, LoopBody Body) {
+  assert(Begin->getType() == End->getType() && "the bounds have one type");
   BasicBlock *Before = B.GetInsertBlock();
   BasicBlock *After = Before->splitBasicBlock(B.GetInsertPoint(), "done");
   auto *Header =

@@ -1,4 +1,5 @@
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Diagnostics.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -23,6 +24,7 @@ CallInst *createPseudoCall(IRBuilderBase &B, const Twine &Name, Type *Result,
     Callee->setDoesNotFreeMemory();
     Callee->addFnAttr(Attribute::NoCallback);
   }
+  assert(Callee->getReturnType() == Result && "the name settles the type");
   return B.CreateCall(Callee, Operands);
 }
 
@@ -47,14 +49,29 @@ StringRef nameInOneLane(const Value *V) {
   return Name.starts_with("each") ? Name.split(' ').second : Name;
 }
 
+bool isPseudoIntrinsic(const Function &F) {
+  return F.getName().starts_with(Prefix);
+}
+
 void eraseUnusedPseudoIntrinsics(Module &M) {
   for (Function &F : make_early_inc_range(M))
-    if (F.isDeclaration() && F.use_empty() && F.getName().starts_with(Prefix))
+    if (F.isDeclaration() && F.use_empty() && isPseudoIntrinsic(F))
       F.eraseFromParent();
+}
+
+void refusePseudoCalls(Module &M) {
+  for (Function &F : M)
+    if (F.isDeclaration() && isPseudoIntrinsic(F))
+      for (User *U : F.users())
+        if (auto *Call = dyn_cast<Instruction>(U))
+          Diagnostics().error(*Call, "internal error: this call of '" +
+                                         F.getName() + "' was not lowered");
 }
 
 CallInst *createRingOp(IRBuilderBase &B, const RingOp &Op,
                        ArrayRef<Value *> Operands) {
+  assert(Operands.size() == Op.Operands.size() + (Op.LoopedBits != 0) &&
+         "each operand has a format");
   Type *Result = B.getIntNTy(Op.resultBits());
   if (Op.Lanes)
     Result = FixedVectorType::get(Result, Op.Lanes);

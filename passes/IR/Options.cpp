@@ -1,5 +1,7 @@
 #include "modfold/IR/Options.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Debug.h"
+#include <deque>
 
 using namespace llvm;
 
@@ -22,6 +24,27 @@ struct Switch : cl::opt<bool> {
       : opt(Name, cl::init(Default), cl::desc(Help), cl::cat(Category)) {}
 };
 
+/// For measurements and tests, so -help leaves it out.
+struct Ablation : Switch {
+  Ablation(StringRef Name, StringRef Help) : Switch(Name, true, Help) {
+    setHiddenFlag(cl::Hidden);
+  }
+};
+
+#ifndef NDEBUG
+// A release build of LLVM has no -debug-only.
+cl::list<std::string>
+    DebugTypes("modfold-debug", cl::Hidden, cl::CommaSeparated,
+               cl::cat(Category), cl::desc("Log the decisions of these passes"),
+               cl::callback([](const std::string &Type) {
+                 static std::deque<std::string> Names;
+                 static std::vector<const char *> Types;
+                 Types.push_back(Names.emplace_back(Type).c_str());
+                 setCurrentDebugTypes(Types.data(), Types.size());
+                 DebugFlag = true;
+               }));
+#endif
+
 // No one can force Strategy::Plain, so it stands for "auto".
 cl::opt<Strategy> ForcedStrategy(
     "modfold-strategy", cl::desc("Reduction strategy"), cl::cat(Category),
@@ -33,34 +56,33 @@ cl::opt<Strategy> ForcedStrategy(
                clEnumValN(Strategy::Barrett, "barrett", "For any modulus")));
 
 cl::opt<unsigned, false, PositiveParser>
-    MaxFolds("modfold-max-folds", cl::cat(Category), cl::init(0),
+    MaxFolds("modfold-max-folds", cl::cat(Category), cl::init(0), cl::Hidden,
              cl::desc("Stop after this many Crandall folds and leave a urem"));
 
-Switch Incomplete("modfold-incomplete", true,
-                  "Leave values partly reduced where only a residue matters");
-Switch AcrossPhis("modfold-across-phis", true,
-                  "Keep values partly reduced across phis, memory and calls");
-Switch ShareReductions("modfold-share-reductions", true,
-                       "Give a sum of products one reduction");
-Switch CommonSubexpressions("modfold-cse", true,
-                            "Compute congruent expressions once");
-Switch CombineTerms("modfold-combine-terms", true,
-                    "Merge additions and small multiples into one kernel");
-Switch Exponentiation("modfold-exponentiation", true,
-                      "Give constant powers a short addition chain");
-Switch Inversion("modfold-inversion", true,
-                 "Compute the power p - 2 modulo a prime p with divsteps");
-Switch Schedule("modfold-schedule", true,
-                "Order independent kernels for locality");
-Switch Vectorize("modfold-vectorize", true, "Use AVX-512 IFMA where it pays");
+Ablation Incomplete("modfold-incomplete",
+                    "Leave values partly reduced where only a residue matters");
+Ablation AcrossPhis("modfold-across-phis",
+                    "Keep values partly reduced across phis, memory and calls");
+Ablation ShareReductions("modfold-share-reductions",
+                         "Give a sum of products one reduction");
+Ablation CommonSubexpressions("modfold-cse",
+                              "Compute congruent expressions once");
+Ablation CombineTerms("modfold-combine-terms",
+                      "Merge additions and small multiples into one kernel");
+Ablation Exponentiation("modfold-exponentiation",
+                        "Give constant powers a short addition chain");
+Ablation Inversion("modfold-inversion",
+                   "Compute the power p - 2 modulo a prime p with divsteps");
+Ablation Schedule("modfold-schedule", "Order independent kernels for locality");
+Ablation Vectorize("modfold-vectorize", "Use AVX-512 IFMA where it pays");
 Switch Strict("modfold-strict", false,
               "Make a remaining wide division or a fallback an error");
 
 Switch VariableTime("modfold-variable-time", false,
                     "The code has no secrets: give up constant time for speed");
 
-Switch
-    BinaryFields("modfold-binary-fields", true,
+Ablation
+    BinaryFields("modfold-binary-fields",
                  "Recognise products and remainders of polynomials over GF(2)");
 
 cl::opt<WordModuliMode> WordModuli(
@@ -89,7 +111,7 @@ cl::opt<RISCVMac>
 
 cl::opt<LaneCount> Lanes(
     "modfold-lanes", cl::desc("Products in one AVX-512 IFMA vector"),
-    cl::cat(Category), cl::init(LaneCount::Auto),
+    cl::cat(Category), cl::init(LaneCount::Auto), cl::Hidden,
     cl::values(clEnumValN(LaneCount::Auto, "auto", "The cost model's choice"),
                clEnumValN(LaneCount::Four, "4", "Four, whatever it costs"),
                clEnumValN(LaneCount::Eight, "8", "Eight, whatever it costs")));

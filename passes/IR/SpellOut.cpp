@@ -184,6 +184,8 @@ static Value *shiftAndAdd(IRBuilderBase &B, CallInst &Call) {
 }
 
 void spellOut(CallInst &Call) {
+  assert(ringOp(&Call) && ringOp(&Call)->Is == RingOp::Sum &&
+         !ringOp(&Call)->Lanes && "only a scalar sum can be spelt out");
   IRBuilder<> B(&Call);
   const RingOp &Op = *ringOp(&Call);
   Value *Least =

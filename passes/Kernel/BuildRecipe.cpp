@@ -260,6 +260,7 @@ Recipe Drafter::quotient(ArrayRef<Term> Terms) {
     Recipe R = Finish(Trial, Rough, Estimate);
     ByCost.emplace(estimateCost(R, On), R);
   }
+  assert(!ByCost.empty() && "some estimate is short by less than two");
   return ByCost.begin()->second;
 }
 
@@ -278,6 +279,8 @@ TermList withShortCoefficients(TermList Terms, const BigInt &M) {
 } // namespace
 
 Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On) {
+  assert(!Spec.isBinary() && "a binary kernel has no recipe");
+  assert(Spec.Modulus > 0 && "a modulus is positive");
   TermList Terms(Spec.Terms.begin(), Spec.Terms.end());
   erase_if(Terms, [&](const Term &T) {
     return T.Coefficient.isZero() || any_of(T.Factors, [&](unsigned X) {

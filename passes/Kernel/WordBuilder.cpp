@@ -23,6 +23,7 @@ Word Builder::newWord(uint64_t Max) {
 }
 
 Word Builder::constant(uint64_t Value) {
+  assert(Value <= allOnes() && "a constant fits a word");
   Word &W = Constants[Value];
   if (Value && W == Zero) {
     W = newWord(Value);
@@ -32,6 +33,7 @@ Word Builder::constant(uint64_t Value) {
 }
 
 Number Builder::constantNumber(const BigInt &Value) {
+  assert(!Value.isNegative() && "numbers in words are unsigned");
   Number N(wordsFor(Value));
   APInt Bits = Value.toAPInt(N.size() * P.WordBits + 1);
   for (auto [Index, W] : enumerate(N))
@@ -61,6 +63,8 @@ void Builder::bound(Number &N, const BigInt &Max) {
 Pair Builder::append(Opcode Op, std::array<Word, 4> In, uint64_t LowMax,
                      std::optional<uint64_t> HighMax, Place At,
                      unsigned Shift) {
+  assert(all_of(In, [&](Word W) { return W < P.Words.size(); }) &&
+         "a word is defined before it is used");
   Word Low = newWord(std::min(LowMax, At.LowMax));
   Word High = HighMax ? newWord(std::min(*HighMax, At.HighMax)) : Zero;
   P.Operations.push_back({Op, In, Low, High, Shift, Step, At.Total, At.Column});
@@ -121,6 +125,7 @@ Word Builder::lowBits(Word A, unsigned Bits) {
 }
 
 Word Builder::extract(Word Low, Word High, unsigned Shift) {
+  assert(Shift < P.WordBits && "the result starts in the low word");
   if (!Shift)
     return Low;
   if (!(P.max(Low) >> Shift))
@@ -133,6 +138,7 @@ Word Builder::extract(Word Low, Word High, unsigned Shift) {
 }
 
 Word Builder::select(Word Condition, Word IfSet, Word IfClear) {
+  assert(P.max(Condition) <= 1 && "a condition is a bit");
   if (Condition == Zero || IfSet == IfClear)
     return IfClear;
   if (P.isConstant(Condition))

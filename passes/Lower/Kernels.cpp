@@ -71,6 +71,17 @@ const Kernel &KernelLibrary::build(const KernelSpec &Spec, const Target &T,
   return K;
 }
 
+const Kernel *KernelLibrary::buildInLanes(const KernelSpec &Spec,
+                                          const Target &T,
+                                          const Instruction &At) {
+  const Kernel &K = build(Spec, T, *At.getFunction());
+  if (K.Flaw)
+    Report.fallback(At, "the checker rejected a kernel in lanes, because " +
+                            *K.Flaw + "; slower code takes its place (" +
+                            Spec.str() + ")");
+  return K.Flaw ? nullptr : &K;
+}
+
 void KernelLibrary::warnOfText(const Kernel &K, CallInst &Call) {
   if (K.FlawOfText)
     Report.fallback(Call, "the checker rejected a kernel's assembly, because " +
@@ -91,16 +102,16 @@ void KernelLibrary::prepare(CallInst &Call) {
 
 const Kernel &KernelLibrary::kernel(const CallInst &Call) const {
   const Function &F = *Call.getFunction();
+  assert(isKernel(&Call) && "only kernels have programs");
   return Kernels.at({kernelSpec(&Call), &Target::of(F),
                      isBinaryKernel(&Call) ? carrylessPrice(F) : 0});
 }
 
 Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {
   const Kernel &K = kernel(Call);
+  assert(!K.Flaw && "a rejected kernel is never emitted");
   auto Define = [&](Function &F) {
     F.addParamAttr(0, Attribute::NoAlias);
-    // The vectorisers only hurt carry chains, and this stops them.
-    F.addFnAttr(Attribute::NoImplicitFloat);
     IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
     WordBuilder W(B, Target::of(F));
     Kernel Alone = K;
@@ -117,6 +128,9 @@ Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {
     Result.resize(W.count(widthOf(&Call)), W.Zero);
     W.store(F.getArg(0), Result);
     B.CreateRetVoid();
+    // The vectorisers only hurt carry chains, and this stops them. Any earlier,
+    // it would forbid a carry-less multiplier too.
+    F.addFnAttr(Attribute::NoImplicitFloat);
   };
   return Shared.get(*Call.getFunction(), strategyName(K.Spec.Method), Type,
                     Define, Call.getCalledFunction()->getName());

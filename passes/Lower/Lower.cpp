@@ -134,6 +134,9 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
   spreadIntoLimbs(F);
   AM.invalidate(F, PreservedAnalyses::none());
   splitWideValues(F, Library, AM);
+  assert(none_of(instructions(F),
+                 [](Instruction &I) { return isModularOperation(I); }) &&
+         "splitting leaves no ring operation");
   for_each(F, sinkLoads);
   AM.invalidate(F, PreservedAnalyses::none());
 }
@@ -179,6 +182,23 @@ static bool isTooLarge(const KernelSpec &Spec) {
          any_of(Spec.Terms, HasLargeFactor);
 }
 
+/// The planner may find a run-time modulus cheaper to divide by, and a sum may
+/// be too long for a kernel. Any other sum should have had a plan.
+static void reportDivided(const Instruction &Sum, Diagnostics &Report) {
+  constexpr StringLiteral Outcome =
+      ", so it becomes products and a long division, which the checker does "
+      "not prove";
+  const RingOp &Op = *ringOp(&Sum);
+  if (Op.Planned)
+    Report.missed(Sum, "Unproved",
+                  "this sum is too long for a kernel" + Outcome);
+  else if (Op.LoopedBits && !Op.Method)
+    Report.noticed(Sum, "Unproved",
+                   "this sum does not repay Montgomery form" + Outcome);
+  else
+    Report.fallback(Sum, "this sum has no plan" + Outcome);
+}
+
 /// Leaves only kernels and planned sums with a looped modulus. Without a
 /// \p Library, kernels are neither too large nor checked.
 static bool leaveOnlyPlannedSums(Module &M, ModuleAnalysisManager &AM,
@@ -196,6 +216,7 @@ static bool leaveOnlyPlannedSums(Module &M, ModuleAnalysisManager &AM,
         I.eraseFromParent();
       } else if (Op && (!Op->Planned || (Spec && isTooLarge(*Spec)))) {
         ++NumDivided;
+        reportDivided(I, lasting<Diagnostics>(M, AM));
         spellOut(cast<CallInst>(I));
       } else if (Spec) {
         Library->prepare(cast<CallInst>(I));
@@ -239,6 +260,8 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
     reportLeftovers(*F, Report);
     if (Splits && any_of(instructions(*F), needsLowering)) {
       ++NumLowered;
+      LLVM_DEBUG(dbgs() << "Lowering " << F->getName() << " for "
+                        << Target::of(*F).name() << "\n");
       lowerFunction(*F, Library, functionAnalyses(M, AM), Report);
     }
     nameFunclets(*F);

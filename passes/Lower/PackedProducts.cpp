@@ -63,8 +63,9 @@ static void pack(CallInst &Call, unsigned Lanes, KernelLibrary &Library) {
   for (unsigned Round : seq(Rounds))
     Each.Terms.push_back({1, {2 * Round, 2 * Round + 1}});
   Function &F = *Call.getFunction();
-  const Kernel &K = Library.build(*kernelNamed(Each.str()), Target::of(F), F);
-  if (K.Flaw)
+  const Kernel *K =
+      Library.buildInLanes(*kernelNamed(Each.str()), Target::of(F), Call);
+  if (!K)
     return;
 
   IRBuilder<> B(&Call);
@@ -77,7 +78,7 @@ static void pack(CallInst &Call, unsigned Lanes, KernelLibrary &Library) {
           wordsOf(Call.getArgOperand(Rest.Terms[Index].Factors[Place % 2]), W));
     Operands.push_back(inPairs(B, Numbers));
   }
-  WordValues Total = addLanes(B, W.T.emit(B, K.Code, Operands, Lanes));
+  WordValues Total = addLanes(B, W.T.emit(B, K->Code, Operands, Lanes));
   if (Lanes > 2)
     lanes::admitVectors(F, 2 * Lanes);
 

@@ -259,6 +259,7 @@ public:
     if (!isKernel(&I))
       return {};
     const Kernel &K = Library.kernel(I);
+    assert(!K.Flaw && "a rejected kernel is never emitted");
     if (!Outlined.contains(&I)) {
       SmallVector<WordValues> Operands;
       for (Value *V : I.args())
@@ -463,6 +464,7 @@ bool canSplit(const PHINode &Phi) {
 
 void splitWideValues(Function &F, KernelLibrary &Library,
                      FunctionAnalysisManager &AM) {
+  assert(modeOf(F) != Mode::Off && "a function that is off is left alone");
   // What a loop leaves to a call is then stored once, after the loop.
   for (Loop *L : AM.getResult<LoopAnalysis>(F))
     formLCSSARecursively(*L, AM.getResult<DominatorTreeAnalysis>(F),

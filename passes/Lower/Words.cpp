@@ -22,6 +22,7 @@ WordValues WordBuilder::split(Value *V) {
 }
 
 Value *WordBuilder::join(List X, unsigned Width) {
+  assert(X.size() >= count(Width) && "every word is given");
   Type *Whole = B.getIntNTy(Width);
   if (Width <= Bits)
     return B.CreateTrunc(X.front(), Whole);
@@ -41,6 +42,7 @@ WordValues WordBuilder::resize(List X, unsigned Width) {
 }
 
 WordValues WordBuilder::signExtend(List X, unsigned From, unsigned To) {
+  assert(X.size() == count(From) && From <= To && "X has just enough words");
   WordValues Result(X);
   if (unsigned Spare = X.size() * Bits - From)
     Result.back() = B.CreateAShr(B.CreateShl(X.back(), Spare), Spare);

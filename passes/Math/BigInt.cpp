@@ -69,6 +69,7 @@ BigInt operator*(const BigInt &A, const BigInt &B) {
 }
 
 BigInt operator/(const BigInt &A, const BigInt &B) {
+  assert(!B.isZero() && "division by zero");
   unsigned Width = std::max(A.bits(), B.bits()) + 2;
   return BigInt::fromSigned(APIntOps::RoundingSDiv(
       A.toAPInt(Width), B.toAPInt(Width), APInt::Rounding::DOWN));
@@ -83,6 +84,7 @@ bool operator<(const BigInt &A, const BigInt &B) {
 }
 
 std::optional<BigInt> inverseModulo(const BigInt &A, const BigInt &M) {
+  assert(M > 0 && "a modulus is positive");
   // Euclid's algorithm, keeping each remainder's multiple of A.
   BigInt Remainder = M, Next = A % M, Multiple = 0, NextMultiple = 1;
   while (!Next.isZero()) {

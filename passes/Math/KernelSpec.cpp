@@ -40,6 +40,7 @@ bool KernelSpec::isExactProduct() const {
 }
 
 BigInt KernelSpec::evaluate(ArrayRef<BigInt> Operands) const {
+  assert(Operands.size() == OperandMax.size() && "one value for each operand");
   if (isBinary())
     return evaluateBinary(*this, Operands);
   BigInt Sum, SumOverR;

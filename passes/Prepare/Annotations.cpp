@@ -1,6 +1,7 @@
 #include "modfold/Prepare/Annotations.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/InstIterator.h"
@@ -48,23 +49,25 @@ static void refuseOversized(Function &F, Diagnostics &Report) {
   auto Found = find_if(instructions(F), isOversized);
   if (Found == inst_end(F))
     return;
-  Report.fallback(*Found, "these operands are wider than the limit of " +
-                              Twine(MaxOperandBits) +
-                              " bits, so the function is left to LLVM");
-  setMode(F, Mode::Off);
+  Report.error(
+      *Found, "these operands are wider than the limit of " +
+                  Twine(MaxOperandBits) +
+                  " bits; to leave the function to LLVM, whose code is slow to "
+                  "compile and not constant time, give it "
+                  "[[clang::annotate(\"modfold.off\")]]");
   // The compile has failed, but LLVM would go on to spend minutes on this.
-  if (options().Strict) {
-    F.dropAllReferences();
-    new UnreachableInst(F.getContext(),
-                        BasicBlock::Create(F.getContext(), "", &F));
-  }
+  setMode(F, Mode::Off);
+  F.dropAllReferences();
+  new UnreachableInst(F.getContext(),
+                      BasicBlock::Create(F.getContext(), "", &F));
 }
 
-/// The functions into which constant-time arithmetic may be inlined.
-static FunctionSet findSecretReaders(Module &M) {
+/// The functions into which a wanted one may be inlined, and those themselves.
+static FunctionSet findReaders(Module &M,
+                               function_ref<bool(Function &)> IsWanted) {
   FunctionSet Readers;
   for (Function &F : M)
-    if (modeOf(F) == Mode::ConstantTime && touchesWideValues(F))
+    if (IsWanted(F))
       Readers.insert(&F);
   addCallers(Readers);
   // LLVM may find out where a pointer leads.
@@ -77,11 +80,18 @@ static FunctionSet findSecretReaders(Module &M) {
   return Readers;
 }
 
-static void separateModes(Module &M) {
-  FunctionSet Readers = findSecretReaders(M);
+static bool mayHoldSecrets(Function &F) {
+  return modeOf(F) == Mode::ConstantTime && touchesWideValues(F);
+}
+
+void isolateOffFunctions(Module &M) {
+  if (none_of(M, hasMode))
+    return;
+  FunctionSet Readers = findReaders(M, [](Function &F) {
+    return mayHoldSecrets(F) ||
+           any_of(instructions(F), [](Instruction &I) { return isKernel(&I); });
+  });
   for (Function &F : M) {
-    if (modeOf(F) == Mode::VariableTime && Readers.contains(&F))
-      setMode(F, Mode::ConstantTime);
     bool IsOff = modeOf(F) == Mode::Off;
     for (Instruction &I : instructions(F)) {
       auto *Call = dyn_cast<CallBase>(&I);
@@ -120,7 +130,9 @@ void assignModes(Module &M, Diagnostics &Report) {
     }
   }
   if (any_of(M, hasMode))
-    separateModes(M);
+    for (Function *F : findReaders(M, mayHoldSecrets))
+      if (modeOf(*F) == Mode::VariableTime)
+        setMode(*F, Mode::ConstantTime);
 }
 
 } // namespace modfold

@@ -160,7 +160,7 @@ bool capture(Function &F) {
 bool release(Module &M) {
   bool Changed = false;
   for (Function &F : M) {
-    if (!F.isDeclaration() || !F.getName().starts_with("modfold."))
+    if (!F.isDeclaration() || !isPseudoIntrinsic(F))
       continue;
     for (User *U : make_early_inc_range(F.users()))
       if (unsigned Opcode = hiddenOpcode(U))

@@ -29,6 +29,7 @@ PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
   for (Function &F : functionsOf(M))
     flattenBranches(F, Report);
   recogniseBinaryFields(M, Report);
+  isolateOffFunctions(M);
   for_each(functionsOf(M), capture);
   return PreservedAnalyses::none();
 }

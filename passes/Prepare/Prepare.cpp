@@ -141,6 +141,9 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
       for (Instruction &I : *Block)
         if (Value *New = R.order(&I) && !I.use_empty() ? Simpler(I) : nullptr;
             New && DebugCounter::shouldExecute(Counter)) {
+          assert(New != &I && New->getType() == I.getType() &&
+                 "an idiom gives another value of the same type");
+          LLVM_DEBUG(dbgs() << "Respelt" << I << " as " << *New << "\n");
           if (isa<Instruction>(New) && !R.order(New))
             New->takeName(&I);
           if (auto *Division = dyn_cast<BinaryOperator>(New);

@@ -7,8 +7,11 @@
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Math/Recipe.h"
 #include "llvm/ADT/BitVector.h"
+#include "llvm/Support/Debug.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "modfold-plan"
 
 namespace modfold {
 
@@ -32,6 +35,9 @@ const KernelCosts::Entry &KernelCosts::lookup(const KernelSpec &Spec,
   if (IsNew) {
     Recipe Steps = buildRecipe(Spec, T.pricing());
     It->second = {Spec, estimateCost(Steps, T.pricing())};
+    LLVM_DEBUG(dbgs() << Spec.str() << " costs "
+                      << estimateCost(Steps, T.pricing()) << " on " << T.name()
+                      << "\n");
     It->second.Spec.Limit =
         Spec.Method == Strategy::Plain
             ? Steps.ResultMax
@@ -111,6 +117,7 @@ public:
         LimbBits(T.limbBits()), Costs(Costs), Held(G.Nodes.size()),
         Wanted(G.Nodes.size()) {
     if (P.Method == Strategy::Montgomery) {
+      assert((IsLooped || M.isOdd()) && "R must have an inverse");
       RBits = alignTo(M.bits(), LimbBits);
       R = BigInt::powerOfTwo(RBits) % M;
     }

@@ -7,6 +7,8 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-rewrite"
+
 namespace modfold {
 
 namespace {
@@ -83,6 +85,8 @@ Value *Writer::sum(const Plan::Item &Sum) {
   SmallVector<Value *> Operands;
   for (unsigned Operand : Sum.Operands) {
     Op.Operands.push_back(P.Items[Operand].Held);
+    assert(Operand < Values.size() &&
+           "a plan lists operands before their sums");
     Operands.push_back(Values[Operand]);
   }
   return call(Op, std::move(Operands));
@@ -150,6 +154,7 @@ check::Rewrite Writer::run() {
     else
       Values.push_back(I.Spec ? sum(I) : I.For->Via ? join(I) : enter(I));
   }
+  assert(G.Sinks.size() == P.Results.size() && "each sink gets a result");
   for (auto [S, Item] : zip(G.Sinks, P.Results))
     feed(S, Item);
   return std::move(Change);
@@ -165,13 +170,15 @@ static void forgetValues(Value *Output) {
     }
   };
   if (auto *Load = dyn_cast<LoadInst>(Output)) {
-    Load->setMetadata(LLVMContext::MD_range, nullptr);
+    Load->dropPoisonGeneratingMetadata();
   } else if (auto *Parameter = dyn_cast<Argument>(Output)) {
     Forget(*Parameter->getParent(),
            AttributeList::FirstArgIndex + Parameter->getArgNo());
   } else {
     Function &Callee = *cast<CallBase>(Output)->getCalledFunction();
     Forget(Callee, AttributeList::ReturnIndex);
+    for (User *Call : Callee.users())
+      cast<CallBase>(Call)->dropPoisonGeneratingMetadata();
     for (Argument &Each : Callee.args())
       if (Each.hasReturnedAttr())
         Forget(Callee, AttributeList::FirstArgIndex + Each.getArgNo());
@@ -217,8 +224,10 @@ void Leftovers::clear(ArrayRef<Region> Regions) {
       }
   for (Instruction *I : Dead)
     I->dropAllReferences();
-  for (Instruction *I : Dead)
+  for (Instruction *I : Dead) {
+    assert(I->use_empty() && "no live code reads a replaced region");
     I->eraseFromParent();
+  }
   for (auto &[Global, Changes] : Tables)
     patchInitialiser(*Global, Changes);
 }
@@ -233,6 +242,10 @@ PreservedAnalyses rewriteRegions(Module &M, ModuleAnalysisManager &AM,
     std::optional<Plan> P = G.Remainder ? Step(G) : std::nullopt;
     if (!P)
       continue;
+    LLVM_DEBUG(dbgs() << Replaced.getDebugType() << ": " << G.Nodes.size()
+                      << " values modulo " << describeModulus(G.Modulus)
+                      << " in " << G.Remainder->getFunction()->getName()
+                      << "\n");
     check::Rewrite Change = Writer(G, *P).run();
     if (check::Flaw Flaw =
             check::validate(Change, Flow, AM.getResult<RangeAnalysis>(M))) {

@@ -4,6 +4,8 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-choose"
+
 namespace modfold {
 
 std::optional<StringRef> obstacle(Strategy S, const Value *Modulus) {
@@ -36,11 +38,16 @@ static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
     return P.Cost * (P.Followed->Method == Strategy::Barrett ? 1.15 : 1);
   };
   std::optional<Plan> Best;
-  for (Strategy Method : Methods)
-    if (!obstacle(Method, G.Modulus))
-      if (Plan Draft = draftPlan(G, Method, Costs);
-          !Best || Price(Draft) < Price(*Best))
-        Best = std::move(Draft);
+  for (Strategy Method : Methods) {
+    if (obstacle(Method, G.Modulus))
+      continue;
+    Plan Draft = draftPlan(G, Method, Costs);
+    LLVM_DEBUG(dbgs() << "Modulo " << describeModulus(G.Modulus) << ", "
+                      << strategyName(Method) << " costs " << Price(Draft)
+                      << "\n");
+    if (!Best || Price(Draft) < Price(*Best))
+      Best = std::move(Draft);
+  }
   if (Best && !G.kernelModulus() && leaveUnplanned(G).Cost <= Best->Cost)
     return std::nullopt;
   return Best;

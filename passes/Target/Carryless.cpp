@@ -280,7 +280,22 @@ Value *multiplyBytes(IRBuilderBase &B, Value *X, Value *Y, uint8_t Tail) {
     return multiplyBitByBit(B, X, Y, Tail);
   const Function &F = *B.GetInsertBlock()->getParent();
   auto *Ty = cast<FixedVectorType>(X->getType());
-  unsigned Lanes = Ty->getNumElements(), Size = Log2_32(Lanes / 16);
+  unsigned Lanes = Ty->getNumElements();
+  assert(isPowerOf2_32(Lanes) && Lanes <= 64 && "bytes fit one register");
+  // Beside longer lanes, the bytes may fill only part of a register.
+  if (Lanes < 16) {
+    auto Repeated = [&](Value *V) {
+      if (Value *Shared = getSplatValue(V))
+        return B.CreateVectorSplat(16, Shared);
+      return B.CreateShuffleVector(
+          V, to_vector(map_range(seq(16),
+                                 [&](int Lane) { return Lane % int(Lanes); })));
+    };
+    X = Repeated(X);
+    return B.CreateShuffleVector(multiplyBytes(B, X, Repeated(Y), Tail),
+                                 createSequentialMask(0, Lanes, 0));
+  }
+  unsigned Size = Log2_32(Lanes / 16);
   auto Maps =
       hasFeature(F, "gfni") ? isomorphism(256 + Tail, AES) : std::nullopt;
   if (Maps) {

@@ -195,11 +195,12 @@ class NVPTX : public Target {
 public:
   /// A wide multiply-add is one instruction but three word operations, which
   /// allows for its lower throughput.
-  NVPTX()
+  explicit NVPTX(bool HasFunnelShift)
       : Target("nvptx", {32,
                          Scanning::PairedRows,
                          {/*HighHalf=*/0, /*Addend=*/0, /*Carry=*/0,
-                          /*CarryAsNumber=*/1, /*Select=*/0}}) {}
+                          /*CarryAsNumber=*/1, /*Select=*/0}}),
+        HasFunnelShift(HasFunnelShift) {}
 
   /// A call would move its operands through local memory.
   InliningLimits inliningLimits() const override {
@@ -225,10 +226,17 @@ public:
   std::optional<Assembly> assemblyFor(const Program &P,
                                       bool IsAlone) const override {
     BitVector Live = P.liveWords();
-    if (none_of(P.Operations, [&](const Operation &O) {
-          return (O.Op == Opcode::Add || O.Op == Opcode::Subtract) &&
-                 O.In[2] != Zero && (Live[O.Low] || Live[O.High]);
-        }))
+    auto Has = [&](auto IsWanted) {
+      return any_of(P.Operations, [&](const Operation &O) {
+        return IsWanted(O) && (Live[O.Low] || Live[O.High]);
+      });
+    };
+    auto TakesCarry = [](const Operation &O) {
+      return (O.Op == Opcode::Add || O.Op == Opcode::Subtract) &&
+             O.In[2] != Zero;
+    };
+    auto Funnels = [](const Operation &O) { return O.Op == Opcode::Extract; };
+    if (!Has(TakesCarry) || (!HasFunnelShift && Has(Funnels)))
       return std::nullopt;
     return Writer(P).run();
   }
@@ -253,13 +261,20 @@ public:
       Values[W] = Outputs[Register];
     return WordValues(map_range(P.Result, [&](Word W) { return Values[W]; }));
   }
+
+private:
+  bool HasFunnelShift;
 };
 
 } // namespace
 
-const Target &nvptxTarget() {
-  static const NVPTX Instance;
-  return Instance;
+const Target &nvptxTarget(StringRef Processor) {
+  static const NVPTX Early(false), Later(true);
+  // IR that names no processor may yet be compiled for the earliest.
+  unsigned Capability = 0;
+  if (Processor.consume_front("sm_"))
+    Processor.consumeInteger(10, Capability);
+  return Capability >= 32 ? Later : Early;
 }
 
 } // namespace modfold

@@ -123,6 +123,7 @@ WordValues Target::selectApart(IRBuilderBase &B, Value *Bit,
 
 Value *funnel(IRBuilderBase &B, Value *High, Value *Low, unsigned Shift) {
   Type *WordTy = Low->getType();
+  assert(Shift <= WordTy->getScalarSizeInBits() && "a shift of at most a word");
   if (Shift % WordTy->getScalarSizeInBits() == 0)
     return Shift ? High : Low;
   if (isZero(High))
@@ -151,6 +152,7 @@ std::vector<Value *> Target::initialValues(IRBuilderBase &B, const Program &P,
 
 WordValues Target::emit(IRBuilderBase &B, const Program &P,
                         ArrayRef<WordValues> Operands, unsigned Lanes) const {
+  assert(P.WordBits == WordBits && "the program was written for these words");
   SmallVector<WordValues> Paired(Operands);
   if (!Lanes && prefersPairs(*B.GetInsertBlock()->getParent(), P))
     for (WordValues &Number : Paired)

@@ -69,7 +69,7 @@ const Target &Target::of(const Function &F) {
       Machine.getArch() == Triple::r600)
     return LeftToLLVM;
   if (Machine.isNVPTX())
-    return nvptxTarget();
+    return nvptxTarget(F.getFnAttribute("target-cpu").getValueAsString());
   if (Machine.isAMDGCN())
     return amdgpuTarget();
 

@@ -159,7 +159,7 @@ static unsigned registerBits(const Function &F) {
       HasAVX512               ? 512
       : hasFeature(F, "avx2") ? 256
                               : 128,
-      F.getFnAttributeAsParsedInteger("prefer-vector-width", 512));
+      bit_floor(F.getFnAttributeAsParsedInteger("prefer-vector-width", 512)));
 }
 
 std::optional<VectorUnit> VectorUnit::of(const Function &F) {

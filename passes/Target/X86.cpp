@@ -1,3 +1,4 @@
+#include "modfold/IR/Compat.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/Target/Barriers.h"
 #include "modfold/Target/Targets.h"
@@ -22,14 +23,15 @@ namespace {
 /// Whether the file around the assembly is in Intel syntax.
 bool writesIntelSyntax(const Module &M) {
   std::string Error;
+  Triple Name(M.getTargetTriple());
   const llvm::Target *Machine =
-      TargetRegistry::lookupTarget(M.getTargetTriple(), Error);
+      TargetRegistry::lookupTarget(MODFOLD_REGISTRY_TRIPLE(Name), Error);
   if (!Machine)
     return false;
   std::unique_ptr<MCRegisterInfo> Registers(
-      Machine->createMCRegInfo(M.getTargetTriple()));
+      Machine->createMCRegInfo(MODFOLD_REGISTRY_TRIPLE(Name)));
   std::unique_ptr<MCAsmInfo> Syntax(
-      Machine->createMCAsmInfo(*Registers, M.getTargetTriple(), {}));
+      Machine->createMCAsmInfo(*Registers, MODFOLD_REGISTRY_TRIPLE(Name), {}));
   return Syntax->getAssemblerDialect() != 0;
 }
 
@@ -219,8 +221,11 @@ WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
     Constraints += "*m,";
     Arguments.push_back(Arrays[Operand]);
   }
+  size_t MemoryOperands = Arguments.size();
+  // As memory operands these would take a register each in the large code
+  // model, which a linker or a JIT may yet choose.
   for (uint64_t Value : Block.Constants) {
-    Constraints += "*m,";
+    Constraints += "^Ws,";
     Arguments.push_back(
         constantInMemory(*B.GetInsertBlock()->getModule(), Value));
   }
@@ -235,8 +240,8 @@ WordValues ADX::emitAssembly(IRBuilderBase &B, const Program &P,
   CallInst *Call =
       callBlock(B, Block.Text, Constraints, Block.NumRegisters, Arguments);
   WordValues Registers = resultsOf(B, Call);
-  for (auto [I, Argument] : enumerate(Arguments))
-    if (Argument->getType()->isPointerTy())
+  for (size_t I : seq(MemoryOperands))
+    if (Arguments[I]->getType()->isPointerTy())
       Call->addParamAttr(
           I, Attribute::get(B.getContext(), Attribute::ElementType, WordTy));
   for (auto [W, Register] : Block.RegistersOut)

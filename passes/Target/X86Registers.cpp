@@ -115,7 +115,8 @@ std::string Registers::source(Word W, bool AllowImmediate) {
   if (!is_contained(Out.Constants, P.max(W)))
     Out.Constants.push_back(P.max(W));
   size_t Index = llvm::find(Out.Constants, P.max(W)) - Out.Constants.begin();
-  return '$' + utostr(Holds.size() + 1 + Out.Arrays.size() + Index);
+  return "${" + utostr(Holds.size() + 1 + Out.Arrays.size() + Index) +
+         ":p}(%rip)";
 }
 
 void Registers::copy(Word W, unsigned Register) {

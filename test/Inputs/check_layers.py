@@ -1,22 +1,38 @@
-"""Checks the includes of each folder against the table in docs/architecture.md."""
+"""Checks the includes of each folder against the rules below."""
 
 import re
 import sys
 from pathlib import Path
 
+# A folder may use those named beside it, and whatever they may use.
+LAYERS = {
+    "Math": [],
+    "Kernel": ["Math"],
+    "IR": ["Math"],
+    "Analysis": ["IR"],
+    "Check": ["Analysis"],
+    "Target": ["IR", "Kernel"],
+    "Prepare": ["Analysis", "Target"],
+    "Ring": ["Analysis", "Check", "Target"],
+    "Lower": ["Analysis", "Check", "Target"],
+}
+
 root = Path(sys.argv[1])
-table = (root / "docs/architecture.md").read_text().split("## Source layout")[1].split("##")[0]
-rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|", table, re.MULTILINE)
 allowed = {}
-for folder, uses in rows:
-    allowed[folder] = {folder}.union(*(allowed[used] for used in re.findall(r"`(\w+)`", uses)))
+for folder, uses in LAYERS.items():
+    allowed[folder] = {folder}.union(*(allowed[used] for used in uses))
 
 folders = {path.name for path in root.glob("passes/*") if path.is_dir()}
-faults = [f"{folder} is not in the table" for folder in folders - allowed.keys()]
+faults = [f"{folder} has no rule" for folder in folders - allowed.keys()]
 for folder in folders & allowed.keys():
     for top in ("passes", "include/modfold"):
         for source in (root / top / folder).rglob("*.*"):
             used = set(re.findall(r'#include "modfold/(\w+)', source.read_text()))
             faults += [f"{source} includes {other}" for other in used - allowed[folder]]
+
+table = (root / "docs/architecture.md").read_text().split("## Source layout")[1].split("##")[0]
+rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|", table, re.MULTILINE)
+if {folder: re.findall(r"`(\w+)`", uses) for folder, uses in rows} != LAYERS:
+    faults.append("docs/architecture.md gives other rules")
 if faults or not folders:
     sys.exit("\n".join(faults) or "no sources")

@@ -1,6 +1,6 @@
 // The source branches on secret bits, and what replaces it does not.
 //
-// REQUIRES: valgrind, adx
+// REQUIRES: adx
 // DEFINE: %{check} = %root/scripts/check-constant-time product,checksum out:32 secret:64 -- %modfold -std=c23 %s
 // RUN: %{check} -O1
 // RUN: %{check} -O3 -mpclmul -mavx2

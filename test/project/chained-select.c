@@ -1,7 +1,6 @@
 // A chained ?: on values already computed, or one with a product in an arm, has
 // no branch.
 //
-// REQUIRES: valgrind
 // RUN: %modfold %wide -std=c23 -O2 %s -o %t
 // RUN: valgrind -q %t
 

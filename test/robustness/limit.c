@@ -1,7 +1,8 @@
-// RUN: %modfold %lenient -std=c23 -O2 -S -emit-llvm %s -o %t.ll 2>&1 | FileCheck %s -DKIND=warning
-// RUN: FileCheck %s --check-prefix=IR < %t.ll
-// RUN: not %modfold -std=c23 -O2 -S -emit-llvm %s -o %t.ll 2>&1 \
-// RUN:   | FileCheck %s -DKIND=error
+// Past the width limit there is one error, at once. A function that is off is left to LLVM.
+//
+// RUN: not %modfold %lenient -std=c23 -O2 -c %s -o %t.o -DMODE= 2>&1 | FileCheck %s
+// RUN: %modfold -std=c23 -O2 -S -emit-llvm %s -o - -DMODE='[[clang::annotate("modfold.off")]]' \
+// RUN:   | FileCheck %s --check-prefix=IR
 
 typedef unsigned _BitInt(16384) largest;
 typedef unsigned _BitInt(32768) product;
@@ -14,6 +15,6 @@ void within(largest *x, const largest *m) { *x = (product)*x * *x % *m; }
 // IR-LABEL: @past(
 // IR: urem i32832
 // CHECK-NOT: {{warning|error}}:
-// CHECK: limit.c:{{.*}} [[KIND]]: modfold: {{.*}}wider than the limit of 16384 bits
+// CHECK: limit.c:{{.*}} error: modfold: {{.*}}wider than the limit of 16384 bits{{.*}}modfold.off
 // CHECK-NOT: {{warning|error}}:
-void past(beyond *x, const beyond *m) { *x %= *m; }
+MODE void past(beyond *x, const beyond *m) { *x %= *m; }

@@ -47,7 +47,8 @@ private:
     int64_t Number;
     if (Operand.starts_with("$$") && to_integer(Operand.substr(2), Number))
       return Number;
-    if (Operand.starts_with("$") && to_integer(Operand.substr(1), Number))
+    if (Operand.consume_back(":p}(%rip)") &&
+        to_integer(Operand.substr(2), Number))
       return Block
           .Constants[Number - Block.NumRegisters - 1 - Block.Arrays.size()];
     return at(Operand.str());
@@ -315,7 +316,7 @@ TEST(AssemblyCheck, RejectsEveryWrongPTXMutant) {
                    {{1, {0}}},
                    BigInt::powerOfTwo(64)});
   Specs.back().Quotient = true;
-  expectRejections<Thread>(nvptxTarget(), Specs, PTXEdits);
+  expectRejections<Thread>(nvptxTarget("sm_90"), Specs, PTXEdits);
 }
 
 TEST(AssemblyCheck, TellsABorrowFromItsMask) {
@@ -324,8 +325,9 @@ TEST(AssemblyCheck, TellsABorrowFromItsMask) {
   Builder B(P);
   Number X = B.operand(BigInt::ones(128));
   P.Result = {B.subtract(X[0], X[1], B.subtract(X[2], X[3]).High).High};
-  Assembly Block =
-      nvptxTarget().assemblyFor(P, /*IsAlone=*/false).value_or(Assembly());
+  Assembly Block = nvptxTarget("sm_90")
+                       .assemblyFor(P, /*IsAlone=*/false)
+                       .value_or(Assembly());
   ASSERT_EQ(check::checkAssembly(P, Block), std::nullopt);
   Block.Text = Regex("neg.s32").sub("mov.u32", Block.Text);
   EXPECT_TRUE(check::checkAssembly(P, Block));
@@ -333,7 +335,7 @@ TEST(AssemblyCheck, TellsABorrowFromItsMask) {
 
 /// LLVM may keep using an input's register, which no result would show.
 TEST(AssemblyCheck, RejectsPTXThatWritesToAnInput) {
-  const Target &T = nvptxTarget();
+  const Target &T = nvptxTarget("sm_90");
   Program P = T.represent(buildRecipe(products(128).back(), T.pricing()));
   Assembly Block = T.assemblyFor(P, /*IsAlone=*/false).value_or(Assembly());
   ASSERT_EQ(check::checkAssembly(P, Block), std::nullopt);

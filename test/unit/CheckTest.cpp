@@ -136,7 +136,7 @@ TEST(Check, AcceptsRandomKernels) {
 }
 
 TEST(Check, AcceptsThePTXOfRandomKernels) {
-  const Target &T = nvptxTarget();
+  const Target &T = nvptxTarget("sm_90");
   RandomSpecs Specs(32, 9);
   unsigned Blocks = 0;
   for (unsigned I = 0; I < 300; ++I) {

@@ -8,9 +8,11 @@
 #if LLVM_VERSION_MAJOR >= 22
 #define MODFOLD_PASS_PLUGIN_HEADER "llvm/Plugins/PassPlugin.h"
 #define MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, Name) SE, Name
+#define MODFOLD_REGISTRY_TRIPLE(Machine) Machine
 #else
 #define MODFOLD_PASS_PLUGIN_HEADER "llvm/Passes/PassPlugin.h"
 #define MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, Name) SE, (SE).getDataLayout(), Name
+#define MODFOLD_REGISTRY_TRIPLE(Machine) (Machine).str()
 #endif
 
 #endif

@@ -33,6 +33,7 @@ public:
   /// A missed remark that constant time makes \p What slower than LLVM would,
   /// with the ways out.
   void costlyConstantTime(const llvm::Instruction &At, const llvm::Twine &What);
+  bool hasFailed() const { return Failed; }
 
 private:
   bool isNew(const llvm::Instruction &At, const llvm::Twine &Message);
@@ -41,6 +42,7 @@ private:
               const llvm::Twine &Message);
 
   llvm::StringSet<> Said;
+  bool Failed = false;
 };
 
 /// " on 4 limbs of 64 bits (x86-64)".

@@ -15,6 +15,7 @@ bool hasFeature(const llvm::Function &F, llvm::StringRef Name);
 /// Whether the features and the options allow AVX-512 IFMA code in \p F.
 bool mayUseIFMA(const llvm::Function &F);
 bool mayUseVectors(const llvm::Function &F);
+/// Whether scalar code in \p F may be given vector registers.
 bool hasVectorRegisters(const llvm::Function &F);
 
 /// The attributes and the section that must also hold for code that works for
@@ -35,6 +36,10 @@ bool inspectsFrame(const llvm::Function &F);
 bool hasMustTailCall(const llvm::Function &F);
 /// Whether a call in \p F may return twice.
 bool callsSetjmp(const llvm::Function &F);
+
+/// In an unreachable block an instruction may use itself, and a search through
+/// its operands would never end. This gives it poison instead.
+void breakDeadCycles(llvm::Function &F);
 
 using FunctionSet = llvm::SetVector<llvm::Function *>;
 bool touchesWideValues(const llvm::Function &F);

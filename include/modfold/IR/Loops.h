@@ -3,10 +3,27 @@
 #ifndef MODFOLD_IR_LOOPS_H
 #define MODFOLD_IR_LOOPS_H
 
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/MemoryLocation.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace modfold {
+
+/// LLVM's view of a function's loops, for code that has no analysis manager.
+struct LoopFacts {
+  explicit LoopFacts(llvm::Function &F);
+
+  llvm::TargetLibraryInfoImpl NoLibrary;
+  llvm::TargetLibraryInfo Library;
+  llvm::AssumptionCache Assumptions;
+  llvm::DominatorTree Dominators;
+  llvm::LoopInfo Loops;
+  llvm::ScalarEvolution Evolution;
+};
 
 using LoopState = llvm::SmallVector<llvm::Value *>;
 using LoopBody =
@@ -26,6 +43,14 @@ inline LoopState emitCountedLoop(llvm::IRBuilderBase &B, llvm::Value *Count,
   return emitLoop(B, llvm::ConstantInt::get(Count->getType(), 0), Count,
                   Initial, Body);
 }
+
+/// Whether the user's pragmas let \p L run in vector lanes.
+bool allowsLanes(const llvm::Loop &L);
+
+/// What \p Access touches, for comparing it with other iterations of \p L. The
+/// scope of an inlined restrict parameter lasts for one iteration only.
+llvm::MemoryLocation acrossIterations(const llvm::Instruction &Access,
+                                      const llvm::Loop &L);
 
 /// Gives \p L and the loops in it LLVM's simplified and closed form.
 void normalise(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);

@@ -32,7 +32,10 @@ llvm::CallInst *createCallInLanes(llvm::IRBuilderBase &B, llvm::StringRef Name,
 /// That name, or the pseudoCallName of any other value.
 llvm::StringRef nameInOneLane(const llvm::Value *V);
 
+bool isPseudoIntrinsic(const llvm::Function &F);
 void eraseUnusedPseudoIntrinsics(llvm::Module &M);
+/// Makes an error of each call that is left, which no back end could link.
+void refusePseudoCalls(llvm::Module &M);
 
 /// Calls a ring operation, whose name is its description. Operands are unsigned
 /// integers of any width, and a looped modulus comes last.

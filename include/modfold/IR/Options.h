@@ -46,7 +46,7 @@ Options options();
 constexpr unsigned NarrowBits = 64;
 /// Kernels for moduli and factors above this are loops.
 constexpr unsigned MaxUnrolledBits = 1088;
-/// Operands above this are left alone, with a warning.
+/// Operands above this are an error.
 constexpr unsigned MaxOperandBits = 16384;
 
 } // namespace modfold

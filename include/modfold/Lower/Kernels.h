@@ -47,6 +47,9 @@ public:
   /// Only builds and checks the program. \p Spec is that of a callee.
   const Kernel &build(const KernelSpec &Spec, const Target &T,
                       const llvm::Function &F);
+  /// The same, or null after a warning at \p At if the checker rejects it.
+  const Kernel *buildInLanes(const KernelSpec &Spec, const Target &T,
+                             const llvm::Instruction &At);
   /// For a call that was prepared.
   const Kernel &kernel(const llvm::CallInst &Call) const;
   /// The kernel as a function: f(result, operands...), each an array of words.

@@ -13,8 +13,7 @@ namespace modfold {
 struct Assembly {
   enum Language {
     /// The operands are the registers, of which the first is rdx, then the
-    /// frame of slots, then the Arrays, then the constants. All but the
-    /// registers are in memory.
+    /// frame of slots, then the Arrays, then the symbols of the constants.
     X86,
     /// The operands are RegistersOut and then RegistersIn, which are read-only.
     /// The text goes in a scope that declares the slots as the registers %w0,

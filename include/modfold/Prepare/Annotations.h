@@ -13,9 +13,13 @@
 
 namespace modfold {
 
-/// Reads the annotations and -modfold-variable-time. Also turns off, with a
-/// warning, the functions that are beyond the plugin.
+/// Reads the annotations and -modfold-variable-time. Also turns off the
+/// functions that are beyond the plugin, and says so.
 void assignModes(llvm::Module &M, Diagnostics &Report);
+
+/// Forbids inlining between the functions that are off and those that have work
+/// for the plugin, which must have been found by now.
+void isolateOffFunctions(llvm::Module &M);
 
 } // namespace modfold
 

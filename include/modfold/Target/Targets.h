@@ -20,7 +20,7 @@ const Target &armTarget();
 const Target &thumb1Target();
 /// For RV64 with a multiplier. An extension settles the radix.
 const Target &riscvTarget(RISCVMac Extension, RadixMode Radix);
-const Target &nvptxTarget();
+const Target &nvptxTarget(llvm::StringRef Processor);
 const Target &amdgpuTarget();
 
 } // namespace modfold

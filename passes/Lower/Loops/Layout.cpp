@@ -1,7 +1,7 @@
 #include "modfold/Lower/Loops/Layout.h"
+#include "modfold/IR/Loops.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include <map>
 
 using namespace llvm;
@@ -96,14 +96,9 @@ static bool findRuns(Family &F) {
 
 static bool areApart(const Family &A, const Family &B, const Nest &Loops,
                      AAResults &Aliases) {
-  // The scope of an inlined restrict parameter lasts for one iteration.
-  bool HasScopes = any_of(Loops.Body, IsaPred<NoAliasScopeDeclInst>);
   auto Anywhere = [&](Instruction *Access) {
-    AAMDNodes Tags = Access->getAAMetadata();
-    if (HasScopes)
-      Tags.Scope = Tags.NoAlias = nullptr;
-    return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(Access),
-                                            Tags);
+    return acrossIterations(*Access, *Loops.Outer)
+        .getWithNewSize(LocationSize::beforeOrAfterPointer());
   };
   for (Instruction *X : make_first_range(A.Accesses))
     for (Instruction *Y : make_first_range(B.Accesses))
@@ -156,6 +151,8 @@ static bool mayCoincide(const Family &A, const Family &B, const Nest &Loops) {
 
 std::optional<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
                                  ScalarEvolution &SE, AAResults &Aliases) {
+  assert(isPowerOf2_32(Lanes) && "accumulators are merged by halves");
+  assert(Lanes % Loops.InnerTrips == 0 && "a vector holds whole inner loops");
   Layout Found{Lanes, Lanes / Loops.InnerTrips};
   for (Instruction *I : Loops.Body)
     if (isa<LoadInst, StoreInst>(I) && Loops.Needed.contains(I) &&

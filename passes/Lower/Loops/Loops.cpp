@@ -51,7 +51,7 @@ class LoopWidener {
 public:
   LoopWidener(Function &F, const VectorUnit &Unit, KernelLibrary &Library,
               FunctionAnalysisManager &AM, Diagnostics &Report)
-      : F(F), Unit(Unit), Library(Library), Programs(F, Unit, Library), AM(AM),
+      : F(F), Unit(Unit), Library(Library), Programs(Unit, Library), AM(AM),
         Report(Report) {}
   void run();
 
@@ -79,7 +79,7 @@ private:
 SmallVector<WeakVH> LoopWidener::candidates() {
   SmallVector<WeakVH> Headers;
   for (Loop *L : AM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
-    if (L->isInnermost() && !(hasVectorizeTransformation(L) & TM_Disable) &&
+    if (L->isInnermost() && allowsLanes(*L) &&
         any_of(L->blocks(), [](BasicBlock *Block) {
           return any_of(*Block, isModularOperation);
         }))
@@ -107,7 +107,8 @@ std::optional<Estimate> LoopWidener::estimate(const Nest &Loops) {
       Work.LaneBits += IsFree || isa<LoadInst>(I) ? 0 : Bits;
       continue;
     }
-    const std::optional<LaneProgram> &InLanes = Programs.of(pseudoCallName(I));
+    const std::optional<LaneProgram> &InLanes =
+        Programs.of(pseudoCallName(I), *I);
     if (!InLanes)
       return std::nullopt;
     const KernelSpec *Spec = kernelSpec(I);
@@ -123,10 +124,10 @@ std::optional<Estimate> LoopWidener::estimate(const Nest &Loops) {
   if (!Work.Longest || Work.Scalar > Target::of(F).inliningLimits().Loop ||
       any_of(Loops.Accumulators,
              [&](const Accumulator &Sum) {
-               return !Programs.of(mergerOf(Sum));
+               return !Programs.of(mergerOf(Sum), *Sum.Sum);
              }) ||
       any_of(Loops.Products, [&](const check::RunningProduct &Product) {
-        return !Programs.of(stepperOf(Product));
+        return !Programs.of(stepperOf(Product), *Product.Step);
       }))
     return std::nullopt;
   return Work;
@@ -147,6 +148,8 @@ bool LoopWidener::pays(const Estimate &Work, const Layout &Memory) const {
     double Words = divideCeil(Each.elementSize(), 8) * Each.Accesses.size();
     Cost += Words * (Each.Runs.empty() ? 1 : 2.0 / Memory.Lanes);
   }
+  LLVM_DEBUG(dbgs() << Memory.Lanes << " lanes cost " << Cost * Unit.price()
+                    << " for an iteration, against " << Work.Scalar << "\n");
   return Cost * Unit.price() < Work.Scalar;
 }
 
@@ -200,8 +203,10 @@ unsigned LoopWidener::widen(Loop &L, unsigned MaxLanes) {
   PredicatedScalarEvolution Evolution(SE, L);
   std::optional<Nest> Found = Nest::find(L, Evolution);
   std::optional<Estimate> Work = Found ? estimate(*Found) : std::nullopt;
-  if (!Work)
+  if (!Work) {
+    LLVM_DEBUG(dbgs() << "No lanes for the shape or the kernels of " << L);
     return 0;
+  }
   unsigned Lanes = std::min(lanesFor(*Work), MaxLanes);
   if (unsigned Most = SE.getSmallConstantMaxTripCount(&L))
     Lanes = std::min<uint64_t>(Lanes,

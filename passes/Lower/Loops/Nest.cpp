@@ -1,5 +1,6 @@
 #include "modfold/Lower/Loops/Nest.h"
 #include "modfold/Analysis/Ranges.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/RunTime/WordOperations.h"
@@ -274,7 +275,8 @@ bool NestFinder::need(Value *V) {
 }
 
 std::optional<Nest> NestFinder::run() {
-  if (!endsAtLatch(Outer) || !countTrips() || !trace() || !sortPhis())
+  if (!allowsLanes(Outer) || !endsAtLatch(Outer) || !countTrips() || !trace() ||
+      !sortPhis())
     return std::nullopt;
   for (const Accumulator &Each : Found.Accumulators)
     if (!need(Each.Phi->getIncomingValueForBlock(Outer.getLoopLatch())))

@@ -13,7 +13,8 @@ using namespace llvm;
 
 namespace modfold {
 
-const std::optional<LaneProgram> &LanePrograms::of(StringRef Name) {
+const std::optional<LaneProgram> &LanePrograms::of(StringRef Name,
+                                                   const Instruction &At) {
   auto [Entry, IsNew] = Chosen.try_emplace(Name);
   std::optional<LaneProgram> &Best = Entry->second;
   auto Offer = [&](const Target *On, const word::Program &Code) {
@@ -42,8 +43,8 @@ const std::optional<LaneProgram> &LanePrograms::of(StringRef Name) {
     Bits *= 2;
   for (const Target *On :
        Unit.targetsFor(Spec.isBinary() && byteProgram(Spec) ? 0 : Bits))
-    if (const Kernel &K = Library.build(Spec, *On, F); !K.Flaw)
-      Offer(On, K.Code);
+    if (const Kernel *K = Library.buildInLanes(Spec, *On, At))
+      Offer(On, K->Code);
   return Best;
 }
 
@@ -131,7 +132,10 @@ WordValues VectorLowering::regroup(const Digits &X, unsigned Radix,
 }
 
 Digits VectorLowering::call(CallInst &Call) {
-  const auto &[On, Code, Cost] = *Programs.of(nameInOneLane(&Call));
+  const std::optional<LaneProgram> &Chosen =
+      Programs.of(nameInOneLane(&Call), Call);
+  assert(Chosen && "a loop is widened only if all its kernels have programs");
+  const auto &[On, Code, Cost] = *Chosen;
   Type *Ty = Call.getType()->getWithNewBitWidth(On->wordBits());
   SmallVector<WordValues> Operands;
   for (auto [V, Limbs] : zip_equal(Call.args(), Code.Operands)) {

@@ -133,14 +133,19 @@ std::pair<Value *, Value *> Widener::extent(const Family &F) {
 
 /// Whether the new loop may run. This depends on no element.
 Value *Widener::guard(Value *Turns) {
-  Value *Holds = B.CreateIsNotNull(Turns);
+  Value *Holds = B.getTrue();
+  // An address that the loop would not have used may be poison, which must not
+  // outvote a condition that is false.
   auto Require = [&](Value *Condition) {
+    if (!isa<ConstantInt>(Condition))
+      Condition = B.CreateFreeze(Condition);
     Holds = Holds == B.getTrue() ? Condition : B.CreateAnd(Holds, Condition);
   };
+  Require(B.CreateIsNotNull(Turns));
   Require(B.CreateNot(Expander.expandCodeForPredicate(&Evolution.getPredicate(),
                                                       Before.getTerminator())));
   for (auto [Condition, IsTrue] : Loops.Assumed)
-    Require(B.CreateICmpEQ(B.CreateFreeze(Condition), B.getInt1(IsTrue)));
+    Require(B.CreateICmpEQ(Condition, B.getInt1(IsTrue)));
   for (const Family &F : Memory.Families)
     if (F.IsWritten && !F.IsRegular)
       Require(B.CreateICmpUGE(ahead(SE.getAbsExpr(F.Stride, /*IsNSW=*/false)),
@@ -153,7 +158,7 @@ Value *Widener::guard(Value *Turns) {
     Require(MayCoincide ? B.CreateOr(IsSafe, B.CreateICmpEQ(Begin, OtherBegin))
                         : IsSafe);
   }
-  return isa<Constant>(Holds) ? Holds : B.CreateFreeze(Holds);
+  return Holds;
 }
 
 /// The values of the first iterations, and the factor for one turn. Each round
@@ -316,6 +321,7 @@ void Widener::writeBody() {
 
 /// Adds the upper half of the lanes to the lower, until one is left.
 Value *Widener::merge(const Accumulator &Sum) {
+  assert(Vectors.contains(Sum.Sum) && "the body has been written");
   Value *All = Vectors.at(Sum.Sum);
   for (unsigned Half = Memory.Lanes / 2; Half; Half /= 2) {
     SmallVector<int> Partners;

@@ -37,6 +37,8 @@ Value *reciprocal(Emitter &B, Value *D) {
 }
 
 Division divideStep(Emitter &B, Value *U, Value *D, Value *Reciprocal) {
+  assert(B.wordsOf(D) <= 2 && B.wordsOf(U) == B.wordsOf(D) + 1 &&
+         "the quotient is one word");
   unsigned N = B.wordsOf(D);
   Value *Scaled =
       B.multiply(2, Reciprocal, B.slice(U, N, 1), {B.slice(U, N - 1, 2)});
@@ -310,6 +312,21 @@ Division Divisor::divideInRegisters(Emitter &B, Value *X) {
       B.CreateTrunc(B.shift(Instruction::LShr, Left, Amount), D->getType())};
 }
 
+/// The same steps as divideInRegisters, so its time is as fixed.
+Division Divisor::divideInHelper(Emitter &B, Value *X) {
+  unsigned Length = B.wordsOf(X), N = B.wordsOf(D);
+  Value *Quotient = B.allocate(Length), *Remainder = B.allocate(N);
+  B.callHelper("divide_short",
+               {Quotient, Remainder, B.fit(X, Length), B.fit(D, N)},
+               [](Emitter &B, const Values &A) {
+                 Division Both = Divisor(B, A[3]).divideInRegisters(B, A[2]);
+                 B.store(A[0], Both.Quotient);
+                 B.store(A[1], Both.Remainder);
+               });
+  return {B.result(Quotient, Length, widthOf(X)),
+          B.result(Remainder, N, widthOf(D))};
+}
+
 Value *Divisor::reduceRarely(Emitter &B, Value *X, Value *Y) {
   if (staysInRegisters())
     return B.fit(remainder(B, B.multiply(2, X, Y)), 1);
@@ -338,7 +355,8 @@ Value *Divisor::reduceWord(Emitter &B, Value *X) {
   return B.CreateTrunc(Rest, D->getType());
 }
 
-Division Divisor::divide(Emitter &B, Value *X, bool WantQuotient) {
+Division Divisor::divide(Emitter &B, Value *X, bool WantQuotient,
+                         bool MayInline) {
   if (std::optional<BigInt> C = constantValue(D); C && C->isPowerOfTwo()) {
     unsigned Exponent = C->trailingZeros();
     return {Exponent < widthOf(X) ? B.CreateLShr(X, Exponent)
@@ -349,8 +367,10 @@ Division Divisor::divide(Emitter &B, Value *X, bool WantQuotient) {
   unsigned N = B.wordsOf(D);
   if (N == 1 && B.wordsOf(X) == 1 && !WantQuotient)
     return {nullptr, reduceWord(B, X)};
-  if (isWorthUnrolling(B.wordsOf(X), N) || staysInRegisters())
+  if (staysInRegisters())
     return divideInRegisters(B, X);
+  if (isWorthUnrolling(B.wordsOf(X), N))
+    return MayInline ? divideInRegisters(B, X) : divideInHelper(B, X);
   return table().divide(B, X, widthOf(D), WantQuotient);
 }
 

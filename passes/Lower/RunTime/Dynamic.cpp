@@ -33,7 +33,8 @@ namespace modfold {
 namespace {
 
 /// A function that would inline more operations of a kind calls them all.
-constexpr unsigned MaxInlineMultiplications = 32, MaxInlineAdditions = 128;
+constexpr unsigned MaxInlineMultiplications = 32, MaxInlineAdditions = 128,
+                   MaxInlineDivisions = 16;
 
 bool isLargeProduct(const Instruction &I) {
   return I.getOpcode() == Instruction::Mul && widthOf(&I) > MaxUnrolledBits &&
@@ -157,6 +158,7 @@ private:
   SmallVector<Task> Tasks;
   std::map<std::tuple<Value *, bool, Context *>, unsigned> LastDivision;
   unsigned HotMultiplications = 0, Additions = 0;
+  unsigned Divisions = 0, HotDivisions = 0;
   SmallVector<WeakTrackingVH> MaybeDead;
 };
 
@@ -213,7 +215,9 @@ void FunctionLowering::planDivision(Instruction &I) {
   auto [Last, IsNew] = LastDivision.try_emplace({X.Root, X.MayBeNegative, C});
   if (IsNew || !DT.dominates(Tasks[Last->second].Operations.front(), &I)) {
     Last->second = Tasks.size();
-    Tasks.push_back({{}, C});
+    Tasks.push_back({{}, C, Loops.getLoopFor(I.getParent()) != nullptr});
+    ++Divisions;
+    HotDivisions += Tasks.back().Hot;
   }
   Tasks[Last->second].Operations.push_back(&I);
 }
@@ -252,8 +256,9 @@ bool mayCostMore(const Instruction &Division) {
 void FunctionLowering::lowerDivisions(Emitter &B, const Task &T) {
   Operand Dividend(*T.Operations.front(), 0);
   auto [X, Negative] = splitSign(B, Dividend.Root, Dividend.MayBeNegative);
-  Division Results =
-      T.Shared->divisor().divide(B, X, any_of(T.Operations, isQuotient));
+  Division Results = T.Shared->divisor().divide(
+      B, X, any_of(T.Operations, isQuotient),
+      (T.Hot ? HotDivisions : Divisions) <= MaxInlineDivisions);
   MaybeDead.append({Results.Quotient, Results.Remainder});
   for (Instruction *I : T.Operations) {
     Diags.applied(*I, "LongDivision", "division done a word at a time");

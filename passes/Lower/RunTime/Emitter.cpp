@@ -101,6 +101,7 @@ Value *Emitter::shift(Instruction::BinaryOps Direction, Value *V,
 }
 
 Value *Emitter::less(Value *X, Value *Y) {
+  assert(wordsOf(Y) <= wordsOf(X) && "Y would be truncated");
   // Some processors branch even to compare two words.
   unsigned Words =
       std::max(wordsOf(X), NarrowBits / WordBits + (WordBits < NarrowBits));
@@ -109,6 +110,7 @@ Value *Emitter::less(Value *X, Value *Y) {
 }
 
 Value *Emitter::choose(Value *Bit, Value *IfSet, Value *IfClear) {
+  assert(wordsOf(IfClear) <= wordsOf(IfSet) && "IfClear would be truncated");
   if (auto *Known = dyn_cast<ConstantInt>(Bit))
     return Known->isOne() ? IfSet : IfClear;
   unsigned Words = branchFreeWords(IfSet);

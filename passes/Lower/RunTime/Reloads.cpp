@@ -2,6 +2,7 @@
 
 #include "modfold/Lower/RunTime/Reloads.h"
 #include "modfold/Analysis/Polynomial.h"
+#include "modfold/IR/Loops.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/Dominators.h"
@@ -34,10 +35,10 @@ std::optional<ReloadedModulus> ReloadedModulus::find(Value *Modulus,
     return std::nullopt;
 
   Found.Entry = Outermost->getLoopPreheader()->getTerminator();
+  MemoryLocation Home = acrossIterations(*Found.Load, *Outermost);
   for (BasicBlock *Block : Outermost->blocks())
     for (Instruction &I : *Block) {
-      if (!I.mayWriteToMemory() ||
-          !isModSet(Aliases.getModRefInfo(&I, MemoryLocation::get(Found.Load))))
+      if (!I.mayWriteToMemory() || !isModSet(Aliases.getModRefInfo(&I, Home)))
         continue;
       if (I.isEHPad() || (Block == Place.getParent() &&
                           Found.Load->comesBefore(&I) && I.comesBefore(&Place)))
@@ -78,6 +79,7 @@ void ReloadedModulus::watchWriters() {
 }
 
 void ReloadedModulus::guard(Instruction &Place) {
+  assert(IsStale && "the writers are watched first");
   IRBuilder<> B(&Place);
   Instruction *End = SplitBlockAndInsertIfThen(
       B.CreateFreeze(B.CreateLoad(B.getInt1Ty(), IsStale)), &Place,

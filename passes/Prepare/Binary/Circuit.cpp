@@ -28,6 +28,9 @@ std::optional<APInt> Circuit::valueOf(const Bits &X) {
 }
 
 Bit Circuit::append(const Gate &G) {
+  assert(
+      (G.Is == Gate::Input || std::max(G.Left, G.Right) / 2 < Gates.size()) &&
+      "gates come after their inputs");
   Gates.push_back(G);
   return 2 * (Gates.size() - 1);
 }

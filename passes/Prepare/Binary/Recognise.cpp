@@ -4,6 +4,7 @@
 #include "modfold/Prepare/Binary/Recognise.h"
 #include "modfold/Analysis/Polynomial.h"
 #include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -27,6 +28,8 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using namespace modfold::binary;
+
+#define DEBUG_TYPE "modfold-binary-fields"
 
 namespace modfold {
 
@@ -76,6 +79,7 @@ private:
   BasicBlock *takeBothWays(BranchInst &Branch, Bit Condition);
   bool mayGoOn(Bit Ends, ArrayRef<Instruction *> Results);
   bool keepsResults(ArrayRef<Instruction *> Results);
+  bool isPastProducts(Instruction &Result, const Loop *L);
 
   Circuit Gates;
   std::map<Value *, Bits> Values;
@@ -200,6 +204,25 @@ bool Interpreter::mayGoOn(Bit Ends, ArrayRef<Instruction *> Results) {
   return true;
 }
 
+/// What the users after \p L drop may be left over from the work.
+static unsigned usedBits(Instruction &Result, const Loop *L) {
+  unsigned Used = 1;
+  for (User *U : Result.users())
+    if (!L || !L->contains(cast<Instruction>(U))) {
+      bool Cuts = U->getType()->isIntegerTy() &&
+                  lowBitsOf(U).Source == lowBitsOf(&Result).Source;
+      Used = std::max(Used, Cuts ? lowBitsOf(U).Bits : widthOf(&Result));
+    }
+  return std::min(Used, widthOf(&Result));
+}
+
+/// Whether \p Result has a higher degree than any product, as a sum with
+/// carries soon has. It is not worth waiting for that to cancel.
+bool Interpreter::isPastProducts(Instruction &Result, const Loop *L) {
+  return any_of(ArrayRef(Values[&Result]).take_front(usedBits(Result, L)),
+                [&](Bit X) { return Gates.degree(X) > 2; });
+}
+
 bool Interpreter::run(const Loop &L, ArrayRef<Instruction *> Results) {
   BasicBlock *Block = L.getHeader();
   if (!enter(*Block, *L.getLoopPredecessor()))
@@ -221,21 +244,13 @@ bool Interpreter::run(const Loop &L, ArrayRef<Instruction *> Results) {
     BasicBlock *Next = Branch.getSuccessor(!Condition);
     if (!L.contains(Next))
       return keepsResults(Results);
+    if (Next == L.getHeader() && any_of(Results, [&](Instruction *Result) {
+          return Values.count(Result) && isPastProducts(*Result, &L);
+        }))
+      return false;
     Block = enter(*Next, *Block) ? Next : nullptr;
   }
   return false;
-}
-
-/// What the users after \p L drop may be left over from the work.
-static unsigned usedBits(Instruction &Result, const Loop *L) {
-  unsigned Used = 1;
-  for (User *U : Result.users())
-    if (!L || !L->contains(cast<Instruction>(U))) {
-      bool Cuts = U->getType()->isIntegerTy() &&
-                  lowBitsOf(U).Source == lowBitsOf(&Result).Source;
-      Used = std::max(Used, Cuts ? lowBitsOf(U).Bits : widthOf(&Result));
-    }
-  return std::min(Used, widthOf(&Result));
 }
 
 std::optional<Match> Interpreter::match(ArrayRef<Instruction *> Results,
@@ -257,7 +272,7 @@ std::optional<Match> Interpreter::match(ArrayRef<Instruction *> Results,
 }
 
 /// The values that \p L leaves, if they all match.
-static SmallVector<Match, 0> matchLoop(const Loop &L) {
+static SmallVector<Match, 0> matchLoop(const Loop &L, ScalarEvolution &SE) {
   auto Code = [&](auto Holds) {
     return all_of(L.blocks(),
                   [&](BasicBlock *Block) { return all_of(*Block, Holds); });
@@ -265,13 +280,16 @@ static SmallVector<Match, 0> matchLoop(const Loop &L) {
   if (!L.getLoopPredecessor() || !L.getExitingBlock() || !L.getExitBlock() ||
       Code(std::not_fn(isXor)) || !Code([](Instruction &I) {
         return isGateWork(I) || isa<BranchInst, DbgInfoIntrinsic>(I);
-      }))
+      }) ||
+      SE.getSmallConstantTripCount(&L) > MaxIterations + 1)
     return {};
   SmallVector<Instruction *, 8> Results =
       findDefsUsedOutsideOfLoop(const_cast<Loop *>(&L));
   Interpreter Machine;
-  if (Results.empty() || !Machine.run(L, Results))
+  if (Results.empty() || !Machine.run(L, Results)) {
+    LLVM_DEBUG(dbgs() << "No small circuit of degree two for " << L);
     return {};
+  }
   // A long product may come in two words.
   for (unsigned Order = 0; Results.size() == 2 && Order < 2; ++Order)
     if (std::optional<Match> Found =
@@ -335,10 +353,15 @@ static void replace(const Match &Found, Instruction *Before, const Loop *L,
                            binary::readable(Found.Spec.Modulus));
   Value *Rest = Call;
   for (Instruction *Word : Found.Results) {
-    Word->replaceUsesWithIf(
-        B.CreateZExtOrTrunc(Rest, Word->getType()), [&](Use &U) {
-          return !L || !L->contains(cast<Instruction>(U.getUser()));
-        });
+    Value *New = B.CreateZExtOrTrunc(Rest, Word->getType());
+    for (Use &U : make_early_inc_range(Word->uses()))
+      if (auto *User = cast<Instruction>(U.getUser());
+          !L || !L->contains(User)) {
+        // The bits that a truncation drops may have changed.
+        if (isa<TruncInst>(User))
+          User->dropPoisonGeneratingFlags();
+        U = New;
+      }
     if (Word != Found.Results.back())
       Rest = widthOf(Rest) > widthOf(Word) ? B.CreateLShr(Rest, widthOf(Word))
                                            : B.getFalse();
@@ -371,13 +394,13 @@ static bool recognise(Function &F, Diagnostics *Report) {
     return false;
   ValueMap<Value *, bool> Tried;
   for (bool Changed = true; std::exchange(Changed, false);) {
-    LoopInfo Loops{DominatorTree(F)};
-    for (Loop *L : Loops.getLoopsInPreorder()) {
+    LoopFacts Facts(F);
+    for (Loop *L : Facts.Loops.getLoopsInPreorder()) {
       if (!Tried.insert({L->getHeader(), true}).second ||
           !L->getLoopPredecessor() ||
           !isa<BranchInst>(L->getLoopPredecessor()->getTerminator()))
         continue;
-      SmallVector<Match, 0> Matches = matchLoop(*L);
+      SmallVector<Match, 0> Matches = matchLoop(*L, Facts.Evolution);
       if (Matches.empty())
         continue;
       if (!Report)

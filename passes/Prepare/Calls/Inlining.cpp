@@ -167,6 +167,8 @@ bool inlineCalls(ArrayRef<CallBase *> Calls, FunctionAnalysisManager &FAM,
       continue;
     if (Notify)
       Notify(*Call);
+    if (isWordArithmetic(Callee))
+      markAsWordArithmetic(*Call->getFunction());
     InlineFunctionInfo Info;
     Changed |=
         InlineFunction(*Call, Info, /*MergeAttributes=*/true).isSuccess();

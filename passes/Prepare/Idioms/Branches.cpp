@@ -42,6 +42,12 @@ static bool canAlwaysRun(const Instruction &I) {
   if (I.isIntDivRem() && isWide(&I) && !(dividesWord(I) && wordDivisorOf(I)) &&
       !constantValue(I.getOperand(1)).value_or(0).isPowerOfTwo())
     return false;
+  // What an instruction says of its result holds only where it runs, which LLVM
+  // 19 overlooks.
+  if (const Value *Address = getLoadStorePointerOperand(&I);
+      isa_and_nonnull<LoadInst, CallBase, IntToPtrInst>(
+          Address ? getUnderlyingObject(Address) : nullptr))
+    return false;
   return isa<BranchInst, PHINode>(I) || isHint(I) ||
          isSafeToSpeculativelyExecute(&I);
 }

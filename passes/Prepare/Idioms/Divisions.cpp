@@ -3,6 +3,7 @@
 
 #include "modfold/Analysis/Correction.h"
 #include "modfold/Analysis/Reduction.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
@@ -139,7 +140,8 @@ static bool isRecurrent(Instruction &I) {
 static bool mayRunInLanes(BasicBlock &Block, FunctionAnalysisManager &FAM) {
   Function &F = *Block.getParent();
   const Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
-  if (!VectorUnit::of(F) || !L || !L->isInnermost() || !L->getExitingBlock())
+  if (!VectorUnit::of(F) || !L || !L->isInnermost() || !L->getExitingBlock() ||
+      !allowsLanes(*L))
     return false;
   ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   auto IsComputed = [&](const SCEV *Part) {

@@ -58,6 +58,9 @@ private:
   SetVector<Value *> Carriers;
   MapVector<Value *, Signed> Split;
   DenseMap<Value *, Signed> Leaves;
+  /// No part makes poison of its own, so freezing the inputs does the work of
+  /// any freeze among the carriers.
+  bool FreezesInputs = false;
 };
 
 } // namespace
@@ -137,6 +140,10 @@ Signed SignSplitter::partsOf(Use &U) {
     Parts.IsNegative = B.CreateIsNeg(
         B.CreateSExt(X, B.getIntNTy(std::max(Parts.Bits, NarrowBits + 1))));
     Parts.Magnitude = B.CreateZExt(negateIf(Parts.IsNegative, X), U->getType());
+  } else if (FreezesInputs && !isGuaranteedNotToBeUndefOrPoison(U)) {
+    Type *Used = B.getIntNTy(activeBits(U, F.getDataLayout()));
+    Parts.Magnitude =
+        B.CreateZExt(B.CreateTrunc(B.CreateFreeze(U), Used), U->getType());
   }
   return Home ? Leaves[U] = Parts : Parts;
 }
@@ -190,7 +197,8 @@ std::optional<Signed> SignSplitter::split(Instruction &I) {
     Value *Takes = B.CreateFreeze(I.getOperand(0));
     Value *Flips = B.CreateAnd(Takes, B.CreateXor(X.IsNegative, Y.IsNegative));
     return Signed{B.CreateXor(Y.IsNegative, Flips),
-                  B.CreateSelect(I.getOperand(0), X.Magnitude, Y.Magnitude),
+                  B.CreateSelect(FreezesInputs ? Takes : I.getOperand(0),
+                                 X.Magnitude, Y.Magnitude),
                   std::max(X.Bits, Y.Bits)};
   }
   unsigned Kept = keptBits(&I);
@@ -272,6 +280,7 @@ void SignSplitter::findCarriers() {
 
 bool SignSplitter::run() {
   findCarriers();
+  FreezesInputs = any_of(Carriers, IsaPred<FreezeInst>);
   ReversePostOrderTraversal<Function *> Blocks(&F);
   for (BasicBlock *Block : Blocks)
     for (Instruction &I : *Block)

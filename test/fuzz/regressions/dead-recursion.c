@@ -1,7 +1,9 @@
 // A recursive function stays behind when its caller gets a copy, and no value
 // then reaches its parameters.
 // REQUIRES: x86_64
-// RUN: %modfold -std=c23 -O2 -c %s -o %t.o
+// RUN: %modfold -std=c23 -O2 %s -o %t
+// RUN: %t | FileCheck %s
+// CHECK: {{^}}35750c4ada7e1a71{{$}}
 
 typedef unsigned _BitInt(106) number;
 typedef unsigned _BitInt(212) wide;
@@ -12,3 +14,8 @@ static number recurse(number a, number b, unsigned depth) {
 }
 
 void run(const number *in) { recurse(0, *in, 16); }
+number kept(number b) { return recurse(1, b, 16); }
+
+int printf(const char *, ...);
+volatile number top = -1;
+int main(void) { printf("%lx\n", (unsigned long)kept(top)); }

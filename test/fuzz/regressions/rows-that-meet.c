@@ -1,7 +1,8 @@
 // Two walks over one array that are known to meet keep their loop scalar,
 // quietly.
 // REQUIRES: x86_64
-// RUN: %modfold -std=c23 -O2 -mavx2 -c %s -o %t.o
+// RUN: %modfold -std=c23 -O2 -mavx2 -Rpass=modfold -c %s -o %t.o 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not=lanes
 
 void scale(unsigned *r, const unsigned *restrict factors, unsigned long n) {
   for (unsigned long i = 0; i < n; i++)
@@ -12,4 +13,11 @@ void scale(unsigned *r, const unsigned *restrict factors, unsigned long n) {
 void spread(unsigned *r, unsigned factor, unsigned long n) {
   for (unsigned long i = 0; i < n; i++)
     r[2 * i] = (unsigned long)r[i] * factor % 0x20000005;
+}
+
+// As a control, walks that do not meet run in lanes.
+// CHECK-COUNT-2: rows-that-meet.c:[[@LINE+3]]:{{.*}} this loop runs in {{8|4}} lanes
+void apart(unsigned *r, unsigned factor, unsigned long n) {
+  for (unsigned long i = 0; i < n; i++)
+    r[i] = (unsigned long)r[i] * factor % 0x20000005;
 }

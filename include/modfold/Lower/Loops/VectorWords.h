@@ -18,14 +18,14 @@ struct LaneProgram {
 
 class LanePrograms {
 public:
-  LanePrograms(const llvm::Function &F, const VectorUnit &Unit,
-               KernelLibrary &Library)
-      : F(F), Unit(Unit), Library(Library) {}
+  LanePrograms(const VectorUnit &Unit, KernelLibrary &Library)
+      : Unit(Unit), Library(Library) {}
   /// The cheapest for the pseudo-intrinsic \p Name that the checker accepts.
-  const std::optional<LaneProgram> &of(llvm::StringRef Name);
+  /// \p At gets the warning about any that it rejects.
+  const std::optional<LaneProgram> &of(llvm::StringRef Name,
+                                       const llvm::Instruction &At);
 
 private:
-  const llvm::Function &F;
   VectorUnit Unit;
   KernelLibrary &Library;
   llvm::StringMap<std::optional<LaneProgram>> Chosen;

@@ -48,7 +48,8 @@ public:
   Divisor(Emitter &Setup, llvm::Value *D) : Setup(Setup), D(D) {}
 
   /// The results are as wide as \p X and as the divisor, in that order.
-  Division divide(Emitter &B, llvm::Value *X, bool WantQuotient);
+  Division divide(Emitter &B, llvm::Value *X, bool WantQuotient,
+                  bool MayInline = true);
   llvm::Value *remainder(Emitter &B, llvm::Value *X) {
     return divide(B, X, /*WantQuotient=*/false).Remainder;
   }
@@ -66,6 +67,7 @@ private:
   llvm::Value *reduceWord(Emitter &B, llvm::Value *X);
   Division nextDigit(Emitter &B, llvm::Value *U);
   Division divideInRegisters(Emitter &B, llvm::Value *X);
+  Division divideInHelper(Emitter &B, llvm::Value *X);
 
   Emitter &Setup;
   llvm::Value *D;
