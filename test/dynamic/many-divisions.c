@@ -18,11 +18,12 @@ typedef unsigned __int128 pair;
 }
 
 pair divisors[21];
+volatile pair start = -2;
 int main(void) {
   for (int i = 0; i < 21; i++)
     divisors[i] = ~(pair)0 >> (i * 53 % 128);
   VALGRIND_MAKE_MEM_UNDEFINED(divisors, sizeof divisors);
-  pair x = chain(divisors, -2);
+  pair x = chain(divisors, start);
   VALGRIND_MAKE_MEM_DEFINED(&x, sizeof x);
   printf("%016lx%016lx\n", (unsigned long)(x >> 64), (unsigned long)x);
 }
