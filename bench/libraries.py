@@ -60,6 +60,7 @@ NIST_EXAMPLES = [f"p{bits}{formulas}" for bits in (256, 384, 521) for formulas i
 CRATES = {
     "x25519": ("AWS-LC", "awslc_x25519"),
     **dict.fromkeys(NIST_EXAMPLES, ("AWS-LC", "awslc_nist")),
+    "ecdsa_p256": ("AWS-LC", "awslc_ecdsa"),
     "bls12_381": ("blst", "blst_fp2_chain"),
     "bls12_381_fp12": ("blst", "blst_fp12_chain"),
     "mlkem768": ("PQClean", "pqclean_mlkem"),

@@ -6,9 +6,8 @@
 #include "modfold/IR/Options.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/Pipeline.h"
-#include "modfold/Prepare/Binary/Recognise.h"
 #include "modfold/Prepare/Capture.h"
-#include "modfold/Prepare/WordModuli.h"
+#include "modfold/Prepare/Passes.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
@@ -30,24 +29,11 @@ static FunctionSet functionsToCopy(Module &M) {
   FunctionSet Copied;
   for (Function &F : M)
     if (touchesWideValues(F) || isWordArithmetic(F) ||
+        F.hasFnAttribute(WipesStack) ||
         any_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
       Copied.insert(&F);
   addCallers(Copied);
   return Copied;
-}
-
-/// The copy must be an ordinary callee, and must not notice the extra frame.
-static bool canForwardToCopy(const Function *F) {
-  auto OwnsCallersMemory = [](const Argument &Parameter) {
-    return Parameter.hasInAllocaAttr() || Parameter.hasPreallocatedAttr();
-  };
-  return canDuplicate(*F) && !hasMustTailCall(*F) && !inspectsFrame(*F) &&
-         !F->hasFnAttribute(Attribute::ReturnsTwice) &&
-         none_of(F->args(), OwnsCallersMemory) &&
-         is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Cold,
-                       CallingConv::ARM_AAPCS, CallingConv::ARM_AAPCS_VFP,
-                       CallingConv::X86_ThisCall, CallingConv::Win64},
-                      F->getCallingConv());
 }
 
 static bool isEntry(const Function &F) {
@@ -137,19 +123,12 @@ static void moveTo(Module &M, GlobalObject &G) {
     M.insertGlobalVariable(cast<GlobalVariable>(&G));
 }
 
-/// Inlining shows more word arithmetic, whose functions need copies too.
-static void findWordArithmetic(Module &M, ModuleAnalysisManager &AM) {
-  release(M);
-  takeWordModuli(M, Stage::Inlined, lasting<Diagnostics>(M, AM));
-  markWordArithmetic(M);
-  recogniseBinaryFields(M, lasting<Diagnostics>(M, AM));
-  for_each(functionsOf(M), capture);
-}
-
 void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
-  findWordArithmetic(M, AM);
+  // Inlining shows more word arithmetic, whose functions need copies too.
+  releaseFields(M, AM, /*IsBeforeLink=*/true);
+  for_each(functionsOf(M), capture);
   FunctionSet Copied = functionsToCopy(M);
-  if (!all_of(Copied, canForwardToCopy))
+  if (!all_of(Copied, [](Function *F) { return canForward(*F); }))
     return runLatePasses(M, AM);
   std::unique_ptr<Module> Copy = copyOf(M, Copied);
   runLatePasses(*Copy, AM);

@@ -3,7 +3,9 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/Lower/Lower.h"
+#include "modfold/Lower/Wipe.h"
 #include "modfold/Prepare/Capture.h"
+#include "modfold/Prepare/Masks.h"
 #include "modfold/Prepare/Passes.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Ring/Passes.h"
@@ -74,7 +76,9 @@ void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
 }
 
 void finish(Module &M, ModuleAnalysisManager &AM) {
+  sealMasks(M);
   run(M, AM, HardenPass());
+  wipeStacks(M, lasting<Diagnostics>(M, AM));
   // Any other error has its own message, and leaves work undone.
   if (!lasting<Diagnostics>(M, AM).hasFailed())
     refusePseudoCalls(M);
@@ -85,7 +89,8 @@ void finish(Module &M, ModuleAnalysisManager &AM) {
 
 static void runAll(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, CapturePass());
-  runLatePasses(M, AM);
+  if (hasFieldArithmetic(M))
+    runLatePasses(M, AM);
   finish(M, AM);
 }
 
@@ -98,8 +103,9 @@ static void runOne(Module &M, ModuleAnalysisManager &AM) {
 /// divisions.
 template <typename Pass>
 static void runPlanned(Module &M, ModuleAnalysisManager &AM) {
-  if (release(M))
-    freshAnalyses(M, AM);
+  release(M);
+  sealMasks(M);
+  freshAnalyses(M, AM);
   if (hasRingOps(M, [](const RingOp &Op) { return !Op.Planned; }))
     plan(M, AM);
   run(M, AM, Pass());
@@ -146,6 +152,10 @@ static void printCopy(Module &M, ModuleAnalysisManager &AM) {
   AM.clear(*Copy, Copy->getName());
 }
 
+static void printLevels(Module &M, ModuleAnalysisManager &) {
+  printSecrecy(M, errs());
+}
+
 namespace {
 
 struct NamedPass : RequiredPass<NamedPass> {
@@ -157,8 +167,8 @@ struct NamedPass : RequiredPass<NamedPass> {
   }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     for_each(M, breakDeadCycles);
-    if (!checkTargetOptions(M) ||
-        !(hasWideArithmetic(M) || hasFieldWords(M, Stage::Inlined)))
+    // Only the whole pipeline has work in a file without fields.
+    if (!checkTargetOptions(M) || !(Body == runAll || hasFieldArithmetic(M)))
       return PreservedAnalyses::all();
     Body(M, AM);
     return PreservedAnalyses::none();
@@ -192,6 +202,7 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
         {"modfold-dynamic", runPlanned<LoopsPass>},
         {"modfold-lower", runLower},
         {"modfold-expand", runPlanned<ExpandPass>},
+        {"print<secrecy>", printLevels},
         {"print<reduction-analysis>", printCopy<printStates, errs>},
         {"dot<reduction-analysis>", printCopy<printGraphs, outs>},
 };

@@ -19,6 +19,10 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Plugin.h"
+#include "modfold/Prepare/Annotations.h"
+#include "modfold/Prepare/Masks.h"
+#include "modfold/Prepare/Repair/Repair.h"
+#include "modfold/Prepare/Unoptimised.h"
 
 using namespace llvm;
 using namespace modfold;
@@ -31,16 +35,28 @@ constexpr StringLiteral Claim = "modfold.claimed";
 /// Present from the start of an optimising compile step with -flto to its end.
 constexpr StringLiteral BeforeLink = "modfold.before.link";
 
+/// A link sees IR in which LLVM has made masks of its own.
+struct Origin {
+  bool IsSource = false;
+};
+
 struct EarlyPass : RequiredPass<EarlyPass> {
   static StringRef name() { return "modfold-early"; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     for_each(M, breakDeadCycles);
-    if (!checkTargetOptions(M) ||
-        (!chooseVersion(M, Version::Source) && !hasWideArithmetic(M) &&
-         !hasFieldWords(M, Stage::Source)))
+    if (!checkTargetOptions(M))
       return PreservedAnalyses::all();
-    M.getOrInsertNamedMetadata(Claim);
-    return CapturePass().run(M, AM);
+    bool HadCopies = chooseVersion(M, Version::Source);
+    if (survey(M, AM) || HadCopies) {
+      M.getOrInsertNamedMetadata(Claim);
+      captureFields(M, AM);
+    } else {
+      separateModes(M);
+      restoreVariables(M);
+    }
+    if (lasting<Origin>(M, AM).IsSource)
+      hideMasks(M);
+    return PreservedAnalyses::none();
   }
 };
 
@@ -49,12 +65,13 @@ struct EarlyPass : RequiredPass<EarlyPass> {
 struct RecapturePass : PassInfoMixin<RecapturePass> {
   static StringRef name() { return "modfold-recapture"; }
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
-    if (!F.getParent()->getNamedMetadata(Claim) || modeOf(F) == Mode::Off)
-      return PreservedAnalyses::all();
-    breakDeadCycles(F);
-    bool Combined = combineByteAccesses(F, AM);
-    return capture(F) || Combined ? PreservedAnalyses::none()
-                                  : PreservedAnalyses::all();
+    bool Changed = foldMasks(F);
+    if (F.getParent()->getNamedMetadata(Claim) && modeOf(F) != Mode::Off) {
+      breakDeadCycles(F);
+      Changed |= combineByteAccesses(F, AM);
+      Changed |= capture(F);
+    }
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
@@ -63,16 +80,19 @@ struct LatePass : RequiredPass<LatePass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     for_each(M, breakDeadCycles);
     NamedMDNode *Claimed = M.getNamedMetadata(Claim);
+    bool IsBeforeLink = M.getNamedMetadata(BeforeLink);
     // With -ffat-lto-objects this pass runs again, for the machine code.
     if (!Claimed && chooseVersion(M, Version::Lowered))
       return PreservedAnalyses::none();
-    if (!Claimed && !hasFieldWords(M, Stage::Inlined))
-      return PreservedAnalyses::all();
-    if (!Claimed)
-      AM.invalidate(M, CapturePass{{}, Stage::Inlined}.run(M, AM));
-    else
+    // LLVM also makes wide operations of narrow code, which are its own affair.
+    if (!Claimed && !hasFieldWords(M))
+      return sealMasks(M, IsBeforeLink) ? PreservedAnalyses::none()
+                                        : PreservedAnalyses::all();
+    if (Claimed)
       Claimed->eraseFromParent();
-    if (M.getNamedMetadata(BeforeLink))
+    else
+      captureFields(M, AM);
+    if (IsBeforeLink)
       addLoweredCopies(M, AM);
     else
       runLatePasses(M, AM);
@@ -81,27 +101,31 @@ struct LatePass : RequiredPass<LatePass> {
 };
 
 /// No link runs this pass, and Clang sets the flag only with -flto.
-struct StartPass : PassInfoMixin<StartPass> {
+struct StartPass : RequiredPass<StartPass> {
   static StringRef name() { return "modfold-start"; }
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    if (M.getModuleFlag("EnableSplitLTOUnit"))
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    lasting<Origin>(M, AM).IsSource = true;
+    if (Optimises && M.getModuleFlag("EnableSplitLTOUnit"))
       M.getOrInsertNamedMetadata(BeforeLink);
     return PreservedAnalyses::all();
   }
+  template <typename Names> void printPipeline(raw_ostream &OS, Names) {
+    OS << name() << (Optimises ? "" : "<O0>");
+  }
+  bool Optimises = true;
 };
 
 struct EndPass : RequiredPass<EndPass> {
   static StringRef name() { return "modfold-end"; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
-    NamedMDNode *Marker = M.getNamedMetadata(BeforeLink);
-    if (Marker) {
+    if (NamedMDNode *Marker = M.getNamedMetadata(BeforeLink)) {
       Marker->eraseFromParent();
       release(M);
       defineKernels(M);
       freshAnalyses(M, AM);
     }
     finish(M, AM);
-    return PreservedAnalyses::all();
+    return PreservedAnalyses::none();
   }
 };
 
@@ -181,6 +205,10 @@ void modfold::registerPasses(PassBuilder &PB) {
             PM.addPass(FullLinkPass(PB, Level));
             return true;
           }
+        if (Name == (StartPass::name() + "<O0>").str()) {
+          PM.addPass(StartPass{{}, /*Optimises=*/false});
+          return true;
+        }
         return addNamedPass(Name, PM) || parse<EarlyPass>(Name, PM) ||
                parse<LatePass>(Name, PM) || parse<StartPass>(Name, PM) ||
                parse<EndPass>(Name, PM) || parse<HardenPass>(Name, PM);
@@ -199,8 +227,7 @@ void modfold::registerPasses(PassBuilder &PB) {
 
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &PM, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
-          PM.addPass(StartPass());
+        PM.addPass(StartPass{{}, Level != OptimizationLevel::O0});
       });
   auto AddEnd = [](ModulePassManager &PM, auto...) { PM.addPass(EndPass()); };
   PB.registerOptimizerLastEPCallback(AddEnd);

@@ -22,6 +22,7 @@ static fp sqr(fp a) { return mul(a, a); }
 
 static int bit_length(scalar k) { return 512 - __builtin_clzg(k, 512); }
 
+[[clang::annotate("modfold.variable_time")]]
 static fp power(fp x, scalar exponent) {
   fp r = 1;
   for (int i = bit_length(exponent) - 1; i >= 0; i--) {
@@ -56,6 +57,7 @@ static point sum(point p, point q, point difference) {
 }
 
 // k * p, for k > 0.
+[[clang::annotate("modfold.variable_time")]]
 static point multiple(point p, scalar k, curve e) {
   point r[2] = {p, twice(p, e)};
   for (int i = bit_length(k) - 2; i >= 0; i--) {
@@ -102,6 +104,7 @@ static int side(fp x, fp a) {
 }
 
 // Takes up to one step for each exponent with the sign of x's side.
+[[clang::annotate("modfold.variable_time")]]
 static fp advance(fp a, fp x, int8_t exponents[CSIDH_PRIMES]) {
   int sign = side(x, a);
   bool wanted[CSIDH_PRIMES], any = false;
@@ -154,6 +157,7 @@ void csidh_act(csidh_curve *out, const csidh_curve *in,
 
 // By Hasse's bound, a point whose order divides p + 1 and passes 4 sqrt(p)
 // proves that the curve has p + 1 points.
+[[clang::annotate("modfold.variable_time")]]
 bool csidh_validate(const csidh_curve *in) {
   fp a = load(in);
   if (a >= P || a == 2 || a == P - 2)

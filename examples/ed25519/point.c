@@ -59,6 +59,7 @@ void point_encode(uint8_t bytes[32], const point *p) {
   store(bytes, (u256)q.x << 255 | q.y);
 }
 
+[[clang::annotate("modfold.variable_time")]]
 bool point_decode(point *p, const uint8_t bytes[32]) {
   fe y = load(bytes);
   bool is_odd = bytes[31] >> 7;
@@ -135,6 +136,8 @@ void point_multiply_base(point *out, u256 s) {
   *out = p;
 }
 
+// Verification has no secrets.
+[[clang::annotate("modfold.variable_time")]]
 void point_combine(point *out, u256 s, u256 k, const point *a) {
   addend multiples[8];
   fe z[8];

@@ -1,16 +1,13 @@
 #include "modfold/Analysis/Storage.h"
+#include "modfold/Analysis/Pointers.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Options.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
-#include <deque>
-#include <map>
-#include <numeric>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -34,8 +31,6 @@ namespace {
 constexpr unsigned MaxCopiedFields = 64;
 /// Each analysis reads every entry of a table, so larger ones stay as they are.
 constexpr unsigned MaxTableEntries = 16384;
-/// Offsets beyond this are taken for arbitrary, so that sums cannot overflow.
-constexpr unsigned MaxOffsetBits = 31;
 
 /// The accesses that start at one offset.
 struct Field {
@@ -44,35 +39,14 @@ struct Field {
   Slot Contents{};
 };
 
-/// A set of pointers, as a node of a union-find forest.
-struct PointerClass {
-  unsigned Parent;
-  /// This pointer minus its parent.
-  int64_t Offset = 0;
-  /// Offsets are known modulo this, or exactly when it is zero.
-  int64_t Stride = 0;
+struct Memory : PointerClass<Field> {
   bool Escapes = false, Cleared = false, Local = true, MayBeNull = false;
-  std::map<int64_t, Field> Fields;
 
-  int64_t wrap(int64_t X) const {
-    return Stride ? (X % Stride + Stride) % Stride : X;
-  }
-
-  /// Visits the fields that start in [Start, Start + Size), in each period,
-  /// with their distance from Start, until \p Visit returns false.
-  template <typename Visitor>
-  void visit(int64_t Start, int64_t Size, Visitor Visit) {
-    Start = wrap(Start);
-    auto It = Fields.lower_bound(Start);
-    for (int64_t Base = -Start; !Fields.empty(); ++It) {
-      if (It == Fields.end() && Stride) {
-        It = Fields.begin();
-        Base += Stride;
-      }
-      if (It == Fields.end() || Base + It->first >= Size ||
-          !Visit(Base + It->first, It->second))
-        return;
-    }
+  void absorb(const Memory &Other) {
+    Escapes |= Other.Escapes;
+    Cleared |= Other.Cleared;
+    MayBeNull |= Other.MayBeNull;
+    Local &= Other.Local;
   }
 };
 
@@ -81,26 +55,18 @@ struct Distance {
   Value *Difference, *To, *From;
 };
 
-class StorageFinder {
+class StorageFinder : PointerClasses<Memory> {
 public:
   explicit StorageFinder(Module &M)
-      : M(M), DL(M.getDataLayout()), Library(Triple(M.getTargetTriple())) {}
+      : PointerClasses(M.getDataLayout()), M(M),
+        Library(Triple(M.getTargetTriple())) {}
   PrivateMemory run();
 
 private:
-  struct Place {
-    PointerClass &Class;
-    int64_t Offset;
-  };
-
   bool frees(Value *V) const;
   bool isOnlyASize(Value *Difference) const;
-  void addAllocation(CallBase &Call, PointerClass &Class);
-  unsigned node(Value *Pointer);
-  unsigned root(unsigned Node);
-  Place place(Value *Pointer);
-  void unify(Value *A, Value *B, int64_t AMinusB = 0);
-  void unifyWithBase(GEPOperator &GEP);
+  void addAllocation(CallBase &Call, Memory &Class);
+  void describe(Value *Pointer, Memory &Class) override;
   bool isUnderstood(Use &Pointer);
   void addAccess(Instruction &Access);
   void cut(Value *Pointer, int64_t Size);
@@ -108,10 +74,7 @@ private:
   void addInitialiser(GlobalVariable &Global);
 
   Module &M;
-  const DataLayout &DL;
   TargetLibraryInfoImpl Library;
-  DenseMap<Value *, unsigned> Nodes;
-  std::deque<PointerClass> Classes;
   DenseSet<const Function *> Private;
   SmallVector<Instruction *> Accesses;
   SmallVector<MemIntrinsic *> Blocks;
@@ -126,14 +89,11 @@ static bool isOnlyUsedByCode(const Value *V) {
   });
 }
 
-/// A number that divides \p Index, which LLVM may have scaled to bytes.
-static int64_t knownFactor(Value *Index) {
-  const APInt *C;
-  if (match(Index, m_Shl(m_Value(), m_APInt(C))) && C->ult(MaxOffsetBits))
-    return int64_t(1) << C->getZExtValue();
-  if (match(Index, m_NSWMul(m_Value(), m_APInt(C))) && C->isIntN(MaxOffsetBits))
-    return C->getSExtValue();
-  return 1;
+bool isPrivate(const GlobalVariable &Global) {
+  return Global.hasLocalLinkage() && !Global.hasSection() &&
+         Global.hasDefinitiveInitializer() &&
+         !Global.getInitializer()->needsRelocation() &&
+         isOnlyUsedByCode(&Global);
 }
 
 /// A block of unknown length counts as a row of blocks of this length.
@@ -143,7 +103,7 @@ static int64_t lengthOf(const MemIntrinsic &Block) {
 }
 
 /// Fresh memory is like the stack's if LLVM could remove its allocation.
-void StorageFinder::addAllocation(CallBase &Call, PointerClass &Class) {
+void StorageFinder::addAllocation(CallBase &Call, Memory &Class) {
   TargetLibraryInfo Known(Library, Call.getFunction());
   Constant *Byte = isRemovableAlloc(&Call, &Known)
                        ? getInitialValueOfAllocation(
@@ -153,83 +113,16 @@ void StorageFinder::addAllocation(CallBase &Call, PointerClass &Class) {
   Class.Cleared = Byte && Byte->isNullValue();
 }
 
-unsigned StorageFinder::node(Value *Pointer) {
-  auto [It, IsNew] = Nodes.try_emplace(Pointer, Classes.size());
-  unsigned Node = It->second;
-  if (!IsNew)
-    return Node;
-  PointerClass &Class = Classes.emplace_back(PointerClass{Node});
+void StorageFinder::describe(Value *Pointer, Memory &Class) {
   Class.Local = !isa<GlobalVariable, Argument>(Pointer);
   if (auto *Global = dyn_cast<GlobalVariable>(Pointer))
-    Class.Escapes = !Global->hasLocalLinkage() || Global->hasSection() ||
-                    !Global->hasDefinitiveInitializer() ||
-                    Global->getInitializer()->needsRelocation() ||
-                    !isOnlyUsedByCode(Global);
+    Class.Escapes = !isPrivate(*Global);
   else if (auto *Parameter = dyn_cast<Argument>(Pointer))
     Class.Escapes = !Private.contains(Parameter->getParent());
   else if (auto *Call = dyn_cast<CallBase>(Pointer))
     addAllocation(*Call, Class);
   else
     Class.Escapes = !isa<AllocaInst, GEPOperator, PHINode, SelectInst>(Pointer);
-  if (isa<GEPOperator>(Pointer) && isa<Constant>(Pointer))
-    unifyWithBase(*cast<GEPOperator>(Pointer));
-  return Node;
-}
-
-unsigned StorageFinder::root(unsigned Node) {
-  while (Classes[Node].Parent != Classes[Classes[Node].Parent].Parent) {
-    const PointerClass &Parent = Classes[Classes[Node].Parent];
-    Classes[Node].Offset += Parent.Offset;
-    Classes[Node].Parent = Parent.Parent;
-  }
-  return Classes[Node].Parent;
-}
-
-StorageFinder::Place StorageFinder::place(Value *Pointer) {
-  unsigned Node = node(Pointer), Root = root(Node);
-  return {Classes[Root], Classes[Node].Offset};
-}
-
-void StorageFinder::unify(Value *A, Value *B, int64_t AMinusB) {
-  node(A);
-  Place Kept = place(B), Merged = place(A);
-  int64_t Gap = Kept.Offset + AMinusB - Merged.Offset;
-  if (&Kept.Class == &Merged.Class) {
-    Kept.Class.Stride = std::gcd(Kept.Class.Stride, Gap);
-    return;
-  }
-  Merged.Class.Parent = Kept.Class.Parent;
-  Merged.Class.Offset = Gap;
-  Kept.Class.Stride = std::gcd(Kept.Class.Stride, Merged.Class.Stride);
-  Kept.Class.Escapes |= Merged.Class.Escapes;
-  Kept.Class.Cleared |= Merged.Class.Cleared;
-  Kept.Class.MayBeNull |= Merged.Class.MayBeNull;
-  Kept.Class.Local &= Merged.Class.Local;
-}
-
-void StorageFinder::unifyWithBase(GEPOperator &GEP) {
-  int64_t Offset = 0, Stride = 0;
-  for (auto It = gep_type_begin(GEP); It != gep_type_end(GEP); ++It) {
-    auto *Index = dyn_cast<ConstantInt>(It.getOperand());
-    if (StructType *Struct = It.getStructTypeOrNull()) {
-      Offset += int64_t(
-          DL.getStructLayout(Struct)->getElementOffset(Index->getZExtValue()));
-      continue;
-    }
-    TypeSize Size = It.getSequentialElementStride(DL);
-    auto Scale = int64_t(Size.getKnownMinValue());
-    if (Size.isScalable() || !isUInt<MaxOffsetBits>(Scale))
-      Stride = 1;
-    else if (!Index)
-      Stride = std::gcd(Stride, Scale * knownFactor(It.getOperand()));
-    else if (Index->getValue().isSignedIntN(MaxOffsetBits))
-      Offset += Scale * Index->getSExtValue();
-    else
-      Stride = std::gcd(Stride, Scale);
-  }
-  unify(&GEP, GEP.getPointerOperand(), Offset);
-  PointerClass &Class = place(&GEP).Class;
-  Class.Stride = std::gcd(Class.Stride, Stride);
 }
 
 /// Whether \p V frees its first operand. A replaced operator delete may read it
@@ -266,7 +159,7 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
     if (isa<ConstantPointerNull>(Pointer) &&
         !NullPointerIsDefined(I->getFunction(),
                               I->getType()->getPointerAddressSpace()))
-      place(I).Class.MayBeNull = true;
+      place(I).Group.MayBeNull = true;
     else
       unify(I, Pointer);
     return true;
@@ -285,7 +178,7 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
         !(Clears || (Length && isa<MemTransferInst>(I))) ||
         (Length && !Length->getValue().isIntN(MaxOffsetBits)))
       return false;
-    if (PointerClass &Class = place(Pointer).Class; !Length)
+    if (Memory &Class = place(Pointer).Group; !Length)
       Class.Stride = std::gcd(Class.Stride, lengthOf(*Block));
     if (Pointer.getOperandNo() == 0)
       Blocks.push_back(Block);
@@ -348,7 +241,7 @@ void StorageFinder::cut(Value *Pointer, int64_t Size) {
 }
 
 void StorageFinder::addBoundary(MemTransferInst &Copy, PrivateMemory &Result) {
-  Value *Inner = place(Copy.getRawDest()).Class.Escapes ? Copy.getRawSource()
+  Value *Inner = place(Copy.getRawDest()).Group.Escapes ? Copy.getRawSource()
                                                         : Copy.getRawDest();
   auto [Class, Offset] = place(Inner);
   BoundaryCopy Boundary{&Copy};
@@ -389,20 +282,20 @@ PrivateMemory StorageFinder::run() {
     for (Instruction &I : instructions(F))
       for (Use &U : I.operands())
         if (U->getType()->isPointerTy() && (IsOff || !isUnderstood(U)))
-          place(U).Class.Escapes = true;
+          place(U).Group.Escapes = true;
   }
 
   // A distance from another class, or from null, would lead into this one.
   for (auto [Difference, To, From] : Distances)
-    if (&place(To).Class != &place(From).Class ||
-        (place(To).Class.MayBeNull && !isOnlyASize(Difference)))
-      place(To).Class.Escapes = place(From).Class.Escapes = true;
+    if (&place(To).Group != &place(From).Group ||
+        (place(To).Group.MayBeNull && !isOnlyASize(Difference)))
+      place(To).Group.Escapes = place(From).Group.Escapes = true;
 
   SmallVector<MemTransferInst *> Boundaries;
   for (MemIntrinsic *Block : Blocks)
     if (auto *Copy = dyn_cast<MemTransferInst>(Block)) {
-      if (place(Copy->getRawDest()).Class.Escapes ||
-          place(Copy->getRawSource()).Class.Escapes)
+      if (place(Copy->getRawDest()).Group.Escapes ||
+          place(Copy->getRawSource()).Group.Escapes)
         Boundaries.push_back(Copy);
       else
         unify(Copy->getRawDest(), Copy->getRawSource());
@@ -410,7 +303,7 @@ PrivateMemory StorageFinder::run() {
 
   for (Instruction *Access : Accesses)
     addAccess(*Access);
-  for (PointerClass &Class : Classes)
+  for (Memory &Class : Classes)
     for (auto &Entry : Class.Fields) {
       Field &F = Entry.second;
       Class.visit(Entry.first + 1, F.Size - 1, [&](int64_t, Field &Inside) {
@@ -445,7 +338,7 @@ PrivateMemory StorageFinder::run() {
   for (GlobalVariable &Global : M.globals())
     addInitialiser(Global);
 
-  for (PointerClass &Class : Classes)
+  for (Memory &Class : Classes)
     for (Field &F : make_second_range(Class.Fields))
       if (F.Valid && !Class.Escapes && !F.Contents.Loads.empty()) {
         F.Contents.Cleared |= Class.Cleared;

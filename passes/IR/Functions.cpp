@@ -1,14 +1,17 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Options.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -50,6 +53,7 @@ static constexpr StringLiteral BodyAttributes[] = {
     "min-legal-vector-width",
     "minsize",
     WordArithmetic,
+    WipesStack,
     "mustprogress",
     "nobuiltin",
     "nocallback",
@@ -152,14 +156,88 @@ bool canDuplicate(const Function &F) {
          none_of(instructions(F), IsUnique);
 }
 
+bool canForward(const Function &F) {
+  auto OwnsCallersMemory = [](const Argument &Parameter) {
+    return Parameter.hasInAllocaAttr() || Parameter.hasPreallocatedAttr();
+  };
+  return canDuplicate(F) && !hasMustTailCall(F) && !inspectsFrame(F) &&
+         !F.hasFnAttribute(Attribute::ReturnsTwice) &&
+         none_of(F.args(), OwnsCallersMemory) &&
+         is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Cold,
+                       CallingConv::ARM_AAPCS, CallingConv::ARM_AAPCS_VFP,
+                       CallingConv::X86_ThisCall, CallingConv::Win64},
+                      F.getCallingConv());
+}
+
+void makeInternal(Function &F) {
+  F.setLinkage(GlobalValue::InternalLinkage);
+  F.setDLLStorageClass(GlobalValue::DefaultStorageClass);
+  F.setComdat(nullptr);
+}
+
 Function *internalCopy(Function &F) {
   assert(canCopy(F) && "the copy would not stand for the function");
   ValueToValueMapTy Values;
   Function *Copy = CloneFunction(&F, Values);
-  Copy->setLinkage(GlobalValue::InternalLinkage);
-  Copy->setDLLStorageClass(GlobalValue::DefaultStorageClass);
-  Copy->setComdat(nullptr);
+  makeInternal(*Copy);
   return Copy;
+}
+
+void forgetAccessPatterns(Function &Changed) {
+  FunctionSet Functions;
+  Functions.insert(&Changed);
+  addCallers(Functions);
+  AttributeMask Patterns;
+  for (Attribute::AttrKind Kind :
+       {Attribute::WriteOnly, Attribute::Initializes})
+    Patterns.addAttribute(Kind);
+  for (Function *F : Functions) {
+    MemoryEffects Effects = F->getMemoryEffects();
+    for (IRMemLocation Place : MemoryEffects::locations())
+      if (isModSet(Effects.getModRef(Place)))
+        Effects = Effects.getWithModRef(Place, ModRefInfo::ModRef);
+    if (Effects != F->getMemoryEffects())
+      F->setMemoryEffects(Effects);
+    for (Argument &Parameter : F->args()) {
+      if (!Parameter.getType()->isPointerTy())
+        continue;
+      Parameter.removeAttrs(Patterns);
+      for (User *U : F->users())
+        if (auto *Call = dyn_cast<CallBase>(U);
+            Call && Call->getCalledFunction() == F)
+          Call->removeParamAttrs(Parameter.getArgNo(), Patterns);
+    }
+  }
+}
+
+void forgetRestrict(Function &Changed) {
+  FunctionSet Functions;
+  Functions.insert(&Changed);
+  addCallers(Functions);
+  for (Function *F : Functions) {
+    for (Argument &Parameter : F->args())
+      if (!Parameter.hasPointeeInMemoryValueAttr())
+        Parameter.removeAttr(Attribute::NoAlias);
+    // This is what an inlined restrict has become.
+    for (Instruction &I : instructions(*F))
+      I.setMetadata(LLVMContext::MD_noalias, nullptr);
+  }
+}
+
+bool isWipe(const CallBase &Call) {
+  static constexpr StringLiteral Names[] = {"explicit_bzero",
+                                            "__explicit_bzero_chk",
+                                            "memset_explicit",
+                                            "__memset_explicit_chk",
+                                            "memset_s",
+                                            "explicit_memset",
+                                            "sodium_memzero",
+                                            "OPENSSL_cleanse",
+                                            "mbedtls_platform_zeroize",
+                                            "memzero_explicit"};
+  const Function *Callee = Call.getCalledFunction();
+  return (isa<MemSetInst>(Call) && Call.isVolatile()) ||
+         (Callee && is_contained(Names, Callee->getName()));
 }
 
 bool inspectsFrame(const Function &F) {
@@ -209,13 +287,37 @@ void breakDeadCycles(Function &F) {
       }
 }
 
+static bool isWiderThanNarrow(const Value *V) {
+  return V->getType()->isIntOrIntVectorTy() &&
+         V->getType()->getScalarSizeInBits() > NarrowBits;
+}
+
+static bool isWideArithmetic(const Instruction &I) {
+  if (!pseudoCallName(&I).empty())
+    return !isMask(&I) && !isHiddenZero(&I);
+  if (!I.getNumOperands() || isa<LoadInst, StoreInst, CastInst, PHINode>(I))
+    return false;
+  if (isa<CallBase>(I))
+    return isa<IntrinsicInst>(I) && isWiderThanNarrow(I.getOperand(0));
+  if (!isWiderThanNarrow(I.getOperand(I.getNumOperands() - 1)))
+    return false;
+  if (I.isShift() || I.getOpcode() == Instruction::And)
+    return none_of(I.operands(), IsaPred<Constant>);
+  return isa<BinaryOperator, ICmpInst, SelectInst>(I) &&
+         I.getOpcode() != Instruction::Or;
+}
+
+bool hasWideArithmetic(const Function &F) {
+  return any_of(instructions(F), isWideArithmetic);
+}
+
+bool hasWideArithmetic(const Module &M) {
+  return any_of(M, [](const Function &F) { return hasWideArithmetic(F); });
+}
+
 bool touchesWideValues(const Function &F) {
-  auto IsWide = [](const Value *V) {
-    return V->getType()->isIntOrIntVectorTy() &&
-           V->getType()->getScalarSizeInBits() > NarrowBits;
-  };
   return any_of(instructions(F), [&](const Instruction &I) {
-    return IsWide(&I) || any_of(I.operands(), IsWide);
+    return isWiderThanNarrow(&I) || any_of(I.operands(), isWiderThanNarrow);
   });
 }
 

@@ -6,8 +6,7 @@ using namespace llvm;
 
 namespace modfold {
 
-static constexpr StringLiteral ModeAttribute = "modfold-mode",
-                               PublicMark = "modfold.public";
+static constexpr StringLiteral ModeAttribute = "modfold-mode";
 static constexpr StringLiteral ModeNames[] = {"constant-time", "variable-time",
                                               "off"};
 

@@ -49,6 +49,37 @@ StringRef nameInOneLane(const Value *V) {
   return Name.starts_with("each") ? Name.split(' ').second : Name;
 }
 
+static CallInst *createFreeCall(IRBuilderBase &B, StringRef Name, Type *Ty,
+                                Value *Operand) {
+  CallInst *Call = createPseudoCall(
+      B, Name + ".i" + Twine(Ty->getIntegerBitWidth()), Ty, Operand);
+  Call->getCalledFunction()->setSpeculatable();
+  Call->addFnAttr(Attribute::get(B.getContext(), "call-inline-cost", "0"));
+  return Call;
+}
+
+CallInst *createMask(IRBuilderBase &B, Value *Word) {
+  return createFreeCall(B, "mask", Word->getType(), Word);
+}
+
+bool isMask(const Value *V) { return pseudoCallName(V).starts_with("mask."); }
+
+CallInst *createPublic(IRBuilderBase &B, Value *V) {
+  return createFreeCall(B, "public", V->getType(), V);
+}
+
+bool isDeclaredPublic(const Value *V) {
+  return pseudoCallName(V).starts_with("public.");
+}
+
+CallInst *createHiddenZero(IRBuilderBase &B, Type *Ty, unsigned Salt) {
+  return createFreeCall(B, "zero", Ty, B.getInt32(Salt));
+}
+
+bool isHiddenZero(const Value *V) {
+  return pseudoCallName(V).starts_with("zero.");
+}
+
 bool isPseudoIntrinsic(const Function &F) {
   return F.getName().starts_with(Prefix);
 }

@@ -1,23 +1,30 @@
-// modfold-harden: runs after LLVM's vectorisers, in the functions that work on
-// word-size moduli. The back end may turn a scalar select into a branch, so
+// modfold-harden: runs after LLVM's vectorisers. The back end may turn a scalar
+// select into a branch, so in the functions that choose between field words
 // each becomes a wide one, which is lowered without.
 //
 //   select i1 %c, i16 %a, i16 %b   =>   trunc (select i1 %c, i65 %a, i65 %b)
+//
+// In every function, it also puts barriers on the masks that the source wrote,
+// and multiplies where the back end would divide by a constant.
 
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Lower/Basics.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Split.h"
+#include "modfold/Lower/Words.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 #define DEBUG_TYPE "modfold-harden"
 
@@ -31,11 +38,11 @@ static bool isWord(const Value *V) {
          widthOf(V) <= NarrowBits;
 }
 
-/// Some processors branch even to compare, unless the result is for a branch.
-static bool isRiskyComparison(const Instruction &I) {
-  Triple Machine(I.getModule()->getTargetTriple());
-  return isa<ICmpInst>(I) && isWord(I.getOperand(0)) && Machine.isArch32Bit() &&
-         !all_of(I.users(), IsaPred<BranchInst>);
+/// The lowering's own carries must stay in the flags.
+static bool isCarry(const Value *Bit) {
+  const auto *Either = dyn_cast<BinaryOperator>(Bit);
+  return isa<ExtractValueInst>(Bit) ||
+         (Either && all_of(Either->operands(), IsaPred<ExtractValueInst>));
 }
 
 /// A choice of whole vectors always becomes a branch, and LLVM would make one
@@ -70,7 +77,13 @@ static Value *widened(Instruction &I) {
         B.CreateSelect(Condition, IfTrue, B.CreateZExt(IfFalse, Ty)),
         I.getType());
   };
-  if (isRiskyComparison(I)) {
+  if (!isa<ICmpInst>(I) && mayBranchOnShortWords(I)) {
+    Value *Left = Wide(0, I.isArithmeticShift());
+    return B.CreateTrunc(
+        B.CreateBinOp(Instruction::BinaryOps(I.getOpcode()), Left, Wide(1)),
+        I.getType());
+  }
+  if (mayBranchOnShortWords(I)) {
     bool IsSigned = cast<ICmpInst>(I).isSigned();
     Value *Left = Wide(0, IsSigned);
     return B.CreateICmp(cast<ICmpInst>(I).getPredicate(), Left,
@@ -80,32 +93,31 @@ static Value *widened(Instruction &I) {
       Select && isa<FixedVectorType>(I.getType()) &&
       I.getType()->isIntOrIntVectorTy())
     return blended(*Select);
+  if (isa<SelectInst>(I) && I.getType()->isIntegerTy(1)) {
+    Value *IfFalse = B.CreateFreeze(I.getOperand(2));
+    Value *Change = B.CreateXor(B.CreateFreeze(I.getOperand(1)), IfFalse);
+    return B.CreateXor(B.CreateAnd(Change, I.getOperand(0)), IfFalse);
+  }
   if (!isWord(&I) || !I.getNumOperands())
     return nullptr;
-  Value *X = I.getOperand(0), *Zero = Constant::getNullValue(I.getType());
+  Value *X = I.getOperand(0);
   if (isa<SelectInst>(I))
     return Choose(X, I.getOperand(1), I.getOperand(2));
-  if (isa<ZExtInst, SExtInst>(I) && widthOf(X) == 1)
+  if (isa<ZExtInst, SExtInst>(I) && widthOf(X) == 1 && !isCarry(X))
     return B.CreateTrunc(Wide(0, isa<SExtInst>(I)), I.getType());
-  if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(&I))
-    return Choose(B.CreateICmp(Extreme->getPredicate(), X, I.getOperand(1)), X,
-                  I.getOperand(1));
-  switch (isa<IntrinsicInst>(I) ? cast<IntrinsicInst>(I).getIntrinsicID() : 0) {
-  case Intrinsic::abs: {
-    Value *IsNegative = B.CreateIsNeg(X);
-    return Choose(IsNegative, B.CreateNeg(X), X);
-  }
-  case Intrinsic::usub_sat: {
-    Value *Borrows = B.CreateICmpULT(X, I.getOperand(1));
-    return Choose(Borrows, Zero, B.CreateSub(X, I.getOperand(1)));
-  }
-  default:
-    return nullptr;
-  }
+  // The lowering's own counts are of words that are not zero.
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  bool IsCheap =
+      match(&I, m_CombineOr(m_FShl(m_Value(), m_Value(), m_Value()),
+                            m_FShr(m_Value(), m_Value(), m_Value()))) ||
+      match(&I, m_Intrinsic<Intrinsic::ctlz>(m_Value(), m_One()));
+  return Call && !IsCheap && !Call->arg_empty() && isWord(X)
+             ? expandIntrinsic(*Call)
+             : nullptr;
 }
 
 /// A link or the back end may yet find a select in a mask that it can see.
-static void hideMasks(Function &F) {
+static void hideVisibleMasks(Function &F) {
   const Target &T = Target::of(F);
   for (Instruction &I : instructions(F)) {
     if (I.getOpcode() != Instruction::And || !isWord(&I))
@@ -122,10 +134,13 @@ static void hideMasks(Function &F) {
 
 static bool widenChoices(Function &F) {
   bool Changed = false;
-  // A minimum leaves a comparison, which has its turn in the second round.
-  for (bool Comparisons : {false, true})
+  // An intrinsic leaves a select, and a select may leave a comparison.
+  auto RoundOf = [](Instruction &I) {
+    return isa<CallInst>(I) ? 0 : isa<ICmpInst>(I) ? 2 : 1;
+  };
+  for (int Round : seq(3))
     for (Instruction &I : make_early_inc_range(instructions(F)))
-      if (Value *New = isa<ICmpInst>(I) == Comparisons ? widened(I) : nullptr;
+      if (Value *New = RoundOf(I) == Round ? widened(I) : nullptr;
           New && DebugCounter::shouldExecute(Counter)) {
         I.replaceAllUsesWith(New);
         I.eraseFromParent();
@@ -135,25 +150,67 @@ static bool widenChoices(Function &F) {
   return Changed;
 }
 
-PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
-  bool Changed = false;
-  for (Function &F : M) {
-    if (F.getFnAttribute(WordArithmetic).getValueAsString() != AwaitsHardening)
-      continue;
-    Changed = true;
+static Value *opaque(IRBuilderBase &B, Value *V) {
+  WordBuilder W(B, Target::of(*B.GetInsertBlock()->getParent()));
+  WordValues Words = W.split(V);
+  for (Value *&Word : Words)
+    Word = W.T.opaque(B, Word);
+  return W.join(Words, widthOf(V));
+}
+
+/// A barrier on the mask itself costs no instruction. Only vectors need the
+/// zero.
+static void replaceHiddenZero(Instruction &Zero) {
+  for (User *U : make_early_inc_range(Zero.users()))
+    if (Value *Mask;
+        match(U, m_c_Xor(m_Specific(&Zero), m_Value(Mask))) && Mask != &Zero) {
+      IRBuilder<> B(cast<Instruction>(U));
+      U->replaceAllUsesWith(opaque(B, Mask));
+      cast<Instruction>(U)->eraseFromParent();
+    }
+  IRBuilder<> B(&Zero);
+  if (!Zero.use_empty())
+    Zero.replaceAllUsesWith(opaque(B, Constant::getNullValue(Zero.getType())));
+  Zero.eraseFromParent();
+}
+
+static bool harden(Function &F, FunctionAnalysisManager &FAM,
+                   Diagnostics &Report) {
+  bool Chooses = F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
+  if (Chooses)
     F.removeFnAttr(WordArithmetic);
-    if (modeOf(F) != Mode::ConstantTime ||
-        options().Lowering == LoweringMode::None)
-      continue;
-    EliminateUnreachableBlocks(F);
-    hideMasks(F);
-    if (!widenChoices(F))
-      continue;
-    FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
+  SmallVector<Instruction *> Zeros;
+  for (Instruction &I : instructions(F))
+    if (isHiddenZero(&I))
+      Zeros.push_back(&I);
+  for (Instruction *Zero : Zeros)
+    replaceHiddenZero(*Zero);
+  if (modeOf(F) != Mode::ConstantTime)
+    return Chooses || !Zeros.empty();
+
+  bool Divided = multiplyByReciprocals(F);
+  // A 32-bit processor may branch for the comparison that a mask comes from.
+  Chooses |= !Zeros.empty() && !isWordArithmetic(F) &&
+             Target::of(F).wordBits() < NarrowBits;
+  if (!Chooses || options().Lowering == LoweringMode::None)
+    return Chooses || Divided || !Zeros.empty();
+  EliminateUnreachableBlocks(F);
+  hideVisibleMasks(F);
+  if (widenChoices(F)) {
     FAM.invalidate(F, PreservedAnalyses::none());
-    KernelLibrary Library(lasting<Diagnostics>(M, AM));
+    KernelLibrary Library(Report);
     splitWideValues(F, Library, FAM);
   }
+  return true;
+}
+
+PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
+  bool Changed = false;
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      Changed |=
+          harden(F, functionAnalyses(M, AM), lasting<Diagnostics>(M, AM));
+  eraseUnusedPseudoIntrinsics(M);
   return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
 }
 

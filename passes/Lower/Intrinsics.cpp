@@ -78,7 +78,8 @@ static Value *trailingZeros(IRBuilderBase &B, Value *X) {
                                 B.CreateAnd(B.CreateNot(X), Below));
 }
 
-static Value *expand(IRBuilderBase &B, IntrinsicInst &Call) {
+Value *expandIntrinsic(IntrinsicInst &Call) {
+  IRBuilder<> B(&Call);
   Value *X = Call.getArgOperand(0);
   if (auto *Op = dyn_cast<MinMaxIntrinsic>(&Call))
     return B.CreateSelect(B.CreateICmp(Op->getPredicate(), X, Op->getRHS()), X,
@@ -100,6 +101,11 @@ static Value *expand(IRBuilderBase &B, IntrinsicInst &Call) {
   }
   switch (Call.getIntrinsicID()) {
   case Intrinsic::abs: {
+    // The back end would find the intrinsic again in a word's own mask.
+    if (!isWide(X)) {
+      Value *IsNegative = B.CreateIsNeg(X);
+      return B.CreateSelect(IsNegative, B.CreateNeg(X), X);
+    }
     Value *Sign = B.CreateAShr(X, widthOf(X) - 1);
     return B.CreateSub(B.CreateXor(X, Sign), Sign);
   }
@@ -120,8 +126,7 @@ void expandWideIntrinsics(Function &F) {
     auto *Call = dyn_cast<IntrinsicInst>(&I);
     if (!Call || Call->arg_empty() || !isWide(Call->getArgOperand(0)))
       continue;
-    IRBuilder<> B(Call);
-    if (Value *Expanded = expand(B, *Call)) {
+    if (Value *Expanded = expandIntrinsic(*Call)) {
       Call->replaceAllUsesWith(Expanded);
       Call->eraseFromParent();
     }

@@ -77,35 +77,6 @@ static bool keepsValue(const Value *Cast) {
   return Trunc ? Trunc->hasNoUnsignedWrap() : isa<ZExtInst>(Cast);
 }
 
-static bool comparesWideValues(const Value *Condition, unsigned Depth = 4) {
-  const auto *I = dyn_cast<Instruction>(Condition);
-  if (!I || !Depth || !I->getType()->isIntegerTy(1))
-    return false;
-  if (isa<ICmpInst>(I))
-    return isWide(I->getOperand(0));
-  return isa<FreezeInst, BinaryOperator, SelectInst>(I) &&
-         any_of(I->operands(), [&](const Value *Part) {
-           return comparesWideValues(Part, Depth - 1);
-         });
-}
-
-/// LLVM spells 2 * (a == b) as a select too, and may branch for a narrow one.
-static void widenDependentSelects(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (!isa<SelectInst>(I) || !comparesWideValues(I.getOperand(0)) ||
-        !I.getType()->isIntegerTy() || widthOf(&I) == 1 ||
-        widthOf(&I) > NarrowBits)
-      continue;
-    IRBuilder<> B(&I);
-    Type *Wide = B.getIntNTy(NarrowBits + 1);
-    Value *IfTrue = B.CreateZExt(I.getOperand(1), Wide);
-    Value *Chosen = B.CreateSelect(I.getOperand(0), IfTrue,
-                                   B.CreateZExt(I.getOperand(2), Wide));
-    I.replaceAllUsesWith(B.CreateTrunc(Chosen, I.getType()));
-    I.eraseFromParent();
-  }
-}
-
 static void lowerFunction(Function &F, KernelLibrary &Library,
                           FunctionAnalysisManager &AM, Diagnostics &Report) {
   EliminateUnreachableBlocks(F);
@@ -118,7 +89,6 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
     checkConstantTime(F, Report);
     reportCosts(F, AM, Report);
     expandWideIntrinsics(F);
-    widenDependentSelects(F);
   }
   convertProducts(F, nativeBits(Target::of(F)));
   for (Instruction &I : make_early_inc_range(instructions(F))) {
@@ -265,8 +235,9 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
       lowerFunction(*F, Library, functionAnalyses(M, AM), Report);
     }
     nameFunclets(*F);
-    if (isWordArithmetic(*F))
-      F->addFnAttr(WordArithmetic, AwaitsHardening);
+    for (StringRef Work : {WordArithmetic, WipesStack})
+      if (F->hasFnAttribute(Work))
+        F->addFnAttr(Work, Lowered);
   }
   functionAnalyses(M, AM).clear();
   eraseUnusedPseudoIntrinsics(M);

@@ -11,22 +11,55 @@ using namespace llvm;
 
 namespace modfold {
 
+static constexpr StringLiteral ListName = "llvm.global.annotations",
+                               VariableTime = "modfold.variable_time";
+
+static SmallVector<Constant *> annotationsOf(Module &M) {
+  SmallVector<Constant *> Entries;
+  if (GlobalVariable *List = M.getNamedGlobal(ListName);
+      List && List->hasInitializer())
+    for (Value *Entry : List->getInitializer()->operands())
+      Entries.push_back(cast<Constant>(Entry));
+  return Entries;
+}
+
+static StringRef textOf(const Constant *Entry) {
+  StringRef Text;
+  return isa<ConstantStruct>(Entry) &&
+                 getConstantStringInfo(Entry->getOperand(1), Text)
+             ? Text
+             : "";
+}
+
+void dropAnnotations(Module &M) {
+  SmallVector<Constant *> Kept = annotationsOf(M);
+  size_t Count = Kept.size();
+  erase_if(Kept, [](Constant *Entry) { return textOf(Entry) == VariableTime; });
+  if (Kept.size() == Count)
+    return;
+  M.getNamedGlobal(ListName)->eraseFromParent();
+  if (!Kept.empty()) {
+    auto *Ty = ArrayType::get(Kept.front()->getType(), Kept.size());
+    auto *List = new GlobalVariable(M, Ty, /*isConstant=*/false,
+                                    GlobalValue::AppendingLinkage,
+                                    ConstantArray::get(Ty, Kept), ListName);
+    List->setSection("llvm.metadata");
+  }
+  for (Function &F : M)
+    F.removeDeadConstantUsers();
+}
+
 static DenseMap<Function *, Mode> readAnnotations(Module &M) {
   DenseMap<Function *, Mode> Modes;
-  GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations");
-  if (!List || !List->hasInitializer())
-    return Modes;
-  for (Value *Entry : List->getInitializer()->operands()) {
-    auto *Fields = dyn_cast<ConstantStruct>(Entry);
-    StringRef Text;
-    if (!Fields || !getConstantStringInfo(Fields->getOperand(1), Text) ||
-        !Text.starts_with("modfold."))
+  for (Constant *Entry : annotationsOf(M)) {
+    StringRef Text = textOf(Entry);
+    if (!Text.starts_with("modfold."))
       continue;
-    Value *Annotated = Fields->getOperand(0)->stripPointerCasts();
+    Value *Annotated = Entry->getOperand(0)->stripPointerCasts();
     auto *F = dyn_cast<Function>(Annotated);
     if (F && Text == "modfold.off")
       Modes[F] = Mode::Off;
-    else if (F && Text == "modfold.variable_time")
+    else if (F && Text == VariableTime)
       Modes.try_emplace(F, Mode::VariableTime);
     else
       M.getContext().emitError("modfold: '" + Annotated->getName() +
@@ -81,12 +114,17 @@ static FunctionSet findReaders(Module &M,
 }
 
 static bool mayHoldSecrets(Function &F) {
-  return modeOf(F) == Mode::ConstantTime && touchesWideValues(F);
+  return modeOf(F) == Mode::ConstantTime &&
+         (touchesWideValues(F) || isWordArithmetic(F) ||
+          any_of(instructions(F), isLeftToDivide));
 }
 
-void isolateOffFunctions(Module &M) {
+void separateModes(Module &M) {
   if (none_of(M, hasMode))
     return;
+  for (Function *F : findReaders(M, mayHoldSecrets))
+    if (modeOf(*F) == Mode::VariableTime)
+      setMode(*F, Mode::ConstantTime);
   FunctionSet Readers = findReaders(M, [](Function &F) {
     return mayHoldSecrets(F) ||
            any_of(instructions(F), [](Instruction &I) { return isKernel(&I); });
@@ -119,20 +157,19 @@ void assignModes(Module &M, Diagnostics &Report) {
     if (modeOf(F) == Mode::Off)
       continue;
     for (Instruction &I : instructions(F))
-      if (I.isIntDivRem() && I.getType()->getScalarSizeInBits() > NarrowBits &&
-          isPublic(I))
+      if (I.isIntDivRem() && isPublic(I))
         markPublic(I);
     refuseOversized(F, Report);
+  }
+}
+
+void leaveUnsupportedTargets(Module &M, Diagnostics &Report) {
+  for (Function &F : functionsOf(M))
     if (!Target::of(F).canLower()) {
       if (touchesWideValues(F))
         checkConstantTime(F, Report);
       setMode(F, Mode::Off);
     }
-  }
-  if (any_of(M, hasMode))
-    for (Function *F : findReaders(M, mayHoldSecrets))
-      if (modeOf(*F) == Mode::VariableTime)
-        setMode(*F, Mode::ConstantTime);
 }
 
 } // namespace modfold

@@ -5,7 +5,6 @@
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -26,36 +25,20 @@ static unsigned hiddenOpcode(const Value *V) {
   return 0;
 }
 
-static bool isWiderThanNarrow(const Value *V) {
-  return V->getType()->isIntOrIntVectorTy() &&
-         V->getType()->getScalarSizeInBits() > NarrowBits;
-}
-
-static bool isWideArithmetic(const Instruction &I) {
-  if (!pseudoCallName(&I).empty())
-    return true;
-  if (!I.getNumOperands() || isa<LoadInst, StoreInst, CastInst, PHINode>(I))
-    return false;
-  if (isa<CallBase>(I))
-    return isa<IntrinsicInst>(I) && isWiderThanNarrow(I.getOperand(0));
-  if (!isWiderThanNarrow(I.getOperand(I.getNumOperands() - 1)))
-    return false;
-  if (I.isShift() || I.getOpcode() == Instruction::And)
-    return none_of(I.operands(), IsaPred<Constant>);
-  return isa<BinaryOperator, ICmpInst, SelectInst>(I) &&
-         I.getOpcode() != Instruction::Or;
-}
-
-bool hasWideArithmetic(const Module &M) {
-  return any_of(M, [](const Function &F) {
-    return any_of(instructions(F), isWideArithmetic);
-  });
+/// A minimum or a maximum, such as the length of a last block, becomes an
+/// intrinsic, which LLVM never splits into branches.
+static bool isWordExtreme(ArrayRef<Value *> Select) {
+  auto *Compare = dyn_cast<ICmpInst>(Select[0]);
+  return Compare && !isWide(Select[1]) && Compare->isRelational() &&
+         is_contained(Compare->operand_values(), Select[1]) &&
+         is_contained(Compare->operand_values(), Select[2]);
 }
 
 /// Whether the operation is one that LLVM should be left to simplify.
 static bool isTrivial(unsigned Opcode, ArrayRef<Value *> Operands) {
   if (Opcode == Instruction::Select)
-    return isa<Constant>(Operands[0]) || Operands[1] == Operands[2];
+    return isa<Constant>(Operands[0]) || Operands[1] == Operands[2] ||
+           any_of(Operands, IsaPred<UndefValue>) || isWordExtreme(Operands);
   if (Opcode == Instruction::And)
     return any_of(Operands, IsaPred<Constant>);
   // LLVM's time is quadratic in a run of masked swaps.
@@ -66,7 +49,7 @@ static bool isTrivial(unsigned Opcode, ArrayRef<Value *> Operands) {
            });
   std::optional<BigInt> Divisor = constantValue(Operands[1]);
   return all_of(Operands, IsaPred<Constant>) ||
-         (Divisor && Divisor->isPowerOfTwo());
+         (Divisor && (Divisor->isPowerOfTwo() || !isWide(Operands[1])));
 }
 
 static void replace(Instruction &Old, Value *New) {
@@ -94,7 +77,7 @@ static void hide(Instruction &I, ArrayRef<Value *> Operands) {
   replace(I, Call);
 }
 
-bool spellRemainder(Instruction &I) {
+Instruction *spellRemainder(Instruction &I) {
   Value *X = nullptr, *Divisor = nullptr;
   Instruction *Quotient;
   if (!match(&I,
@@ -102,7 +85,7 @@ bool spellRemainder(Instruction &I) {
                                                     m_IDiv(m_Deferred(X),
                                                            m_Value(Divisor))),
                                        m_Deferred(Divisor)))))
-    return false;
+    return nullptr;
   Instruction *Remainder = IRBuilder<>(&I).Insert(BinaryOperator::Create(
       Quotient->getOpcode() == Instruction::UDiv ? Instruction::URem
                                                  : Instruction::SRem,
@@ -110,16 +93,25 @@ bool spellRemainder(Instruction &I) {
   if (isPublic(*Quotient))
     markPublic(*Remainder);
   replace(I, Remainder);
-  return true;
+  return Remainder;
 }
 
 /// Without secrets, LLVM does best with a select or a mask of two words.
 static bool shouldHide(const Instruction &I) {
   // LLVM would move a loop's select on a fixed condition out, as a branch.
   if (!isWide(&I))
-    return isa<SelectInst>(I) && isGuarded(I) && !isPublic(I);
+    return (isa<SelectInst>(I) && isGuarded(I) && !isPublic(I)) ||
+           (I.isIntDivRem() && I.getMetadata(TakenMark));
   return is_contained(HiddenOpcodes, I.getOpcode()) &&
          (I.isIntDivRem() || widthOf(&I) > 2 * NarrowBits || !isPublic(I));
+}
+
+/// A conditional store to a fresh variable chooses between a value and nothing.
+static Value *revealSelect(IRBuilderBase &B, Value *Condition, Value *IfTrue,
+                           Value *IfFalse) {
+  return isa<UndefValue>(IfFalse)  ? IfTrue
+         : isa<UndefValue>(IfTrue) ? IfFalse
+                                   : B.CreateSelect(Condition, IfTrue, IfFalse);
 }
 
 static void reveal(CallInst &Call, unsigned Opcode) {
@@ -127,18 +119,26 @@ static void reveal(CallInst &Call, unsigned Opcode) {
   Value *First = Call.getArgOperand(0), *Second = Call.getArgOperand(1);
   Value *Revealed =
       Opcode == Instruction::Select
-          ? B.CreateSelect(First, Second, Call.getArgOperand(2))
+          ? revealSelect(B, First, Second, Call.getArgOperand(2))
           : B.CreateBinOp(Instruction::BinaryOps(Opcode), First, Second);
   if (isa<Instruction>(Revealed) &&
       pseudoCallName(&Call).ends_with(PublicSuffix))
     markPublic(*cast<Instruction>(Revealed));
+  if (auto *Division = dyn_cast<Instruction>(Revealed);
+      Division && Instruction::isIntDivRem(Opcode) && !isWide(Division) &&
+      !isa<Constant>(Second))
+    Division->setMetadata(TakenMark, MDNode::get(B.getContext(), {}));
   replace(Call, Revealed);
 }
 
 bool capture(Function &F) {
   bool Changed = false;
-  for (Instruction &I : make_early_inc_range(instructions(F)))
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    // A function that has inlined a choice of words goes on to work with it.
+    if (hiddenOpcode(&I) && !isWide(&I))
+      markAsWordArithmetic(F);
     Changed |= isWide(&I) && spellRemainder(I);
+  }
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (unsigned Opcode = hiddenOpcode(&I)) {
       auto &Call = cast<CallInst>(I);

@@ -1,4 +1,5 @@
 #include "modfold/Prepare/Passes.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/Prepare/Annotations.h"
 #include "modfold/Prepare/Binary/Recognise.h"
@@ -7,40 +8,61 @@
 #include "modfold/Prepare/Calls/Pairs.h"
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Idioms/Bytes.h"
+#include "modfold/Prepare/Masks.h"
 #include "modfold/Prepare/Prepare.h"
+#include "modfold/Prepare/Repair/Choices.h"
+#include "modfold/Prepare/Unoptimised.h"
 #include "modfold/Prepare/WordModuli.h"
 
 using namespace llvm;
 
 namespace modfold {
 
-bool hasFieldWords(Module &M, Stage Now) {
-  return hasWordModuli(M, Now) || hasBinaryFields(M);
+bool survey(Module &M, ModuleAnalysisManager &AM) {
+  assignModes(M, lasting<Diagnostics>(M, AM));
+  promoteVariables(M, AM);
+  return hasFieldArithmetic(M);
+}
+
+void captureFields(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
+  dropAnnotations(M);
+  leaveUnsupportedTargets(M, Report);
+  joinPairs(M);
+  // A binary field shows only once its loop has no nested choices.
+  for (Function &F : functionsOf(M))
+    if (hasWideArithmetic(F))
+      flattenShortChoices(F);
+  recogniseBinaryFields(M, Report);
+  repair(M, Stage::Source, Report);
+  separateModes(M);
+  inheritFeatures(M);
+  requestInlining(M);
+  for_each(functionsOf(M), capture);
+  restoreVariables(M);
+  freshAnalyses(M, AM);
 }
 
 PreservedAnalyses CapturePass::run(Module &M, ModuleAnalysisManager &AM) {
-  Diagnostics &Report = lasting<Diagnostics>(M, AM);
-  assignModes(M, Report);
-  takeWordModuli(M, Now, Report);
-  markWordArithmetic(M);
-  joinPairs(M);
-  inheritFeatures(M);
-  requestInlining(M);
-  for (Function &F : functionsOf(M))
-    flattenBranches(F, Report);
-  recogniseBinaryFields(M, Report);
-  isolateOffFunctions(M);
-  for_each(functionsOf(M), capture);
+  if (survey(M, AM))
+    captureFields(M, AM);
+  hideMasks(M);
   return PreservedAnalyses::none();
 }
 
-PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
+void releaseFields(Module &M, ModuleAnalysisManager &AM, bool IsBeforeLink) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   release(M);
   // Inlining may have shown a polynomial or a length to be constant.
   recogniseBinaryFields(M, Report);
-  takeWordModuli(M, Stage::Inlined, Report);
-  markWordArithmetic(M);
+  repair(M, Stage::Inlined, Report);
+  sealMasks(M, IsBeforeLink);
+  freshAnalyses(M, AM);
+}
+
+PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
+  releaseFields(M, AM);
   flattenTowers(M, freshAnalyses(M, AM));
   specializeCalls(M, freshAnalyses(M, AM));
   FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
@@ -65,9 +87,6 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   }
   if (Changed)
     prepare(M, AM);
-  for (Function &F : functionsOf(M))
-    if (modeOf(F) == Mode::ConstantTime)
-      reportChoices(F, functionAnalyses(M, AM), Report);
   return PreservedAnalyses::none();
 }
 

@@ -2,8 +2,10 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Repair/Choices.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -31,9 +33,8 @@ static bool hasWideValue(const Function &F) {
 
 /// Leaves room for a conversion on each edge where one may belong: after an
 /// invoke, and on the way out of a loop.
-static void tidyControlFlow(Function &F, FunctionAnalysisManager &FAM,
-                            Diagnostics &Report) {
-  flattenBranches(F, Report);
+static void tidyControlFlow(Function &F, FunctionAnalysisManager &FAM) {
+  flattenShortChoices(F);
   FAM.invalidate(F, PreservedAnalyses::none());
   const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
   SmallVector<std::pair<Instruction *, unsigned>> Edges;
@@ -106,6 +107,22 @@ static void splitCopy(const BoundaryCopy &Boundary) {
   Copy.eraseFromParent();
 }
 
+/// Arms that write to one place in turn leave a select of a select.
+static Value *skipDecidedSelect(Instruction &I) {
+  for (unsigned Side : {1, 2})
+    if (auto *Inner = isa<SelectInst>(I)
+                          ? dyn_cast<SelectInst>(I.getOperand(Side))
+                          : nullptr)
+      if (std::optional<bool> Holds =
+              isImpliedCondition(I.getOperand(0), Inner->getCondition(),
+                                 I.getDataLayout(), /*LHSIsTrue=*/Side == 1)) {
+        Instruction *Shorter = IRBuilder<>(&I).Insert(I.clone());
+        Shorter->setOperand(Side, Inner->getOperand(*Holds ? 1 : 2));
+        return Shorter;
+      }
+  return nullptr;
+}
+
 static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
                            FunctionAnalysisManager &FAM) {
   Channels Flow(M);
@@ -130,6 +147,8 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
       Value *Unsigned = simplifyDivision(I, R);
       return Unsigned ? Unsigned : simplifyQuotient(I, R, FAM);
     }
+    if (Value *Shorter = skipDecidedSelect(I))
+      return Shorter;
     Value *Half = simplifyHalving(I, R);
     return Half ? Half : Selects.simplify(I);
   };
@@ -161,7 +180,6 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
 
 void prepare(Module &M, ModuleAnalysisManager &AM) {
   FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
-  Diagnostics &Report = lasting<Diagnostics>(M, AM);
   for (const BoundaryCopy &Boundary : findPrivateMemory(M).BoundaryCopies)
     splitCopy(Boundary);
   SmallVector<Function *> Functions;
@@ -172,7 +190,8 @@ void prepare(Module &M, ModuleAnalysisManager &AM) {
     // In t[i] = t[i - 1] * x % P, the value then goes round in a phi.
     if (!F.hasOptNone())
       FAM.invalidate(F, LoopLoadEliminationPass().run(F, FAM));
-    tidyControlFlow(F, FAM, Report);
+    tidyControlFlow(F, FAM);
+    dropZeroGuards(F);
     raiseModuli(F, FAM.getResult<AAManager>(F));
     spellCarries(F);
     removeDeadValues(F);

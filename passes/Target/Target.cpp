@@ -2,10 +2,13 @@
 
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/ReducedRadix.h"
 #include "modfold/Target/Targets.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -90,9 +93,10 @@ const Target &Target::of(const Function &F) {
   return portableTarget(Narrow ? 32 : 64);
 }
 
-/// Each of these has its traces compared by the tests. IR without a triple is
-/// for no processor yet.
-static bool keepsConstantTime(const Triple &Machine, const Function &F) {
+bool keepsConstantTime(const Function &F) {
+  // Each of these has its traces compared by the tests. IR without a triple is
+  // for no processor yet.
+  Triple Machine(F.getParent()->getTargetTriple());
   return Machine.getArch() == Triple::x86_64 || Machine.isAArch64() ||
          hasUMAAL(Machine, F) || hasMultiplier(Machine, F) ||
          &Target::of(F) == &thumb1Target() || Machine.str().empty();
@@ -100,11 +104,47 @@ static bool keepsConstantTime(const Triple &Machine, const Function &F) {
 
 void checkConstantTime(const Function &F, Diagnostics &Report) {
   Triple Machine(F.getParent()->getTargetTriple());
-  if (modeOf(F) == Mode::ConstantTime && !keepsConstantTime(Machine, F))
+  if (modeOf(F) == Mode::ConstantTime && !keepsConstantTime(F))
     Report.fallback(F.getContext(),
                     "constant time is not known to hold on " + Machine.str() +
                         " with these features and options; if the code has no "
                         "secrets, compile with -modfold-variable-time");
+}
+
+bool isLeftToDivide(const Instruction &I) {
+  if (!I.isIntDivRem() || !I.getType()->isIntegerTy() ||
+      widthOf(&I) > NarrowBits || isPublic(I) ||
+      !keepsConstantTime(*I.getFunction()))
+    return false;
+  // LLVM makes one division of two that differ only in their constants.
+  auto IsDivisor = [](const Value *V) {
+    return !constantValue(V).value_or(0).isZero();
+  };
+  if (const auto *Select = dyn_cast<SelectInst>(I.getOperand(1)))
+    return all_of(drop_begin(Select->operands()), IsDivisor);
+  const Function &F = *I.getFunction();
+  const Target &T = Target::of(F);
+  // On AArch64, LLVM keeps a long constant in a register, and forgets its
+  // value.
+  bool IsHoisted = Triple(F.getParent()->getTargetTriple()).isAArch64() &&
+                   widthOf(&I) > 32 &&
+                   constantValue(I.getOperand(1)).value_or(0).bits() > 16;
+  return IsDivisor(I.getOperand(1)) &&
+         (F.hasOptNone() || F.hasMinSize() || IsHoisted ||
+          (widthOf(&I) > T.wordBits() || !T.multipliesPairs()));
+}
+
+bool mayBranchOnShortWords(const Instruction &I) {
+  const Target &T = Target::of(*I.getFunction());
+  if (T.wordBits() >= NarrowBits || !I.getNumOperands() ||
+      !I.getOperand(0)->getType()->isIntegerTy() || isWide(I.getOperand(0)))
+    return false;
+  unsigned Bits = widthOf(I.getOperand(0));
+  if (isa<ICmpInst>(I))
+    return Bits > 1 && !all_of(I.users(), IsaPred<BranchInst>);
+  return Bits > T.wordBits() &&
+         (I.isShift() ? !isa<Constant>(I.getOperand(1))
+                      : isa<MulOperator>(I) && !T.multipliesPairs());
 }
 
 bool isDividedByLLVM(const Instruction &Division) {

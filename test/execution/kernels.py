@@ -81,6 +81,23 @@ def quotients(d):
     return expressions_case(f"divided by {d:#x}", "", n, results, samples)
 
 
+def word_quotients(bits, d):
+    """Divisions of a word by a constant, which are no field's."""
+
+    def on_signed(operation, divisor):
+        return bits, lambda a, b: operation(to_signed(a, bits), divisor)
+
+    results = {
+        f"a / (U({bits})){d}u": (bits, lambda a, b: a // d),
+        f"a % (U({bits})){d}u": (bits, lambda a, b: a % d),
+    }
+    if d < 2 ** (bits - 1):
+        for divisor in d, -d:
+            results[f"(S({bits}))a / (S({bits})){divisor}"] = on_signed(quotient, divisor)
+            results[f"(S({bits}))a % (S({bits})){divisor}"] = on_signed(remainder, divisor)
+    return expressions_case(f"{bits} bits divided by {d}", "", bits, results, edge_pairs(bits, d))
+
+
 def run_time(n, moduli):
     """A one-off division, and a loop out of which the precomputation can move."""
     declarations = f"""\

@@ -67,6 +67,11 @@ SUITES = {
     "quotients": lambda: [
         kernels.quotients(d) for d in (3, 10**19, 2**64, 2**64 + 1, 10**40, P25519)
     ],
+    "word-quotients": lambda: [
+        kernels.word_quotients(bits, d)
+        for bits in (16, 32, 37, 64)
+        for d in (3, 7, 14, 64, 3329, 2 ** (bits - 1) - 1, 2 ** (bits - 1) + 1, 2**bits - 2)
+    ],
     "run-time": lambda: run_time([65, 95, 128, 256]),
     "run-time-large": lambda: run_time([521, 1088, 2048, 8192]),
     "plain": lambda: [kernels.plain(bits) for bits in (65, 128, 191)],

@@ -16,6 +16,7 @@ from fuzz.campaign import run_batch
 from fuzz.machine import Machine
 
 LINKABLE = [name for name in TARGETS if Machine(name).links]
+UNDER_VALGRIND = ["portable", "adx", "avx2"]
 
 
 def positive(text):
@@ -37,7 +38,9 @@ def parse_arguments():
     def add(name, meaning, **settings):
         parser.add_argument(name, help=f"{meaning} (default: %(default)s)", **settings)
 
-    add("--loops", "generate loops over arrays, mostly of words", action="store_true")
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--loops", help="generate loops over arrays, mostly of words", action="store_true")
+    kind("--timing", help="generate choices on secrets, and look for leaks", action="store_true")
     add("--seed", "picks the programs", type=int, default=0)
     add("--count", "programs to generate", type=positive, default=1000)
     add("--batch", "programs in one compiler run", type=positive, default=50)
@@ -69,7 +72,8 @@ def parse_arguments():
 def batches(arguments):
     """Gives each pair of target and strategy its turn, and likewise each kind of LTO."""
     rng = Random(arguments.seed)
-    pairs = list(product(arguments.targets, ["auto"] if arguments.loops else arguments.strategies))
+    is_special = arguments.loops or arguments.timing
+    pairs = list(product(arguments.targets, ["auto"] if is_special else arguments.strategies))
     rng.shuffle(pairs)
     links = cycle([("thin", True), ("full", True), ("thin", False), ("full", False)])
     starts = range(0, arguments.count, arguments.batch)
@@ -77,13 +81,15 @@ def batches(arguments):
         indices = range(start, min(start + arguments.batch, arguments.count))
         machine, level = Machine(target), rng.choice(arguments.levels)
         options = (STRICT, f"-modfold-strategy={strategy}", *arguments.option)
-        if rng.random() < arguments.variable_time and machine.has_runtime:
+        if rng.random() < arguments.variable_time and machine.has_runtime and not arguments.timing:
             options += ("-modfold-variable-time",)
         if arguments.loops and rng.random() < 0.3:
             options += ("-modfold-word-moduli=all",)
         uses_lto = rng.random() < arguments.lto and machine.is_x86_64
         lto, in_linker = next(links) if uses_lto else ("", False)
-        yield indices, strategy, Configuration(target, level, options, lto=lto, in_linker=in_linker)
+        timed = arguments.timing and target in UNDER_VALGRIND
+        how = Configuration(target, level, options, lto=lto, in_linker=in_linker, timed=timed)
+        yield indices, strategy, how
 
 
 def main():

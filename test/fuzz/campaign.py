@@ -8,6 +8,7 @@ from time import monotonic
 from support.toolchain import Failure
 
 from fuzz.boundaries import OFF
+from fuzz.choices import generate_choices
 from fuzz.generate import generate
 from fuzz.loops import generate_loops
 from fuzz.machine import Machine
@@ -80,18 +81,14 @@ def run_batch(toolchain, arguments, batch):
     machine = Machine(target)
     observe = partial(symptom, toolchain, configuration)
 
-    generated = (
-        generate_loops(f"{arguments.seed}-{index}")
-        if arguments.loops
-        else generate(
-            f"{arguments.seed}-{index}",
-            strategy,
-            machine,
-            for_lanes=target == "ifma" and index % 4 != 0,
-            in_two_files=bool(configuration.lto),
-        )
-        for index in indices
-    )
+    def program_for(index):
+        name = f"{arguments.seed}-{index}"
+        if arguments.loops or arguments.timing:
+            return generate_loops(name) if arguments.loops else generate_choices(name)
+        for_lanes = target == "ifma" and index % 4 != 0
+        return generate(name, strategy, machine, for_lanes, in_two_files=bool(configuration.lto))
+
+    generated = map(program_for, indices)
     untried, reports = [program for program in generated if program.case.rows], []
     while untried and observe(untried):
         programs = culprits(untried, observe)
@@ -99,7 +96,7 @@ def run_batch(toolchain, arguments, batch):
         # A function that is off keeps LLVM's own faults.
         if OFF in programs[0].case.source and defeats_stock(toolchain, configuration, programs):
             continue
-        if len(programs) == 1 and arguments.shrink:
+        if len(programs) == 1 and arguments.shrink and not arguments.timing:
             programs = [minimise(programs[0], observe, arguments.shrink)]
         folder = arguments.failures / f"{programs[0].name}-{target}-O{level}-{strategy}"
         reports.append(record(toolchain, configuration, programs, folder))

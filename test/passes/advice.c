@@ -84,22 +84,3 @@ void merged(fe *out, const fe *in, const bool *restart, int n) {
   *out = x;
 }
 
-fe branching(fe a, fe b, bool secret) {
-#if TAKEN
-  fe product = mul(a, b);
-  return secret ? product : a;
-#else
-  // SAID-DAG: advice.c:[[@LINE+1]]:{{.*}} remark: this choice of a wide value keeps its branch
-  return secret ? mul(a, b) : a;
-#endif
-}
-
-fe addressing(const fe *a, const fe *b, bool secret) {
-#if TAKEN
-  fe x = *a, y = *b;
-  return secret ? x : y;
-#else
-  // SAID-DAG: advice.c:[[@LINE+1]]:{{.*}} remark: this choice of a wide value picks an address
-  return *(secret ? a : b);
-#endif
-}

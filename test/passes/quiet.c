@@ -20,7 +20,7 @@ typedef struct {
 
 pair swap(pair p) { return (pair){p.high, p.low}; }
 
-uint64_t remainder_of(uint64_t x) { return x % 0xffffffff00000001; }
+uint64_t remainder_of(uint64_t x, uint64_t m) { return x % m; }
 
 // LLVM closes this sum with a 65-bit product.
 uint64_t triangle(uint64_t n) {

@@ -149,6 +149,29 @@ def weierstrass_program(p, a, b, order):
     return Program(function, edges, sample)
 
 
+# ECDSA
+
+P256_BASE = (
+    0x6B17D1F2E12C4247F8BCE6E563A440F277037D812DEB33A0F4A13945D898C296,
+    0x4FE342E2FE1A7F9B8EE7EB4A7C0F9E162BCE33576B315ECECBB6406837BF51F5,
+)
+
+
+def ecdsa_p256(data):
+    (p, a, _, n), (key, nonce, digest) = CURVES["p256"], unpack(data, 32, "big")
+    k = nonce % (n - 1) + 1
+    r = multiply(k, P256_BASE, p, 0, a)[0] % n
+    return pack([r, (digest + r * key) * pow(k, -1, n) % n], 32, "big")
+
+
+def ecdsa_edges(rng):
+    """Also nonces whose digits are all at one limit of a signed window, or nearly all zero."""
+    nonces = [sum(digit << 7 * i for i in range(36)) - 1 for digit in (1, 63, 64, 65, 127)]
+    cases = [(rng.getrandbits(256), k, rng.getrandbits(256)) for k in (*nonces, 2**252 - 1)]
+    cases += [[value] * 3 for value in boundary(CURVES["p256"][3], 32)]
+    return [pack(case, 32, "big") for case in cases]
+
+
 # BLS12-381
 
 BLS_X = -0xD201000000010000
@@ -310,6 +333,7 @@ EXAMPLES = {
     "poly1305": Program(poly1305, poly1305_edges, lambda rng: rng.randbytes(1056)),
     **{name: weierstrass_program(*curve) for name, curve in CURVES.items()},
     **{f"{name}_jacobian": weierstrass_program(*CURVES[name]) for name in ("p256", "p384", "p521")},
+    "ecdsa_p256": Program(ecdsa_p256, ecdsa_edges, lambda rng: rng.randbytes(96)),
     "bls12_381": Program(bls12_381, bls12_381_edges, lambda rng: rng.randbytes(192)),
     "bls12_381_fp12": Program(bls12_381_fp12, fp12_edges, lambda rng: rng.randbytes(24 * 48)),
     "csidh512": Program(csidh512, csidh512_edges, lambda rng: rng.randbytes(192)),

@@ -38,6 +38,7 @@ class Configuration:
     """With `passes`, clang runs without the plugin and opt then runs those passes with it.
 
     `lto` is "thin", "full" or empty. With `in_linker`, the linker loads the plugin too.
+    If `timed`, the inputs are secret: Valgrind must see no leak, and the code may not divide.
     """
 
     target: str = "portable"
@@ -47,6 +48,7 @@ class Configuration:
     passes: str = ""
     lto: str = ""
     in_linker: bool = False
+    timed: bool = False
 
     @property
     def compiler_flags(self):
@@ -198,8 +200,14 @@ class Toolchain:
             (folder / "library.c").write_text(library_unit(cases))
             self.compile(configuration, folder, "library.c", "library.o")
             others.append("library.o")
-        self.link(target, folder, *others)
+        self.link(target, folder, *others, *["-DSECRET"] * configuration.timed)
         emulator = target.emulator or self.unicorn(target, folder)
+        if configuration.timed:
+            emulator = ["valgrind", "-q", "--error-exitcode=1", "--exit-on-first-error=yes"]
+            disassemble = [self.clang.with_name("llvm-objdump"), "-d", "cases"]
+            listing = execute("link", disassemble, folder, stdout=subprocess.PIPE).stdout
+            if re.search(rb"\ti?div[bwlq]\t", listing):
+                raise Failure("compile", "error: the code has a divide instruction")
         with (folder / "input").open("rb") as stdin, (folder / "output").open("w+b") as stdout:
             execute("run", [*emulator, "./cases"], folder, timeout=60, stdin=stdin, stdout=stdout)
             stdout.seek(0)

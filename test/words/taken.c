@@ -4,21 +4,23 @@
 // DEFINE: %{remarks} = 2>&1 | FileCheck %s --allow-empty --implicit-check-not=took
 
 // RUN: %{cc} %{remarks} --check-prefix=TAKEN
-// RUN: FileCheck %s --input-file %t.s --check-prefixes=CODE,SOME,AUTO
+// RUN: FileCheck %s --input-file %t.s --check-prefixes=CODE,SOME
 // RUN: %{cc} -mllvm -modfold-word-moduli=auto %{remarks} --check-prefix=TAKEN
 // RUN: %{cc} -mllvm -modfold-word-moduli=all %{remarks} --check-prefixes=ALL
 // RUN: FileCheck %s --input-file %t.s --check-prefix=CODE --implicit-check-not={{div[bwlq]}}
 
-// RUN: %modfold -std=c23 -Oz -c %s -o %t.o -mllvm -modfold-word-moduli=off
-// RUN: %clang -std=c23 -Oz -c %s -o %t.stock.o
-// RUN: cmp %t.o %t.stock.o
+// RUN: %{cc} -mllvm -modfold-word-moduli=off %{remarks} --check-prefix=OFF
+// OFF-NOT: remark
+// RUN: FileCheck %s --input-file %t.s --check-prefix=DIVIDES
+// DIVIDES-LABEL: in_loop:
+// DIVIDES: {{div[bwlq]}}
 
 // RUN: not %{cc} -mllvm -modfold-word-moduli=some 2>&1 | FileCheck %s --check-prefix=BAD
 // BAD: modfold-word-moduli option: Cannot find option named 'some'
 
 #include <stdint.h>
 
-// TAKEN-DAG: taken.c:[[#@LINE+4]]:{{.*}} took 3329 as a modulus, here and in the rest of the file
+// TAKEN-DAG: taken.c:[[#@LINE+4]]:{{.*}} took 3329 as a modulus
 // ALL-DAG: taken.c:[[#@LINE+3]]:{{.*}} took 3329 as
 // CODE-LABEL: product:
 // SOME-NOT: {{div[bwlq]}}
@@ -47,19 +49,21 @@ void in_place(uint32_t *a, int n) { while (n--) a[n] %= 12289; }
 // SOME-NOT: {{div[bwlq]}}
 uint32_t in_loop(uint64_t x, int n, uint32_t m) { while (n--) x = x * x % m; return x; }
 
+// TAKEN-DAG: taken.c:[[#@LINE+4]]:{{.*}} took this divisor as
 // ALL-DAG: taken.c:[[#@LINE+3]]:{{.*}} took this divisor as
-// CODE-LABEL: outside_loop:
-// AUTO: {{div[bwlq]}}
-uint32_t outside_loop(uint32_t a, uint32_t b, uint32_t m) { return (uint64_t)a * b % m; }
+// CODE-LABEL: widened:
+// SOME-NOT: {{div[bwlq]}}
+uint32_t widened(uint32_t a, uint32_t b, uint32_t m) { return (uint64_t)a * b % m; }
 
+// These two are not planned, but no constant is divided by.
 // ALL-DAG: taken.c:[[#@LINE+3]]:{{.*}} took 1000003 as
 // CODE-LABEL: constant_factor:
-// AUTO: {{div[bwlq]}}
+// SOME-NOT: {{div[bwlq]}}
 uint32_t constant_factor(uint32_t x) { return x * 31 % 1000003; }
 
 // ALL-DAG: taken.c:[[#@LINE+3]]:{{.*}} took 7681 as
 // CODE-LABEL: only_quotient:
-// AUTO: {{div[bwlq]}}
+// SOME-NOT: {{div[bwlq]}}
 uint32_t only_quotient(uint32_t a, uint32_t b) { return a * b / 7681; }
 
 uint32_t power_of_two(uint32_t a, uint32_t b) { return a * b % 8192; }

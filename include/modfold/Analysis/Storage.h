@@ -43,6 +43,8 @@ PrivateMemory findPrivateMemory(llvm::Module &M);
 
 /// Whether every caller of \p F is a plain call in this module.
 bool isPrivate(const llvm::Function &F);
+/// Whether only this module's instructions have the address of \p Global.
+bool isPrivate(const llvm::GlobalVariable &Global);
 
 } // namespace modfold
 

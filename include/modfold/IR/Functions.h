@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Function.h"
+#include "llvm/IR/InstrTypes.h"
 
 namespace modfold {
 
@@ -30,7 +31,18 @@ bool canDuplicate(const llvm::Function &F);
 inline bool canCopy(const llvm::Function &F) {
   return !F.isInterposable() && canDuplicate(F);
 }
+/// Whether the body of \p F can be an ordinary callee of a wrapper, and will
+/// not notice the extra frame.
+bool canForward(const llvm::Function &F);
+void makeInternal(llvm::Function &F);
 llvm::Function *internalCopy(llvm::Function &F);
+/// \p Changed may now read what it only wrote before, and so may its callers.
+void forgetAccessPatterns(llvm::Function &Changed);
+/// \p Changed may now touch memory that it, or a caller, also reaches through a
+/// restrict pointer.
+void forgetRestrict(llvm::Function &Changed);
+/// Whether \p Call clears memory in a way that the compiler must keep.
+bool isWipe(const llvm::CallBase &Call);
 /// Whether \p F asks for its own frame or return address.
 bool inspectsFrame(const llvm::Function &F);
 bool hasMustTailCall(const llvm::Function &F);
@@ -42,6 +54,10 @@ bool callsSetjmp(const llvm::Function &F);
 void breakDeadCycles(llvm::Function &F);
 
 using FunctionSet = llvm::SetVector<llvm::Function *>;
+/// Copies, bit-fields and packed arguments have wide types too, and do not
+/// count.
+bool hasWideArithmetic(const llvm::Function &F);
+bool hasWideArithmetic(const llvm::Module &M);
 bool touchesWideValues(const llvm::Function &F);
 /// Adds every function that leads to one of \p Functions by direct calls.
 void addCallers(FunctionSet &Functions);

@@ -29,10 +29,18 @@ inline auto functionsOf(llvm::Module &M) {
   });
 }
 
-/// The attribute of a function that works on the values of a word-size modulus.
-/// The lowering gives it a value, and modfold-harden then removes it.
-constexpr llvm::StringLiteral WordArithmetic = "modfold-word-arithmetic",
-                              AwaitsHardening = "lowered";
+/// Metadata on a division of words: it may keep its divide instruction, or the
+/// plugin has taken it.
+constexpr llvm::StringLiteral PublicMark = "modfold.public",
+                              TakenMark = "modfold.taken";
+/// The attribute of a function whose dead stack is to be cleared.
+constexpr llvm::StringLiteral WipesStack = "modfold-wipes-stack";
+/// The attribute of a function that divides field values of one word, or
+/// chooses between such words or on them.
+constexpr llvm::StringLiteral WordArithmetic = "modfold-word-arithmetic";
+/// The lowering gives both this value, for the last pass to act on. The source
+/// version of an LTO object never gets it.
+constexpr llvm::StringLiteral Lowered = "lowered";
 inline bool isWordArithmetic(const llvm::Function &F) {
   return F.hasFnAttribute(WordArithmetic);
 }

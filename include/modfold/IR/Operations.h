@@ -32,6 +32,18 @@ llvm::CallInst *createCallInLanes(llvm::IRBuilderBase &B, llvm::StringRef Name,
 /// That name, or the pseudoCallName of any other value.
 llvm::StringRef nameInOneLane(const llvm::Value *V);
 
+/// A word that is all zeros or all ones, or a bit, of which LLVM must not know.
+llvm::CallInst *createMask(llvm::IRBuilderBase &B, llvm::Value *Word);
+bool isMask(const llvm::Value *V);
+
+/// \p V, as a value that may be branched on or used in an address.
+llvm::CallInst *createPublic(llvm::IRBuilderBase &B, llvm::Value *V);
+bool isDeclaredPublic(const llvm::Value *V);
+/// Zero, unknown to LLVM. It takes those with the same \p Salt to be equal.
+llvm::CallInst *createHiddenZero(llvm::IRBuilderBase &B, llvm::Type *Ty,
+                                 unsigned Salt);
+bool isHiddenZero(const llvm::Value *V);
+
 bool isPseudoIntrinsic(const llvm::Function &F);
 void eraseUnusedPseudoIntrinsics(llvm::Module &M);
 /// Makes an error of each call that is left, which no back end could link.

@@ -25,6 +25,11 @@ inline bool isWide(const llvm::Value *V) {
          widthOf(V) <= MaxWideBits;
 }
 
+inline bool isSignedDivision(const llvm::Instruction &I) {
+  return I.getOpcode() == llvm::Instruction::SDiv ||
+         I.getOpcode() == llvm::Instruction::SRem;
+}
+
 /// How many low bits of \p V can be set, and at least one.
 inline unsigned activeBits(const llvm::Value *V, const llvm::DataLayout &DL) {
   return std::max(llvm::computeKnownBits(V, DL).countMaxActiveBits(), 1U);

@@ -5,6 +5,8 @@
 
 namespace llvm {
 class Function;
+class IntrinsicInst;
+class Value;
 } // namespace llvm
 
 namespace modfold {
@@ -12,6 +14,12 @@ namespace modfold {
 /// Writes minima, rotations, overflow checks and the like with plain wide
 /// instructions. Byte swaps, bit reversals and population counts stay.
 void expandWideIntrinsics(llvm::Function &F);
+/// The same for one call, of any width. Null if it stays.
+llvm::Value *expandIntrinsic(llvm::IntrinsicInst &Call);
+
+/// Replaces the divisions of words by constants that the back end would leave
+/// to a divide instruction or a routine. Returns whether there were any.
+bool multiplyByReciprocals(llvm::Function &F);
 
 /// Turns each multiplication wider than \p NativeBits into a Plain kernel.
 void convertProducts(llvm::Function &F, unsigned NativeBits);

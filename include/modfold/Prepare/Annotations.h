@@ -13,13 +13,20 @@
 
 namespace modfold {
 
-/// Reads the annotations and -modfold-variable-time. Also turns off the
-/// functions that are beyond the plugin, and says so.
+/// Reads the annotations and -modfold-variable-time, and refuses arithmetic
+/// that is too wide.
 void assignModes(llvm::Module &M, Diagnostics &Report);
 
-/// Forbids inlining between the functions that are off and those that have work
-/// for the plugin, which must have been found by now.
-void isolateOffFunctions(llvm::Module &M);
+/// Turns off the functions for a back end that cannot take the lowering.
+void leaveUnsupportedTargets(llvm::Module &M, Diagnostics &Report);
+
+/// Keeps inlining from taking constant-time work into a function of another
+/// mode. That work must have been found by now.
+void separateModes(llvm::Module &M);
+
+/// Clang's list of annotations takes each function's address, which would keep
+/// a variable-time one from being private. Its mode says the same by now.
+void dropAnnotations(llvm::Module &M);
 
 } // namespace modfold
 

@@ -16,13 +16,9 @@ class Module;
 
 namespace modfold {
 
-/// Whether \p M is the plugin's business. Copies, bit-fields and packed
-/// arguments have wide types too, and do not count.
-bool hasWideArithmetic(const llvm::Module &M);
-
 /// Replaces \p I if it is x - x / P * P. LLVM would find that remainder, if it
-/// could see the quotient.
-bool spellRemainder(llvm::Instruction &I);
+/// could see the quotient. Returns the remainder, or null.
+llvm::Instruction *spellRemainder(llvm::Instruction &I);
 
 /// Hides the operations, and folds hidden ones whose operands are now known.
 bool capture(llvm::Function &F);

@@ -4,17 +4,20 @@
 #define MODFOLD_PREPARE_PASSES_H
 
 #include "modfold/IR/Pass.h"
-#include "modfold/Prepare/WordModuli.h"
 
 namespace modfold {
 
-/// Runs before LLVM's simplifiers. Gives each function its mode, and hides wide
-/// divisions, selects and masks.
+/// Runs before LLVM's simplifiers. Gives each function its mode, repairs leaks,
+/// and hides divisions, selects and masks.
 struct CapturePass : RequiredPass<CapturePass> {
-  Stage Now = Stage::Source;
   static llvm::StringRef name() { return "modfold-capture"; }
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
+
+/// The first part of that pass, which is all that most files need. Returns
+/// whether \p M has field arithmetic, for captureFields to go on with.
+bool survey(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+void captureFields(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// Runs after inlining. Releases what was hidden, copies functions for their
 /// callers, and spells idioms as selects and remainders.
@@ -23,15 +26,15 @@ struct PreparePass : RequiredPass<PreparePass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
 
+/// The first part of that pass, which finds what inlining has shown.
+void releaseFields(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
+                   bool IsBeforeLink = false);
+
 /// Gives powers with a constant exponent a short chain, or divsteps.
 struct PowersPass : RequiredPass<PowersPass> {
   static llvm::StringRef name() { return "modfold-powers"; }
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
-
-/// Whether \p M has a word-size modulus or a binary field, which makes it the
-/// plugin's business even without wide arithmetic.
-bool hasFieldWords(llvm::Module &M, Stage Now);
 
 } // namespace modfold
 

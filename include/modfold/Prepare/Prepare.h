@@ -16,9 +16,6 @@ class Diagnostics;
 /// Repeats the steps below that need ranges, until none applies.
 void prepare(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
-/// Turns the branches that only choose between wide values into selects.
-bool flattenBranches(llvm::Function &F, Diagnostics &Report);
-
 /// Turns carry flags and sign masks into comparisons.
 void spellCarries(llvm::Function &F);
 
@@ -76,10 +73,6 @@ bool isEmptyWhenChosen(llvm::Value *Total, llvm::Instruction &Next,
 /// starting value.
 void separateStartingValues(llvm::Module &M,
                             llvm::FunctionAnalysisManager &FAM);
-
-/// Points out the choices of wide values that may give away their conditions.
-void reportChoices(llvm::Function &F, llvm::FunctionAnalysisManager &AM,
-                   Diagnostics &Report);
 
 /// Makes unsigned the remainders of signed products by run-time moduli.
 bool splitSigns(llvm::Function &F);

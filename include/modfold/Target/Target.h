@@ -154,6 +154,15 @@ private:
 /// routine around a divide instruction.
 bool isDividedByLLVM(const llvm::Instruction &Division);
 
+/// Whether \p I divides a word that is not public by a constant, and the back
+/// end would use a divide instruction or a routine for it.
+bool isLeftToDivide(const llvm::Instruction &I);
+/// Whether \p I is a comparison, a long shift or a long product for which a
+/// 32-bit processor may branch.
+bool mayBranchOnShortWords(const llvm::Instruction &I);
+
+/// Whether the processor of \p F is one on which constant time is promised.
+bool keepsConstantTime(const llvm::Function &F);
 /// Warns, once, if \p F should be constant time and its processor is not known
 /// to keep it so.
 void checkConstantTime(const llvm::Function &F, Diagnostics &Report);

@@ -220,9 +220,12 @@ bool NestFinder::sortPhis() {
       Found.Needed.insert(&Phi);
       continue;
     }
-    const SCEVAddRecExpr *Walk = SE.isSCEVable(Phi.getType()) && !isWide(&Phi)
-                                     ? Evolution.getAsAddRec(&Phi)
-                                     : nullptr;
+    // No assumption may be added for a phi that could be a secret, since the
+    // guard of the lanes would branch on it.
+    const SCEVAddRecExpr *Walk =
+        SE.isSCEVable(Phi.getType()) && !isWide(&Phi)
+            ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi))
+            : nullptr;
     if (!Walk || !Walk->isAffine() || Walk->getLoop() != &Outer)
       return false;
     Found.Evolutions[&Phi] = Walk;

@@ -55,11 +55,6 @@ bool isDynamic(const Instruction &I) {
           (I.isIntDivRem() ? !isDividedByLLVM(I) : isLargeProduct(I)));
 }
 
-bool isSignedDivision(const Instruction &I) {
-  return I.getOpcode() == Instruction::SDiv ||
-         I.getOpcode() == Instruction::SRem;
-}
-
 bool isQuotient(const Instruction *I) {
   return I->getOpcode() == Instruction::UDiv ||
          I->getOpcode() == Instruction::SDiv;

@@ -48,7 +48,7 @@ static bool isGateWork(const Instruction &I) {
                 }) &&
          (isa<BinaryOperator, CastInst, ICmpInst, SelectInst, FreezeInst,
               PHINode>(I) ||
-          match(&I, m_FShl(m_Value(), m_Value(), m_Value())));
+          isMask(&I) || match(&I, m_FShl(m_Value(), m_Value(), m_Value())));
 }
 
 static bool isXor(const Instruction &I) {
@@ -129,6 +129,8 @@ bool Interpreter::step(Instruction &I) {
                   I.getOpcode(), ConstantInt::get(I.getType(), *X),
                   ConstantInt::get(I.getType(), *Y))))
         Result = Circuit::constant(Known->getValue());
+  if (isMask(&I))
+    Result = *Operands[0];
   if (!Result)
     Result = Gates.apply(I, Operands);
   if (!Result || Gates.size() > MaxGates)
@@ -388,9 +390,13 @@ static void replaceLoop(Loop &L, ArrayRef<Match> Matches, Diagnostics &Report) {
   MergeBlockIntoPredecessor(Short);
 }
 
+bool mayHaveBinaryFields(const Function &F) {
+  return options().BinaryFields && any_of(instructions(F), isXor);
+}
+
 /// Without \p Report, only looks for the first match.
 static bool recognise(Function &F, Diagnostics *Report) {
-  if (none_of(instructions(F), isXor))
+  if (!mayHaveBinaryFields(F))
     return false;
   ValueMap<Value *, bool> Tried;
   for (bool Changed = true; std::exchange(Changed, false);) {
@@ -423,16 +429,11 @@ static bool recognise(Function &F, Diagnostics *Report) {
   return false;
 }
 
-bool hasBinaryFields(Module &M) {
-  return options().BinaryFields && any_of(functionsOf(M), [](Function &F) {
-           return recognise(F, nullptr);
-         });
-}
+bool hasBinaryFields(Function &F) { return recognise(F, nullptr); }
 
 void recogniseBinaryFields(Module &M, Diagnostics &Report) {
-  if (options().BinaryFields)
-    for (Function &F : functionsOf(M))
-      recognise(F, &Report);
+  for (Function &F : functionsOf(M))
+    recognise(F, &Report);
 }
 
 } // namespace modfold

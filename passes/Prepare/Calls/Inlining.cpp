@@ -148,8 +148,8 @@ static bool canInline(CallBase &Call, FunctionAnalysisManager &FAM) {
   return !Decision || Decision->isSuccess();
 }
 
-/// A dynamic alloca would grow its caller's frame.
-static bool isMovable(Function &F) {
+bool isMovable(Function &F) {
+  // A dynamic alloca would grow its caller's frame.
   return canCopy(F) && isInlineViable(F).isSuccess() && !inspectsFrame(F) &&
          none_of(instructions(F), [](Instruction &I) {
            return isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();

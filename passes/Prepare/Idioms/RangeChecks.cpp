@@ -10,6 +10,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -34,6 +35,8 @@ static void collect(Value *Condition, bool Outcome, Bounds &Found,
   if (!Budget)
     return;
   --Budget;
+  if (match(Condition, m_Not(m_Value(A))))
+    return collect(A, !Outcome, Found, Budget);
   if (Outcome ? match(Condition, m_LogicalAnd(m_Value(A), m_Value(B)))
               : match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))) {
     collect(A, Outcome, Found, Budget);
@@ -69,12 +72,27 @@ static bool readsLowBits(User *U, unsigned Bits) {
   return isa<PHINode>(U) ? all_of(U->users(), Cuts) : Cuts(U);
 }
 
-/// Changes the uses of \p X that come after \p At.
-static bool reduceAfter(Instruction &At, Value *X, const BigInt &M,
-                        const DominatorTree &DT) {
-  auto IsLater = [&](Use &U) {
-    return U.getUser() == &At || DT.dominates(&At, U);
+/// What is left of an arm that has lost its branch: the instructions that
+/// matter only if \p Select takes its operand \p Side, last first.
+static SmallSetVector<Instruction *, 8> armOf(SelectInst &Select,
+                                              unsigned Side) {
+  SmallSetVector<Instruction *, 8> Arm;
+  auto IsInArm = [&](Use &U) {
+    auto *I = cast<Instruction>(U.getUser());
+    return Arm.contains(I) || (isa<SelectInst>(I) && U.getOperandNo() == Side &&
+                               I->getOperand(0) == Select.getCondition());
   };
+  for (Instruction *I = &Select; (I = I->getPrevNode());)
+    if (!I->use_empty() && !I->mayReadOrWriteMemory() && !isa<PHINode>(I) &&
+        isSafeToSpeculativelyExecuteWithVariableReplaced(I) &&
+        all_of(I->uses(), IsInArm))
+      Arm.insert(I);
+  return Arm;
+}
+
+/// Changes those uses of \p X that \p IsLater accepts, which come after \p At.
+static bool reduceAfter(Instruction &At, Value *X, const BigInt &M,
+                        function_ref<bool(Use &)> IsLater) {
   SmallVector<Use *> Later;
   for (Use &U : X->uses())
     if (IsLater(U))
@@ -118,10 +136,13 @@ static bool useChecks(Function &F, const std::set<BigInt> &Moduli) {
 
   DominatorTree DT(F);
   SmallVector<std::pair<Instruction *, Bounds>, 0> Places;
+  SmallVector<SelectInst *> Selects;
   for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
     if (Value *Assumed;
         match(I, m_Intrinsic<Intrinsic::assume>(m_Value(Assumed))))
       Places.emplace_back(I, Proved(Assumed, true));
+    if (isa<SelectInst>(I) && isWide(I))
+      Selects.push_back(cast<SelectInst>(I));
     auto *Branch = dyn_cast<BranchInst>(I);
     if (!Branch || !Branch->isConditional())
       continue;
@@ -138,7 +159,22 @@ static bool useChecks(Function &F, const std::set<BigInt> &Moduli) {
   bool Changed = false;
   for (const auto &[At, Found] : Places)
     for (const auto &[X, M] : Found)
-      Changed |= reduceAfter(*At, X, M, DT);
+      Changed |= reduceAfter(*At, X, M, [&, Start = At](Use &U) {
+        return U.getUser() == Start || DT.dominates(Start, U);
+      });
+  for (SelectInst *Select : Selects)
+    for (unsigned Side : {1, 2})
+      for (const auto &[X, M] : Proved(Select->getCondition(), Side == 1)) {
+        auto Arm = armOf(*Select, Side);
+        Arm.remove_if([&, Checked = X](Instruction *I) {
+          return !DT.dominates(Checked, I);
+        });
+        // Any other arm may be half of a correction, which must stay as it is.
+        if (any_of(Arm, [](Instruction *I) { return modulusOf(I); }))
+          Changed |= reduceAfter(*Arm.back(), X, M, [&](Use &U) {
+            return Arm.contains(cast<Instruction>(U.getUser()));
+          });
+      }
   return Changed;
 }
 

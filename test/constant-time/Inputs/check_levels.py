@@ -1,4 +1,4 @@
-"""Checks the idioms and every strategy at each optimisation level, and under both kinds of LTO.
+"""Checks the idioms, the drafts and every strategy at each level, and under both kinds of LTO.
 
 usage: check_levels.py CLANG PLUGIN [FLAG]...
 """
@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 INPUTS = Path(__file__).resolve().parent
 CHECK = INPUTS.parents[2] / "scripts" / "check-constant-time"
-LEVELS = ["-O1", "-O2", "-O3", "-Os", "-Oz", "-O2 -flto=thin", "-O3 -flto=full"]
+LEVELS = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz", "-O2 -flto=thin", "-O3 -flto=full"]
 LINKER_LEVELS = ["-O3 -flto=thin", "-O2 -flto=full"]
 MODULI = {
     "crandall": 2**130 - 5,
@@ -32,10 +32,11 @@ def is_constant_time(compiler, linker, folder):
             f"-DMODULUS={modulus}uwb",
         ]
         subprocess.run([*compiler, *choice, "-c", INPUTS / "field.c", "-o", output], check=True)
-    idioms = INPUTS / "idioms.c"
-    names = ",".join([*re.findall(r"^void (\w+)", idioms.read_text(), re.MULTILINE), *MODULI])
+    sources = [INPUTS / "idioms.c", INPUTS / "drafts.c"]
+    text = "".join(source.read_text() for source in sources)
+    names = ",".join([*re.findall(r"^void (\w+)", text, re.MULTILINE), *MODULI])
     arguments = ["out:64", "secret:256", f"public={RUN_TIME_MODULUS}"]
-    build = [*compiler, "-fuse-ld=lld", *linker, idioms, INPUTS / "library.c", *objects]
+    build = [*compiler, "-fuse-ld=lld", *linker, *sources, INPUTS / "library.c", *objects]
     command = [sys.executable, CHECK, names, *arguments, "--", *build]
     return subprocess.run(command, check=False).returncode == 0
 

@@ -1,6 +1,7 @@
 """Checks examples against their references, published vectors and peer libraries."""
 
 import ctypes
+from hashlib import sha256
 from pathlib import Path
 from random import Random
 
@@ -27,7 +28,24 @@ PEERS = {
     "ghash": ("openssl_ghash.c", "crypto", 100),
     "b233": ("openssl_b233.c", "crypto", 5),
 }
-VECTORS = {"x25519": rfc7748.check_x25519, "x448": rfc7748.check_x448, "poly1305": rfc8439.check}
+
+
+def check_rfc6979(sign):
+    """Section A.2.5, with SHA-256 and the message "sample". The nonce is k - 1."""
+    key = "c9afa9d845ba75166b5c215767b1d6934e50c3db36e89b127b8a622b120f6721"
+    nonce = "a6e3c57dd01abe90086538398355dd4c3b17aa873382b0f24d6129493d8aad5f"
+    r = "efd48b2aacb6a8fd1140dd9cd45e81d69d2c877b56aaf991c34d0ea84eaf3716"
+    s = "f7cb1c942d657c41d436c7a1b6e29f65f3e900dbb9aff4064dc4ab2f843acda8"
+    data = bytes.fromhex(key + nonce) + sha256(b"sample").digest()
+    expect(sign(data), bytes.fromhex(r + s), "RFC 6979")
+
+
+VECTORS = {
+    "x25519": rfc7748.check_x25519,
+    "x448": rfc7748.check_x448,
+    "poly1305": rfc8439.check,
+    "ecdsa_p256": check_rfc6979,
+}
 
 
 def compare_with_peer(example, sample, adapter, library, count):

@@ -94,7 +94,9 @@ def main():
         except Failure as failure:
             sys.exit(str(failure))
         remarks = (folder / "remarks").read_text()
-    if missed := re.findall(r"--- !(?:Missed|Analysis).*?\.\.\.", remarks, re.DOTALL):
+    missed = re.findall(r"--- !(?:Missed|Analysis).*?\.\.\.", remarks, re.DOTALL)
+    # The loop's length is a wide input, and so is pointed out.
+    if missed := [remark for remark in missed if "loop" not in remark or "Branch" not in remark]:
         sys.exit("\n".join(missed))
     assert "--- !Passed" in remarks
 

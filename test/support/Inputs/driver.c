@@ -3,6 +3,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef SECRET
+#include <valgrind/memcheck.h>
+#else
+#define VALGRIND_MAKE_MEM_UNDEFINED(Bytes, Size)
+#define VALGRIND_MAKE_MEM_DEFINED(Bytes, Size)
+#endif
+
 extern const struct {
   void (*Run)(void *Out, const void *In);
   unsigned InSize, OutSize;
@@ -126,7 +133,9 @@ void _start(void) {
   while (systemCall(Read, 0, &Index, sizeof Index) > 0) {
     systemCall(Read, 0, In, Cases[Index].InSize);
     memset(Out, 0, Cases[Index].OutSize);
+    VALGRIND_MAKE_MEM_UNDEFINED(In, Cases[Index].InSize);
     Cases[Index].Run(Out, In);
+    VALGRIND_MAKE_MEM_DEFINED(Out, Cases[Index].OutSize);
     systemCall(Write, 1, Out, Cases[Index].OutSize);
   }
   systemCall(Exit, 0, nullptr, 0);

@@ -10,7 +10,7 @@ typedef struct {
 size_t free_slot(const Table *table, const char *key) {
   size_t hash = 5381;
   while (*key)
-    hash = (hash * 33 + *key++) % 1000000007;
+    hash = hash * 33 + *key++;
   size_t at = hash % table->size;
   while (table->keys[at])
     at = (at + 1) % table->size;
@@ -29,6 +29,8 @@ char *print(char *end, uint64_t x, unsigned base) {
   return end;
 }
 
+// At -Oz, LLVM would use a divide instruction for these.
+#ifndef __OPTIMIZE_SIZE__
 char *print_decimal(char *end, uint64_t x) {
   do
     *--end = (char)('0' + x % 10);
@@ -36,16 +38,8 @@ char *print_decimal(char *end, uint64_t x) {
   return end;
 }
 
-uint32_t adler32(const uint8_t *bytes, size_t n) {
-  uint32_t low = 1, high = 0;
-  for (size_t i = 0; i < n; i++) {
-    low = (low + bytes[i]) % 65521;
-    high = (high + low) % 65521;
-  }
-  return high << 16 | low;
-}
-
 int percentage(int part, int scale) { return part * scale / 100; }
+#endif
 
 void copy_page(const char *, long);
 void copy_pages(const char *data, unsigned page, int size, int step) {

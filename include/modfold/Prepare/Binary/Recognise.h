@@ -4,6 +4,7 @@
 #define MODFOLD_PREPARE_BINARY_RECOGNISE_H
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
@@ -11,8 +12,10 @@ namespace modfold {
 
 class Diagnostics;
 
-/// Whether recogniseBinaryFields would change \p M.
-bool hasBinaryFields(llvm::Module &M);
+/// A quick test, which holds at -O0 too.
+bool mayHaveBinaryFields(const llvm::Function &F);
+/// Whether recogniseBinaryFields would change \p F.
+bool hasBinaryFields(llvm::Function &F);
 
 /// Looks at each loop of fixed length, and at each long run of such code.
 void recogniseBinaryFields(llvm::Module &M, Diagnostics &Report);

@@ -30,6 +30,9 @@ void tidyAfterInlining(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 unsigned countRemainders(const llvm::Function &F);
 
+/// Whether the body of \p F may take the place of a call.
+bool isMovable(llvm::Function &F);
+
 } // namespace modfold
 
 #endif

@@ -1,0 +1,87 @@
+// Which values must not reach a branch, an address or a divide instruction.
+// docs/constant-time.md states the rules for users.
+
+#ifndef MODFOLD_ANALYSIS_SECRECY_H
+#define MODFOLD_ANALYSIS_SECRECY_H
+
+#include "modfold/Analysis/DataFlow.h"
+#include "modfold/IR/Pass.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/ADT/BitVector.h"
+#include <set>
+
+namespace modfold {
+
+/// A value has the highest level among those that it is computed from.
+enum class Level : uint8_t {
+  /// Constants, pointers and loop counters.
+  Public,
+  /// Other data, of which nothing is known.
+  Unmarked,
+  /// Wide data, and the operands and results of modular arithmetic.
+  Field,
+};
+
+using WordSet = std::set<uint64_t>;
+
+/// The results hold until the module changes. So ask first, and rewrite after.
+class Secrecy {
+public:
+  explicit Secrecy(llvm::Module &M);
+
+  /// For a pointer, the level of its indices.
+  Level of(const llvm::Value *V) const { return Levels[Flow.nodeOf(V)]; }
+  Level of(const Cell &Memory) const { return Levels[Memory.Node]; }
+  /// Whether \p V is a field value, or is data that helps to compute one.
+  bool isProtected(const llvm::Value *V) const {
+    return of(V) != Level::Public && Feeds[Flow.nodeOf(V)];
+  }
+  bool hasFieldValues() const { return Feeds.any(); }
+  bool hasWordModuli() const {
+    return llvm::any_of(Reducing, [](auto *I) { return !isWide(I); });
+  }
+  bool holdsFieldValues(llvm::Value *Pointer);
+  bool holdsWideResidues(llvm::Value *Pointer);
+
+  /// The divisions of words that belong to the plugin. Those by a constant gain
+  /// from the planner, and the others must lose their divide instruction.
+  llvm::ArrayRef<llvm::Instruction *> takenDivisions() const { return Taken; }
+
+  DataFlow &flow() { return Flow; }
+
+private:
+  void raise(unsigned Node, Level To);
+  void spread();
+  bool reducesProduct(const llvm::Instruction &Remainder, bool OfData) const;
+  bool runsInLoop(const llvm::Instruction &I, unsigned Depth = 4) const;
+  void addModularOperation(llvm::Instruction &I);
+  void findModuli(llvm::ArrayRef<llvm::Instruction *> Divisions);
+  void addCorrections(llvm::Module &M);
+  void chooseDivisions(llvm::ArrayRef<llvm::Instruction *> Divisions);
+  void findResidues();
+  void findFeeders();
+
+  DataFlow Flow;
+  bool HasWideArithmetic;
+  std::vector<Level> Levels;
+  llvm::BitVector Feeds, Residues;
+  llvm::SmallVector<unsigned, 0> Work;
+  /// The constants that are taken, and those of them that are worth planning.
+  WordSet Moduli, Planned;
+  llvm::DenseSet<const llvm::Instruction *> Reducing;
+  llvm::SmallVector<llvm::Instruction *> Taken;
+};
+
+/// Whether \p M has anything that could start a field value. This is much
+/// quicker than the analysis.
+bool mayHaveFieldValues(const llvm::Module &M);
+
+/// The size of a constant divisor that fits a word and is no power of two.
+/// Otherwise zero.
+uint64_t wordDivisorOf(const llvm::Instruction &Division);
+
+void printSecrecy(llvm::Module &M, llvm::raw_ostream &OS);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,30 @@
+// Takes the branch out of a choice. Its arms then run one after the other.
+//
+//   if (e & 1) r = mul(r, x);   =>   t = mul(r, x); r = e & 1 ? t : r;
+
+#ifndef MODFOLD_PREPARE_REPAIR_CHOICES_H
+#define MODFOLD_PREPARE_REPAIR_CHOICES_H
+
+#include "modfold/IR/Diagnostics.h"
+#include "modfold/Prepare/Repair/Speculation.h"
+
+namespace modfold {
+
+/// A branch or a switch that should go.
+struct Choice {
+  llvm::WeakVH Branch;
+  bool IsOnFieldValue;
+  Obstacle Why;
+};
+
+/// Removes those of \p Choices that it can, and gives the others their reasons.
+bool flattenChoices(llvm::Function &F, llvm::MutableArrayRef<Choice> Choices,
+                    Speculation &Runner, Diagnostics &Report);
+
+/// Does the same, for speed alone, where the arms are short and give a wide
+/// value or a word of a field. The idioms know only selects.
+void flattenShortChoices(llvm::Function &F);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,93 @@
+// Where an access lies, and how much memory around it may be touched without
+// the source's asking.
+
+#ifndef MODFOLD_PREPARE_REPAIR_OBJECTS_H
+#define MODFOLD_PREPARE_REPAIR_OBJECTS_H
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/ValueMap.h"
+
+namespace modfold {
+
+struct LoopFacts;
+
+/// The bytes from Begin to End around a pointer.
+struct Extent {
+  int64_t Begin = 0, End = 0;
+  /// Whether they may be read even if the source reads none of them.
+  bool IsValid = false;
+  /// Whether they may then be written too: they are a local variable's, and no
+  /// unknown code has its address.
+  bool IsOwned = false;
+  /// Whether the source stays within them.
+  bool IsWhole = false;
+};
+
+/// A pointer, as a way through arrays of known size.
+struct Address {
+  struct Index {
+    /// Where the array starts, in the element before.
+    int64_t Lead;
+    /// The position in the array is V + Shift.
+    llvm::Value *V;
+    int64_t Shift;
+    int64_t Stride, Count;
+  };
+
+  llvm::Value *Base;
+  llvm::SmallVector<Index, 2> Indices;
+  /// Where the pointer is in the last element.
+  int64_t Tail = 0;
+  /// As in an Extent, for every position in every array.
+  bool IsValid = false, IsOwned = false;
+  /// Whether the last element is itself an array.
+  bool EndsInRow = false;
+
+  /// The least and the greatest distance of the pointer from Base.
+  std::pair<int64_t, int64_t> reach() const;
+  llvm::Value *position(llvm::IRBuilderBase &B, unsigned Which) const;
+  /// The pointer, if its indices had these positions.
+  llvm::Value *at(llvm::IRBuilderBase &B,
+                  llvm::ArrayRef<llvm::Value *> Positions) const;
+};
+
+class Objects {
+public:
+  /// Nothing if an array on the way has no known size, or the bytes from
+  /// \p Begin to \p End around \p Pointer may lie outside its element.
+  std::optional<Address> locate(llvm::Value *Pointer, int64_t Begin,
+                                int64_t End);
+
+  /// Notes that a repair failed for want of knowing what \p Pointer points to.
+  /// A scan \p NeedsSize, and not just room.
+  void ask(llvm::Value *Pointer, bool NeedsSize);
+  /// Answers from the callers, where they know. Those that give different
+  /// answers get different copies. Returns whether anything was learnt.
+  bool consultCallers(llvm::Module &M);
+
+  /// Lets the parameter of a copy stand where its original does, until it is
+  /// forgotten.
+  void shareExtent(llvm::Argument &Original, llvm::Argument &Copy) {
+    Extent Same = extentOf(&Original);
+    Known[&Copy] = Same;
+  }
+  void forget(llvm::Argument &Parameter) { Known.erase(&Parameter); }
+
+private:
+  Extent extentOf(llvm::Value *Base);
+  Extent extentOfArgument(llvm::CallBase &Call, unsigned Index,
+                          LoopFacts &Caller);
+  bool consultCallersOf(llvm::Function &F);
+
+  llvm::ValueMap<llvm::Value *, Extent> Known;
+  llvm::MapVector<llvm::Argument *, bool> Asked;
+};
+
+/// Whether a caller may be writing the same memory through a restrict pointer.
+/// That is legal as long as the source skips the access, but not once it runs.
+bool mayBeRestricted(const llvm::Value *Pointer);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,97 @@
+// Runs code where the source would have skipped it, to no effect.
+
+#ifndef MODFOLD_PREPARE_REPAIR_SPECULATION_H
+#define MODFOLD_PREPARE_REPAIR_SPECULATION_H
+
+#include "modfold/Prepare/Repair/Coverage.h"
+#include "modfold/Prepare/Repair/Objects.h"
+#include <map>
+
+namespace modfold {
+
+/// What stands in the way, in words that follow "because it".
+using Obstacle = std::optional<llvm::StringRef>;
+
+constexpr llvm::StringLiteral UnknownLength = "has a loop of unknown length";
+
+/// What one instruction needs before it may always run.
+struct Precaution {
+  llvm::Instruction *I;
+  /// The accesses whose indices must be kept within their arrays.
+  llvm::SmallVector<Access, 1> Clamped;
+  /// The reads whose pointers are valid unless they are null.
+  llvm::SmallVector<Access, 0> Nullable;
+  /// Whether its writes may be seen, and so must depend on the condition.
+  bool IsPredicated = false;
+  /// Whether it is a branch that stays, and may now get poison. The test of a
+  /// loop's counter never does.
+  bool IsFrozen = false;
+
+  static Precaution of(llvm::Instruction &I, const llvm::LoopInfo &Loops);
+};
+
+class Speculation {
+public:
+  explicit Speculation(Objects &Memory) : Memory(Memory) {}
+
+  /// Lists the memory that \p I touches, through its callees too, and adds the
+  /// number of instructions that it runs to \p Work.
+  Obstacle study(llvm::Instruction &I, llvm::SmallVectorImpl<Access> &Accesses,
+                 double &Work);
+  /// Whether \p I, which was studied, is a call that reads a global variable.
+  bool readsVariables(llvm::Instruction &I);
+  /// Whether the indices of \p Wanted can be clamped to make it safe.
+  bool isInsideObject(const Access &Wanted);
+
+  /// Makes an instruction that was studied safe to run when \p Condition is
+  /// false. This may replace it, and split its block.
+  void apply(const Precaution &Step, llvm::Value *Condition);
+
+  /// Makes plain calls of the invokes whose callees turn out never to throw.
+  void removeUnwinding(llvm::Function &F);
+  /// Whether that has changed any function, a callee included.
+  bool hasChanged() const { return HasChanged; }
+  /// Drops what was known of \p F, which has changed.
+  void forget(llvm::Function &F) { Summaries.erase(&F); }
+
+private:
+  struct Summary {
+    /// All that is touched through one parameter, and what lies between.
+    struct Span {
+      unsigned Parameter;
+      int64_t Begin, End;
+      bool Writes;
+    };
+    Obstacle Why;
+    llvm::SmallVector<Span> Spans;
+    llvm::SmallVector<Precaution, 0> Steps;
+    double Work = 0;
+    bool ReadsVariables = false;
+    /// Without a condition for its writes, and with one.
+    llvm::Function *Copies[2] = {};
+  };
+
+  Summary &summaryOf(llvm::Function &F);
+  Obstacle summarise(llvm::Function &F, Summary &Into);
+  Obstacle place(const Access &Each, LoopFacts &Facts, Summary &Into);
+  llvm::Function *copyOf(llvm::Function &F, bool IsPredicated);
+  void redirect(llvm::CallInst &Call, llvm::Value *Condition);
+  void clamp(const Access &Each);
+
+  Objects &Memory;
+  bool HasChanged = false;
+  std::map<llvm::Function *, Summary> Summaries;
+};
+
+/// How often the body of \p L runs, if that is a constant and \p L has one way
+/// out. Otherwise zero.
+unsigned fixedLength(const llvm::Loop &L, llvm::ScalarEvolution &SE);
+
+/// A division in an arm has its divisor raised to one. This undoes that where
+/// the divisor cannot be zero, so that all its remainders name the same
+/// modulus.
+void dropZeroGuards(llvm::Function &F);
+
+} // namespace modfold
+
+#endif

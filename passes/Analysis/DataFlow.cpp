@@ -1,0 +1,443 @@
+#include "modfold/Analysis/DataFlow.h"
+#include "modfold/Analysis/Storage.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+
+/// Memory that points to itself and has more accesses than this is a program's
+/// whole heap, and no array of residues.
+static constexpr unsigned MaxLinkedAccesses = 2000;
+/// Any cell of a longer copy is as good as these first ones.
+static constexpr unsigned MaxEntryBytes = 256;
+
+Value *conditionOf(const BasicBlock &Block) {
+  const Instruction *Last = Block.getTerminator();
+  if (const auto *Switch = dyn_cast<SwitchInst>(Last))
+    return Switch->getCondition();
+  const auto *Branch = dyn_cast<BranchInst>(Last);
+  return Branch && Branch->isConditional() ? Branch->getCondition() : nullptr;
+}
+
+static Function *bodyCalledBy(const CallBase &Call) {
+  Function *Callee = Call.getCalledFunction();
+  return Callee && !Callee->isDeclaration() ? Callee : nullptr;
+}
+
+static bool isPointer(const Value *V) {
+  return V->getType()->isPointerTy() && !isa<ConstantData>(V);
+}
+
+// Which pointers meet.
+
+void DataFlow::describe(Value *Pointer, FollowedMemory &Alone) {
+  if (auto *Global = dyn_cast<GlobalVariable>(Pointer))
+    Alone.Escapes =
+        !isPrivate(*Global) &&
+        !(Global->isConstant() && Global->hasDefinitiveInitializer());
+  else if (auto *Parameter = dyn_cast<Argument>(Pointer))
+    Alone.Escapes = !Private.contains(Parameter->getParent());
+  else
+    Alone.Escapes = !isa<AllocaInst, GEPOperator, PHINode, SelectInst>(Pointer);
+}
+
+void DataFlow::groupArguments(CallBase &Call) {
+  Function *Callee = bodyCalledBy(Call);
+  for (auto [Index, Given] : enumerate(Call.args())) {
+    if (!isPointer(Given))
+      continue;
+    if (Callee && Index < Callee->arg_size())
+      unify(Callee->getArg(Index), Given);
+    else if (!Call.isLifetimeStartOrEnd() && !isWipe(Call))
+      place(Given).Group.Escapes = true;
+  }
+  // Each call of an allocator gives memory of its own.
+  if (Callee && isPointer(&Call))
+    for (BasicBlock &Block : *Callee)
+      if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
+          Return && isPointer(Return->getReturnValue()) &&
+          !isNoAliasCall(Return->getReturnValue()))
+        unify(&Call, Return->getReturnValue());
+}
+
+void DataFlow::groupPointers(Instruction &I) {
+  if (auto *Copy = dyn_cast<MemTransferInst>(&I)) {
+    unify(Copy->getRawDest(), Copy->getRawSource());
+    return;
+  }
+  if (auto *Fill = dyn_cast<MemSetInst>(&I)) {
+    place(Fill->getRawDest()).Group.Escapes |= !isa<Constant>(Fill->getValue());
+    return;
+  }
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    return groupArguments(*Call);
+  if (isa<GEPOperator>(I) && isPointer(&I))
+    return unifyWithBase(cast<GEPOperator>(I));
+  Value *Address = getLoadStorePointerOperand(&I);
+  if (Address && !getLoadStoreType(&I)->isScalableTy())
+    Accesses.push_back(&I);
+  for (Use &U : I.operands()) {
+    if (!isPointer(U) || isa<ICmpInst>(I))
+      continue;
+    if (isa<PHINode, SelectInst>(I))
+      unify(&I, U);
+    else if (!Address || &U != &I.getOperandUse(isa<StoreInst>(I)) ||
+             I.isVolatile() || getLoadStoreType(&I)->isScalableTy())
+      place(U).Group.Escapes = true;
+  }
+}
+
+/// The pointers in one cell meet, which may make more cells one.
+void DataFlow::groupStoredPointers() {
+  SmallVector<std::pair<Value *, Value *>> Held;
+  for (Instruction *Access : Accesses)
+    if (Value *V = isa<LoadInst>(Access) ? Access : Access->getOperand(0);
+        isPointer(V))
+      Held.emplace_back(getLoadStorePointerOperand(Access), V);
+  for (bool Changed = true; std::exchange(Changed, false);) {
+    DenseMap<std::pair<FollowedMemory *, int64_t>, Value *> First;
+    for (auto [Address, V] : Held) {
+      auto [Group, Offset] = place(Address);
+      Changed |= unify(
+          V, First.try_emplace({&Group, Group.wrap(Offset)}, V).first->second);
+    }
+  }
+  for (Instruction *Access : Accesses)
+    ++place(getLoadStorePointerOperand(Access)).Group.Accesses;
+  for (auto [Address, V] : Held)
+    if (FollowedMemory &Group = place(Address).Group; &Group == &place(V).Group)
+      Group.IsTangled = Group.Accesses > MaxLinkedAccesses;
+}
+
+void DataFlow::addCells() {
+  for (Instruction *Access : Accesses) {
+    auto [Group, Offset] = place(getLoadStorePointerOperand(Access));
+    if (Group.IsTangled)
+      continue;
+    Cell &Own = Group.Fields[Group.wrap(Offset)];
+    if (!Own.Node) {
+      Own.Node = addNode();
+      Nodes.back().IsMemory = true;
+      Nodes.back().IsInput = Group.Escapes;
+    }
+    Type *Ty = getLoadStoreType(Access);
+    if (auto Size = int64_t(DL.getTypeStoreSize(Ty)); Size > Own.Size)
+      Own = {Own.Node, Size, Ty};
+    Nodes[Own.Node].IsWide |=
+        isWide(isa<LoadInst>(Access) ? Access : Access->getOperand(0));
+    CellOf[Access] = Own.Node;
+  }
+  for (FollowedMemory &Group : Classes)
+    for (const auto &Entry : Group.Fields) {
+      const Cell &Own = Entry.second;
+      int64_t Reach =
+          Group.Stride ? std::min(Own.Size, Group.Stride) : Own.Size;
+      Group.visit(Entry.first + 1, Reach - 1, [&](int64_t, Cell &Inside) {
+        connect(Own.Node, Inside.Node, Copy);
+        connect(Inside.Node, Own.Node, Copy);
+        return true;
+      });
+    }
+}
+
+// The edges.
+
+unsigned DataFlow::addNode(Value *V) {
+  Nodes.emplace_back().V = V;
+  Nodes.back().IsWide = V && isWide(V);
+  return Nodes.size() - 1;
+}
+
+unsigned DataFlow::node(Value *V) {
+  if (!isa<Instruction, Argument>(V))
+    return 0;
+  unsigned &Index = Indices[V];
+  return Index ? Index : Index = addNode(V);
+}
+
+void DataFlow::connect(unsigned From, unsigned To, Kind Is) {
+  if (!From || !To)
+    return;
+  Nodes[From].Users.push_back({To, Is});
+  Nodes[To].Sources.push_back({From, Is});
+}
+
+SmallVector<unsigned> DataFlow::cellsWrittenBy(Instruction &I) {
+  if (isa<StoreInst>(I))
+    return {CellOf.lookup(&I)};
+  SmallVector<unsigned> Written;
+  if (auto *Block = dyn_cast<MemIntrinsic>(&I)) {
+    auto *Length = dyn_cast<ConstantInt>(Block->getLength());
+    visitCells(Block->getRawDest(),
+               Length ? Length->getLimitedValue(MaxEntryBytes) : MaxEntryBytes,
+               [&](int64_t, const Cell &Part) {
+                 if (!is_contained(Written, Part.Node))
+                   Written.push_back(Part.Node);
+                 return true;
+               });
+  }
+  return Written;
+}
+
+/// What a write leaves in memory depends on whether it \p Runs.
+void DataFlow::connectWrite(Instruction &I, std::array<unsigned, 2> Runs) {
+  unsigned Entry = Entries.lookup(I.getFunction());
+  if (Function *Callee =
+          isa<CallBase>(I) ? bodyCalledBy(cast<CallBase>(I)) : nullptr)
+    for (unsigned Cause : {Runs[0], Entry})
+      connect(Cause, Entries.lookup(Callee), Guard);
+  for (unsigned Written : cellsWrittenBy(I)) {
+    bool IsLocal =
+        isa<AllocaInst>(getUnderlyingObject(I.getOperand(isa<StoreInst>(I))));
+    connect(Runs[IsLocal], Written, Influence);
+    if (!IsLocal)
+      connect(Entry, Written, Guard);
+  }
+}
+
+/// A pointer that is held in memory is public, like any other.
+void DataFlow::connectAccess(Instruction &Access) {
+  Value *Pointer = getLoadStorePointerOperand(&Access);
+  unsigned Home = CellOf.lookup(&Access);
+  if (isa<StoreInst>(Access)) {
+    connect(node(Pointer), Home, Influence);
+    return connect(node(Access.getOperand(0)), Home, Copy);
+  }
+  unsigned Own = node(&Access);
+  connect(node(Pointer), Own, Influence);
+  if (Access.getType()->isPointerTy())
+    return;
+  // A constant shares its cell with whatever it is copied to.
+  const auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer));
+  if (Table && Table->isConstant() && Table->hasDefinitiveInitializer() &&
+      !Access.isVolatile() && isa<Constant>(Pointer))
+    return;
+  Nodes[Own].IsInput = !Home;
+  connect(Home, Own, Copy);
+}
+
+void DataFlow::connectCall(CallBase &Call) {
+  unsigned Own = node(&Call);
+  bool GivesData =
+      !Call.getType()->isPointerTy() && !Call.getType()->isVoidTy();
+  if (Function *Callee = bodyCalledBy(Call)) {
+    for (auto [Parameter, Given] : zip(Callee->args(), Call.args()))
+      connect(node(Given), node(&Parameter), Copy);
+    connect(Results.lookup(Callee), Own, Copy);
+    Nodes[Own].IsInput = GivesData && Callee->isInterposable();
+    return;
+  }
+  // The copy of an entry is as secret as its index.
+  if (auto *Block = dyn_cast<MemTransferInst>(&Call))
+    for (unsigned Written : cellsWrittenBy(Call))
+      for (Value *Pointer : {Block->getRawDest(), Block->getRawSource()})
+        connect(node(Pointer), Written, Influence);
+  if (!GivesData || isDeclaredPublic(&Call))
+    return;
+  bool IsPure = (isa<IntrinsicInst>(Call) || Call.isInlineAsm() ||
+                 !pseudoCallName(&Call).empty()) &&
+                Call.doesNotAccessMemory() && !Call.arg_empty();
+  Nodes[Own].IsInput = !IsPure;
+  for (Value *Given : Call.args()) {
+    if (!isPointer(Given))
+      connect(node(Given), Own, isMask(&Call) ? Copy : Influence);
+    else if (Call.onlyReadsMemory())
+      for (const Cell &Read : cellsNear(Given))
+        connect(Read.Node, Own, Influence);
+  }
+}
+
+static DataFlow::Kind kindOf(const Use &Operand) {
+  const auto &I = *cast<Instruction>(Operand.getUser());
+  unsigned Place = Operand.getOperandNo();
+  if (isa<CastInst, FreezeInst, PHINode, ExtractValueInst, InsertValueInst>(
+          I) ||
+      (isa<SelectInst>(I) && Place))
+    return DataFlow::Copy;
+  if (isa<GetElementPtrInst>(I) && Place)
+    return DataFlow::Index;
+  return isa<AddOperator, SubOperator, MulOperator>(I) ||
+                 (isa<ShlOperator>(I) && !Place)
+             ? DataFlow::Arithmetic
+             : DataFlow::Influence;
+}
+
+void DataFlow::connectOperands(Instruction &I) {
+  if (isa<LoadInst, StoreInst>(I))
+    return connectAccess(I);
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    return connectCall(*Call);
+  if (isa<ReturnInst>(I) && I.getNumOperands())
+    return connect(node(I.getOperand(0)), Results.lookup(I.getFunction()),
+                   Copy);
+  if (I.getType()->isVoidTy() || isa<AllocaInst>(I))
+    return;
+  unsigned Own = node(&I);
+  Nodes[Own].IsInput = I.mayReadFromMemory() && !I.getType()->isPointerTy();
+  for (Use &U : I.operands())
+    if (!U->getType()->isPointerTy() || I.getType()->isPointerTy())
+      connect(node(U), Own, kindOf(U));
+}
+
+static bool tests(Value *Condition, ArrayRef<Value *> Counter,
+                  unsigned Depth = 4) {
+  auto *I = dyn_cast<Instruction>(Condition);
+  if (is_contained(Counter, Condition))
+    return true;
+  return I && Depth &&
+         (isa<ICmpInst, CastInst, FreezeInst, AddOperator, SubOperator>(I) ||
+          match(I, m_LogicalOp())) &&
+         any_of(I->operands(),
+                [&](Value *Part) { return tests(Part, Counter, Depth - 1); });
+}
+
+/// A counter is an induction variable that its loop's exit tests. What it ends
+/// at, as in while (x >= P) x -= P, is as secret as its start.
+bool DataFlow::connectCounter(PHINode &Phi, const LoopInfo &Loops) {
+  const Loop *L = Loops.getLoopFor(Phi.getParent());
+  if (!L || L->getHeader() != Phi.getParent() || !L->getLoopLatch())
+    return false;
+  Value *Next = Phi.getIncomingValueForBlock(L->getLoopLatch()), *Step;
+  if (!(match(Next, m_c_Add(m_Specific(&Phi), m_Value(Step))) ||
+        match(Next, m_Sub(m_Specific(&Phi), m_Value(Step)))))
+    return false;
+  auto IsFixed = [&](Value *V) { return L->isLoopInvariant(V); };
+  SmallVector<BasicBlock *> Exiting;
+  L->getExitingBlocks(Exiting);
+  // Until LICM has run, a step such as 2 * len is computed in the loop.
+  if (!(IsFixed(Step) || (isa<BinaryOperator, CastInst>(Step) &&
+                          all_of(cast<User>(Step)->operands(), IsFixed))) ||
+      none_of(Exiting, [&](BasicBlock *Block) {
+        return conditionOf(*Block) && tests(conditionOf(*Block), {&Phi, Next});
+      }))
+    return false;
+
+  SmallVector<Value *> Origins = {Step};
+  copy_if(Phi.incoming_values(), std::back_inserter(Origins),
+          [&](Value *V) { return V != Next; });
+  for (Value *Origin : Origins) {
+    for (Value *Count : {static_cast<Value *>(&Phi), Next}) {
+      connect(node(Origin), node(Count), Counting);
+      for (User *Later : Count->users())
+        if (!L->contains(cast<Instruction>(Later)))
+          connect(node(Origin),
+                  isa<ReturnInst>(Later) ? Results.lookup(Phi.getFunction())
+                  : isa<StoreInst>(Later)
+                      ? CellOf.lookup(cast<StoreInst>(Later))
+                      : node(Later),
+                  Influence);
+    }
+  }
+  return true;
+}
+
+/// A loop's exit is left out of the choices. It gives itself away, and would
+/// take all that the loop computes with it.
+void DataFlow::connectFunction(Function &F) {
+  DominatorTree DT(F);
+  PostDominatorTree PDT(F);
+  LoopInfo Loops(DT);
+  for (BasicBlock &Block : F)
+    if (const Loop *L = Loops.getLoopFor(&Block); L && L->isLoopExiting(&Block))
+      LoopExits.insert(&Block);
+  auto ChoiceAt = [&](BasicBlock *Block) {
+    Value *Condition = conditionOf(*Block);
+    return Condition && !endsLoop(*Block) ? node(Condition) : 0;
+  };
+
+  // For each block, a node for whether it runs, and another that leaves out the
+  // choices that no local variable outlives.
+  DenseMap<BasicBlock *, std::array<unsigned, 2>> Runs;
+  auto RunsOf = [&](BasicBlock *Block) {
+    std::array<unsigned, 2> &Both = Runs[Block];
+    return Both[0] ? Both : Both = {addNode(), addNode()};
+  };
+  for (BasicBlock &Block : F) {
+    DomTreeNode *Merge = PDT[&Block]->getIDom();
+    if (!ChoiceAt(&Block) || !Merge->getBlock())
+      continue;
+    bool IsLast = isa<ReturnInst>(Merge->getBlock()->getTerminator());
+    for (BasicBlock *First : successors(&Block))
+      for (DomTreeNode *Arm = PDT[First]; Arm != Merge && Arm->getBlock();
+           Arm = Arm->getIDom())
+        for (unsigned Which : seq(IsLast ? 1 : 2)) {
+          unsigned Inner = RunsOf(Arm->getBlock())[Which];
+          connect(ChoiceAt(&Block), Inner, Influence);
+          connect(RunsOf(&Block)[Which], Inner, Influence);
+        }
+  }
+
+  SmallPtrSet<Value *, 8> Counters;
+  for (BasicBlock &Block : F)
+    for (PHINode &Phi : Block.phis())
+      if (connectCounter(Phi, Loops))
+        Counters.insert({&Phi, Phi.getIncomingValueForBlock(
+                                   Loops.getLoopFor(&Block)->getLoopLatch())});
+  for (BasicBlock &Block : F) {
+    if (!DT.isReachableFromEntry(&Block))
+      continue;
+    for (Instruction &I : Block) {
+      if (!Counters.contains(&I))
+        connectOperands(I);
+      if (I.isIntDivRem() || isa<CallBase>(I))
+        Nodes[node(&I)].IsInLoop = Loops.getLoopFor(&Block);
+      connectWrite(I, Runs.lookup(&Block));
+    }
+
+    // The branches between a phi and its dominator choose its value.
+    const Loop *L =
+        Loops.isLoopHeader(&Block) ? Loops.getLoopFor(&Block) : nullptr;
+    if (Block.phis().empty() ||
+        (L && L->getLoopLatch() && L->getLoopPredecessor()))
+      continue;
+    unsigned Choice = addNode();
+    BasicBlock *Head = DT[&Block]->getIDom()->getBlock();
+    SmallSetVector<BasicBlock *, 8> Between(pred_begin(&Block),
+                                            pred_end(&Block));
+    for (unsigned Next = 0; Next < Between.size(); ++Next) {
+      BasicBlock *From = Between[Next];
+      connect(ChoiceAt(From), Choice, Influence);
+      if (From != Head)
+        Between.insert(pred_begin(From), pred_end(From));
+    }
+    for (PHINode &Phi : Block.phis())
+      connect(Choice, node(&Phi), Influence);
+  }
+}
+
+DataFlow::DataFlow(Module &M) : PointerClasses(M.getDataLayout()), Nodes(1) {
+  for (Function &F : M)
+    if (isPrivate(F))
+      Private.insert(&F);
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      groupPointers(I);
+  groupStoredPointers();
+  addCells();
+
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    Results[&F] = addNode();
+    Entries[&F] = addNode();
+    for (Argument &Parameter : F.args())
+      Nodes[node(&Parameter)].IsInput =
+          !Private.contains(&F) && !Parameter.getType()->isPointerTy();
+  }
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      connectFunction(F);
+}
+
+} // namespace modfold

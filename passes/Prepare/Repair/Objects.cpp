@@ -1,0 +1,345 @@
+#include "modfold/Prepare/Repair/Objects.h"
+#include "modfold/Analysis/Channels.h"
+#include "modfold/Analysis/Pointers.h"
+#include "modfold/Analysis/Storage.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Modes.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+static constexpr unsigned MaxCopies = 4;
+
+std::pair<int64_t, int64_t> Address::reach() const {
+  int64_t Least = Tail, Way = 0;
+  for (const Index &Each : Indices) {
+    Least += Each.Lead;
+    Way += (Each.Count - 1) * Each.Stride;
+  }
+  return {Least, Least + Way};
+}
+
+Value *Address::position(IRBuilderBase &B, unsigned Which) const {
+  const Index &Each = Indices[Which];
+  Type *Ty = B.GetInsertBlock()->getDataLayout().getIndexType(Base->getType());
+  Value *Plain = B.CreateSExtOrTrunc(Each.V, Ty);
+  return Each.Shift ? B.CreateAdd(Plain, ConstantInt::getSigned(Ty, Each.Shift))
+                    : Plain;
+}
+
+Value *Address::at(IRBuilderBase &B, ArrayRef<Value *> Positions) const {
+  Type *Ty = B.GetInsertBlock()->getDataLayout().getIndexType(Base->getType());
+  auto Skip = [&](Value *From, int64_t Bytes) {
+    return Bytes ? B.CreatePtrAdd(From, ConstantInt::getSigned(Ty, Bytes))
+                 : From;
+  };
+  Value *Pointer = Base;
+  // The types keep the sizes for whoever locates the pointer again.
+  for (auto [Each, Position] : zip_equal(Indices, Positions))
+    Pointer = B.CreateGEP(
+        ArrayType::get(ArrayType::get(B.getInt8Ty(), Each.Stride), Each.Count),
+        Skip(Pointer, Each.Lead), {ConstantInt::get(Ty, 0), Position});
+  return Skip(Pointer, Tail);
+}
+
+/// Whether no other thread can have \p Object's address.
+static bool isUnshared(Value *Object) {
+  SmallSetVector<Value *, 16> Pointers;
+  Pointers.insert(Object);
+  for (unsigned Next = 0; Next < Pointers.size(); ++Next)
+    for (Use &U : Pointers[Next]->uses()) {
+      auto *I = cast<Instruction>(U.getUser());
+      auto *Call = dyn_cast<CallBase>(I);
+      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      unsigned Place = U.getOperandNo();
+      if (isa<GetElementPtrInst, PHINode, SelectInst>(I)) {
+        Pointers.insert(I);
+      } else if (isa<ReturnInst>(I)) {
+        for (User *Site : I->getFunction()->users())
+          if (isa<CallBase>(Site))
+            Pointers.insert(Site);
+      } else if (!Call) {
+        if (!isa<LoadInst, ICmpInst>(I) && !(isa<StoreInst>(I) && Place))
+          return false;
+      } else if (!Call->isArgOperand(&U)) {
+        return false;
+      } else if (!Call->doesNotCapture(Place) &&
+                 !Call->isByValArgument(Place) && !isWipe(*Call)) {
+        if (!Callee || Callee->isDeclaration() || Callee->isInterposable() ||
+            Place >= Callee->arg_size())
+          return false;
+        Pointers.insert(Callee->getArg(Place));
+      }
+    }
+  return true;
+}
+
+bool mayBeRestricted(const Value *Pointer) {
+  const Value *Object = getUnderlyingObject(Pointer, 0);
+  const auto *Global = dyn_cast<GlobalVariable>(Object);
+  return Global ? !Global->isConstant() : !isa<AllocaInst>(Object);
+}
+
+Extent Objects::extentOf(Value *Base) {
+  if (auto Found = Known.find(Base); Found != Known.end())
+    return Found->second;
+  auto *Global = dyn_cast<GlobalVariable>(Base);
+  auto *Parameter = dyn_cast<Argument>(Base);
+  // What an instruction says of its result holds only where it runs.
+  if (!Global && !Parameter && !isa<AllocaInst>(Base))
+    return {};
+  bool MayBeNull, MayBeFreed;
+  uint64_t Size = Base->getPointerDereferenceableBytes(
+      Global ? Global->getDataLayout() : functionOf(Base)->getDataLayout(),
+      MayBeNull, MayBeFreed);
+  // A temporary of an odd width is written with its padding.
+  if (auto *Slot = dyn_cast<AllocaInst>(Base); Slot && Size)
+    Size = Slot->getAllocationSize(Slot->getDataLayout())->getKnownMinValue();
+  if (MayBeNull || !Size || !isUInt<MaxOffsetBits>(Size))
+    return {};
+  bool IsLocal =
+      Parameter ? Parameter->hasByValAttr() || Parameter->hasStructRetAttr()
+                : !Global;
+  // A declared struct may end in an array of any length.
+  bool IsWhole =
+      Global ? !Global->isDeclaration() || Global->getValueType()->isArrayTy()
+             : IsLocal;
+  Extent Whole{0, int64_t(Size), /*IsValid=*/true, IsLocal && isUnshared(Base),
+               IsWhole};
+  // A parameter is asked of the callers only while it is not known.
+  if (IsWhole)
+    Known[Base] = Whole;
+  return Whole;
+}
+
+namespace {
+
+/// A constant number of bytes, and then an index.
+struct Step {
+  int64_t Bytes = 0;
+  Value *V = nullptr;
+  int64_t Stride = 0;
+  /// Zero in pointer arithmetic, which names no array.
+  int64_t Count = 0;
+  bool GivesRow = false;
+};
+
+} // namespace
+
+/// Moves \p Pointer back to its base. The last step has no index.
+static std::optional<SmallVector<Step, 3>> stepsTo(Value *&Pointer,
+                                                   const DataLayout &DL) {
+  SmallVector<GEPOperator *> Chain;
+  for (; isa<GEPOperator>(Pointer); Pointer = Chain.back()->getPointerOperand())
+    Chain.push_back(cast<GEPOperator>(Pointer));
+  SmallVector<Step, 3> Steps(1);
+  for (GEPOperator *GEP : reverse(Chain)) {
+    Type *Outer = nullptr;
+    for (auto It = gep_type_begin(GEP); It != gep_type_end(GEP); ++It) {
+      auto *Array = dyn_cast_or_null<ArrayType>(
+          std::exchange(Outer, It.getIndexedType()));
+      auto *Fixed = dyn_cast<ConstantInt>(It.getOperand());
+      if (StructType *Struct = It.getStructTypeOrNull()) {
+        Steps.back().Bytes +=
+            int64_t(DL.getStructLayout(Struct)->getElementOffset(
+                Fixed->getZExtValue()));
+        continue;
+      }
+      TypeSize Size = It.getSequentialElementStride(DL);
+      auto Stride = int64_t(Size.getKnownMinValue());
+      if (Size.isScalable() || !Stride || !isUInt<MaxOffsetBits>(Stride) ||
+          (Fixed && !Fixed->getValue().isSignedIntN(MaxOffsetBits)))
+        return std::nullopt;
+      if (Fixed) {
+        Steps.back().Bytes += Stride * Fixed->getSExtValue();
+        continue;
+      }
+      // An array of one element at the end of a struct may really be longer.
+      uint64_t Count = Array ? Array->getNumElements() : 0;
+      Steps.back() = {Steps.back().Bytes, It.getOperand(), Stride,
+                      Count > 1 && isUInt<MaxOffsetBits>(Count) ? int64_t(Count)
+                                                                : 0,
+                      Outer->isArrayTy()};
+      Steps.emplace_back();
+    }
+  }
+  return Steps;
+}
+
+static const DataLayout *layoutOf(Value *Pointer) {
+  if (isa<Instruction, Argument>(Pointer))
+    return &functionOf(Pointer)->getDataLayout();
+  auto *Global = dyn_cast<GlobalValue>(getUnderlyingObject(Pointer));
+  return Global ? &Global->getDataLayout() : nullptr;
+}
+
+std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
+                                       int64_t End) {
+  const DataLayout *DL = layoutOf(Pointer);
+  auto Steps = DL ? stepsTo(Pointer, *DL) : std::nullopt;
+  if (!Steps)
+    return std::nullopt;
+  Extent Room = extentOf(Pointer);
+  Address Found{Pointer, {}, Steps->back().Bytes, Room.IsValid, Room.IsOwned};
+  for (const Step &Each : drop_end(*Steps)) {
+    bool IsLast = &Each == &Steps->end()[-2];
+    // What is needed of each element.
+    int64_t First = IsLast ? Found.Tail + Begin : 0,
+            Last = IsLast ? Found.Tail + End : Each.Stride;
+    Address::Index Array{Each.Bytes, Each.V, 0, Each.Stride, Each.Count};
+    if (!Each.Count) {
+      if (!Room.IsWhole)
+        return std::nullopt;
+      Array.Shift =
+          divideFloorSigned(Each.Bytes + First - Room.Begin, Each.Stride);
+      Array.Lead -= Array.Shift * Each.Stride;
+      Array.Count =
+          divideFloorSigned(Room.End - Array.Lead - Last, Each.Stride) + 1;
+    } else if (First < 0 || Last > Each.Stride) {
+      return std::nullopt;
+    }
+    bool Fits = Array.Lead + First >= Room.Begin &&
+                Array.Lead + (Array.Count - 1) * Each.Stride + Last <= Room.End;
+    if (Array.Count < 1 || (!Fits && !Found.Indices.empty()))
+      return std::nullopt;
+    Found.IsValid &= Fits;
+    Found.Indices.push_back(Array);
+    Found.EndsInRow = Each.GivesRow;
+    Room = {0, Each.Stride, Room.IsValid, Room.IsOwned, Each.GivesRow};
+  }
+  if (Found.Indices.empty())
+    Found.IsValid &=
+        Found.Tail + Begin >= Room.Begin && Found.Tail + End <= Room.End;
+  Found.IsOwned &= Found.IsValid;
+  return Found;
+}
+
+void Objects::ask(Value *Pointer, bool NeedsSize) {
+  auto *Parameter = dyn_cast<Argument>(getUnderlyingObject(Pointer, 0));
+  if (!Parameter || Known.count(Parameter))
+    return;
+  auto [Entry, IsNew] = Asked.insert({Parameter, NeedsSize});
+  if (!IsNew && (Entry->second || !NeedsSize))
+    return;
+  Entry->second = NeedsSize;
+  Function *F = Parameter->getParent();
+  for (User *U : F->users())
+    if (auto *Call = dyn_cast<CallBase>(U);
+        Call && Call->getCalledFunction() == F)
+      ask(Call->getArgOperand(Parameter->getArgNo()), NeedsSize);
+}
+
+Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
+                                 LoopFacts &Caller) {
+  std::optional<Address> Given = locate(Call.getArgOperand(Index), 0, 1);
+  if (!Given)
+    return {};
+  if (Given->Indices.empty()) {
+    Extent Room = extentOf(Given->Base);
+    return {Room.Begin - Given->Tail, Room.End - Given->Tail, Room.IsValid,
+            Room.IsOwned, Room.IsWhole};
+  }
+  // The pointer may be one past the end of its array, if nothing reads it.
+  ScalarEvolution &SE = Caller.Evolution;
+  bool IsInside = all_of(Given->Indices, [&](const Address::Index &Each) {
+    auto Number = [&](int64_t N) {
+      return SE.getConstant(Each.V->getType(), N, /*isSigned=*/true);
+    };
+    const SCEV *V = SE.getSCEV(Each.V);
+    return SE.isKnownPredicateAt(CmpInst::ICMP_SGE, V, Number(-Each.Shift),
+                                 &Call) &&
+           SE.isKnownPredicateAt(CmpInst::ICMP_SLT, V,
+                                 Number(Each.Count - Each.Shift), &Call);
+  });
+  int64_t Begin = -Given->Tail,
+          End = Given->Indices.back().Stride - Given->Tail;
+  std::optional<Address> Element =
+      locate(Call.getArgOperand(Index), Begin, End);
+  if (!Element || Begin > 0 || End <= 0 ||
+      Element->Indices.back().Count != Given->Indices.back().Count ||
+      Element->Indices.back().Shift != Given->Indices.back().Shift)
+    return {};
+  return {Begin, End, IsInside && Element->IsValid,
+          IsInside && Element->IsOwned, Element->EndsInRow};
+}
+
+bool Objects::consultCallersOf(Function &F) {
+  SmallVector<Argument *> Wanted;
+  for (Argument &Parameter : F.args())
+    if (Asked.count(&Parameter))
+      Wanted.push_back(&Parameter);
+  struct Group {
+    SmallVector<CallBase *> Calls;
+    SmallVector<Extent> Answers;
+  };
+  MapVector<SmallVector<int64_t>, Group,
+            std::map<SmallVector<int64_t>, unsigned>>
+      Groups;
+  std::map<Function *, LoopFacts> Callers;
+  for (User *U : F.users()) {
+    auto *Call = dyn_cast<CallBase>(U);
+    if (Wanted.empty() || !Call || Call->getCalledFunction() != &F)
+      continue;
+    Function &Caller = *Call->getFunction();
+    SmallVector<int64_t> Key;
+    SmallVector<Extent> Answers;
+    for (Argument *Parameter : Wanted) {
+      Extent &Given = Answers.emplace_back();
+      if (modeOf(Caller) != Mode::Off && !Call->isMustTailCall())
+        Given = extentOfArgument(
+            *Call, Parameter->getArgNo(),
+            Callers.try_emplace(&Caller, Caller).first->second);
+      Given.IsWhole &= Asked[Parameter];
+      Key.append({Given.IsValid, Given.IsOwned, Given.IsWhole ? Given.Begin : 0,
+                  Given.IsWhole ? Given.End : 0});
+    }
+    Group &Alike = Groups[Key];
+    for (auto [Given, Earlier] : zip(Answers, Alike.Answers)) {
+      Given.Begin = std::max(Given.Begin, Earlier.Begin);
+      Given.End = std::min(Given.End, Earlier.End);
+    }
+    Alike.Calls.push_back(Call);
+    Alike.Answers = Answers;
+  }
+
+  auto IsKnown = [](const Extent &Each) {
+    return Each.IsValid || Each.IsWhole;
+  };
+  bool IsOwn = Groups.size() == 1 && isPrivate(F);
+  unsigned Answered = 0;
+  for (const Group &Alike : make_second_range(Groups)) {
+    if (none_of(Alike.Answers, IsKnown) || Answered == MaxCopies ||
+        !(IsOwn || canCopy(F)))
+      continue;
+    ++Answered;
+    Function *Own = IsOwn ? &F : internalCopy(F);
+    for (auto [Old, New] : zip_equal(F.args(), Own->args()))
+      if (auto Found = Known.find(&Old); !IsOwn && Found != Known.end())
+        Known.insert({&New, Extent(Found->second)});
+    for (auto [Parameter, Answer] : zip_equal(Wanted, Alike.Answers))
+      if (IsKnown(Answer))
+        Known[Own->getArg(Parameter->getArgNo())] = Answer;
+    for (CallBase *Call : Alike.Calls)
+      Call->setCalledFunction(Own);
+    if (any_of(Alike.Answers, std::mem_fn(&Extent::IsOwned)))
+      forgetRestrict(*Own);
+  }
+  return Answered;
+}
+
+bool Objects::consultCallers(Module &M) {
+  if (Asked.empty())
+    return false;
+  bool Learnt = false;
+  SmallVector<Function *> Order = calleesFirst(M);
+  for (Function *F : reverse(Order))
+    Learnt |= consultCallersOf(*F);
+  Asked.clear();
+  return Learnt;
+}
+
+} // namespace modfold

@@ -1,0 +1,470 @@
+// An instruction may run out of turn if it cannot trap, and touches only memory
+// that is there anyway. A call may if all of its callee may, and then goes to a
+// private copy that takes the condition:
+//
+//   if (c) add(&r, &q);   =>   add.always(&r, &q, c);
+
+#include "modfold/Prepare/Repair/Speculation.h"
+#include "modfold/Analysis/DataFlow.h"
+#include "modfold/Analysis/Pointers.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Repair/Writes.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+
+static constexpr StringLiteral Unproved =
+    "touches memory that may not be valid";
+
+unsigned fixedLength(const Loop &L, ScalarEvolution &SE) {
+  return L.getExitingBlock() && L.getExitBlock()
+             ? SE.getSmallConstantTripCount(&L)
+             : 0;
+}
+
+Precaution Precaution::of(Instruction &I, const LoopInfo &Loops) {
+  const Loop *L = Loops.getLoopFor(I.getParent());
+  return {&I,
+          {},
+          {},
+          /*IsPredicated=*/false,
+          I.isTerminator() && conditionOf(*I.getParent()) &&
+              !(L && L->isLoopExiting(I.getParent()))};
+}
+
+static bool isHint(const Instruction &I) {
+  return isa<AssumeInst, NoAliasScopeDeclInst>(I) || I.isDebugOrPseudoInst();
+}
+
+static bool isBarrier(const CallBase &Call) {
+  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Assembly && StringRef(Assembly->getAsmString()).empty() &&
+         !Call.mayHaveSideEffects() && Call.doesNotAccessMemory();
+}
+
+/// The plugin's own division never traps, and any other is kept from zero.
+static bool canDivide(const Instruction &I) {
+  return I.getType()->isIntegerTy() &&
+         (!isSignedDivision(I) ||
+          (!isPublic(I) &&
+           (isWide(&I) || options().WordModuli != WordModuliMode::Off)));
+}
+
+Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
+                            double &Work) {
+  ++Work;
+  if (SmallVector<Access, 2> Plain = plainAccessesOf(I); !Plain.empty()) {
+    if (isa<MemMoveInst>(I) && piecesOf(cast<MemIntrinsic>(I)).empty())
+      return "moves a long block of memory";
+    Accesses.append(Plain);
+    return std::nullopt;
+  }
+  if (I.isVolatile() || I.isAtomic())
+    return "has a volatile or atomic access";
+  auto *Call = dyn_cast<CallInst>(&I);
+  if (isa<BranchInst, SwitchInst, PHINode>(I) || isHint(I) ||
+      I.isLifetimeStartOrEnd() || !pseudoCallName(&I).empty() ||
+      (Call && isBarrier(*Call)) || (I.isIntDivRem() && canDivide(I)) ||
+      (!I.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&I)))
+    return std::nullopt;
+  if (!isa<CallBase>(I))
+    return "can trap or throw";
+  if (cast<CallBase>(I).isInlineAsm())
+    return "has inline assembly";
+  Function *Callee = cast<CallBase>(I).getCalledFunction();
+  if (isa<MemIntrinsic>(I))
+    return "copies a block of unknown length";
+  if (!Callee || Callee->isDeclaration() || !canCopy(*Callee))
+    return "calls a function whose body is not known";
+  Summary &Inner = summaryOf(*Callee);
+  if (Inner.Why)
+    return Inner.Why;
+  if (!Call || Call->isMustTailCall() || Call->hasOperandBundles() ||
+      Call->isConvergent() ||
+      Call->getCallingConv() != Callee->getCallingConv())
+    return "has a call that cannot be moved";
+  Work += Inner.Work;
+  for (auto [Parameter, Begin, End, Writes] : Inner.Spans)
+    Accesses.push_back(
+        {&Call->getArgOperandUse(Parameter), Begin, End, Writes});
+  return std::nullopt;
+}
+
+bool Speculation::readsVariables(Instruction &I) {
+  Function *Callee =
+      isa<CallInst>(I) ? cast<CallInst>(I).getCalledFunction() : nullptr;
+  return Callee && !Callee->isDeclaration() &&
+         summaryOf(*Callee).ReadsVariables;
+}
+
+static Align alignmentOf(const Access &Each) {
+  auto *I = cast<Instruction>(Each.Pointer->getUser());
+  return isa<LoadInst, StoreInst>(I)
+             ? getLoadStoreAlignment(I)
+             : cast<CallBase>(I)
+                   ->getParamAlign(Each.Pointer->getOperandNo())
+                   .valueOrOne();
+}
+
+/// A clamp moves the pointer by whole elements, which must keep it aligned.
+static bool keepsAlignment(const Access &Each, const Address &Where) {
+  return all_of(Where.Indices, [&](const Address::Index &Array) {
+    return isAligned(alignmentOf(Each), Array.Stride);
+  });
+}
+
+bool Speculation::isInsideObject(const Access &Wanted) {
+  std::optional<Address> Where =
+      Memory.locate(*Wanted.Pointer, Wanted.Begin, Wanted.End);
+  bool IsInside = Where && (Wanted.Writes ? Where->IsOwned : Where->IsValid) &&
+                  keepsAlignment(Wanted, *Where);
+  if (!IsInside)
+    Memory.ask(*Wanted.Pointer, /*NeedsSize=*/!Where);
+  return IsInside;
+}
+
+// What a callee does.
+
+/// The parameter that \p Each walks along in loops of fixed length, if any,
+/// with the bytes that it then reaches.
+static Argument *sweep(const Access &Each, LoopFacts &Facts, int64_t &Begin,
+                       int64_t &End) {
+  ScalarEvolution &SE = Facts.Evolution;
+  BasicBlock *Block = cast<Instruction>(Each.Pointer->getUser())->getParent();
+  const SCEV *Whole = SE.getSCEV(*Each.Pointer);
+  const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Whole));
+  const SCEV *Rest = SE.removePointerBase(Whole);
+  auto Small = [](const SCEV *X) {
+    const auto *Known = dyn_cast<SCEVConstant>(X);
+    return Known && Known->getAPInt().isSignedIntN(MaxOffsetBits / 2 + 8)
+               ? std::optional(Known->getAPInt().getSExtValue())
+               : std::nullopt;
+  };
+  Begin = Each.Begin;
+  End = Each.End;
+  while (const auto *Walk = dyn_cast<SCEVAddRecExpr>(Rest)) {
+    const Loop *L = Walk->getLoop();
+    std::optional<int64_t> Step = Small(Walk->getStepRecurrence(SE));
+    if (!Step)
+      return nullptr;
+    // What follows the exit's test misses the last iteration.
+    bool IsAfterTest = L->contains(Block) && Facts.Dominators.properlyDominates(
+                                                 L->getExitingBlock(), Block);
+    int64_t Turns =
+        std::max<int64_t>(int64_t(fixedLength(*L, SE)) - 1 - IsAfterTest, 0);
+    (*Step < 0 ? Begin : End) += *Step * Turns;
+    Rest = Walk->getStart();
+  }
+  std::optional<int64_t> Start = Small(Rest);
+  if (!Base || !Start)
+    return nullptr;
+  Begin += *Start;
+  End += *Start;
+  return dyn_cast<Argument>(Base->getValue());
+}
+
+/// The callee's own variables and the constant tables are checked here, and
+/// what its parameters point to at each call.
+Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
+                            Summary &Into) {
+  Precaution &Step = Into.Steps.back();
+  int64_t Begin, End;
+  Argument *Parameter = sweep(Each, Facts, Begin, End);
+  if (!Parameter || Parameter->hasByValAttr()) {
+    std::optional<Address> Where =
+        Memory.locate(*Each.Pointer, Each.Begin, Each.End);
+    if (!Where || !keepsAlignment(Each, *Where))
+      return Unproved;
+    if (!Where->Indices.empty())
+      Step.Clamped.push_back(Each);
+    Parameter = dyn_cast<Argument>(Where->Base);
+    Into.ReadsVariables |= !Parameter && mayBeRestricted(Where->Base);
+    if (!Parameter || Parameter->hasByValAttr())
+      return Where->IsValid && !(Each.Writes && isa<Constant>(Where->Base))
+                 ? Obstacle()
+                 : Unproved;
+    Begin = Where->reach().first + Each.Begin;
+    End = Where->reach().second + Each.End;
+  }
+  if (!isInt<MaxOffsetBits>(Begin) || !isInt<MaxOffsetBits>(End))
+    return Unproved;
+  Step.IsPredicated |= Each.Writes;
+  for (Summary::Span &Known : Into.Spans)
+    if (Known.Parameter == Parameter->getArgNo()) {
+      Known = {Known.Parameter, std::min(Known.Begin, Begin),
+               std::max(Known.End, End), Known.Writes || Each.Writes};
+      return std::nullopt;
+    }
+  Into.Spans.push_back({Parameter->getArgNo(), Begin, End, Each.Writes});
+  return std::nullopt;
+}
+
+Obstacle Speculation::summarise(Function &F, Summary &Into) {
+  if (modeOf(F) != Mode::ConstantTime)
+    return "calls a function that is not constant time";
+  if (inspectsFrame(F) || F.hasFnAttribute(Attribute::StrictFP) ||
+      any_of(F.args(), [](Argument &Parameter) {
+        return Parameter.hasPassPointeeByValueCopyAttr() &&
+               !Parameter.hasByValAttr();
+      }))
+    return "has a call that cannot be moved";
+  removeUnwinding(F);
+  LoopFacts Facts(F);
+  ReversePostOrderTraversal<Function *> Order(&F);
+  if (containsIrreducibleCFG<BasicBlock *>(Order, Facts.Loops))
+    return UnknownLength;
+  for (Argument &Parameter : F.args())
+    if (Parameter.hasByValAttr())
+      Into.Spans.push_back(
+          {Parameter.getArgNo(), 0,
+           int64_t(Parameter.getPassPointeeByValueCopySize(F.getDataLayout())),
+           /*Writes=*/false});
+  for (BasicBlock *Block : Order) {
+    double Work = 0;
+    for (Instruction &I : *Block) {
+      if (isa<ReturnInst>(I) ||
+          (isa<AllocaInst>(I) && cast<AllocaInst>(I).isStaticAlloca()))
+        continue;
+      SmallVector<Access> Accesses;
+      if (Obstacle Why = study(I, Accesses, Work))
+        return Why;
+      Into.ReadsVariables |= readsVariables(I);
+      Into.Steps.push_back(Precaution::of(I, Facts.Loops));
+      for (const Access &Each : Accesses)
+        if (Obstacle Why = place(Each, Facts, Into))
+          return Why;
+    }
+    for (Loop *L = Facts.Loops.getLoopFor(Block); L; L = L->getParentLoop())
+      Work *= fixedLength(*L, Facts.Evolution);
+    if (!Work && Facts.Loops.getLoopFor(Block))
+      return UnknownLength;
+    Into.Work += Work;
+  }
+  return std::nullopt;
+}
+
+Speculation::Summary &Speculation::summaryOf(Function &F) {
+  auto [Entry, IsNew] = Summaries.try_emplace(&F, Summary{"has recursion"});
+  if (IsNew)
+    Entry->second.Why = summarise(F, Entry->second);
+  return Entry->second;
+}
+
+void Speculation::removeUnwinding(Function &F) {
+  bool Changed = false;
+  for (BasicBlock &Block : F)
+    if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
+      if (Function *Callee = Invoke->getCalledFunction();
+          Callee && Callee != &F && canCopy(*Callee) &&
+          !summaryOf(*Callee).Why) {
+        changeToCall(Invoke);
+        Changed = true;
+      }
+  if (Changed)
+    removeUnreachableBlocks(F);
+  HasChanged |= Changed;
+}
+
+// The changes.
+
+/// The access is within its arrays whenever the source makes it.
+void Speculation::clamp(const Access &Each) {
+  std::optional<Address> Where =
+      Memory.locate(*Each.Pointer, Each.Begin, Each.End);
+  assert(Where && "the access was located when it was studied");
+  IRBuilder<> B(cast<Instruction>(Each.Pointer->getUser()));
+  SmallVector<Value *> Positions;
+  for (auto [Which, Array] : enumerate(Where->Indices)) {
+    Value *Position = B.CreateFreeze(Where->position(B, Which));
+    Positions.push_back(B.CreateBinaryIntrinsic(
+        Intrinsic::umin, Position,
+        ConstantInt::get(Position->getType(), Array.Count - 1)));
+  }
+  Each.Pointer->set(Where->at(B, Positions));
+}
+
+static void avoidNull(const Access &Read) {
+  auto &I = *cast<Instruction>(Read.Pointer->getUser());
+  IRBuilder<> B(&I);
+  APInt Offset(
+      I.getDataLayout().getIndexTypeSizeInBits(Read.Pointer->get()->getType()),
+      0);
+  Value *Base = Read.Pointer->get()->stripAndAccumulateConstantOffsets(
+      I.getDataLayout(), Offset, /*AllowNonInbounds=*/true);
+  Type *Ty = ArrayType::get(B.getInt8Ty(), Offset.getSExtValue() + Read.End);
+  auto *Zeros = new GlobalVariable(
+      *I.getModule(), Ty, /*isConstant=*/true, GlobalValue::PrivateLinkage,
+      Constant::getNullValue(Ty), "modfold_absent");
+  Zeros->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  Zeros->setAlignment(std::max(alignmentOf(Read), Align(16)));
+  Read.Pointer->set(B.CreatePtrAdd(
+      B.CreateSelect(B.CreateIsNull(Base), Zeros, Base), B.getInt(Offset)));
+}
+
+/// The guard does not depend on the arm's condition, since the time of a
+/// division may depend on its divisor.
+static void guardDivisor(Instruction &Division) {
+  IRBuilder<> B(&Division);
+  Value *Divisor = Division.getOperand(1);
+  auto *Extension =
+      isa<ZExtInst, SExtInst>(Divisor) ? cast<CastInst>(Divisor) : nullptr;
+  Value *Short = Extension ? Extension->getOperand(0) : Divisor;
+  Value *Raised = B.CreateBinaryIntrinsic(
+      Intrinsic::umax, Short, ConstantInt::get(Short->getType(), 1));
+  Division.setOperand(1, Extension ? B.CreateCast(Extension->getOpcode(),
+                                                  Raised, Division.getType())
+                                   : Raised);
+  // The least number over -1 fits the type in which a taken division is done.
+  if (isSignedDivision(Division))
+    Division.setMetadata(TakenMark, MDNode::get(B.getContext(), {}));
+}
+
+static Value *withoutExtensions(Value *V) {
+  while (isa<ZExtInst, SExtInst>(V))
+    V = cast<CastInst>(V)->getOperand(0);
+  return V;
+}
+
+void dropZeroGuards(Function &F) {
+  SmallVector<std::pair<Instruction *, Value *>> Guarded;
+  DenseMap<Value *, SmallVector<Instruction *>> Plain;
+  for (Instruction &I : instructions(F))
+    if (Value *Divisor =
+            I.isIntDivRem() ? withoutExtensions(I.getOperand(1)) : nullptr) {
+      Value *Raw;
+      if (match(Divisor, m_Intrinsic<Intrinsic::umax>(m_Value(Raw), m_One())))
+        Guarded.emplace_back(&I, Raw);
+      else
+        Plain[Divisor].push_back(&I);
+    }
+  if (Guarded.empty())
+    return;
+  DominatorTree DT(F);
+  for (auto [Division, Raw] : Guarded) {
+    auto RunsToo = [&, Own = Division](Instruction *Other) {
+      return DT.dominates(Other, Own) ||
+             (Other->getParent() == Own->getParent() &&
+              isGuaranteedToTransferExecutionToSuccessor(
+                  Own->getIterator(), Other->getIterator(), 1024));
+    };
+    if (!isKnownNonZero(Raw, F.getDataLayout()) &&
+        none_of(Plain.lookup(withoutExtensions(Raw)), RunsToo))
+      continue;
+    IRBuilder<> B(Division);
+    Value *Old = Division->getOperand(1);
+    SmallVector<CastInst *> Extensions;
+    for (Value *V = Old; isa<CastInst>(V); V = Extensions.back()->getOperand(0))
+      Extensions.push_back(cast<CastInst>(V));
+    Value *New = Raw;
+    for (CastInst *Extension : reverse(Extensions))
+      New = B.CreateCast(Extension->getOpcode(), New, Extension->getType());
+    Division->setOperand(1, New);
+    RecursivelyDeleteTriviallyDeadInstructions(Old);
+  }
+}
+
+Function *Speculation::copyOf(Function &F, bool IsPredicated) {
+  Summary &Original = summaryOf(F);
+  Function *&Copy = Original.Copies[IsPredicated];
+  if (Copy)
+    return Copy;
+  LLVMContext &Context = F.getContext();
+  SmallVector<Type *> Types(F.getFunctionType()->params());
+  if (IsPredicated)
+    Types.push_back(Type::getInt1Ty(Context));
+  Copy = Function::Create(
+      FunctionType::get(F.getReturnType(), Types, /*isVarArg=*/false),
+      GlobalValue::InternalLinkage, F.getAddressSpace(),
+      F.getName() + ".always", F.getParent());
+  ValueToValueMapTy Map;
+  for (auto [Old, New] : zip(F.args(), Copy->args()))
+    Map[&Old] = &New;
+  SmallVector<ReturnInst *> Returns;
+  CloneFunctionInto(Copy, &F, Map, CloneFunctionChangeType::LocalChangesOnly,
+                    Returns);
+  makeInternal(*Copy);
+
+  // What the source promised of its arguments held only where it called.
+  AttributeMask Promises = AttributeFuncs::getUBImplyingAttributes();
+  for (Attribute::AttrKind Kind :
+       {Attribute::NonNull, Attribute::Range, Attribute::NoFPClass})
+    Promises.addAttribute(Kind);
+  Copy->removeRetAttrs(Promises);
+  for (Argument &Parameter : Copy->args())
+    Parameter.removeAttrs(Promises);
+  forgetAccessPatterns(*Copy);
+  forgetRestrict(*Copy);
+
+  for (auto [Old, New] : zip(F.args(), Copy->args()))
+    Memory.shareExtent(Old, New);
+  for (Precaution Step : Original.Steps) {
+    Step.I = cast<Instruction>(Map[Step.I]);
+    for (Access &Each : Step.Clamped)
+      Each.Pointer = &Step.I->getOperandUse(Each.Pointer->getOperandNo());
+    Step.IsPredicated &= IsPredicated;
+    apply(Step, IsPredicated ? Copy->getArg(F.arg_size()) : nullptr);
+  }
+  for (Argument &Parameter : Copy->args())
+    Memory.forget(Parameter);
+  return Copy;
+}
+
+void Speculation::redirect(CallInst &Call, Value *Condition) {
+  Function *Copy = copyOf(*Call.getCalledFunction(), Condition);
+  SmallVector<Value *> Arguments(Call.args());
+  if (Condition)
+    Arguments.push_back(Condition);
+  CallInst *New = IRBuilder<>(&Call).CreateCall(Copy, Arguments);
+  New->setCallingConv(Copy->getCallingConv());
+  New->setAttributes(
+      Copy->getAttributes().removeFnAttributes(Call.getContext()));
+  if (Call.getAttributes().hasFnAttr(Attribute::NoInline))
+    New->setIsNoInline();
+  New->takeName(&Call);
+  Call.replaceAllUsesWith(New);
+  Call.eraseFromParent();
+}
+
+void Speculation::apply(const Precaution &Step, Value *Condition) {
+  Instruction &I = *Step.I;
+  if (isHint(I) && !I.isDebugOrPseudoInst())
+    return static_cast<void>(I.eraseFromParent());
+  I.dropPoisonGeneratingAnnotations();
+  if (!I.isTerminator())
+    I.dropUBImplyingAttrsAndUnknownMetadata(
+        {LLVMContext::MD_annotation, I.getContext().getMDKindID(PiecesMark),
+         I.getContext().getMDKindID(TakenMark),
+         I.getContext().getMDKindID(PublicMark)});
+
+  for (const Access &Each : Step.Clamped)
+    clamp(Each);
+  for (const Access &Each : Step.Nullable)
+    avoidNull(Each);
+
+  auto *Call = dyn_cast<CallInst>(&I);
+  if (Step.IsFrozen)
+    I.setOperand(0, IRBuilder<>(&I).CreateFreeze(I.getOperand(0)));
+  else if (I.isIntDivRem() && !isSafeToSpeculativelyExecute(&I))
+    guardDivisor(I);
+  else if (Call && Call->getCalledFunction() &&
+           !Call->getCalledFunction()->isDeclaration())
+    redirect(*Call, Step.IsPredicated ? Condition : nullptr);
+  else if (Step.IsPredicated)
+    predicate(I, Condition);
+}
+
+} // namespace modfold

@@ -1,0 +1,330 @@
+#include "modfold/Prepare/Repair/Tables.h"
+#include "modfold/Analysis/Secrecy.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/Prepare/Calls/Inlining.h"
+#include "modfold/Prepare/Repair/Writes.h"
+#include "modfold/Target/Target.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+#define DEBUG_TYPE "modfold-repair"
+
+namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumScanned, "Accesses to tables that became scans");
+
+static constexpr int64_t MaxEntries = 256;
+/// Enough for the operator[] of a container.
+static constexpr unsigned MaxAccessorSize = 40;
+
+static Function *bodyOf(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && !Callee->isDeclaration() ? Callee : nullptr;
+}
+
+static Value *baseOf(Value *Pointer) {
+  while (auto *GEP = dyn_cast<GEPOperator>(Pointer))
+    Pointer = GEP->getPointerOperand();
+  return Pointer;
+}
+
+void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
+  auto IsData = [&](Value *V) { return Levels.of(V) != Level::Public; };
+  for (Instruction &I : instructions(F)) {
+    if (!isa<LoadInst, StoreInst, CallBase>(I) || I.isLifetimeStartOrEnd())
+      continue;
+    for (Use &U : I.operands()) {
+      if (!U->getType()->isPointerTy() || !IsData(U) ||
+          (isa<StoreInst>(I) && !U.getOperandNo()))
+        continue;
+      Lookup Found{&I, U.getOperandNo(), {}, Levels.of(U) == Level::Field};
+      Value *Base = baseOf(U);
+      auto *Select = dyn_cast<SelectInst>(Base);
+      if (Select && IsData(Select->getCondition()) &&
+          Levels.holdsFieldValues(U)) {
+        Found.Secrets.emplace_back(Select->getCondition());
+      } else if (Levels.holdsWideResidues(U)) {
+        for (Value *V = U; V != Base; V = cast<User>(V)->getOperand(0))
+          for (Value *Index : make_filter_range(
+                   drop_begin(cast<User>(V)->operand_values()), IsData))
+            Found.Secrets.emplace_back(Index);
+        if (auto *Call = dyn_cast<CallBase>(Base);
+            Call && IsData(Call) && any_of(Call->args(), IsData))
+          Found.Secrets.emplace_back(Call);
+      }
+      if (!Found.Secrets.empty())
+        Into.push_back(std::move(Found));
+    }
+  }
+}
+
+static bool inlineCall(CallBase &Call) {
+  Function *Callee = bodyOf(Call);
+  InlineFunctionInfo Info;
+  return Callee && Callee != Call.getFunction() && isMovable(*Callee) &&
+         !Call.isMustTailCall() &&
+         environmentOf(*Callee) == environmentOf(*Call.getFunction()) &&
+         InlineFunction(Call, Info, /*MergeAttributes=*/true).isSuccess();
+}
+
+static Value *temporary(Instruction &Near, Type *Ty, Align Alignment) {
+  BasicBlock &Entry = Near.getFunction()->getEntryBlock();
+  AllocaInst *Slot = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Ty);
+  Slot->setAlignment(std::max(Alignment, Slot->getAlign()));
+  return Slot;
+}
+
+namespace {
+
+/// Visits every entry of one array on the way to an address.
+class Scan {
+public:
+  Scan(Instruction &Access, Address Where, unsigned Which)
+      : B(&Access), Where(std::move(Where)), Which(Which) {
+    for (unsigned Index : seq<unsigned>(this->Where.Indices.size()))
+      Positions.push_back(this->Where.position(B, Index));
+    Secret = Positions[Which];
+  }
+
+  /// The pieces of the chosen entry.
+  LoopState read(ArrayRef<Piece> Pieces, MaybeAlign Alignment);
+  /// Repeats \p Write for each entry, to no effect but on the chosen one.
+  void repeat(Instruction &Write, unsigned Operand,
+              Value *Destination = nullptr);
+
+  IRBuilder<> B;
+
+private:
+  Value *number(int64_t N) { return ConstantInt::get(Secret->getType(), N); }
+  Value *entry(Value *Position) {
+    Positions[Which] = Position;
+    return Where.at(B, Positions);
+  }
+  /// LLVM would use the difference from the secret to count the loop.
+  Value *isChosen(Value *Position) {
+    const Target &T = Target::of(*B.GetInsertBlock()->getParent());
+    Type *Word = B.getIntNTy(T.wordBits());
+    Value *Hidden = T.opaque(B, B.CreateZExtOrTrunc(Position, Word));
+    return B.CreateICmpEQ(Hidden, B.CreateZExtOrTrunc(Secret, Word));
+  }
+  /// An entry may be less aligned than the one that the source named.
+  Align aligned(MaybeAlign Named) const {
+    return commonAlignment(Named.valueOrOne(), Where.Indices[Which].Stride);
+  }
+
+  Address Where;
+  unsigned Which;
+  SmallVector<Value *> Positions;
+  Value *Secret;
+};
+
+} // namespace
+
+LoopState Scan::read(ArrayRef<Piece> Pieces, MaybeAlign Alignment) {
+  auto Load = [&](Value *Position) {
+    Value *Entry = entry(Position);
+    LoopState Loaded;
+    for (const Piece &Each : Pieces)
+      Loaded.push_back(Each.load(B, Entry, aligned(Alignment)));
+    return Loaded;
+  };
+  return emitLoop(B, number(1), number(Where.Indices[Which].Count),
+                  Load(number(0)), [&](Value *Position, const LoopState &Best) {
+                    Value *IsChosen = isChosen(Position);
+                    LoopState Next = Load(Position);
+                    for (auto [Each, New, Old] : zip_equal(Pieces, Next, Best))
+                      New = Each.choose(B, IsChosen, New, Old);
+                    return Next;
+                  });
+}
+
+void Scan::repeat(Instruction &Write, unsigned Operand, Value *Destination) {
+  Instruction *Copy = Write.clone();
+  Value *IsChosen = nullptr;
+  emitCountedLoop(B, number(Where.Indices[Which].Count), {},
+                  [&](Value *Position, const LoopState &) {
+                    IsChosen = isChosen(Position);
+                    Copy->setOperand(Operand, entry(Position));
+                    B.Insert(Copy);
+                    return LoopState();
+                  });
+  if (Destination)
+    Copy->setOperand(0, Destination);
+  if (auto *Store = dyn_cast<StoreInst>(Copy))
+    Store->setAlignment(aligned(Store->getAlign()));
+  else if (Operand)
+    cast<MemTransferInst>(Copy)->setSourceAlignment(
+        aligned(cast<MemTransferInst>(Copy)->getSourceAlign()));
+  else
+    cast<MemIntrinsic>(Copy)->setDestAlignment(
+        aligned(cast<MemIntrinsic>(Copy)->getDestAlign()));
+  predicate(*Copy, IsChosen);
+}
+
+/// Makes \p Copy take its source from a temporary, which \p Fill writes.
+static void stage(MemTransferInst &Copy, function_ref<void(Value *)> Fill) {
+  uint64_t Length = cast<ConstantInt>(Copy.getLength())->getZExtValue();
+  Value *Slot = temporary(
+      Copy, ArrayType::get(Type::getInt8Ty(Copy.getContext()), Length),
+      std::max(Copy.getSourceAlign().valueOrOne(),
+               Copy.getDestAlign().valueOrOne()));
+  Fill(Slot);
+  Copy.setSource(Slot);
+}
+
+static void scan(const Access &Wanted, const Address &Where, unsigned Which) {
+  auto &I = *cast<Instruction>(Wanted.Pointer->getUser());
+  Scan Table(I, Where, Which);
+  auto *Copy = dyn_cast<MemTransferInst>(&I);
+  if (auto *Load = dyn_cast<LoadInst>(&I)) {
+    Piece Whole{0, I.getType(), !I.getType()->isPointerTy()};
+    I.replaceAllUsesWith(Table.read(Whole, Load->getAlign()).front());
+  } else if (Wanted.Writes) {
+    Table.repeat(I, Wanted.Pointer->getOperandNo());
+  } else if (SmallVector<Piece> Pieces = piecesOf(*Copy); !Pieces.empty()) {
+    LoopState Chosen = Table.read(Pieces, Copy->getSourceAlign());
+    for (auto [Each, V] : zip_equal(Pieces, Chosen))
+      Each.store(Table.B, V, Copy->getRawDest(), Copy->getDestAlign());
+  } else {
+    return stage(*Copy, [&](Value *Slot) { Table.repeat(I, 1, Slot); });
+  }
+  I.eraseFromParent();
+}
+
+/// Spells out the copy that an argument by value stands for.
+static void copyArgument(CallBase &Call, unsigned Index) {
+  Type *Ty = Call.getParamByValType(Index);
+  Align Alignment = Call.getParamAlign(Index).valueOrOne();
+  Value *Slot = temporary(Call, Ty, Alignment);
+  IRBuilder<>(&Call).CreateMemCpy(Slot, Alignment, Call.getArgOperand(Index),
+                                  Alignment,
+                                  Call.getDataLayout().getTypeAllocSize(Ty));
+  Call.setArgOperand(Index, Slot);
+  if (auto *Plain = dyn_cast<CallInst>(&Call))
+    Plain->setTailCall(false);
+}
+
+/// \p Pointer, as it would be if it started from \p Base.
+static Value *rebase(IRBuilderBase &B, Value *Pointer, Value *Base) {
+  auto *GEP = dyn_cast<GetElementPtrInst>(Pointer);
+  if (!GEP)
+    return Base;
+  Instruction *Copy = GEP->clone();
+  Copy->setOperand(0, rebase(B, GEP->getPointerOperand(), Base));
+  return B.Insert(Copy);
+}
+
+static Obstacle unfold(Use &Pointer, SelectInst &Select, Objects &Memory) {
+  auto &I = *cast<Instruction>(Pointer.getUser());
+  if (I.isTerminator() || I.isVolatile() || I.isAtomic() ||
+      (isa<CallInst>(I) && !isa<MemIntrinsic>(I) && !bodyOf(I)) ||
+      (isa<CallInst>(I) && (cast<CallInst>(I).isMustTailCall() ||
+                            cast<CallInst>(I).cannotDuplicate())))
+    return "is passed to code that is not known";
+  Obstacle Why;
+  for (Value *Side : drop_begin(Select.operand_values()))
+    if (std::optional<Address> Where = Memory.locate(Side, 0, 1);
+        !isa<SelectInst>(baseOf(Side)) && (!Where || !Where->IsValid)) {
+      Memory.ask(Side, /*NeedsSize=*/!Where);
+      Why = "may point to memory that is not valid";
+    }
+  if (Why)
+    return Why;
+
+  Instruction *Ends[2];
+  SplitBlockAndInsertIfThenElse(Select.getCondition(), &I, &Ends[0], &Ends[1]);
+  PHINode *Result =
+      I.use_empty() ? nullptr : IRBuilder<>(&I).CreatePHI(I.getType(), 2);
+  for (auto [End, Side] :
+       zip_equal(Ends, drop_begin(Select.operand_values()))) {
+    IRBuilder<> B(End);
+    Instruction *Copy = I.clone();
+    for (Use &U : Copy->operands())
+      if (baseOf(U) == &Select)
+        U = rebase(B, U, Side);
+    B.Insert(Copy)->setDebugLoc(I.getDebugLoc());
+    if (Result)
+      Result->addIncoming(Copy, End->getParent());
+  }
+  if (Result)
+    I.replaceAllUsesWith(Result);
+  I.eraseFromParent();
+  return std::nullopt;
+}
+
+static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
+                       Objects &Memory) {
+  auto &I = *cast<Instruction>(Pointer.getUser());
+  auto IsSecret = [&](Value *V) { return is_contained(Secrets, V); };
+  Value *Base = baseOf(Pointer);
+  if (auto *Select = dyn_cast<SelectInst>(Base);
+      Select && IsSecret(Select->getCondition()))
+    return unfold(Pointer, *Select, Memory);
+  if (auto *Accessor = dyn_cast<CallBase>(Base); Accessor && IsSecret(Accessor))
+    return bodyOf(*Accessor) &&
+                   bodyOf(*Accessor)->getInstructionCount() <=
+                       MaxAccessorSize &&
+                   inlineCall(*Accessor)
+               ? Obstacle()
+               : "comes from a function that cannot be inlined";
+
+  SmallVector<Access, 2> Plain = plainAccessesOf(I);
+  const Access *Wanted = find_if(
+      Plain, [&](const Access &Each) { return Each.Pointer == &Pointer; });
+  bool IsPlain = Wanted != Plain.end();
+  std::optional<Address> Where =
+      Memory.locate(Pointer, 0, IsPlain ? Wanted->End : 1);
+  if (!Where) {
+    Memory.ask(Pointer, /*NeedsSize=*/true);
+    return "is in a table of unknown size";
+  }
+  int64_t Entries = 1;
+  unsigned Which = 0;
+  for (auto [Index, Array] : enumerate(Where->Indices))
+    if (IsSecret(Array.V) && Entries <= MaxEntries) {
+      Entries *= Array.Count;
+      Which = Index;
+    }
+  if (Entries > MaxEntries)
+    return "is in a table of more than 256 entries";
+  // An earlier repair has replaced the pointer, and another round will follow.
+  if (Where->Indices.empty() || !IsSecret(Where->Indices[Which].V))
+    return "has changed";
+
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (IsPlain && Wanted->Writes && !Where->IsOwned) {
+    Memory.ask(Pointer, /*NeedsSize=*/true);
+    return "writes to a table that is not a local variable";
+  }
+  if (isa<MemMoveInst>(I) &&
+      (!IsPlain || piecesOf(cast<MemIntrinsic>(I)).empty()))
+    return "moves a long block of memory";
+  if (IsPlain && mayBeRestricted(Base))
+    forgetRestrict(*I.getFunction());
+  if (IsPlain)
+    scan(*Wanted, *Where, Which);
+  else if (Call && Call->isByValArgument(Pointer.getOperandNo()))
+    copyArgument(*Call, Pointer.getOperandNo());
+  else if (!Call || !inlineCall(*Call))
+    return "is passed to code that is not known";
+  NumScanned += IsPlain;
+  return std::nullopt;
+}
+
+bool repairLookup(Lookup &Wanted, Objects &Memory) {
+  if (!Wanted.User)
+    return false;
+  Function &F = *cast<Instruction>(Wanted.User)->getFunction();
+  Wanted.Why = repair(cast<User>(Wanted.User)->getOperandUse(Wanted.Operand),
+                      Wanted.Secrets, Memory);
+  if (!Wanted.Why)
+    forgetAccessPatterns(F);
+  return !Wanted.Why;
+}
+
+} // namespace modfold

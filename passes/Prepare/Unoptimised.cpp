@@ -1,0 +1,104 @@
+#include "modfold/Prepare/Unoptimised.h"
+#include "modfold/Analysis/Secrecy.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/Prepare/Binary/Recognise.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Mem2Reg.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// A pass manager would skip these passes in such a function.
+static void promote(Function &F, FunctionAnalysisManager &FAM) {
+  FAM.invalidate(F, PreservedAnalyses::none());
+  FAM.invalidate(F, SimplifyCFGPass().run(F, FAM));
+  FAM.invalidate(F, PromotePass().run(F, FAM));
+  FAM.invalidate(F, EarlyCSEPass().run(F, FAM));
+}
+
+static bool canPromote(const Function &F) {
+  return F.hasOptNone() && modeOf(F) != Mode::Off && !callsSetjmp(F) &&
+         !F.hasFnAttribute(Attribute::Naked);
+}
+
+/// Tries it on a copy, since a function without one is left as it is.
+static bool hidesBinaryField(Function &F, FunctionAnalysisManager &FAM) {
+  if (!mayHaveBinaryFields(F) || !canDuplicate(F))
+    return false;
+  ValueToValueMapTy Map;
+  Function *Trial = CloneFunction(&F, Map);
+  promote(*Trial, FAM);
+  bool Found = hasBinaryFields(*Trial);
+  FAM.clear(*Trial, Trial->getName());
+  Trial->eraseFromParent();
+  return Found;
+}
+
+void promoteVariables(Module &M, ModuleAnalysisManager &AM) {
+  FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
+  SmallVector<Function *> Candidates(
+      make_pointer_range(make_filter_range(functionsOf(M), canPromote)));
+  FunctionSet Involved;
+  for (Function *F : Candidates)
+    if (hidesBinaryField(*F, FAM))
+      Involved.insert(F);
+  if (!Candidates.empty() && mayHaveFieldValues(M)) {
+    Secrecy Levels(M);
+    for (Function *F : Candidates)
+      if (any_of(instructions(*F),
+                 [&](Instruction &I) { return Levels.isProtected(&I); }))
+        Involved.insert(F);
+  }
+  // Callers own the memory, and callees may be in an arm.
+  addCallers(Involved);
+  for (unsigned Next = 0; Next < Involved.size(); ++Next)
+    for (Instruction &I : instructions(*Involved[Next]))
+      if (auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->getCalledFunction())
+        Involved.insert(Call->getCalledFunction());
+  for (Function *F : Candidates)
+    if (Involved.contains(F))
+      promote(*F, FAM);
+}
+
+static void restoreVariables(Function &F) {
+  DenseMap<DebugVariable, AllocaInst *> Homes;
+  SmallVector<DbgVariableRecord *> Records;
+  for (Instruction &I : instructions(F))
+    for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+      if (Record.isDbgValue())
+        Records.push_back(&Record);
+  for (DbgVariableRecord *Record : Records) {
+    if (!Record->isKillLocation() && !Record->hasArgList() &&
+        !Record->getExpression()->getNumElements()) {
+      Value *V = Record->getValue();
+      AllocaInst *&Home = Homes[DebugVariable(Record)];
+      if (!Home) {
+        BasicBlock &Entry = F.getEntryBlock();
+        Home = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(V->getType());
+        DbgVariableRecord *Declaration = DbgVariableRecord::createDVRDeclare(
+            Home, Record->getVariable(), Record->getExpression(),
+            Record->getDebugLoc());
+        Entry.insertDbgRecordAfter(Declaration, Home);
+      }
+      if (Home->getAllocatedType() == V->getType())
+        IRBuilder<>(Record->getMarker()->MarkedInstr).CreateStore(V, Home);
+    }
+    Record->eraseFromParent();
+  }
+}
+
+void restoreVariables(Module &M) {
+  for (Function &F : make_filter_range(functionsOf(M), canPromote))
+    restoreVariables(F);
+}
+
+} // namespace modfold
