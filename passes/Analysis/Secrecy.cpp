@@ -183,7 +183,8 @@ void Secrecy::findModuli(ArrayRef<Instruction *> Divisions) {
     if (Divisor)
       Moduli.insert(Divisor);
     // LLVM's own reciprocal is as good for a lone remainder.
-    if (Divisor && (TakesAll || Multiplies || (IsPrime && reducesInPlace(*I))))
+    if (Divisor && (TakesAll || Multiplies || I->getMetadata(TakenMark) ||
+                    (IsPrime && reducesInPlace(*I))))
       Planned.insert(Divisor);
   }
   for (Instruction *I : Divisions)

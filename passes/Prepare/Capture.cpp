@@ -47,9 +47,8 @@ static bool isTrivial(unsigned Opcode, ArrayRef<Value *> Operands) {
            none_of(Operands, [](Value *V) {
              return hiddenOpcode(lowBitsOf(V).Source) == Instruction::And;
            });
-  std::optional<BigInt> Divisor = constantValue(Operands[1]);
   return all_of(Operands, IsaPred<Constant>) ||
-         (Divisor && (Divisor->isPowerOfTwo() || !isWide(Operands[1])));
+         constantValue(Operands[1]).value_or(0).isPowerOfTwo();
 }
 
 static void replace(Instruction &Old, Value *New) {
@@ -74,6 +73,11 @@ static void hide(Instruction &I, ArrayRef<Value *> Operands) {
   Call->addFnAttr(Attribute::get(I.getContext(), "call-inline-cost", "0"));
   if (!I.isIntDivRem())
     Call->getCalledFunction()->setSpeculatable();
+  // LLVM then drops the casts to and from an element's type.
+  if (const APInt *Modulus; !isWide(&I) &&
+                            match(&I, m_URem(m_Value(), m_APInt(Modulus))) &&
+                            !Modulus->isZero())
+    Call->addRangeRetAttr({APInt::getZero(widthOf(&I)), *Modulus});
   replace(I, Call);
 }
 
@@ -126,7 +130,7 @@ static void reveal(CallInst &Call, unsigned Opcode) {
     markPublic(*cast<Instruction>(Revealed));
   if (auto *Division = dyn_cast<Instruction>(Revealed);
       Division && Instruction::isIntDivRem(Opcode) && !isWide(Division) &&
-      !isa<Constant>(Second))
+      !isTrivial(Opcode, {First, Second}))
     Division->setMetadata(TakenMark, MDNode::get(B.getContext(), {}));
   replace(Call, Revealed);
 }

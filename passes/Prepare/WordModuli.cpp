@@ -65,7 +65,8 @@ void takeWordModuli(ArrayRef<Instruction *> Divisions, Stage Now,
   for (Instruction *Division : withRemainders(Divisions)) {
     markAsWordArithmetic(*Division->getFunction());
     uint64_t Modulus = wordDivisorOf(*Division);
-    if (!Modulus && Now == Stage::Source) {
+    // The casts of a wide division would put the inliner off.
+    if (Now == Stage::Source) {
       Division->setMetadata(TakenMark, MDNode::get(Division->getContext(), {}));
       continue;
     }

@@ -23,7 +23,7 @@ namespace {
 /// Whether the file around the assembly is in Intel syntax.
 bool writesIntelSyntax(const Module &M) {
   std::string Error;
-  Triple Name(M.getTargetTriple());
+  const Triple &Name = Triple(M.getTargetTriple());
   const llvm::Target *Machine =
       TargetRegistry::lookupTarget(MODFOLD_REGISTRY_TRIPLE(Name), Error);
   if (!Machine)

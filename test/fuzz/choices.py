@@ -258,7 +258,8 @@ def generate_choices(name):
     source += f"void $run($out *out, const $in *in) {main.c}\n"
 
     scope = {"P": modulus}
-    exec(f"{REFERENCE}\ndef inner(a, b, c, k):{inner.python}\ndef run(x, y, k):{main.python}", scope)
+    functions = f"def inner(a, b, c, k):{inner.python}\ndef run(x, y, k):{main.python}"
+    exec(REFERENCE + functions, scope)
     rows = []
     for _ in range(ROWS):
         x, y = (edge_value(rng, bits, modulus) % modulus for _ in "xy")

@@ -132,7 +132,7 @@ private:
     Classes.emplace_back().Parent = Node;
     describe(Pointer, Classes.back());
     if (auto *GEP = llvm::dyn_cast<llvm::GEPOperator>(Pointer);
-        GEP && llvm::isa<llvm::Constant>(GEP))
+        llvm::isa_and_nonnull<llvm::Constant>(GEP))
       unifyWithBase(*GEP);
     return Node;
   }

@@ -91,7 +91,7 @@ int main(void) {
   assert(scan_unsized(last, zero + 2) == 6);
   assert(divide_if(3, zero, 1, zero) == 9);
   assert(divide_if(3, zero + 5, least, zero - 1) == 4);
-  assert(null_base((const fe *)zero, zero) == 3);
+  assert(null_base(zero ? last : nullptr, zero) == 3);
   assert(write_chosen(zero, &Constant) == 15);
   assert(write_chosen(zero + 7, absent) == 1225);
   square_entries((fe *[]){entries + 1, entries}, (unsigned[]){0, 1}, zero + 2);
