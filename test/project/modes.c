@@ -9,7 +9,7 @@
 // RUN: %modfold -std=c23 -O2 -flto -fuse-ld=lld -shared -fPIC -fvisibility=protected %s \
 // RUN:   -Wl,--load-pass-plugin=%plugin -Wl,--lto-emit-asm -o %t
 // RUN: grep -c __umodti3 %t.lto.s | grep -x 1
-// RUN: grep -c __udivti3 %t.lto.s | grep -x 4
+// RUN: grep -c __udivti3 %t.lto.s | grep -x 3
 //
 // RUN: not %{compile} -DMISSPELT 2>&1 | FileCheck %s --check-prefix=MISSPELT
 
