@@ -3,6 +3,7 @@
 // data, and the second wave starts from those.
 
 #include "modfold/Analysis/Secrecy.h"
+#include "modfold/Analysis/Channels.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
@@ -48,6 +49,27 @@ static bool isRemainder(const Instruction &Division) {
                     return match(U, m_Sub(m_Specific(Division.getOperand(0)),
                                           m_Specific(Multiple)));
                   });
+         });
+}
+
+/// Whether \p Remainder only rounds to a multiple, as x - x % m does. That is
+/// how LLVM spells x / m * m.
+static bool onlyRounds(const Instruction &Remainder) {
+  auto Start = [](const Value *V) {
+    while (match(V, m_Add(m_Value(), m_Constant())))
+      V = cast<User>(V)->getOperand(0);
+    return V;
+  };
+  const Value *X = Start(Remainder.getOperand(0));
+  return !Remainder.use_empty() &&
+         all_of(Remainder.users(), [&](const User *U) {
+           const auto *Sum = dyn_cast<AddOperator>(U->getOperand(0));
+           return isa<SubOperator>(U) && U->getOperand(1) == &Remainder &&
+                  (Start(U->getOperand(0)) == X ||
+                   (Sum &&
+                    any_of(Sum->operand_values(), [&](const Value *Term) {
+                      return Start(Term) == X;
+                    })));
          });
 }
 
@@ -120,12 +142,22 @@ bool Secrecy::reducesProduct(const Instruction &Remainder, bool OfData) const {
         (IsFixed || any_of(Product->operands(), IsWidened) ||
          runsInLoop(Remainder)))
       return true;
-    // A size or an offset is often a product too, and is often stored.
-    if (!IsFixed && Part.IsMemory && Part.IsInput)
-      continue;
-    for (auto [Source, Is] : Part.Sources)
-      if (Is <= DataFlow::Arithmetic)
+    for (auto [Source, Is] : Part.Sources) {
+      const DataFlow::Node &From = Flow[Source];
+      if (Is > DataFlow::Arithmetic)
+        continue;
+      if (IsFixed || !From.IsMemory) {
         Parts.insert(Source);
+        continue;
+      }
+      // A size, an offset or an interpreter's register is often a product too.
+      // So only the function's own stores to private memory count.
+      for (auto [Stored, How] : From.Sources)
+        if (Value *V = Flow[Stored].V; V && Part.V && !From.IsInput &&
+                                       How == DataFlow::Copy &&
+                                       functionOf(V) == functionOf(Part.V))
+          Parts.insert(Stored);
+    }
   }
   return false;
 }
@@ -174,7 +206,8 @@ void Secrecy::findModuli(ArrayRef<Instruction *> Divisions) {
     if (!isRemainder(*I) && !TakesAll)
       continue;
     bool IsPrime = isLargePrime(Divisor);
-    bool Multiplies = reducesProduct(*I, /*OfData=*/!IsPrime);
+    bool Multiplies =
+        (Divisor || !onlyRounds(*I)) && reducesProduct(*I, /*OfData=*/!IsPrime);
     if (!(isWide(I) || TakesAll || IsPrime || Multiplies ||
           I->getMetadata(TakenMark)))
       continue;

@@ -220,7 +220,8 @@ void forgetRestrict(Function &Changed) {
         Parameter.removeAttr(Attribute::NoAlias);
     // This is what an inlined restrict has become.
     for (Instruction &I : instructions(*F))
-      I.setMetadata(LLVMContext::MD_noalias, nullptr);
+      if (I.hasMetadata(LLVMContext::MD_noalias))
+        I.setMetadata(LLVMContext::MD_noalias, nullptr);
   }
 }
 

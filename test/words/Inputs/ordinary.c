@@ -41,6 +41,22 @@ char *print_decimal(char *end, uint64_t x) {
 int percentage(int part, int scale) { return part * scale / 100; }
 #endif
 
+// One case of an interpreter multiplies, and another takes a remainder.
+[[gnu::noinline]] static void multiply(long *x, long y) { *x *= y; }
+long interpret(const char *code, const long *operands) {
+  long x = *operands;
+  for (; *code; code++, operands++)
+    if (*code == '*')
+      multiply(&x, *operands);
+    else
+      x %= *operands;
+  return x;
+}
+
+long round_up(int count, int size, long block) {
+  return (((long)count * size - 1) / block + 1) * block;
+}
+
 void copy_page(const char *, long);
 void copy_pages(const char *data, unsigned page, int size, int step) {
   long end = (long)page * size;
