@@ -39,7 +39,7 @@ if(NOT CLANG_INCLUDE_DIR)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS passes/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(FrontEnd|Plugin|VersionCheck)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(FrontEnd/.*|Plugin\\.cpp|VersionCheck\\.cpp)$")
 add_library(modfold-objects OBJECT ${sources})
 target_compile_features(modfold-objects PUBLIC cxx_std_17)
 target_include_directories(modfold-objects PUBLIC include)
@@ -61,7 +61,8 @@ set(common_headers
 list(TRANSFORM common_headers REPLACE ".+" "<llvm/\\0.h>")
 target_precompile_headers(modfold-objects PRIVATE ${common_headers})
 
-add_library(modfold-archive STATIC passes/FrontEnd.cpp passes/Plugin.cpp)
+file(GLOB front_end CONFIGURE_DEPENDS passes/FrontEnd/*.cpp)
+add_library(modfold-archive STATIC ${front_end} passes/Plugin.cpp)
 target_include_directories(modfold-archive SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(modfold-archive PUBLIC modfold-objects)
 set_target_properties(modfold-archive PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -2,12 +2,14 @@
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/Lower/Certify.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Wipe.h"
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Masks.h"
 #include "modfold/Prepare/Passes.h"
 #include "modfold/Prepare/Prepare.h"
+#include "modfold/Prepare/Secrets/Marks.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/Verifier.h"
@@ -78,6 +80,7 @@ void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
 void finish(Module &M, ModuleAnalysisManager &AM) {
   sealMasks(M);
   run(M, AM, HardenPass());
+  certifySecrets(M, lasting<Diagnostics>(M, AM));
   wipeStacks(M, lasting<Diagnostics>(M, AM));
   // Any other error has its own message, and leaves work undone.
   if (!lasting<Diagnostics>(M, AM).hasFailed())
@@ -167,9 +170,10 @@ struct NamedPass : RequiredPass<NamedPass> {
   }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
     for_each(M, breakDeadCycles);
+    bool HadMarks = readMarks(M, lasting<Diagnostics>(M, AM));
     // Only the whole pipeline has work in a file without fields.
     if (!checkTargetOptions(M) || !(Body == runAll || hasFieldArithmetic(M)))
-      return PreservedAnalyses::all();
+      return HadMarks ? PreservedAnalyses::none() : PreservedAnalyses::all();
     Body(M, AM);
     return PreservedAnalyses::none();
   }

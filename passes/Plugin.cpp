@@ -22,7 +22,9 @@
 #include "modfold/Prepare/Annotations.h"
 #include "modfold/Prepare/Masks.h"
 #include "modfold/Prepare/Repair/Repair.h"
+#include "modfold/Prepare/Secrets/Marks.h"
 #include "modfold/Prepare/Unoptimised.h"
+#include "llvm/IR/DebugInfo.h"
 
 using namespace llvm;
 using namespace modfold;
@@ -92,13 +94,27 @@ struct LatePass : RequiredPass<LatePass> {
       Claimed->eraseFromParent();
     else
       captureFields(M, AM);
-    if (IsBeforeLink)
+    // What is to be proved must exist in one version only.
+    if (IsBeforeLink && !hasMarks(M))
       addLoweredCopies(M, AM);
     else
       runLatePasses(M, AM);
     return PreservedAnalyses::none();
   }
 };
+
+thread_local bool LinesAreForMarks = false;
+
+void dropDebugInfoVersion(Module &M) {
+  NamedMDNode *Flags = M.getModuleFlagsMetadata();
+  if (!Flags)
+    return;
+  SmallVector<MDNode *> All(Flags->operands());
+  Flags->clearOperands();
+  for (MDNode *Flag : All)
+    if (!Flag->getOperand(1).equalsStr("Debug Info Version"))
+      Flags->addOperand(Flag);
+}
 
 /// No link runs this pass, and Clang sets the flag only with -flto.
 struct StartPass : RequiredPass<StartPass> {
@@ -107,6 +123,12 @@ struct StartPass : RequiredPass<StartPass> {
     lasting<Origin>(M, AM).IsSource = true;
     if (Optimises && M.getModuleFlag("EnableSplitLTOUnit"))
       M.getOrInsertNamedMetadata(BeforeLink);
+    if (readMarks(M, lasting<Diagnostics>(M, AM)))
+      return PreservedAnalyses::none();
+    if (LinesAreForMarks) {
+      StripDebugInfo(M);
+      dropDebugInfoVersion(M);
+    }
     return PreservedAnalyses::all();
   }
   template <typename Names> void printPipeline(raw_ostream &OS, Names) {
@@ -188,6 +210,8 @@ bool isFirstRequest(PassBuilder &PB) {
 }
 
 } // namespace
+
+void modfold::trackLinesForMarks(bool Tracks) { LinesAreForMarks = Tracks; }
 
 void modfold::registerPasses(PassBuilder &PB) {
   if (!isFirstRequest(PB))

@@ -1,6 +1,7 @@
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/Analysis/Storage.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Marks.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/SetVector.h"
@@ -59,7 +60,8 @@ void DataFlow::groupArguments(CallBase &Call) {
       continue;
     if (Callee && Index < Callee->arg_size())
       unify(Callee->getArg(Index), Given);
-    else if (!Call.isLifetimeStartOrEnd() && !isWipe(Call))
+    else if (!Call.isLifetimeStartOrEnd() && !isWipe(Call) &&
+             !describedMemory(&Call))
       place(Given).Group.Escapes = true;
   }
   // Each call of an allocator gives memory of its own.
@@ -251,7 +253,8 @@ void DataFlow::connectCall(CallBase &Call) {
   Nodes[Own].IsInput = !IsPure;
   for (Value *Given : Call.args()) {
     if (!isPointer(Given))
-      connect(node(Given), Own, isMask(&Call) ? Copy : Influence);
+      connect(node(Given), Own,
+              isMask(&Call) || markOfValue(&Call) ? Copy : Influence);
     else if (Call.onlyReadsMemory())
       for (const Cell &Read : cellsNear(Given))
         connect(Read.Node, Own, Influence);

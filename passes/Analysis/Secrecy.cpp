@@ -340,7 +340,12 @@ void Secrecy::findFeeders() {
   }
 }
 
-Secrecy::Secrecy(Module &M)
+Level Secrecy::of(const Value *V) const {
+  Level Marked = Marks ? Marks->of(V).Is : Level::Unmarked;
+  return Marked == Level::Unmarked ? Levels[Flow.nodeOf(V)] : Marked;
+}
+
+Secrecy::Secrecy(Module &M, const Secrets *Given)
     : Flow(M), HasWideArithmetic(hasWideArithmetic(M)), Levels(Flow.size()),
       Feeds(Flow.size()), Residues(Flow.size()) {
   for (unsigned Node : seq(Flow.size()))
@@ -363,6 +368,16 @@ Secrecy::Secrecy(Module &M)
   findResidues();
   findFeeders();
   chooseDivisions(Divisions);
+
+  // Which moduli are worth taking does not depend on the marks.
+  Marks = Given;
+  DenseSet<Instruction *> Chosen(Taken.begin(), Taken.end());
+  for (Function &F : functionsOf(M))
+    for (Instruction &I : instructions(F))
+      if (Marks && I.isIntDivRem() && I.getType()->isIntegerTy() &&
+          !isWide(&I) && !isa<Constant>(I.getOperand(1)) &&
+          Marks->isSecret(&I) && !Chosen.contains(&I) && options().Repair)
+        Taken.push_back(&I);
 }
 
 bool Secrecy::holdsFieldValues(Value *Pointer) {
@@ -379,8 +394,12 @@ bool Secrecy::holdsWideResidues(Value *Pointer) {
 }
 
 void printSecrecy(Module &M, raw_ostream &OS) {
-  static constexpr StringLiteral Names[] = {"public", "unmarked", "field"};
-  Secrecy Levels(M);
+  static constexpr StringLiteral Names[] = {"public", "unmarked", "field",
+                                            "secret"};
+  std::optional<Secrets> Marks;
+  if (hasMarks(M))
+    Marks.emplace(M, /*IsSource=*/false);
+  Secrecy Levels(M, Marks ? &*Marks : nullptr);
   ModuleSlotTracker Slots(&M);
   auto Print = [&](Value &V) {
     if (!V.getType()->isIntegerTy())

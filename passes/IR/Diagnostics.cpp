@@ -12,12 +12,13 @@ using namespace llvm;
 
 namespace modfold {
 
-bool Diagnostics::isNew(const Instruction &At, const Twine &Message) {
-  const DILocation *Location = At.getDebugLoc();
+bool Diagnostics::isNew(const Function &In, const DebugLoc &At,
+                        const Twine &Message) {
+  const DILocation *Location = At;
   std::string Place =
       Location
           ? (Location->getFilename() + ":" + Twine(Location->getLine())).str()
-          : At.getFunction()->getName().str();
+          : In.getName().str();
   LLVM_DEBUG(dbgs() << Place << ": " << Message << "\n");
   return Said.insert((Place + ":" + Message).str()).second;
 }
@@ -25,7 +26,7 @@ bool Diagnostics::isNew(const Instruction &At, const Twine &Message) {
 template <typename Remark>
 void Diagnostics::remark(const Instruction &At, StringRef Name,
                          const Twine &Message) {
-  if (isNew(At, Message))
+  if (isNew(*At.getFunction(), At.getDebugLoc(), Message))
     At.getContext().diagnose(Remark("modfold", Name, &At) << Message.str());
 }
 
@@ -47,15 +48,20 @@ void Diagnostics::noticed(const Instruction &At, StringRef Name,
   remark<OptimizationRemarkAnalysis>(At, Name, Message);
 }
 
-static void report(const Instruction &At, const Twine &Message,
+static void report(const Function &In, const DebugLoc &At, const Twine &Message,
                    DiagnosticSeverity Severity) {
-  At.getContext().diagnose(DiagnosticInfoUnsupported(
-      *At.getFunction(), "modfold: " + Message, At.getDebugLoc(), Severity));
+  // What the compiler made has line zero, and is shown at its function.
+  In.getContext().diagnose(DiagnosticInfoUnsupported(
+      In, "modfold: " + Message,
+      At && At.getLine() ? DiagnosticLocation(At)
+                         : DiagnosticLocation(In.getSubprogram()),
+      Severity));
 }
 
 void Diagnostics::fallback(const Instruction &At, const Twine &Message) {
-  if (isNew(At, Message))
-    report(At, Message, options().Strict ? DS_Error : DS_Warning);
+  if (isNew(*At.getFunction(), At.getDebugLoc(), Message))
+    report(*At.getFunction(), At.getDebugLoc(), Message,
+           options().Strict ? DS_Error : DS_Warning);
 }
 
 namespace {
@@ -86,10 +92,47 @@ void Diagnostics::costlyConstantTime(const Instruction &At, const Twine &What) {
              "[[clang::annotate(\"modfold.off\")]]");
 }
 
-void Diagnostics::error(const Instruction &At, const Twine &Message) {
+bool Diagnostics::error(const Function &In, const DebugLoc &At,
+                        const Twine &Message) {
   Failed = true;
-  if (isNew(At, Message))
-    report(At, Message, DS_Error);
+  if (!isNew(In, At, Message))
+    return false;
+  report(In, At, Message, DS_Error);
+  return true;
+}
+
+bool Diagnostics::error(const Instruction &At, const Twine &Message) {
+  return error(*At.getFunction(), At.getDebugLoc(), Message);
+}
+
+void Diagnostics::error(LLVMContext &Context, const Twine &Message) {
+  Failed = true;
+  Context.diagnose(ModuleDiagnostic(Message, DS_Error));
+}
+
+std::function<uint64_t(const SourcePlace &)> &sourceLocator() {
+  static thread_local std::function<uint64_t(const SourcePlace &)> Locate;
+  return Locate;
+}
+
+void Diagnostics::note(LLVMContext &Context, const SourcePlace &At,
+                       const Twine &Message) {
+  if (uint64_t Cookie = sourceLocator() ? sourceLocator()(At) : 0)
+    return Context.diagnose(DiagnosticInfoInlineAsm(Cookie, Message, DS_Note));
+  Context.diagnose(ModuleDiagnostic(At.File + ":" + Twine(At.Line) + ":" +
+                                        Twine(At.Column) + ": " + Message,
+                                    DS_Note));
+}
+
+void Diagnostics::note(const Instruction &At, const Twine &Message) {
+  if (const DILocation *Place = At.getDebugLoc(); Place && Place->getLine())
+    note(At.getContext(),
+         {Place->getFilename(), Place->getLine(), Place->getColumn()}, Message);
+}
+
+void Diagnostics::verdict(const Function &On, const Twine &Message) {
+  On.getContext().diagnose(OptimizationRemark("modfold", "Verdict", &On)
+                           << Message.str());
 }
 
 std::string describeLimbs(unsigned Bits, unsigned LimbBits, StringRef Path) {

@@ -1,10 +1,13 @@
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Certificates.h"
+#include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Options.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
@@ -54,6 +57,9 @@ static constexpr StringLiteral BodyAttributes[] = {
     "minsize",
     WordArithmetic,
     WipesStack,
+    ContractAttribute,
+    ProofAttribute,
+    WiperAttribute,
     "mustprogress",
     "nobuiltin",
     "nocallback",
@@ -133,6 +139,15 @@ Environment environmentOf(const Function &F) {
   return {AttributeSet::get(F.getContext(), Inherited), F.getSection()};
 }
 
+static bool isOrdinary(const Function &F) {
+  auto MakesEntry = [](Attribute A) {
+    return is_contained(EntryAttributes, nameOf(A));
+  };
+  return !F.isDeclaration() && !F.isVarArg() && !F.isPresplitCoroutine() &&
+         none_of(F.getAttributes().getFnAttrs(), MakesEntry) &&
+         none_of(F, std::mem_fn(&BasicBlock::hasAddressTaken));
+}
+
 bool canDuplicate(const Function &F) {
   // Assembly may define a label or a symbol, unless it only computes or is
   // empty.
@@ -147,20 +162,14 @@ bool canDuplicate(const Function &F) {
            (!Text.empty() &&
             (Assembly->hasSideEffects() || Text.contains(':')));
   };
-  auto MakesEntry = [](Attribute A) {
-    return is_contained(EntryAttributes, nameOf(A));
-  };
-  return !F.isDeclaration() && !F.isVarArg() && !F.isPresplitCoroutine() &&
-         none_of(F.getAttributes().getFnAttrs(), MakesEntry) &&
-         none_of(F, std::mem_fn(&BasicBlock::hasAddressTaken)) &&
-         none_of(instructions(F), IsUnique);
+  return isOrdinary(F) && none_of(instructions(F), IsUnique);
 }
 
-bool canForward(const Function &F) {
+bool canWrap(const Function &F) {
   auto OwnsCallersMemory = [](const Argument &Parameter) {
     return Parameter.hasInAllocaAttr() || Parameter.hasPreallocatedAttr();
   };
-  return canDuplicate(F) && !hasMustTailCall(F) && !inspectsFrame(F) &&
+  return isOrdinary(F) && !hasMustTailCall(F) && !inspectsFrame(F) &&
          !F.hasFnAttribute(Attribute::ReturnsTwice) &&
          none_of(F.args(), OwnsCallersMemory) &&
          is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Cold,
@@ -220,8 +229,12 @@ void forgetRestrict(Function &Changed) {
         Parameter.removeAttr(Attribute::NoAlias);
     // This is what an inlined restrict has become.
     for (Instruction &I : instructions(*F))
-      if (I.hasMetadata(LLVMContext::MD_noalias))
+      if (I.hasMetadata(LLVMContext::MD_noalias)) {
+        std::optional<Tag> Said = tagOf(I);
         I.setMetadata(LLVMContext::MD_noalias, nullptr);
+        if (Said)
+          setTag(I, *Said);
+      }
   }
 }
 
@@ -239,6 +252,58 @@ bool isWipe(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   return (isa<MemSetInst>(Call) && Call.isVolatile()) ||
          (Callee && is_contained(Names, Callee->getName()));
+}
+
+Routine routineOf(const CallBase &Call) {
+  if (isa<MemTransferInst, MemSetInst>(Call))
+    return isa<MemSetInst>(Call) ? Routine::Fill : Routine::Copy;
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee || !Callee->isDeclaration())
+    return Routine::Unknown;
+  StringRef Name = Callee->getName();
+  auto IsOneOf = [&](std::initializer_list<StringRef> Names) {
+    return is_contained(Names, Name);
+  };
+  if (Call.arg_size() >= 3 && Call.getArgOperand(0)->getType()->isPointerTy()) {
+    if (IsOneOf({"memcpy", "memmove", "__memcpy_chk", "__memmove_chk"}))
+      return Routine::Copy;
+    if (IsOneOf({"memset", "__memset_chk"}))
+      return Routine::Fill;
+    if (IsOneOf({"memcmp", "bcmp"}))
+      return Routine::Compare;
+  }
+  // The mangled names are those of operators new and delete.
+  if (IsOneOf({"malloc", "calloc", "aligned_alloc"}) ||
+      Name.starts_with("_Znw") || Name.starts_with("_Zna"))
+    return Routine::Allocate;
+  return Name == "free" || Name.starts_with("_ZdlPv") ||
+                 Name.starts_with("_ZdaPv")
+             ? Routine::Free
+             : Routine::Unknown;
+}
+
+bool isFollowed(const Function &F) {
+  return !F.isDeclaration() && !F.isInterposable() && !F.isVarArg() &&
+         !F.hasFnAttribute(Attribute::Naked);
+}
+
+std::string sourceNameOf(const Function &F) {
+  // A copy has a suffix.
+  std::string Name = F.getName().split('.').first.str();
+  ItaniumPartialDemangler Parts;
+  if (Parts.partialDemangle(Name.c_str()) || !Parts.isFunction())
+    return Name;
+  std::unique_ptr<char, decltype(&std::free)> Text(
+      Parts.getFunctionName(nullptr, nullptr), std::free);
+  return Text.get();
+}
+
+void dropLifetime(Value *Slot) {
+  if (isa<Constant>(Slot))
+    return;
+  for (User *U : make_early_inc_range(Slot->users()))
+    if (cast<Instruction>(U)->isLifetimeStartOrEnd())
+      cast<Instruction>(U)->eraseFromParent();
 }
 
 bool inspectsFrame(const Function &F) {
@@ -295,7 +360,8 @@ static bool isWiderThanNarrow(const Value *V) {
 
 static bool isWideArithmetic(const Instruction &I) {
   if (!pseudoCallName(&I).empty())
-    return !isMask(&I) && !isHiddenZero(&I);
+    return !isMask(&I) && !isHiddenZero(&I) && !markOfValue(&I) &&
+           !describedMemory(&I);
   if (!I.getNumOperands() || isa<LoadInst, StoreInst, CastInst, PHINode>(I))
     return false;
   if (isa<CallBase>(I))
@@ -329,13 +395,13 @@ void addCallers(FunctionSet &Functions) {
         Functions.insert(Call->getFunction());
 }
 
-SmallVector<Function *> calleesFirst(Module &M) {
+SmallVector<Function *> calleesFirst(Module &M, bool WithOff) {
   SmallVector<Function *> Order;
   CallGraph Calls(M);
   for (auto Group = scc_begin(&Calls); !Group.isAtEnd(); ++Group)
     for (CallGraphNode *Node : *Group)
       if (Function *F = Node->getFunction();
-          F && !F->isDeclaration() && modeOf(*F) != Mode::Off)
+          F && !F->isDeclaration() && (WithOff || modeOf(*F) != Mode::Off))
         Order.push_back(F);
   return Order;
 }

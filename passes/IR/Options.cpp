@@ -75,6 +75,8 @@ Ablation Inversion("modfold-inversion",
                    "Compute the power p - 2 modulo a prime p with divsteps");
 Ablation Schedule("modfold-schedule", "Order independent kernels for locality");
 Ablation Vectorize("modfold-vectorize", "Use AVX-512 IFMA where it pays");
+Ablation Repair("modfold-repair",
+                "Take secrets out of branches, addresses and divisions");
 Switch Strict("modfold-strict", false,
               "Make a remaining wide division or a fallback an error");
 
@@ -145,6 +147,7 @@ Options options() {
   O.Lowering = Lowering;
   O.Mac = Mac;
   O.Radix = Radix;
+  O.Repair = Repair;
   O.Strict = Strict;
   O.VariableTime = VariableTime;
   return O;

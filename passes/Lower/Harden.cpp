@@ -188,7 +188,7 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
   if (modeOf(F) != Mode::ConstantTime)
     return Chooses || !Zeros.empty();
 
-  bool Divided = multiplyByReciprocals(F);
+  bool Divided = options().Repair && multiplyByReciprocals(F);
   // A 32-bit processor may branch for the comparison that a mask comes from.
   Chooses |= !Zeros.empty() && !isWordArithmetic(F) &&
              Target::of(F).wordBits() < NarrowBits;

@@ -1,8 +1,10 @@
 #include "modfold/Lower/Wipe.h"
+#include "modfold/IR/Certificates.h"
 #include "modfold/IR/Functions.h"
-#include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/Target/Scrub.h"
 #include "modfold/Target/Target.h"
+#include "modfold/Timing/Proof.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DebugInfo.h"
@@ -14,6 +16,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -22,10 +25,6 @@ namespace modfold {
 /// For each frame: its return address, its red zone, its realignment, and any
 /// difference between the trial and the real compile.
 static constexpr uint64_t Slack = 192, GrowthShare = 8;
-/// A dynamic linker saves all the vector registers below the first call of a
-/// library function.
-static constexpr uint64_t ResolverFrame = 4096;
-static constexpr uint64_t ChunkBytes = 64;
 
 using FrameSizes = StringMap<uint64_t>;
 
@@ -61,8 +60,10 @@ static std::optional<FrameSizes> measureFrames(Module &M,
   for (GlobalVariable &Global : make_early_inc_range(Part->globals()))
     if (Global.use_empty())
       Global.eraseFromParent();
-  for (Function *F : Functions)
-    cast<Function>(Map[F])->addFnAttr("warn-stack-size", "0");
+  for (Function &F : *Part) {
+    F.addFnAttr("warn-stack-size", "0");
+    F.removeFnAttr(ProofAttribute);
+  }
   SmallString<0> Bitcode;
   raw_svector_ostream Stream(Bitcode);
   WriteBitcodeToFile(*Part, Stream);
@@ -98,12 +99,14 @@ namespace {
 
 class DepthFinder {
 public:
-  DepthFinder(const FrameSizes &Frames, Diagnostics &Report)
-      : Frames(Frames), Report(Report) {}
+  /// With \p Must, stack of unknown size is an error.
+  DepthFinder(const FrameSizes &Frames, bool Must, Diagnostics &Report)
+      : Frames(Frames), Must(Must), Report(Report) {}
   uint64_t of(Function &F);
 
 private:
   const FrameSizes &Frames;
+  bool Must;
   Diagnostics &Report;
   /// Zero while a function's callees are being visited.
   DenseMap<Function *, uint64_t> Depths;
@@ -125,12 +128,14 @@ uint64_t DepthFinder::of(Function &F) {
       IsUnbounded = !Depth;
       Below = std::max(Below, Depth);
     } else if (Call && !Call->isInlineAsm() &&
-               (!isa<IntrinsicInst>(Call) || isa<MemIntrinsic>(Call)) &&
-               Triple(F.getParent()->getTargetTriple()).getOS() !=
-                   Triple::UnknownOS) {
-      Below = std::max(Below, ResolverFrame);
+               (!isa<IntrinsicInst>(Call) || isa<MemIntrinsic>(Call))) {
+      Below = std::max(Below, outsideFrame(*F.getParent()));
     }
-    if (IsUnbounded)
+    if (IsUnbounded && Must)
+      Report.error(I, "secrets may be left in the stack that this takes, which "
+                      "has no known size; use an array of fixed size, and a "
+                      "loop in place of recursion");
+    else if (IsUnbounded)
       Report.missed(
           I, "Wipe",
           "the stack that this takes has no known size, and is not wiped");
@@ -139,29 +144,24 @@ uint64_t DepthFinder::of(Function &F) {
   return Depths[&F] = Frame + Frame / GrowthShare + Slack + Below;
 }
 
-/// A call to memset could leave registers below what it clears.
-static void clearBelow(IRBuilderBase &B, uint64_t Depth) {
-  Function &F = *B.GetInsertBlock()->getParent();
-  const DataLayout &DL = F.getDataLayout();
-  Type *Index = DL.getIndexType(B.getPtrTy(DL.getAllocaAddrSpace()));
-  Type *Piece =
-      hasVectorRegisters(F) ? FixedVectorType::get(B.getInt64Ty(), 2) : Index;
-  Type *Chunk = ArrayType::get(Piece, ChunkBytes / DL.getTypeAllocSize(Piece));
-  Value *Count = ConstantInt::get(Index, divideCeil(Depth, ChunkBytes));
-  // Only a size that LLVM cannot see keeps this out of the fixed frame.
-  AllocaInst *Dead = B.CreateAlloca(Chunk, Target::of(F).opaque(B, Count));
-  Dead->setAlignment(DL.getABITypeAlign(Index));
-  emitCountedLoop(B, Count, {}, [&](Value *Position, const LoopState &) {
-    for (unsigned Part : seq<unsigned>(Chunk->getArrayNumElements()))
-      B.CreateAlignedStore(
-          Constant::getNullValue(Piece),
-          B.CreateGEP(Chunk, Dead, {Position, B.getInt32(Part)}),
-          Dead->getAlign(), /*isVolatile=*/true);
-    return LoopState();
-  });
+static unsigned wordsIn(Type *Ty, const DataLayout &DL) {
+  if (Ty->isVoidTy())
+    return 0;
+  if (Ty->isArrayTy())
+    return Ty->getArrayNumElements() * wordsIn(Ty->getArrayElementType(), DL);
+  if (!Ty->isStructTy())
+    return Ty->isScalableTy()
+               ? UINT16_MAX
+               : divideCeil(DL.getTypeStoreSize(Ty), DL.getPointerSize());
+  unsigned Count = 0;
+  for (Type *Member : Ty->subtypes())
+    Count += wordsIn(Member, DL);
+  return Count;
 }
 
-static void wrap(Function &F, uint64_t Depth) {
+/// Returns the body. The wrapper ends the module, as the proof needs it to.
+static Function *wrap(Function &F, std::optional<uint64_t> Depth) {
+  const DataLayout &DL = F.getDataLayout();
   Function *Body = Function::Create(
       F.getFunctionType(), GlobalValue::InternalLinkage, F.getAddressSpace(),
       F.getName() + ".body", F.getParent());
@@ -180,20 +180,56 @@ static void wrap(Function &F, uint64_t Depth) {
     New.removeAttr(Attribute::ByVal);
   }
 
+  F.removeFnAttr(ProofAttribute);
+  F.removeFnAttr(Attribute::Memory);
+  // The stack pointer is about to move.
+  F.addFnAttr("frame-pointer", "all");
+  F.removeFromParent();
+  Body->getParent()->getFunctionList().push_back(&F);
+
   IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+  Type *Word = B.getIntPtrTy(DL);
+  // Beside a block of unknown size, arguments on the stack lie below the frame.
+  constexpr unsigned RegisterArguments = 4;
+  unsigned Words = 0;
+  for (Argument &Parameter : F.args())
+    Words += wordsIn(Parameter.getType(), DL);
+  if (Words > RegisterArguments)
+    B.CreateStore(
+        B.getInt8(0),
+        B.CreateAlloca(B.getInt8Ty(),
+                       Target::of(F).opaque(B, ConstantInt::get(Word, 1))),
+        /*isVolatile=*/true);
   CallInst *Call =
       B.CreateCall(Body, SmallVector<Value *>(make_pointer_range(F.args())));
   Call->setCallingConv(Body->getCallingConv());
   Call->setAttributes(Body->getAttributes().removeFnAttributes(F.getContext()));
-  B.SetInsertPoint(B.Insert(ReturnInst::Create(
-      F.getContext(), Call->getType()->isVoidTy() ? nullptr : Call)));
-  clearBelow(B, Depth);
+
+  SmallVector<Value *> Kept;
+  if (!Call->getType()->isVoidTy())
+    splitIntoWords(B, Call, Kept);
+  auto *Extent = new GlobalVariable(
+      *F.getParent(), Word, /*isConstant=*/true,
+      Depth ? GlobalValue::InternalLinkage : GlobalValue::ExternalLinkage,
+      Depth ? ConstantInt::get(Word, *Depth + 8 * Words) : nullptr,
+      F.getName() + ".depth");
+  Extent->setDSOLocal(true);
+  Extent->setAlignment(DL.getABITypeAlign(Word));
+  Extent->setExternallyInitialized(true);
+  scrub(B, B.CreateLoad(Word, Extent, /*isVolatile=*/true), Kept);
+  ArrayRef<Value *> Result = Kept;
+  B.Insert(ReturnInst::Create(F.getContext(),
+                              Call->getType()->isVoidTy()
+                                  ? nullptr
+                                  : joinWords(B, Call->getType(), Result)));
+  return Body;
 }
 
 void wipeStacks(Module &M, Diagnostics &Report) {
   FunctionSet Wipers;
   for (Function &F : M)
-    if (F.getFnAttribute(WipesStack).getValueAsString() == Lowered)
+    if (is_contained({Lowered, Entered},
+                     F.getFnAttribute(WipesStack).getValueAsString()))
       Wipers.insert(&F);
   if (Wipers.empty())
     return;
@@ -204,20 +240,41 @@ void wipeStacks(Module &M, Diagnostics &Report) {
           Call && Call->getCalledFunction() &&
           !Call->getCalledFunction()->isDeclaration())
         Reached.insert(Call->getCalledFunction());
-  std::optional<FrameSizes> Frames = measureFrames(M, Reached);
+  // The proof puts in the real depths, which spares the trial.
+  bool IsProved = timing::willSeeMachineCode();
+  std::optional<FrameSizes> Frames =
+      IsProved ? FrameSizes() : measureFrames(M, Reached);
 
-  SmallVector<std::pair<Function *, uint64_t>> Depths;
-  for (Function *F : Wipers) {
+  SmallVector<std::tuple<Function *, uint64_t, bool>> Depths;
+  // A wrapper is a callee's frame too.
+  for (Function *F : calleesFirst(M, /*WithOff=*/true)) {
+    if (!Wipers.contains(F))
+      continue;
+    bool IsEntry = F->getFnAttribute(WipesStack).getValueAsString() == Entered;
     F->removeFnAttr(WipesStack);
-    if (Frames && canForward(*F))
-      Depths.emplace_back(F, DepthFinder(*Frames, Report).of(*F));
+    if (Frames && canWrap(*F) &&
+        canScrub(*F, wordsIn(F->getReturnType(), M.getDataLayout())))
+      Depths.emplace_back(F, DepthFinder(*Frames, IsEntry, Report).of(*F),
+                          IsEntry);
+    else if (IsEntry)
+      Report.error(F->front().front(),
+                   "this function handles secrets, but its stack cannot be "
+                   "cleared after it; call it from one with a plain signature "
+                   "and calling convention, and make it static");
     else
       Report.fallback(F->front().front(),
                       "this function wipes its secrets, but its stack "
                       "cannot be cleared after it");
   }
-  for (auto [F, Depth] : Depths)
-    wrap(*F, Depth);
+  for (auto [F, Depth, IsEntry] : Depths) {
+    Function *Body = wrap(*F, IsProved ? std::nullopt : std::optional(Depth));
+    std::string Name = IsEntry ? sourceNameOf(*F) : "";
+    F->addFnAttr(WiperAttribute, Report.hasFailed() ? "" : Name);
+    if (IsEntry && !IsProved && !Report.hasFailed())
+      Report.verdict(*Body, Name +
+                                " is constant time in its final IR, which is "
+                                "all that was checked here");
+  }
 }
 
 } // namespace modfold

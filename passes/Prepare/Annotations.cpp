@@ -31,10 +31,13 @@ static StringRef textOf(const Constant *Entry) {
              : "";
 }
 
-void dropAnnotations(Module &M) {
+void takeAnnotations(Module &M, function_ref<bool(Value &, StringRef)> Takes) {
   SmallVector<Constant *> Kept = annotationsOf(M);
   size_t Count = Kept.size();
-  erase_if(Kept, [](Constant *Entry) { return textOf(Entry) == VariableTime; });
+  erase_if(Kept, [&](Constant *Entry) {
+    return !textOf(Entry).empty() &&
+           Takes(*Entry->getOperand(0)->stripPointerCasts(), textOf(Entry));
+  });
   if (Kept.size() == Count)
     return;
   M.getNamedGlobal(ListName)->eraseFromParent();
@@ -45,8 +48,13 @@ void dropAnnotations(Module &M) {
                                     ConstantArray::get(Ty, Kept), ListName);
     List->setSection("llvm.metadata");
   }
-  for (Function &F : M)
-    F.removeDeadConstantUsers();
+  for (GlobalObject &G : M.global_objects())
+    G.removeDeadConstantUsers();
+}
+
+void dropAnnotations(Module &M) {
+  takeAnnotations(M,
+                  [](Value &, StringRef Text) { return Text == VariableTime; });
 }
 
 static DenseMap<Function *, Mode> readAnnotations(Module &M) {

@@ -108,7 +108,7 @@ bool hideMasks(Module &M) {
   SmallVector<Use *> Bits;
   for (Function &F : M) {
     if (F.isDeclaration() || modeOf(F) != Mode::ConstantTime ||
-        !keepsConstantTime(F))
+        !keepsConstantTime(F) || !options().Repair)
       continue;
     for (Instruction &I : instructions(F)) {
       if (!I.getType()->isIntegerTy() || widthOf(&I) == 1 ||

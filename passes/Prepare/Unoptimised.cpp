@@ -1,6 +1,7 @@
 #include "modfold/Prepare/Unoptimised.h"
 #include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/Prepare/Binary/Recognise.h"
 #include "llvm/Analysis/CFG.h"
@@ -48,9 +49,9 @@ void promoteVariables(Module &M, ModuleAnalysisManager &AM) {
       make_pointer_range(make_filter_range(functionsOf(M), canPromote)));
   FunctionSet Involved;
   for (Function *F : Candidates)
-    if (hidesBinaryField(*F, FAM))
+    if (hasMarks(M) || hidesBinaryField(*F, FAM))
       Involved.insert(F);
-  if (!Candidates.empty() && mayHaveFieldValues(M)) {
+  if (Involved.size() < Candidates.size() && mayHaveFieldValues(M)) {
     Secrecy Levels(M);
     for (Function *F : Candidates)
       if (any_of(instructions(*F),

@@ -5,6 +5,7 @@
 #define MODFOLD_ANALYSIS_SECRECY_H
 
 #include "modfold/Analysis/DataFlow.h"
+#include "modfold/Analysis/Secrets/Secrets.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/BitVector.h"
@@ -12,29 +13,27 @@
 
 namespace modfold {
 
-/// A value has the highest level among those that it is computed from.
-enum class Level : uint8_t {
-  /// Constants, pointers and loop counters.
-  Public,
-  /// Other data, of which nothing is known.
-  Unmarked,
-  /// Wide data, and the operands and results of modular arithmetic.
-  Field,
-};
-
 using WordSet = std::set<uint64_t>;
 
 /// The results hold until the module changes. So ask first, and rewrite after.
 class Secrecy {
 public:
-  explicit Secrecy(llvm::Module &M);
+  /// Where \p Marks know a value to be secret or public, they have the last
+  /// word.
+  explicit Secrecy(llvm::Module &M, const Secrets *Marks = nullptr);
 
   /// For a pointer, the level of its indices.
-  Level of(const llvm::Value *V) const { return Levels[Flow.nodeOf(V)]; }
+  Level of(const llvm::Value *V) const;
   Level of(const Cell &Memory) const { return Levels[Memory.Node]; }
-  /// Whether \p V is a field value, or is data that helps to compute one.
+  /// Whether \p V is a secret or a field value, or is data that helps to
+  /// compute a field value.
   bool isProtected(const llvm::Value *V) const {
-    return of(V) != Level::Public && Feeds[Flow.nodeOf(V)];
+    return of(V) == Level::Secret ||
+           (of(V) != Level::Public && Feeds[Flow.nodeOf(V)]);
+  }
+  /// Whether only the marks make \p V public.
+  bool isExcused(const llvm::Value *V) const {
+    return of(V) == Level::Public && Levels[Flow.nodeOf(V)] != Level::Public;
   }
   bool hasFieldValues() const { return Feeds.any(); }
   bool hasWordModuli() const {
@@ -62,6 +61,7 @@ private:
   void findFeeders();
 
   DataFlow Flow;
+  const Secrets *Marks = nullptr;
   bool HasWideArithmetic;
   std::vector<Level> Levels;
   llvm::BitVector Feeds, Residues;

@@ -15,4 +15,12 @@
 #define MODFOLD_REGISTRY_TRIPLE(Machine) (Machine).str()
 #endif
 
+#define MODFOLD_HAS_CODE_GENERATOR_HOOK (LLVM_VERSION_MAJOR >= 21)
+
+#if LLVM_VERSION_MAJOR >= 20
+#define MODFOLD_MNEMONIC_OF(Instruction) Instruction
+#else
+#define MODFOLD_MNEMONIC_OF(Instruction) &(Instruction)
+#endif
+
 #endif

@@ -33,7 +33,11 @@ inline bool canCopy(const llvm::Function &F) {
 }
 /// Whether the body of \p F can be an ordinary callee of a wrapper, and will
 /// not notice the extra frame.
-bool canForward(const llvm::Function &F);
+bool canWrap(const llvm::Function &F);
+/// Whether a copy of it can be.
+inline bool canForward(const llvm::Function &F) {
+  return canDuplicate(F) && canWrap(F);
+}
 void makeInternal(llvm::Function &F);
 llvm::Function *internalCopy(llvm::Function &F);
 /// \p Changed may now read what it only wrote before, and so may its callers.
@@ -43,6 +47,16 @@ void forgetAccessPatterns(llvm::Function &Changed);
 void forgetRestrict(llvm::Function &Changed);
 /// Whether \p Call clears memory in a way that the compiler must keep.
 bool isWipe(const llvm::CallBase &Call);
+/// The routines that are known by name, with or without -fno-builtin.
+enum class Routine { Unknown, Copy, Fill, Compare, Allocate, Free };
+Routine routineOf(const llvm::CallBase &Call);
+/// Whether a call of \p F is sure to run the body that is here, on the
+/// parameters that it names.
+bool isFollowed(const llvm::Function &F);
+/// The name that the user wrote, for messages.
+std::string sourceNameOf(const llvm::Function &F);
+/// Makes \p Slot live for as long as its function runs.
+void dropLifetime(llvm::Value *Slot);
 /// Whether \p F asks for its own frame or return address.
 bool inspectsFrame(const llvm::Function &F);
 bool hasMustTailCall(const llvm::Function &F);
@@ -62,7 +76,8 @@ bool touchesWideValues(const llvm::Function &F);
 /// Adds every function that leads to one of \p Functions by direct calls.
 void addCallers(FunctionSet &Functions);
 /// Each function after those that it calls, as far as recursion allows.
-llvm::SmallVector<llvm::Function *> calleesFirst(llvm::Module &M);
+llvm::SmallVector<llvm::Function *> calleesFirst(llvm::Module &M,
+                                                 bool WithOff = false);
 
 } // namespace modfold
 

@@ -41,6 +41,8 @@ constexpr llvm::StringLiteral WordArithmetic = "modfold-word-arithmetic";
 /// The lowering gives both this value, for the last pass to act on. The source
 /// version of an LTO object never gets it.
 constexpr llvm::StringLiteral Lowered = "lowered";
+/// The value of WipesStack on an entry that handles a marked secret.
+constexpr llvm::StringLiteral Entered = "entry";
 inline bool isWordArithmetic(const llvm::Function &F) {
   return F.hasFnAttribute(WordArithmetic);
 }

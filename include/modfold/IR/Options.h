@@ -35,6 +35,7 @@ struct Options {
   LoweringMode Lowering = LoweringMode::Auto;
   RISCVMac Mac = RISCVMac::None;
   RadixMode Radix = RadixMode::Auto;
+  bool Repair = true;
   bool Strict = false;
   bool VariableTime = false;
 };

@@ -1,8 +1,9 @@
 // A function that wipes its secrets cannot name the spills and the tables that
 // the compiler made of them. So it becomes a wrapper, which clears all the
-// stack that its body used.
+// stack that its body used, and the registers. So does an entry that handles a
+// marked secret.
 //
-//   f(args) { r = f.body(args); zero(alloca(depth of f.body)); return r; }
+//   f(args) { r = f.body(args); scrub(depth of f.body); return r; }
 
 #ifndef MODFOLD_LOWER_WIPE_H
 #define MODFOLD_LOWER_WIPE_H

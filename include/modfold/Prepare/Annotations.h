@@ -24,6 +24,11 @@ void leaveUnsupportedTargets(llvm::Module &M, Diagnostics &Report);
 /// mode. That work must have been found by now.
 void separateModes(llvm::Module &M);
 
+/// Removes from Clang's list the annotations for which \p Takes is true.
+void takeAnnotations(
+    llvm::Module &M,
+    llvm::function_ref<bool(llvm::Value &On, llvm::StringRef Text)> Takes);
+
 /// Clang's list of annotations takes each function's address, which would keep
 /// a variable-time one from being private. Its mode says the same by now.
 void dropAnnotations(llvm::Module &M);

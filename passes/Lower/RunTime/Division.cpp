@@ -95,6 +95,7 @@ static void definePrepare(Emitter &B, Tiling Shape, Value *Table, Value *D) {
         Value *IsZero = B.CreateIsNull(B.load(B.at(D, I)));
         Found[0] = B.choose(IsZero, Found[0], B.CreateAdd(I, One));
       })[0];
+  Length = B.disclose(Length);
   Value *Amount = leadingZeros(B, B.load(B.at(D, B.CreateSub(Length, One))));
   Value *Count = B.divideCount(Length, Shape.TileWords);
   Value *Start = B.at(Table, Normalized);
@@ -193,11 +194,12 @@ static void defineDivide(Emitter &B, Tiling Shape, const Values &Arguments) {
 }
 
 Value *DivisorTable::words(Emitter &B) const {
-  return B.load(B.at(Array, Words));
+  return B.disclose(B.load(B.at(Array, Words)));
 }
 
 Value *DivisorTable::tiles(Emitter &B) const {
-  return Shape.Tiles == 1 ? B.number(1) : B.load(B.at(Array, Tiles));
+  return Shape.Tiles == 1 ? B.number(1)
+                          : B.disclose(B.load(B.at(Array, Tiles)));
 }
 
 void DivisorTable::divide(Emitter &B, Value *Quotient, Value *Remainder,

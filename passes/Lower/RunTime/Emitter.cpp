@@ -1,6 +1,8 @@
 #include "modfold/Lower/RunTime/Emitter.h"
+#include "modfold/IR/Certificates.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Marks.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Target/Target.h"
@@ -83,6 +85,10 @@ Value *Emitter::join(Value *Low, Value *High) {
 
 Value *Emitter::bit(Value *V, unsigned Position) {
   return CreateTrunc(CreateLShr(V, Position), getInt1Ty());
+}
+
+Value *Emitter::disclose(Value *V) {
+  return hasMarks(*function().getParent()) ? certify(*this, V) : V;
 }
 
 /// The lowering keeps a comparison or a select of several words free of

@@ -35,7 +35,7 @@ Residues::Residues(Emitter &Setup, Value *Modulus)
                                                       : Form::Tiled),
       RadixBits(Bits <= 32 ? 32 : Shape.words() * Setup.WordBits),
       M(Setup.fit(Modulus, Shape.words())),
-      IsOdd(Setup.bit(Setup.fit(M, 1), 0)),
+      IsOdd(Setup.disclose(Setup.bit(Setup.fit(M, 1), 0))),
       Inverse(montgomeryInverse(Setup, M)) {
   Description = describe();
 }
@@ -117,15 +117,16 @@ void Residues::reduceTiles(Emitter &B, const Values &A) const {
     return nullptr;
   };
   // The vector form has dealt with an odd modulus already.
-  Value *Odd =
-      Kind == Form::Vector ? B.getFalse() : B.bit(B.load(Modulus.Array), 0);
+  Value *Odd = Kind == Form::Vector
+                   ? B.getFalse()
+                   : B.disclose(B.bit(B.load(Modulus.Array), 0));
   B.branch(Odd, Montgomery, Divide);
 }
 
 void Residues::defineMultiply(Emitter &B, const Values &A, bool Square) const {
   unsigned N = Shape.words();
   DivisorTable Table = {A[TableArray], ByM.shape()};
-  Value *Odd = B.bit(B.load(A[ModulusArray]), 0);
+  Value *Odd = B.disclose(B.bit(B.load(A[ModulusArray]), 0));
   Value *X = A[Left], *Y = Square ? X : A[Right];
 
   if (Kind == Form::Unrolled) {

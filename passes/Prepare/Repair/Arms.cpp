@@ -40,7 +40,8 @@ Obstacle Arms::sort(LoopFacts &Facts) {
     ArmOf[Block] = Block;
     for (Loop *L = Facts.Loops.getLoopFor(Block); L && !L->contains(Head);
          L = L->getParentLoop()) {
-      if (!fixedLength(*L, Facts.Evolution) || L->contains(Merge))
+      if (L->contains(Merge) ||
+          !(Runner->Trusts || fixedLength(*L, Facts.Evolution)))
         return UnknownLength;
       ArmOf[Block] = L->getHeader();
     }
@@ -50,7 +51,9 @@ Obstacle Arms::sort(LoopFacts &Facts) {
         ArmOf[Block] == Block && Facts.Loops.isLoopHeader(Block)) {
       if (L->contains(Head))
         return "leaves a loop";
-      Exits[Block] = {L->getExitingBlock(), L->getExitBlock()};
+      if (!L->getUniqueExitBlock())
+        return "has a loop that can end in several places";
+      L->getExitEdges(Exits[Block]);
     }
 
   DenseMap<BasicBlock *, unsigned> Waiting;
@@ -60,10 +63,14 @@ Obstacle Arms::sort(LoopFacts &Facts) {
         return armOf(From) != Block;
       });
   Order = {Head};
-  for (unsigned Next = 0; Next < Order.size(); ++Next)
-    for (BasicBlock *To : successors(lastOf(Order[Next])))
+  for (unsigned Next = 0; Next < Order.size(); ++Next) {
+    SmallVector<BasicBlock *> Onward(successors(Order[Next]));
+    if (Exits.count(Order[Next]))
+      Onward = to_vector(make_second_range(Exits[Order[Next]]));
+    for (BasicBlock *To : Onward)
       if (armOf(To) == To && To != Order[Next] && !--Waiting[To])
         Order.push_back(To);
+  }
   // What is left over is a cycle with two ways in.
   return Order.size() > Waiting.size() ? Obstacle() : UnknownLength;
 }
@@ -120,29 +127,47 @@ Value *Arms::selectFor(IRBuilderBase &B, PHINode &Phi,
   return From[Head];
 }
 
-/// Makes \p Next follow the last of \p Earlier.
-void Arms::enter(BasicBlock *Next, ArrayRef<BasicBlock *> Earlier) {
-  BasicBlock *Before = lastOf(Earlier.back());
-  IRBuilder<> B(Before->getTerminator());
+/// Whether the source comes to \p Next, or with \p IsPublic, whether it may.
+Value *Arms::conditionFor(IRBuilderBase &B, BasicBlock *Next,
+                          ArrayRef<BasicBlock *> Earlier, bool IsPublic) {
+  ConditionMap &Known = IsPublic ? Reachable : Conditions;
   Value *Runs = nullptr;
-  for (BasicBlock *Arm : Next == Merge ? ArrayRef<BasicBlock *>() : Earlier) {
+  for (BasicBlock *Arm : Earlier) {
     if (none_of(Ways[Arm], [&](const Way &Each) { return Each.To == Next; }))
       continue;
     Value *Taken = B.getFalse();
     for (auto [Condition, To] : reverse(Ways[Arm])) {
-      Value *Leads = B.getInt1(To == Next);
+      Value *Leads =
+          B.getInt1(To == Next || (IsPublic && Hidden.contains(Arm)));
       Taken = !Condition || Taken == Leads ? Leads
               : Taken == B.getFalse()      ? Condition
               : Taken == B.getTrue() ? B.CreateNot(Condition)
                                      : B.CreateSelect(Condition, Leads, Taken);
     }
     // The condition of an arm that the source skips may be poison.
-    if (Arm != Head)
-      Taken = Taken == B.getTrue() ? &*Conditions[Arm]
-                                   : B.CreateLogicalAnd(Conditions[Arm], Taken);
-    Runs = Runs ? B.CreateLogicalOr(Runs, Taken) : Taken;
+    if (Arm != Head && Known[Arm] != B.getTrue())
+      Taken = Taken == B.getTrue() ? &*Known[Arm]
+                                   : B.CreateLogicalAnd(Known[Arm], Taken);
+    Runs =
+        Runs && Taken != B.getTrue() ? B.CreateLogicalOr(Runs, Taken) : Taken;
+    if (Runs == B.getTrue())
+      break;
   }
-  Conditions[Next] = Runs;
+  return Runs;
+}
+
+/// Makes \p Next follow the last of \p Earlier.
+void Arms::enter(BasicBlock *Next, ArrayRef<BasicBlock *> Earlier) {
+  BasicBlock *Before = lastOf(Earlier.back());
+  IRBuilder<> B(Before->getTerminator());
+  if (Next != Merge) {
+    Value *Runs = conditionFor(B, Next, Earlier, /*IsPublic=*/false);
+    Conditions[Next] = Runs;
+  }
+  if (Next != Merge && Runner->Trusts) {
+    Value *MayRun = conditionFor(B, Next, Earlier, /*IsPublic=*/true);
+    Reachable[Next] = MayRun;
+  }
 
   SmallVector<Value *> Chosen;
   for (PHINode &Phi : Next->phis())
@@ -156,18 +181,60 @@ void Arms::enter(BasicBlock *Next, ArrayRef<BasicBlock *> Earlier) {
   }
 }
 
-void Arms::linearise() {
-  for (auto &[Header, Edge] : Exits) {
-    auto [Exiting, Exit] = Edge;
-    BasicBlock *After =
-        BasicBlock::Create(Head->getContext(), "", Head->getParent(), Exit);
-    BranchInst::Create(Exit, After)
-        ->setDebugLoc(Exiting->getTerminator()->getDebugLoc());
-    Exiting->getTerminator()->replaceSuccessorWith(Exit, After);
-    Exit->replacePhiUsesWith(Exiting, After);
-    Edge.first = After;
-    ArmOf[After] = Header;
-    Blocks.insert(After);
+void Arms::addTail(BasicBlock *Arm, BasicBlock *Tail) {
+  Tails[Arm] = Tail;
+  ArmOf[Tail] = Arm;
+  Blocks.insert(Tail);
+}
+
+/// Lets \p Before go straight to the tail of \p Arm.
+void Arms::guard(BasicBlock *Arm, BasicBlock *Before) {
+  BasicBlock *Tail = lastOf(Arm);
+  SmallVector<BasicBlock *> Leaving(predecessors(Tail));
+  auto IsGuarded = [&](BasicBlock *Block) {
+    return Block != Tail && armOf(Block) == Arm;
+  };
+  for (PHINode &Phi : Tail->phis())
+    Phi.addIncoming(Constant::getNullValue(Phi.getType()), Before);
+  for (BasicBlock *Block : make_filter_range(Blocks, IsGuarded))
+    for (Instruction &I : *Block) {
+      SmallVector<Use *> Later;
+      for (Use &U : I.uses())
+        if (auto *User = cast<Instruction>(U.getUser());
+            !IsGuarded(User->getParent()) &&
+            !(isa<PHINode>(User) && User->getParent() == Tail))
+          Later.push_back(&U);
+      if (Later.empty())
+        continue;
+      PHINode *Phi = IRBuilder<>(Tail, Tail->begin()).CreatePHI(I.getType(), 2);
+      for (BasicBlock *From : Leaving)
+        Phi->addIncoming(&I, From);
+      Phi->addIncoming(Constant::getNullValue(I.getType()), Before);
+      for (Use *U : Later)
+        U->set(Phi);
+      for (ConditionMap *Known : {&Conditions, &Reachable})
+        for (WeakTrackingVH &Held : make_second_range(*Known))
+          if (Held == &I)
+            Held = Phi;
+    }
+  IRBuilder<> B(Before->getTerminator());
+  B.CreateCondBr(B.CreateFreeze(Reachable[Arm]), Arm, Tail);
+  Before->getTerminator()->eraseFromParent();
+}
+
+void Arms::linearise(const SmallPtrSetImpl<BasicBlock *> &Secret) {
+  for (BasicBlock *Arm : Order) {
+    if (Exits.count(Arm)) {
+      SmallSetVector<BasicBlock *, 2> Exiting;
+      for (const Loop::Edge &Each : Exits[Arm])
+        Exiting.insert(Each.first);
+      addTail(Arm, SplitBlockPredecessors(Exits[Arm].front().second,
+                                          Exiting.getArrayRef(), ".tail"));
+    } else if (Secret.contains(Arm)) {
+      Hidden.insert(Arm);
+    }
+    if (Runner->Trusts && Arm != Head && !Exits.count(Arm))
+      addTail(Arm, Arm->splitBasicBlock(Arm->getTerminator()));
   }
   for (BasicBlock *Arm : Order)
     Ways[Arm] = waysFrom(*lastOf(Arm));
@@ -187,16 +254,19 @@ void Arms::linearise() {
     erase_if(Steps, [&](const Precaution &Step) { return Step.I == Old; });
     Old->eraseFromParent();
   }
+  for (auto [Before, Arm] : zip(Order, drop_begin(Order)))
+    if (Runner->Trusts && !isa<Constant>(Reachable[Arm]))
+      guard(Arm, lastOf(Before));
 }
 
-void Arms::speculate(Speculation &Runner) {
+void Arms::speculate() {
   // A step may split its block, so the arms are looked up first.
   SmallVector<BasicBlock *> Homes;
   for (const Precaution &Step : Steps)
     Homes.push_back(armOf(Step.I->getParent()));
   for (auto [Step, Arm] : zip_equal(Steps, Homes)) {
     Step.I->dropDbgRecords();
-    Runner.apply(Step, Conditions[Arm]);
+    Runner->apply(Step, Conditions[Arm]);
   }
 }
 

@@ -28,12 +28,12 @@ namespace {
 
 class Flattener {
 public:
-  Flattener(Function &F, Speculation &Runner)
-      : Facts(F), PDT(F), Runner(Runner) {}
+  explicit Flattener(Function &F) : Facts(F), PDT(F) {}
 
   /// Plans the arms that follow \p Head, unless an earlier plan has them. With
-  /// \p Admits, they must be straight code that it accepts.
-  Obstacle plan(BasicBlock &Head,
+  /// \p Admits, they must be straight code that it accepts. If \p Runner goes
+  /// on trust, only the Secret branches go.
+  Obstacle plan(BasicBlock &Head, Speculation &Runner,
                 function_ref<bool(Instruction &)> Admits = nullptr);
   bool isPlanned(BasicBlock *Block) const { return Taken.contains(Block); }
   BasicBlock *mergeOf(BasicBlock &Head) const {
@@ -43,13 +43,14 @@ public:
   /// Returns whether there were any plans.
   bool run();
 
+  SmallPtrSet<BasicBlock *, 8> Secret;
+
 private:
   bool isScratch(const Access &Write, const Arms &Region) const;
   Obstacle study(Instruction &I, Arms &Region, double &Work);
 
   LoopFacts Facts;
   PostDominatorTree PDT;
-  Speculation &Runner;
   SmallVector<Arms, 0> Plans;
   DenseSet<BasicBlock *> Taken;
 };
@@ -97,6 +98,7 @@ bool Flattener::isScratch(const Access &Write, const Arms &Region) const {
 }
 
 Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
+  Speculation &Runner = *Region.Runner;
   SmallVector<Access> Accesses;
   if (Obstacle Why = Runner.study(I, Accesses, Work))
     return Why;
@@ -105,6 +107,10 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
   for (const Access &Each : Accesses) {
     bool IsScratch = Each.Writes && isScratch(Each, Region);
     Step.IsPredicated |= Each.Writes && !IsScratch;
+    if (Runner.Trusts) {
+      Region.BreaksRestrict |= mayBeRestricted(*Each.Pointer);
+      continue;
+    }
     bool IsFixed =
         isa<AllocaInst>(Each.Pointer->get()->stripInBoundsConstantOffsets());
     if (IsFixed && Runner.isInsideObject(Each))
@@ -124,9 +130,9 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
   return std::nullopt;
 }
 
-Obstacle Flattener::plan(BasicBlock &Head,
+Obstacle Flattener::plan(BasicBlock &Head, Speculation &Runner,
                          function_ref<bool(Instruction &)> Admits) {
-  Arms Region;
+  Arms Region(Runner);
   if (Obstacle Why = Region.find(Head, Facts, PDT, Admits))
     return Why;
   if (Admits && Region.hasLoop())
@@ -146,7 +152,7 @@ Obstacle Flattener::plan(BasicBlock &Head,
       Work *= fixedLength(*L, Facts.Evolution);
     Total += Work;
   }
-  if (Total > MaxWork)
+  if (Total > MaxWork && !Runner.Trusts)
     return "would take too long to run on every path";
   Taken.insert(Region.Head);
   Taken.insert(Region.Blocks.begin(), Region.Blocks.end());
@@ -160,25 +166,21 @@ bool Flattener::run() {
   SmallVector<WeakTrackingVH> Unused;
   SmallSetVector<Value *, 8> Temporaries;
   for (Arms &Region : Plans) {
-    Region.linearise();
+    Region.linearise(Secret);
     Region.listLeftovers(Unused);
     Joined.append(Region.Blocks.begin(), Region.Blocks.end());
     Joined.emplace_back(Region.Merge);
     for (const Precaution &Step : Region.Steps)
-      if (Step.I->isLifetimeStartOrEnd() &&
-          !isa<Constant>(cast<CallBase>(Step.I)->arg_end()[-1]))
+      if (Step.I->isLifetimeStartOrEnd())
         Temporaries.insert(cast<CallBase>(Step.I)->arg_end()[-1]);
     ++NumFlattened;
   }
   if (any_of(Plans, std::mem_fn(&Arms::BreaksRestrict)))
     forgetRestrict(*Plans.front().Head->getParent());
   for (Arms &Region : Plans)
-    Region.speculate(Runner);
+    Region.speculate();
   // A lifetime that ended on one path would now end in the middle of another.
-  for (Value *Slot : Temporaries)
-    for (User *U : make_early_inc_range(Slot->users()))
-      if (cast<Instruction>(U)->isLifetimeStartOrEnd())
-        cast<Instruction>(U)->eraseFromParent();
+  for_each(Temporaries, dropLifetime);
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
   for (Value *Block : Joined)
     if (Block)
@@ -210,17 +212,28 @@ static void reportCosts(const Arms &Region, Diagnostics &Report) {
 }
 
 bool flattenChoices(Function &F, MutableArrayRef<Choice> Choices,
-                    Speculation &Runner, Diagnostics &Report) {
+                    Speculation &Runner, Speculation &Trusting,
+                    Diagnostics &Report) {
   Runner.removeUnwinding(F);
   bool Changed = dropUnreachableDefaults(F);
   // The choices inside the loops of an arm have their turn in a later round.
   for (bool Again = true; Again; Changed |= Again) {
-    Flattener Round(F, Runner);
+    Flattener Round(F);
+    auto HeadOf = [](const Choice &Each) {
+      return Each.Branch ? cast<Instruction>(Each.Branch)->getParent()
+                         : nullptr;
+    };
+    for (const Choice &Each : Choices)
+      if (Each.IsSecret)
+        Round.Secret.insert(HeadOf(Each));
     for (Choice &Each : Choices) {
-      BasicBlock *Head =
-          Each.Branch ? cast<Instruction>(Each.Branch)->getParent() : nullptr;
-      if (Head && conditionOf(*Head) && !Round.isPlanned(Head))
-        Each.Why = Round.plan(*Head);
+      BasicBlock *Head = HeadOf(Each);
+      // A loop's exit has its reason already.
+      if (!Head || !conditionOf(*Head) || Round.isPlanned(Head) || Each.IsExit)
+        continue;
+      Each.Why = Round.plan(*Head, Runner);
+      if (Each.Why && Each.IsSecret)
+        Each.Why = Round.plan(*Head, Trusting);
     }
     for (const Arms &Region : Round.plans())
       reportCosts(Region, Report);
@@ -256,12 +269,12 @@ void flattenShortChoices(Function &F) {
     return Block.hasNPredecessorsOrMore(2) && any_of(Block.phis(), isGuarded);
   };
   for (bool Again = any_of(F, GivesValue); Again;) {
-    Flattener Round(F, Runner);
+    Flattener Round(F);
     for (BasicBlock *Head : ReversePostOrderTraversal<Function *>(&F))
       if (BasicBlock *Merge = Round.mergeOf(*Head);
           conditionOf(*Head) && Merge && GivesValue(*Merge) &&
           !Round.isPlanned(Head))
-        Round.plan(*Head, isShort);
+        Round.plan(*Head, Runner, isShort);
     Again = Round.run();
   }
 }

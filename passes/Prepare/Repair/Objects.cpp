@@ -4,6 +4,7 @@
 #include "modfold/Analysis/Storage.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"
@@ -68,7 +69,8 @@ static bool isUnshared(Value *Object) {
       } else if (!Call->isArgOperand(&U)) {
         return false;
       } else if (!Call->doesNotCapture(Place) &&
-                 !Call->isByValArgument(Place) && !isWipe(*Call)) {
+                 !Call->isByValArgument(Place) && !isWipe(*Call) &&
+                 !describedMemory(Call) && !isDeclassification(Call)) {
         if (!Callee || Callee->isDeclaration() || Callee->isInterposable() ||
             Place >= Callee->arg_size())
           return false;
@@ -99,6 +101,16 @@ Extent Objects::extentOf(Value *Base) {
   // A temporary of an odd width is written with its padding.
   if (auto *Slot = dyn_cast<AllocaInst>(Base); Slot && Size)
     Size = Slot->getAllocationSize(Slot->getDataLayout())->getKnownMinValue();
+  Contract Terms = Parameter ? contractOf(*Parameter->getParent()) : Contract();
+  if (Parameter && Parameter->getArgNo() < Terms.Arguments.size())
+    if (int64_t Bytes = Terms.Arguments[Parameter->getArgNo()].ArrayBytes;
+        Bytes && isUInt<MaxOffsetBits>(Bytes))
+      return {0,
+              Bytes,
+              !MayBeNull && int64_t(Size) >= Bytes,
+              /*IsOwned=*/false,
+              /*IsWhole=*/true,
+              /*IsDeclared=*/true};
   if (MayBeNull || !Size || !isUInt<MaxOffsetBits>(Size))
     return {};
   bool IsLocal =
@@ -177,6 +189,15 @@ static const DataLayout *layoutOf(Value *Pointer) {
   return Global ? &Global->getDataLayout() : nullptr;
 }
 
+static bool staysWithin(const Address::Index &Array, const DataLayout &DL) {
+  Value *V =
+      isa<ZExtInst>(Array.V) ? cast<User>(Array.V)->getOperand(0) : Array.V;
+  ConstantRange Range = computeConstantRangeIncludingKnownBits(
+      V, /*ForSigned=*/false, SimplifyQuery(DL));
+  return Array.Shift >= 0 && Array.Count > Array.Shift &&
+         Range.getUnsignedMax().ult(Array.Count - Array.Shift);
+}
+
 std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
                                        int64_t End) {
   const DataLayout *DL = layoutOf(Pointer);
@@ -199,6 +220,8 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
       Array.Lead -= Array.Shift * Each.Stride;
       Array.Count =
           divideFloorSigned(Room.End - Array.Lead - Last, Each.Stride) + 1;
+      if (Room.IsDeclared && !staysWithin(Array, *DL))
+        return std::nullopt;
     } else if (First < 0 || Last > Each.Stride) {
       return std::nullopt;
     }
@@ -240,8 +263,12 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
     return {};
   if (Given->Indices.empty()) {
     Extent Room = extentOf(Given->Base);
-    return {Room.Begin - Given->Tail, Room.End - Given->Tail, Room.IsValid,
-            Room.IsOwned, Room.IsWhole};
+    return {Room.Begin - Given->Tail,
+            Room.End - Given->Tail,
+            Room.IsValid,
+            Room.IsOwned,
+            Room.IsWhole,
+            Room.IsDeclared};
   }
   // The pointer may be one past the end of its array, if nothing reads it.
   ScalarEvolution &SE = Caller.Evolution;
@@ -294,7 +321,8 @@ bool Objects::consultCallersOf(Function &F) {
             *Call, Parameter->getArgNo(),
             Callers.try_emplace(&Caller, Caller).first->second);
       Given.IsWhole &= Asked[Parameter];
-      Key.append({Given.IsValid, Given.IsOwned, Given.IsWhole ? Given.Begin : 0,
+      Key.append({Given.IsValid, Given.IsOwned, Given.IsDeclared,
+                  Given.IsWhole ? Given.Begin : 0,
                   Given.IsWhole ? Given.End : 0});
     }
     Group &Alike = Groups[Key];

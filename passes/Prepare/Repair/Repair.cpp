@@ -8,6 +8,8 @@
 #include "modfold/Prepare/Repair/Choices.h"
 #include "modfold/Prepare/Repair/Tables.h"
 #include "modfold/Prepare/Repair/Writes.h"
+#include "modfold/Prepare/Secrets/Marks.h"
+#include "modfold/Prepare/Secrets/Repairs.h"
 #include "modfold/Prepare/WordModuli.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -23,7 +25,8 @@ namespace modfold {
 DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which functions are repaired");
 
 /// Each round goes one call deeper with a pointer that depends on a secret.
-static constexpr unsigned MaxRounds = 12;
+/// What a marked secret still reaches after the last is an error.
+static constexpr unsigned MaxRounds = 12, MaxRoundsWithMarks = 100;
 
 bool hasFieldWords(Module &M) {
   if (any_of(functionsOf(M), hasBinaryFields))
@@ -32,7 +35,7 @@ bool hasFieldWords(Module &M) {
 }
 
 bool hasFieldArithmetic(Module &M) {
-  return hasWideArithmetic(M) || hasFieldWords(M);
+  return hasMarks(M) || hasWideArithmetic(M) || hasFieldWords(M);
 }
 
 namespace {
@@ -74,7 +77,7 @@ static bool guardsModulus(BasicBlock &Block) {
 /// Callees come first, so that a copy of one is already repaired.
 static std::vector<Leaks> findLeaks(Module &M, Secrecy &Levels) {
   std::vector<Leaks> All;
-  if (!Levels.hasFieldValues())
+  if (!(Levels.hasFieldValues() || hasMarks(M)) || !options().Repair)
     return All;
   for (Function *F : calleesFirst(M)) {
     if (modeOf(*F) != Mode::ConstantTime || !keepsConstantTime(*F) ||
@@ -84,9 +87,11 @@ static std::vector<Leaks> findLeaks(Module &M, Secrecy &Levels) {
     findLookups(*F, Levels, Found.Lookups);
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(F))
       if (Value *Condition = conditionOf(*Block);
-          Condition && Levels.isProtected(Condition) && !guardsModulus(*Block))
-        Found.Choices.push_back(
-            {Block->getTerminator(), Levels.of(Condition) == Level::Field});
+          Condition && Levels.isProtected(Condition) &&
+          (Levels.of(Condition) == Level::Secret || !guardsModulus(*Block)))
+        Found.Choices.push_back({Block->getTerminator(),
+                                 Levels.of(Condition) == Level::Field,
+                                 Levels.of(Condition) == Level::Secret});
     if (!Found.Lookups.empty() || !Found.Choices.empty())
       All.push_back(std::move(Found));
   }
@@ -101,27 +106,31 @@ static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Objects &Memory,
     for (Lookup &Wanted : Each.Lookups)
       Changed |=
           DebugCounter::shouldExecute(Counter) && repairLookup(Wanted, Memory);
-  Speculation Runner(Memory);
+  Speculation Runner(Memory), Trusting(Memory, /*Trusts=*/true);
   for (Leaks &Each : All)
     if (!Each.Choices.empty() && DebugCounter::shouldExecute(Counter)) {
-      Changed |= flattenChoices(*Each.F, Each.Choices, Runner, Report);
+      Changed |=
+          (any_of(Each.Choices, std::mem_fn(&Choice::IsSecret)) &&
+           delayExits(*Each.F, Each.Choices, Trusting)) ||
+          flattenChoices(*Each.F, Each.Choices, Runner, Trusting, Report);
       Runner.forget(*Each.F);
+      Trusting.forget(*Each.F);
     }
-  Changed |= Runner.hasChanged();
+  Changed |= Runner.hasChanged() || Trusting.hasChanged();
   return Memory.consultCallers(M) || Changed;
 }
 
 /// The guard of a loop, and an index from a length, are seldom secret.
 static void reportLeaks(const Leaks &Left, Diagnostics &Report) {
   for (const Choice &Each : Left.Choices)
-    if (Each.Branch && Each.Why &&
+    if (Each.Branch && Each.Why && !Each.IsSecret &&
         (Each.IsOnFieldValue || *Each.Why != UnknownLength))
       Report.noticed(*cast<Instruction>(Each.Branch), "Branch",
                      "this choice keeps its branch, because it " + *Each.Why +
                          "; if the condition is secret, compute both values "
                          "before choosing");
   for (const Lookup &Each : Left.Lookups)
-    if (Each.User && Each.Why)
+    if (Each.User && Each.Why && !Each.IsSecret)
       Report.noticed(
           *cast<Instruction>(Each.User), "Address",
           "this address depends on data, and stays so because it " + *Each.Why +
@@ -134,6 +143,11 @@ static bool needsHardening(const Instruction &I, const Secrecy &Levels,
   if (isWide(&I) || any_of(I.operands(), isWide) ||
       !I.getType()->isIntOrIntVectorTy())
     return false;
+  // LLVM may make a choice of any of these.
+  if (Levels.of(&I) == Level::Secret &&
+      (isa<ICmpInst>(I) || I.isArithmeticShift() ||
+       I.getType()->isIntegerTy(1)))
+    return true;
   if (isa<SelectInst>(I))
     return Levels.isProtected(I.getOperand(0)) &&
            !isa<Constant>(I.getOperand(0));
@@ -153,8 +167,9 @@ static bool needsHardening(const Instruction &I, const Secrecy &Levels,
 static void markWordArithmetic(Module &M, const Secrecy &Levels, Stage Now) {
   for (Function &F : functionsOf(M))
     if (any_of(instructions(F), [&](Instruction &I) {
-          return dividesWord(I) || (modeOf(F) == Mode::ConstantTime &&
-                                    needsHardening(I, Levels, Now));
+          return dividesWord(I) ||
+                 (modeOf(F) == Mode::ConstantTime && options().Repair &&
+                  needsHardening(I, Levels, Now));
         }))
       markAsWordArithmetic(F);
 }
@@ -169,7 +184,7 @@ static void markWipers(Module &M, const Secrecy &Levels) {
       Wipers.insert(&F);
   for (Function &F : M)
     if (!Wipers.empty() && any_of(instructions(F), [&](Instruction &I) {
-          return Levels.of(&I) == Level::Field;
+          return Levels.of(&I) >= Level::Field;
         }))
       Holders.insert(&F);
   addCallers(Holders);
@@ -188,24 +203,29 @@ static void markWipers(Module &M, const Secrecy &Levels) {
   }
 }
 
-/// Code that opts out may be inlined into code that does not. So it says of
-/// each condition and index that it is public, until the last repair is over.
+/// Code that opts out may be inlined into code that does not, and a public mark
+/// may be lost. So each such condition and index says that it is public, until
+/// the last repair is over.
 static void declarePublic(Module &M, Secrecy &Levels) {
   SmallVector<Use *> Deciders;
   for (Function &F : functionsOf(M)) {
-    if (modeOf(F) != Mode::VariableTime)
+    bool OptsOut = modeOf(F) == Mode::VariableTime && !options().VariableTime;
+    if (!OptsOut && !hasMarks(M))
       continue;
     for (Instruction &I : instructions(F)) {
       bool Chooses = I.isTerminator()
                          ? conditionOf(*I.getParent()) &&
                                !Levels.flow().endsLoop(*I.getParent())
                          : isa<SelectInst>(I) && I.getType()->isPointerTy();
-      if (Chooses && Levels.isProtected(I.getOperand(0)))
+      if (Chooses &&
+          ((OptsOut && Levels.isProtected(I.getOperand(0))) ||
+           (Levels.isExcused(I.getOperand(0)) && Levels.hasFieldValues())))
         Deciders.push_back(&I.getOperandUse(0));
       if (isa<GetElementPtrInst>(I) && Levels.holdsWideResidues(&I))
         for (Use &Index : drop_begin(I.operands()))
           if (Index->getType()->isIntegerTy() &&
-              Levels.of(Index) != Level::Public)
+              ((OptsOut && Levels.of(Index) != Level::Public) ||
+               Levels.isExcused(Index)))
             Deciders.push_back(&Index);
     }
   }
@@ -215,45 +235,113 @@ static void declarePublic(Module &M, Secrecy &Levels) {
   }
 }
 
+/// Returns whether that changed anything, after which the marks are stale.
+static bool prepareSecrets(Module &M, const Secrets &Marks,
+                           Diagnostics &Report) {
+  if (separateContexts(M, Marks))
+    return true;
+  bool Changed = false;
+  for (Function &F : functionsOf(M))
+    Changed |=
+        Marks.heldBy(F) && options().Repair && respellSecrets(F, Marks, Report);
+  return Changed;
+}
+
 /// An original that is no longer called would still count as a caller.
 static void eraseOrphans(Module &M) {
   for (bool Changed = true; std::exchange(Changed, false);)
     for (Function &F : make_early_inc_range(M))
-      if (F.hasLocalLinkage() && F.use_empty() && !F.hasComdat()) {
+      if (F.use_empty() &&
+          (F.hasLocalLinkage() ? !F.hasComdat()
+                               : hasMarks(M) && F.hasLinkOnceODRLinkage() &&
+                                     (!F.hasComdat() ||
+                                      F.getComdat()->getUsers().size() == 1))) {
         F.eraseFromParent();
         Changed = true;
       }
 }
 
+namespace {
+
+/// All that is known of a module's values, until it changes.
+struct Knowledge {
+  std::optional<Secrets> Marks;
+  std::optional<Secrecy> Levels;
+
+  void learn(Module &M, Stage Now, Diagnostics &Report) {
+    Levels.reset();
+    while (hasMarks(M) &&
+           prepareSecrets(M, Marks.emplace(M, Now == Stage::Source), Report))
+      eraseOrphans(M);
+    Levels.emplace(M, Marks ? &*Marks : nullptr);
+  }
+};
+
+} // namespace
+
+static void reportSecrets(Module &M, ArrayRef<Leaks> All, const Secrets &Marks,
+                          Diagnostics &Report) {
+  reportBreaches(Marks, Report);
+  for (Function &F : M) {
+    if (!Marks.heldBy(F) || !options().Repair)
+      continue;
+    const Leaks *Left =
+        find_if(All, [&](const Leaks &Each) { return Each.F == &F; });
+    if (!keepsConstantTime(F) || callsSetjmp(F) || F.isPresplitCoroutine())
+      reportSecret(Marks, F.front().front(), nullptr,
+                   keepsConstantTime(F)
+                       ? "secrets cannot be followed through setjmp or a "
+                         "coroutine; handle them in a function of their own"
+                       : "secrets cannot be kept constant time on this target, "
+                         "with these features; define MODFOLD_UNCHECKED to "
+                         "build without the promise",
+                   Report);
+    else if (Left == All.end())
+      reportSecrets(F, Marks, {}, {}, Report);
+    else
+      reportSecrets(F, Marks, Left->Choices, Left->Lookups, Report);
+  }
+}
+
 void repair(Module &M, Stage Now, Diagnostics &Report) {
-  std::optional<Secrecy> Levels(M);
+  Knowledge Known;
+  Known.learn(M, Now, Report);
   Objects Memory;
+  std::vector<Leaks> All;
   for (unsigned Round = 1;; ++Round) {
-    std::vector<Leaks> All = findLeaks(M, *Levels);
+    All = findLeaks(M, *Known.Levels);
     if (All.empty())
       break;
-    recordPieces(M, *Levels);
+    recordPieces(M, *Known.Levels);
     bool Changed = repairOnce(M, All, Memory, Report);
     LLVM_DEBUG(dbgs() << "Round " << Round << " had leaks in " << All.size()
                       << " functions\n");
     forgetPieces(M);
-    bool IsLast = !Changed || Round == MaxRounds;
+    bool IsLast =
+        !Changed || Round == (hasMarks(M) ? MaxRoundsWithMarks : MaxRounds);
     for (const Leaks &Left : All)
       if (IsLast && Now == Stage::Inlined)
         reportLeaks(Left, Report);
     if (Changed) {
+      All.clear();
       eraseOrphans(M);
-      Levels.emplace(M);
+      Known.learn(M, Now, Report);
     }
     if (IsLast)
       break;
   }
-  markWordArithmetic(M, *Levels, Now);
-  if (Now == Stage::Source)
-    markWipers(M, *Levels);
-  if (Now == Stage::Source && !options().VariableTime)
-    declarePublic(M, *Levels);
-  takeWordModuli(Levels->takenDivisions(), Now, Report);
+  Secrecy &Levels = *Known.Levels;
+  bool Retires = Known.Marks && Now == Stage::Source;
+  if (Retires)
+    reportSecrets(M, All, *Known.Marks, Report);
+  markWordArithmetic(M, Levels, Now);
+  if (Now == Stage::Source) {
+    markWipers(M, Levels);
+    declarePublic(M, Levels);
+  }
+  if (Retires)
+    retireMarks(M, *Known.Marks);
+  takeWordModuli(Levels.takenDivisions(), Now, Report);
 }
 
 } // namespace modfold

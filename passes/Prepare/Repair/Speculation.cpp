@@ -8,6 +8,7 @@
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/Analysis/Pointers.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -73,9 +74,20 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
     Accesses.append(Plain);
     return std::nullopt;
   }
+  auto *Call = dyn_cast<CallInst>(&I);
+  if (Trusts && Call && routineOf(*Call) == Routine::Compare)
+    return std::nullopt;
+  if (Trusts && Call &&
+      (isa<MemCpyInst, MemSetInst>(I)
+           ? !I.isVolatile()
+           : isWipe(*Call) && Call->arg_size() == 2)) {
+    Accesses.push_back({&Call->getArgOperandUse(0), 0, 0, /*Writes=*/true});
+    return std::nullopt;
+  }
   if (I.isVolatile() || I.isAtomic())
     return "has a volatile or atomic access";
-  auto *Call = dyn_cast<CallInst>(&I);
+  if (isDeclassification(&I))
+    return "declassifies";
   if (isa<BranchInst, SwitchInst, PHINode>(I) || isHint(I) ||
       I.isLifetimeStartOrEnd() || !pseudoCallName(&I).empty() ||
       (Call && isBarrier(*Call)) || (I.isIntDivRem() && canDivide(I)) ||
@@ -101,6 +113,8 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
   for (auto [Parameter, Begin, End, Writes] : Inner.Spans)
     Accesses.push_back(
         {&Call->getArgOperandUse(Parameter), Begin, End, Writes});
+  if (Inner.WritesElsewhere)
+    Accesses.push_back({&Call->getCalledOperandUse(), 0, 0, /*Writes=*/true});
   return std::nullopt;
 }
 
@@ -213,8 +227,27 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
   return std::nullopt;
 }
 
+void Speculation::placeOnTrust(const Access &Each, Summary &Into) {
+  Into.ReadsVariables = true;
+  SmallVector<const Value *> Bases;
+  if (Each.Writes)
+    getUnderlyingObjects(*Each.Pointer, Bases, nullptr, /*MaxLookup=*/0);
+  for (const Value *Base : Bases) {
+    const auto *Parameter = dyn_cast<Argument>(Base);
+    if (isa<AllocaInst>(Base) || (Parameter && Parameter->hasByValAttr()))
+      continue;
+    Into.Steps.back().IsPredicated = true;
+    if (!Parameter)
+      Into.WritesElsewhere = true;
+    else if (none_of(Into.Spans, [&](const Summary::Span &Known) {
+               return Known.Parameter == Parameter->getArgNo();
+             }))
+      Into.Spans.push_back({Parameter->getArgNo(), 0, 0, /*Writes=*/true});
+  }
+}
+
 Obstacle Speculation::summarise(Function &F, Summary &Into) {
-  if (modeOf(F) != Mode::ConstantTime)
+  if (modeOf(F) == Mode::Off || (!Trusts && modeOf(F) != Mode::ConstantTime))
     return "calls a function that is not constant time";
   if (inspectsFrame(F) || F.hasFnAttribute(Attribute::StrictFP) ||
       any_of(F.args(), [](Argument &Parameter) {
@@ -245,12 +278,14 @@ Obstacle Speculation::summarise(Function &F, Summary &Into) {
       Into.ReadsVariables |= readsVariables(I);
       Into.Steps.push_back(Precaution::of(I, Facts.Loops));
       for (const Access &Each : Accesses)
-        if (Obstacle Why = place(Each, Facts, Into))
+        if (Trusts)
+          placeOnTrust(Each, Into);
+        else if (Obstacle Why = place(Each, Facts, Into))
           return Why;
     }
     for (Loop *L = Facts.Loops.getLoopFor(Block); L; L = L->getParentLoop())
       Work *= fixedLength(*L, Facts.Evolution);
-    if (!Work && Facts.Loops.getLoopFor(Block))
+    if (!Trusts && !Work && Facts.Loops.getLoopFor(Block))
       return UnknownLength;
     Into.Work += Work;
   }

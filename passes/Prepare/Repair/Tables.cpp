@@ -17,7 +17,7 @@ namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumScanned, "Accesses to tables that became scans");
 
-static constexpr int64_t MaxEntries = 256;
+static constexpr int64_t MaxEntries = 256, MaxSecretEntries = 65536;
 /// Enough for the operator[] of a container.
 static constexpr unsigned MaxAccessorSize = 40;
 
@@ -34,21 +34,26 @@ static Value *baseOf(Value *Pointer) {
 }
 
 void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
-  auto IsData = [&](Value *V) { return Levels.of(V) != Level::Public; };
   for (Instruction &I : instructions(F)) {
-    if (!isa<LoadInst, StoreInst, CallBase>(I) || I.isLifetimeStartOrEnd())
+    if (!isa<LoadInst, StoreInst, CallBase>(I) || I.isLifetimeStartOrEnd() ||
+        describedMemory(&I))
       continue;
     for (Use &U : I.operands()) {
-      if (!U->getType()->isPointerTy() || !IsData(U) ||
+      if (!U->getType()->isPointerTy() || Levels.of(U) == Level::Public ||
           (isa<StoreInst>(I) && !U.getOperandNo()))
         continue;
-      Lookup Found{&I, U.getOperandNo(), {}, Levels.of(U) == Level::Field};
+      bool IsSecret = Levels.of(U) == Level::Secret;
+      auto IsData = [&](Value *V) {
+        return Levels.of(V) >= (IsSecret ? Level::Secret : Level::Unmarked);
+      };
+      Lookup Found{
+          &I, U.getOperandNo(), {}, Levels.of(U) == Level::Field, IsSecret};
       Value *Base = baseOf(U);
       auto *Select = dyn_cast<SelectInst>(Base);
       if (Select && IsData(Select->getCondition()) &&
-          Levels.holdsFieldValues(U)) {
+          (IsSecret || Levels.holdsFieldValues(U))) {
         Found.Secrets.emplace_back(Select->getCondition());
-      } else if (Levels.holdsWideResidues(U)) {
+      } else if (IsSecret || Levels.holdsWideResidues(U)) {
         for (Value *V = U; V != Base; V = cast<User>(V)->getOperand(0))
           for (Value *Index : make_filter_range(
                    drop_begin(cast<User>(V)->operand_values()), IsData))
@@ -219,7 +224,8 @@ static Value *rebase(IRBuilderBase &B, Value *Pointer, Value *Base) {
   return B.Insert(Copy);
 }
 
-static Obstacle unfold(Use &Pointer, SelectInst &Select, Objects &Memory) {
+static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
+                       Objects &Memory) {
   auto &I = *cast<Instruction>(Pointer.getUser());
   if (I.isTerminator() || I.isVolatile() || I.isAtomic() ||
       (isa<CallInst>(I) && !isa<MemIntrinsic>(I) && !bodyOf(I)) ||
@@ -229,7 +235,8 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, Objects &Memory) {
   Obstacle Why;
   for (Value *Side : drop_begin(Select.operand_values()))
     if (std::optional<Address> Where = Memory.locate(Side, 0, 1);
-        !isa<SelectInst>(baseOf(Side)) && (!Where || !Where->IsValid)) {
+        !Trusts && !isa<SelectInst>(baseOf(Side)) &&
+        (!Where || !Where->IsValid)) {
       Memory.ask(Side, /*NeedsSize=*/!Where);
       Why = "may point to memory that is not valid";
     }
@@ -257,14 +264,15 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, Objects &Memory) {
   return std::nullopt;
 }
 
+/// With \p Trusts, the marks promise that the whole table is there.
 static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
-                       Objects &Memory) {
+                       bool Trusts, Objects &Memory) {
   auto &I = *cast<Instruction>(Pointer.getUser());
   auto IsSecret = [&](Value *V) { return is_contained(Secrets, V); };
   Value *Base = baseOf(Pointer);
   if (auto *Select = dyn_cast<SelectInst>(Base);
       Select && IsSecret(Select->getCondition()))
-    return unfold(Pointer, *Select, Memory);
+    return unfold(Pointer, *Select, Trusts, Memory);
   if (auto *Accessor = dyn_cast<CallBase>(Base); Accessor && IsSecret(Accessor))
     return bodyOf(*Accessor) &&
                    bodyOf(*Accessor)->getInstructionCount() <=
@@ -286,18 +294,19 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
   int64_t Entries = 1;
   unsigned Which = 0;
   for (auto [Index, Array] : enumerate(Where->Indices))
-    if (IsSecret(Array.V) && Entries <= MaxEntries) {
+    if (IsSecret(Array.V) && Entries <= MaxSecretEntries) {
       Entries *= Array.Count;
       Which = Index;
     }
-  if (Entries > MaxEntries)
-    return "is in a table of more than 256 entries";
+  if (Entries > (Trusts ? MaxSecretEntries : MaxEntries))
+    return Trusts ? "is in a table of more than 65,536 entries"
+                  : "is in a table of more than 256 entries";
   // An earlier repair has replaced the pointer, and another round will follow.
   if (Where->Indices.empty() || !IsSecret(Where->Indices[Which].V))
     return "has changed";
 
   auto *Call = dyn_cast<CallBase>(&I);
-  if (IsPlain && Wanted->Writes && !Where->IsOwned) {
+  if (IsPlain && Wanted->Writes && !Where->IsOwned && !Trusts) {
     Memory.ask(Pointer, /*NeedsSize=*/true);
     return "writes to a table that is not a local variable";
   }
@@ -310,7 +319,9 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
     scan(*Wanted, *Where, Which);
   else if (Call && Call->isByValArgument(Pointer.getOperandNo()))
     copyArgument(*Call, Pointer.getOperandNo());
-  else if (!Call || !inlineCall(*Call))
+  else if (!Call)
+    return "has a volatile or atomic access";
+  else if (!inlineCall(*Call))
     return "is passed to code that is not known";
   NumScanned += IsPlain;
   return std::nullopt;
@@ -321,7 +332,7 @@ bool repairLookup(Lookup &Wanted, Objects &Memory) {
     return false;
   Function &F = *cast<Instruction>(Wanted.User)->getFunction();
   Wanted.Why = repair(cast<User>(Wanted.User)->getOperandUse(Wanted.Operand),
-                      Wanted.Secrets, Memory);
+                      Wanted.Secrets, Wanted.IsSecret, Memory);
   if (!Wanted.Why)
     forgetAccessPatterns(F);
   return !Wanted.Why;

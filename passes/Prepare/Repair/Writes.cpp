@@ -199,9 +199,18 @@ void predicate(Instruction &Write, Value *Condition) {
                                                  Store->getAlign())));
     return;
   }
+  if (!isa<MemIntrinsic>(Write)) {
+    CallInst *Fill = B.CreateMemSet(Write.getOperand(0), B.getInt8(0),
+                                    Write.getOperand(1), {});
+    Write.eraseFromParent();
+    return predicate(*Fill, Condition);
+  }
   auto &Block = cast<MemIntrinsic>(Write);
-  uint64_t Length = lengthOf(Block);
-  if (SmallVector<Piece> Pieces = piecesOf(Block); !Pieces.empty() || !Length) {
+  bool IsFixed = isa<ConstantInt>(Block.getLength());
+  uint64_t Length = IsFixed ? lengthOf(Block) : 1;
+  if (SmallVector<Piece> Pieces =
+          IsFixed ? piecesOf(Block) : SmallVector<Piece>();
+      !Pieces.empty() || !Length) {
     writePieces(B, Block, Pieces, nullptr, Condition);
   } else {
     assert(!isa<MemMoveInst>(Block) &&
@@ -210,8 +219,10 @@ void predicate(Instruction &Write, Value *Condition) {
     Piece Word{0, B.getIntNTy(8 * Size), /*IsField=*/false};
     Type *Ty =
         Block.getDataLayout().getIndexType(Block.getRawDest()->getType());
-    emitCountedLoop(B, ConstantInt::get(Ty, Length / Size), {},
-                    [&](Value *Index, const LoopState &) {
+    emitCountedLoop(B,
+                    IsFixed ? ConstantInt::get(Ty, Length / Size)
+                            : B.CreateZExtOrTrunc(Block.getLength(), Ty),
+                    {}, [&](Value *Index, const LoopState &) {
                       writePieces(
                           B, Block, Word,
                           B.CreateMul(Index, ConstantInt::get(Ty, Size)),

@@ -82,6 +82,9 @@ public:
   Value *slice(Value *V, unsigned FirstWord, unsigned Words);
   Value *join(Value *Low, Value *High);
   Value *bit(Value *V, unsigned Position);
+  /// \p V, which is a divisor's length or parity. A secret divisor gets this
+  /// far only if those are fixed.
+  Value *disclose(Value *V);
   /// Shifts by a variable amount, with no routine.
   Value *shift(llvm::Instruction::BinaryOps Direction, Value *V, Value *Amount);
   /// \p Y has no more words than \p X.

@@ -13,13 +13,17 @@ namespace modfold {
 /// A branch or a switch that should go.
 struct Choice {
   llvm::WeakVH Branch;
-  bool IsOnFieldValue;
+  bool IsOnFieldValue, IsSecret;
   Obstacle Why;
+  /// Whether it is a secret exit from a loop, which could not be delayed.
+  bool IsExit = false;
 };
 
 /// Removes those of \p Choices that it can, and gives the others their reasons.
+/// \p Trusting is for the secret ones whose safety \p Runner cannot prove.
 bool flattenChoices(llvm::Function &F, llvm::MutableArrayRef<Choice> Choices,
-                    Speculation &Runner, Diagnostics &Report);
+                    Speculation &Runner, Speculation &Trusting,
+                    Diagnostics &Report);
 
 /// Does the same, for speed alone, where the arms are short and give a wide
 /// value or a word of a field. The idioms know only selects.

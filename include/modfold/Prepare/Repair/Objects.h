@@ -22,6 +22,9 @@ struct Extent {
   bool IsOwned = false;
   /// Whether the source stays within them.
   bool IsWhole = false;
+  /// Whether that is only said by a declarator such as table[16], which C lets
+  /// an index overrun.
+  bool IsDeclared = false;
 };
 
 /// A pointer, as a way through arrays of known size.

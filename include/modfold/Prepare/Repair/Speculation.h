@@ -12,7 +12,9 @@ namespace modfold {
 /// What stands in the way, in words that follow "because it".
 using Obstacle = std::optional<llvm::StringRef>;
 
-constexpr llvm::StringLiteral UnknownLength = "has a loop of unknown length";
+constexpr llvm::StringLiteral UnknownLength = "has a loop of unknown length",
+                              NoPublicBound =
+                                  "leaves a loop that has no public bound";
 
 /// What one instruction needs before it may always run.
 struct Precaution {
@@ -32,7 +34,13 @@ struct Precaution {
 
 class Speculation {
 public:
-  explicit Speculation(Objects &Memory) : Memory(Memory) {}
+  /// With \p Trusts, the marks' promise stands in for proof: whatever the
+  /// source may touch is there for every secret, under the same public
+  /// conditions.
+  explicit Speculation(Objects &Memory, bool Trusts = false)
+      : Trusts(Trusts), Memory(Memory) {}
+
+  const bool Trusts;
 
   /// Lists the memory that \p I touches, through its callees too, and adds the
   /// number of instructions that it runs to \p Work.
@@ -67,6 +75,8 @@ private:
     llvm::SmallVector<Precaution, 0> Steps;
     double Work = 0;
     bool ReadsVariables = false;
+    /// Whether it writes memory that is neither its own nor a parameter's.
+    bool WritesElsewhere = false;
     /// Without a condition for its writes, and with one.
     llvm::Function *Copies[2] = {};
   };
@@ -74,6 +84,7 @@ private:
   Summary &summaryOf(llvm::Function &F);
   Obstacle summarise(llvm::Function &F, Summary &Into);
   Obstacle place(const Access &Each, LoopFacts &Facts, Summary &Into);
+  void placeOnTrust(const Access &Each, Summary &Into);
   llvm::Function *copyOf(llvm::Function &F, bool IsPredicated);
   void redirect(llvm::CallInst &Call, llvm::Value *Condition);
   void clamp(const Access &Each);

@@ -14,13 +14,14 @@ namespace modfold {
 
 class Secrecy;
 
-/// A use of a pointer to field values that depends on data.
+/// A use of a pointer that depends on a secret, or of one to field values that
+/// depends on data.
 struct Lookup {
   llvm::WeakVH User;
   unsigned Operand;
   /// The indices that are not public, and the condition of a chosen pointer.
   llvm::SmallVector<llvm::WeakTrackingVH, 2> Secrets;
-  bool IsOnFieldValue;
+  bool IsOnFieldValue, IsSecret;
   Obstacle Why;
 };
 

@@ -43,7 +43,7 @@ void forgetPieces(llvm::Module &M);
 /// Empty if \p Block has too many, and needs a loop.
 llvm::SmallVector<Piece> piecesOf(const llvm::MemIntrinsic &Block);
 
-/// Makes a store, or a copy or a fill of constant length, write back what was
+/// Makes a store, a copy, a fill or a wipe write back what was
 /// there unless \p Condition holds. This may replace it, and split its block.
 void predicate(llvm::Instruction &Write, llvm::Value *Condition);
 

@@ -1,7 +1,10 @@
 // Lets -fplugin alone run the passes. opt and lld have no Clang, whose symbols
 // are weak here, so nothing below may run in them.
 
+#include "modfold/FrontEnd/Annotator.h"
+#include "modfold/IR/Diagnostics.h"
 #include "modfold/Plugin.h"
+#include "modfold/Timing/Proof.h"
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -55,9 +58,27 @@ struct RunPasses : PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef) override {
     modfold::noteEntry();
-    Compiler.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
-        modfold::registerPasses);
-    return std::make_unique<ASTConsumer>();
+    CodeGenOptions &Options = Compiler.getCodeGenOpts();
+    Options.PassBuilderCallbacks.emplace_back(modfold::registerPasses);
+    // It is too late for this by the time a file turns out to have marks.
+    bool HasNoLines =
+        Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
+    if (HasNoLines)
+      Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    modfold::trackLinesForMarks(HasNoLines);
+    modfold::timing::expectMachineCode(
+        llvm::is_contained({frontend::EmitObj, frontend::EmitAssembly},
+                           Compiler.getFrontendOpts().ProgramAction));
+    modfold::sourceLocator() = [&Compiler](const modfold::SourcePlace &At) {
+      OptionalFileEntryRef File =
+          Compiler.getFileManager().getOptionalFileRef(At.File);
+      return File && At.Line ? Compiler.getSourceManager()
+                                   .translateFileLineCol(
+                                       *File, At.Line, std::max(At.Column, 1U))
+                                   .getRawEncoding()
+                             : 0;
+    };
+    return modfold::createAnnotator();
   }
 };
 

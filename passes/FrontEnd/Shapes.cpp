@@ -1,0 +1,219 @@
+#include "modfold/FrontEnd/Shapes.h"
+#include "modfold/IR/Marks.h"
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/RecordLayout.h"
+#include "clang/Basic/SourceManager.h"
+
+using namespace clang;
+namespace json = llvm::json;
+
+namespace modfold {
+
+/// Beyond these, only the access to a member shows its mark.
+static constexpr unsigned MaxLinkDepth = 3, MaxElements = 64;
+
+const AnnotateAttr *markOf(const Decl &D) {
+  const AnnotateAttr *Last = nullptr;
+  for (const auto *Each : D.specific_attrs<AnnotateAttr>())
+    if (Each->getAnnotation() == SecretNote ||
+        Each->getAnnotation() == PublicNote)
+      Last = Each;
+  return Last;
+}
+
+static const RecordDecl *recordOf(QualType Ty) {
+  const RecordDecl *Record = Ty->getAsRecordDecl();
+  Record = Record ? Record->getDefinition() : nullptr;
+  return Record && !Record->isInvalidDecl() ? Record : nullptr;
+}
+
+static bool isAddress(QualType Ty) {
+  return Ty->isPointerType() || Ty->isReferenceType();
+}
+
+/// Visits the bases and the members of \p Record with their offsets. A base has
+/// no declaration.
+static void visitMembers(
+    const RecordDecl &Record,
+    llvm::function_ref<void(QualType, const FieldDecl *, int64_t)> Do) {
+  const ASTContext &Context = Record.getASTContext();
+  const ASTRecordLayout &Layout = Context.getASTRecordLayout(&Record);
+  if (const auto *Class = dyn_cast<CXXRecordDecl>(&Record))
+    for (const CXXBaseSpecifier &Base : Class->bases())
+      if (!Base.isVirtual())
+        Do(Base.getType(), nullptr,
+           Layout.getBaseClassOffset(Base.getType()->getAsCXXRecordDecl())
+               .getQuantity());
+  for (const FieldDecl *Field : Record.fields())
+    Do(Field->getType(), Field,
+       int64_t(Layout.getFieldOffset(Field->getFieldIndex()) /
+               Context.getCharWidth()));
+}
+
+using MemberTest = llvm::function_ref<bool(QualType, const FieldDecl *)>;
+
+static bool anyMember(QualType Ty, MemberTest Holds) {
+  const RecordDecl *Record = recordOf({Ty->getBaseElementTypeUnsafe(), 0});
+  bool Found = false;
+  if (Record)
+    visitMembers(*Record, [&](QualType Inner, const FieldDecl *Field, int64_t) {
+      Found = Found || Holds(Inner, Field) || anyMember(Inner, Holds);
+    });
+  return Found;
+}
+
+static bool hasMarkedMembers(QualType Ty, unsigned Links = 0) {
+  QualType Element(Ty->getBaseElementTypeUnsafe(), 0);
+  if (isAddress(Element))
+    return Links && hasMarkedMembers(Element->getPointeeType(), Links - 1);
+  return anyMember(Ty, [&](QualType Inner, const FieldDecl *Field) {
+    return (Field && markOf(*Field)) ||
+           (isAddress({Inner->getBaseElementTypeUnsafe(), 0}) &&
+            hasMarkedMembers(Inner, Links));
+  });
+}
+
+static bool hasAddresses(QualType Ty) {
+  auto Holds = [](QualType Inner, const FieldDecl *) {
+    const auto *Class = Inner->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+    return isAddress({Inner->getBaseElementTypeUnsafe(), 0}) ||
+           (Class && Class->hasDefinition() && Class->isDynamicClass());
+  };
+  return Holds(Ty, nullptr) || anyMember(Ty, Holds);
+}
+
+bool hasMarkedBytes(const ValueDecl &D) {
+  return markOf(D) || hasMarkedMembers(D.getType());
+}
+
+static json::Value describeMark(const NamedDecl *Marked) {
+  if (!Marked)
+    return nullptr;
+  const AnnotateAttr &Note = *markOf(*Marked);
+  PresumedLoc Place = Marked->getASTContext().getSourceManager().getPresumedLoc(
+      Note.getLocation());
+  return json::Object{{"secret", Note.getAnnotation() == SecretNote},
+                      {"member", isa<FieldDecl>(Marked)},
+                      {"name", Marked->getNameAsString()},
+                      {"file", json::fixUTF8(Place.getFilename())},
+                      {"line", Place.getLine()},
+                      {"column", Place.getColumn()}};
+}
+
+namespace {
+
+class Describer {
+public:
+  /// \p Marked is the declaration whose mark holds, if any.
+  static json::Object describe(const ASTContext &Context, QualType Ty,
+                               const NamedDecl *Marked, unsigned Depth = 0) {
+    Describer Own(Context, Depth);
+    Own.add(Ty, 0, Marked);
+    return json::Object{{"size", Own.sizeOf(Ty)},
+                        {"record", Ty->isRecordType()},
+                        {"plain", !Ty->isIncompleteType() && !hasAddresses(Ty)},
+                        {"mark", describeMark(Marked)},
+                        {"parts", std::move(Own.Parts)},
+                        {"links", std::move(Own.Links)}};
+  }
+
+private:
+  Describer(const ASTContext &Context, unsigned Depth)
+      : Context(Context), Depth(Depth) {}
+
+  int64_t sizeOf(QualType Ty) const {
+    if (Ty->isReferenceType())
+      Ty = Context.VoidPtrTy;
+    return Ty->isIncompleteType() || Ty->isFunctionType() ||
+                   !Ty->isConstantSizeType() ||
+                   (Ty->isRecordType() && !recordOf(Ty))
+               ? 0
+               : Context.getTypeSizeInChars(Ty).getQuantity();
+  }
+  void addPart(int64_t At, int64_t Size, const NamedDecl *Marked) {
+    Parts.push_back(json::Object{
+        {"at", At}, {"size", Size}, {"mark", describeMark(Marked)}});
+  }
+  void add(QualType Ty, int64_t At, const NamedDecl *Marked);
+
+  const ASTContext &Context;
+  unsigned Depth;
+  json::Array Parts, Links;
+};
+
+} // namespace
+
+/// A later part wins over an earlier one.
+void Describer::add(QualType Ty, int64_t At, const NamedDecl *Marked) {
+  bool HasMarks = Marked || hasMarkedMembers(Ty, MaxLinkDepth - Depth);
+  if (isAddress(Ty)) {
+    addPart(At, sizeOf(Ty), nullptr);
+    QualType To = Ty->getPointeeType();
+    if (Depth < MaxLinkDepth && (HasMarks || (!Depth && Links.empty())))
+      Links.push_back(json::Object{
+          {"at", At},
+          {"const", Context.getBaseElementType(To).isConstQualified()},
+          {"to", describe(Context, To, Marked, Depth + 1)}});
+    return;
+  }
+  if (Marked)
+    addPart(At, sizeOf(Ty), Marked);
+  if (!HasMarks || !(hasAddresses(Ty) || hasMarkedMembers(Ty)))
+    return;
+  if (const ConstantArrayType *Array = Context.getAsConstantArrayType(Ty)) {
+    QualType Element = Array->getElementType();
+    for (uint64_t Index = 0;
+         Index < Array->getSize().getLimitedValue(MaxElements); ++Index)
+      add(Element, At + int64_t(Index) * sizeOf(Element), Marked);
+  } else if (const RecordDecl *Record = recordOf(Ty)) {
+    if (const auto *Class = dyn_cast<CXXRecordDecl>(Record);
+        Class && Class->isDynamicClass())
+      addPart(At, sizeOf(Context.VoidPtrTy), nullptr);
+    visitMembers(*Record,
+                 [&](QualType Inner, const FieldDecl *Field, int64_t Offset) {
+                   if (Field && markOf(*Field))
+                     add(Inner, At + Offset, Field);
+                   else if (hasAddresses(Inner) || hasMarkedMembers(Inner))
+                     add(Inner, At + Offset, Marked);
+                 });
+  }
+}
+
+json::Value shapeOf(const ValueDecl &D) {
+  return Describer::describe(D.getASTContext(), D.getType(),
+                             markOf(D) ? &D : nullptr);
+}
+
+static json::Value describeParameter(const ASTContext &Context, QualType Ty,
+                                     const NamedDecl *Marked,
+                                     QualType Written) {
+  const RecordDecl *Record = recordOf(Ty);
+  const auto *Class = dyn_cast_or_null<CXXRecordDecl>(Record);
+  bool IsArray =
+      Written->isConstantArrayType() && Written->isConstantSizeType();
+  return json::Object{
+      {"shape", Describer::describe(Context, Ty, Marked)},
+      {"empty", Class ? Class->isEmpty() : Record && Record->field_empty()},
+      {"indirect", Record && !Record->canPassInRegisters()},
+      {"array",
+       IsArray ? Context.getTypeSizeInChars(Written).getQuantity() : 0}};
+}
+
+json::Value contractOf(const FunctionDecl &F) {
+  const ASTContext &Context = F.getASTContext();
+  json::Array Parameters;
+  if (const auto *Method = dyn_cast<CXXMethodDecl>(&F);
+      Method && Method->isImplicitObjectMemberFunction())
+    Parameters.push_back(describeParameter(Context, Method->getThisType(),
+                                           nullptr, Method->getThisType()));
+  for (const ParmVarDecl *Each : F.parameters())
+    Parameters.push_back(describeParameter(Context, Each->getType(),
+                                           markOf(*Each) ? Each : nullptr,
+                                           Each->getOriginalType()));
+  return json::Object{
+      {"parameters", std::move(Parameters)},
+      {"result", Describer::describe(Context, F.getReturnType(),
+                                     markOf(F) ? &F : nullptr)}};
+}
+
+} // namespace modfold

@@ -1,0 +1,190 @@
+#include "modfold/Analysis/DataFlow.h"
+#include "modfold/IR/Functions.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Secrets/Repairs.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+
+static bool hasPublicPart(Value *Condition, const Secrets &Marks) {
+  Value *First, *Second;
+  return !Marks.isSecret(Condition) ||
+         (match(Condition, m_LogicalOp(m_Value(First), m_Value(Second))) &&
+          (hasPublicPart(First, Marks) || hasPublicPart(Second, Marks)));
+}
+
+/// Goes \p To a successor of \p Branch at once if \p Condition has \p Outcome.
+static void testFirst(Instruction &Branch, Value *Condition, bool Outcome,
+                      BasicBlock *To) {
+  BasicBlock *Head = Branch.getParent();
+  BasicBlock *Rest = Head->splitBasicBlock(&Branch);
+  for (PHINode &Phi : To->phis())
+    Phi.addIncoming(Phi.getIncomingValueForBlock(Rest), Head);
+  ReplaceInstWithInst(
+      Head->getTerminator(),
+      BranchInst::Create(Outcome ? To : Rest, Outcome ? Rest : To, Condition));
+}
+
+/// A public test may be what keeps an access within bounds.
+static void splitCondition(BranchInst &Branch, const Secrets &Marks) {
+  Value *Whole = Branch.getCondition(), *First, *Second;
+  if (!Marks.isSecret(Whole) || !hasPublicPart(Whole, Marks) ||
+      !match(Whole, m_LogicalOp(m_Value(First), m_Value(Second))))
+    return;
+  bool IsOr = match(Whole, m_LogicalOr());
+  BasicBlock *Head = Branch.getParent();
+  testFirst(Branch, First, IsOr, Branch.getSuccessor(!IsOr));
+  Branch.setCondition(Second);
+  splitCondition(*cast<BranchInst>(Head->getTerminator()), Marks);
+  splitCondition(Branch, Marks);
+}
+
+/// The exit of a loop must be a branch of two ways.
+static void splitSwitch(SwitchInst &Switch) {
+  while (Switch.getNumCases()) {
+    auto Case = Switch.case_begin();
+    BasicBlock *To = Case->getCaseSuccessor();
+    testFirst(Switch,
+              IRBuilder<>(&Switch).CreateICmpEQ(Switch.getCondition(),
+                                                Case->getCaseValue()),
+              true, To);
+    To->removePredecessor(Switch.getParent(), /*KeepOneInputPHIs=*/true);
+    SwitchInstProfUpdateWrapper(Switch).removeCase(Case);
+  }
+  ReplaceInstWithInst(&Switch, BranchInst::Create(Switch.getDefaultDest()));
+}
+
+/// Goes backwards, so that the first difference is the last one kept.
+static Value *compare(CallBase &Call) {
+  IRBuilder<> B(&Call);
+  Value *Count = Call.getArgOperand(2);
+  Value *Last = B.CreateSub(Count, ConstantInt::get(Count->getType(), 1));
+  return emitCountedLoop(
+      B, Count, {Constant::getNullValue(Call.getType())},
+      [&](Value *Done, const LoopState &Later) {
+        Value *Index = B.CreateNUWSub(Last, Done);
+        auto Byte = [&](unsigned Side) {
+          Value *Place = B.CreatePtrAdd(Call.getArgOperand(Side), Index);
+          return B.CreateZExt(B.CreateLoad(B.getInt8Ty(), Place),
+                              Call.getType());
+        };
+        Value *Left = Byte(0), *Gap = B.CreateSub(Left, Byte(1));
+        return LoopState{B.CreateSelect(B.CreateIsNull(Gap), Later[0], Gap)};
+      })[0];
+}
+
+/// The length of \p V in bits, if it is odd and that length is fixed. The
+/// quick divisions give away just those two facts. Otherwise zero.
+static unsigned lengthIfOdd(Value *V, const DataLayout &DL,
+                            unsigned Depth = 6) {
+  KnownBits Known = computeKnownBits(V, DL);
+  if (Known.One[0] && Known.countMaxActiveBits() == Known.One.getActiveBits())
+    return Known.One.getActiveBits();
+  SmallVector<Value *> Origins;
+  auto *Call = dyn_cast<CallBase>(V);
+  if (isa<ZExtInst, TruncInst, FreezeInst>(V) || markOfValue(V)) {
+    Origins = {cast<User>(V)->getOperand(0)};
+  } else if (auto *Parameter = dyn_cast<Argument>(V);
+             Parameter && Parameter->getParent()->hasLocalLinkage() &&
+             !Parameter->getParent()->hasAddressTaken()) {
+    for (User *U : Parameter->getParent()->users())
+      Origins.push_back(U->getOperand(Parameter->getArgNo()));
+  } else if (Call && Call->getCalledFunction() &&
+             isFollowed(*Call->getCalledFunction())) {
+    for (BasicBlock &Block : *Call->getCalledFunction())
+      if (isa<ReturnInst>(Block.getTerminator()))
+        Origins.push_back(Block.getTerminator()->getOperand(0));
+  }
+  SmallVector<unsigned> Lengths;
+  for (Value *Origin : Origins)
+    Lengths.push_back(Depth ? lengthIfOdd(Origin, DL, Depth - 1) : 0);
+  return !Lengths.empty() && all_equal(Lengths) && Lengths[0] <= widthOf(V)
+             ? Lengths[0]
+             : 0;
+}
+
+/// One bit at a time. The quotient takes the place of the dividend.
+static Value *divide(Instruction &Division) {
+  IRBuilder<> B(&Division);
+  Value *X = B.CreateFreeze(Division.getOperand(0)),
+        *D = Division.getOperand(1);
+  Value *IsNegative = B.getFalse(), *Flips = B.getFalse();
+  auto NegateIf = [&](Value *Condition, Value *V) {
+    return isSignedDivision(Division)
+               ? B.CreateSelect(Condition, B.CreateNeg(V), V)
+               : V;
+  };
+  if (isSignedDivision(Division)) {
+    IsNegative = B.CreateIsNeg(X);
+    Flips = B.CreateXor(IsNegative, B.CreateIsNeg(D));
+    D = NegateIf(B.CreateIsNeg(D), D);
+  }
+  Type *Rest = B.getIntNTy(activeBits(D, Division.getDataLayout()) + 1);
+  D = B.CreateZExtOrTrunc(D, Rest);
+  unsigned Bits = widthOf(X);
+  LoopState Last = emitCountedLoop(
+      B, B.getInt32(Bits), {NegateIf(IsNegative, X), ConstantInt::get(Rest, 0)},
+      [&](Value *, const LoopState &State) {
+        Value *Top =
+            B.CreateZExtOrTrunc(B.CreateLShr(State[0], Bits - 1), Rest);
+        Value *Longer = B.CreateOr(B.CreateShl(State[1], 1), Top);
+        Value *Fits = B.CreateICmpUGE(Longer, D);
+        return LoopState{B.CreateOr(B.CreateAdd(State[0], State[0]),
+                                    B.CreateZExt(Fits, X->getType())),
+                         B.CreateSelect(Fits, B.CreateSub(Longer, D), Longer)};
+      });
+  return is_contained({Instruction::UDiv, Instruction::SDiv},
+                      Division.getOpcode())
+             ? NegateIf(Flips, Last[0])
+             : NegateIf(IsNegative, B.CreateZExtOrTrunc(Last[1], X->getType()));
+}
+
+bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
+  DominatorTree DT(F);
+  LoopInfo Loops(DT);
+  SmallVector<Instruction *> Found;
+  for (Instruction &I : instructions(F))
+    visitSinks(I, [&](Value *V, Sink Is) {
+      if (!Marks.isSecret(V))
+        return;
+      const Loop *L = Loops.getLoopFor(I.getParent());
+      if (isa<BranchInst>(I)   ? hasPublicPart(V, Marks)
+          : isa<SwitchInst>(I) ? L && L->isLoopExiting(I.getParent())
+          : Is == Sink::Divisor
+              ? I.getType()->isIntegerTy() &&
+                    (isSignedDivision(I) || !lengthIfOdd(V, F.getDataLayout()))
+              : Is == Sink::Comparison && isa<CallInst>(I) &&
+                    !Marks.isSecret(I.getOperand(2)))
+        Found.push_back(&I);
+    });
+  // The marks know only the values that were there before.
+  for (Instruction *&I : Found)
+    if (auto *Branch = dyn_cast<BranchInst>(I)) {
+      splitCondition(*Branch, Marks);
+      I = nullptr;
+    }
+  for (Instruction *I : Found) {
+    if (!I)
+      continue;
+    if (auto *Switch = dyn_cast<SwitchInst>(I)) {
+      splitSwitch(*Switch);
+      continue;
+    }
+    if (I->isIntDivRem())
+      Report.missed(*I, "SecretDivisor",
+                    "this divisor is secret, so the division takes one bit at "
+                    "a time; if it is odd and its length is no secret, set its "
+                    "lowest and highest bits with | to get the quick code");
+    I->replaceAllUsesWith(I->isIntDivRem() ? divide(*I)
+                                           : compare(*cast<CallBase>(I)));
+    I->eraseFromParent();
+  }
+  return !Found.empty();
+}
+
+} // namespace modfold
