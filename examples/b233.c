@@ -2,6 +2,7 @@
 // GF(2)[t] / (t^233 + t^74 + 1), with the ladder of Lopez and Dahab.
 //   in:  scalar || x || y, 30 bytes each, big endian; the point has prime order
 //   out: x (30); zero for the point at infinity
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -49,7 +50,7 @@ static void swap(gf *a, gf *b, unsigned bit) {
   *b ^= d;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   gf x = 0;
   for (int i = 0; i < BYTES; i++)
     x = x << 8 | in[BYTES + i];

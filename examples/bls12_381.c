@@ -3,6 +3,7 @@
 //   in:  a.re || a.im || b.re || b.im, 48 bytes each, big endian, taken
 //        modulo p
 //   out: re (48) || im (48)
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -73,7 +74,7 @@ static void store(uint8_t *bytes, fp x) {
     bytes[i] = (uint8_t)x;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   fp2 a = {load(in), load(in + BYTES)};
   fp2 b = {load(in + 2 * BYTES), load(in + 3 * BYTES)};
   for (int i = 0; i < ROUNDS; i++) {

@@ -3,6 +3,7 @@
 //   in:  scalar (64) || x (64) || A (64), little endian; x and A are taken
 //        modulo p, and A must not be 2 or -2
 //   out: x (64); zero for the point at infinity
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -66,7 +67,7 @@ static void store(uint8_t *bytes, fp x) {
     bytes[i] = (uint8_t)x;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   constexpr fp quarter = (P + 1) / 4;
   fp x = load(in + BYTES);
   fp a24 = mul(add(load(in + 2 * BYTES), 2), quarter);

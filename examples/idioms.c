@@ -1,6 +1,7 @@
 // Small spellings that compilers get wrong or make leak, modulo p = 2^255 - 19.
 //   in:  a (32) || b (32) || choice (1), little endian; any byte values
 //   out: six values of 32 bytes, in the order of run()
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -36,7 +37,7 @@ static fe cube_or_one(fe a) {
   return ((u512)square * a + (square == 0)) % P;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   u256 a, b;
   memcpy(&a, in, 32);
   memcpy(&b, in + 32, 32);

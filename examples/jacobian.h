@@ -6,6 +6,7 @@
 //   in:  scalar || x || y, each ceil(BITS / 8) bytes, big endian; the scalar is
 //        arbitrary, x and y are taken modulo p and must lie on the curve
 //   out: x || y; all zero for the point at infinity
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -90,7 +91,7 @@ static void store(uint8_t *bytes, fe x) {
     bytes[i] = (uint8_t)x;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   // With k below 2^(BITS-1), no addition meets two equal points.
   scalar k = load(in) % N;
   bool negate = k >> (BITS - 1);

@@ -2,6 +2,7 @@
 // a b in Z_q[X] / (X^256 + 1), with q = 8380417.
 //   in:  a || b; a coefficient is any signed word of 4 bytes, little endian
 //   out: a b, with coefficients from -(q - 1) / 2 to (q - 1) / 2
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -95,7 +96,7 @@ static void load(poly *w, const uint8_t *bytes) {
     w->c[j] %= Q;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   poly a, b;
   load(&a, in);
   load(&b, in + sizeof a);

@@ -4,6 +4,7 @@
 //   bytes,
 //        little endian, of which the low 12 bits are taken modulo q
 //   out: u (3 polynomials), two bytes a coefficient
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -94,7 +95,7 @@ static void load(poly *f, const uint8_t *bytes) {
     f->c[i] = ((bytes[2 * i] | bytes[2 * i + 1] << 8) & 0xfff) % Q;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   poly y[K], a, e;
   for (int j = 0; j < K; j++) {
     load(&y[j], in + (K * K + j) * POLY_BYTES);

@@ -5,6 +5,7 @@
 //   in:  base || exponent || modulus, each ceil(BITS / 8) bytes, big endian;
 //        the base and the modulus are cut to BITS bits
 //   out: base^exponent mod modulus; zero if the modulus is zero
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -51,7 +52,8 @@ static void store(uint8_t *bytes, num x) {
     bytes[i] = (uint8_t)x;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
+  modfold_declassify_memory(in + 2 * BYTES, BYTES);
   num n = load(in + 2 * BYTES);
   store(out, n == 0 ? 0 : power(load(in), in + BYTES, n));
 }

@@ -1,6 +1,7 @@
 // Poly1305 (RFC 8439). poly1305() takes any length, and run() a fixed one.
 //   in:  r (16) || s (16) || message (1024); any byte values
 //   out: tag (16)
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -48,6 +49,6 @@ void poly1305(uint8_t tag[16], const uint8_t key[KEY_BYTES],
   store(tag, (u128)acc + s);
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   poly1305(out, in, in + KEY_BYTES, MESSAGE_BYTES);
 }

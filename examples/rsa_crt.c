@@ -2,6 +2,7 @@
 // 8017, 5.1.2), with the key in a struct, as a library holds it.
 //   in:  c (256) || dP || dQ || qInv || p || q (128 each), big endian; p and q
 //   are odd out: m (256)
+#include "../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -55,7 +56,9 @@ static full load(const uint8_t *bytes, int size) {
   return x;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
+  // The quick code gives away the length of a modulus, and whether it is odd.
+  modfold_declassify_memory(in + 5 * BYTES, 2 * BYTES);
   private_key key = {{load(in + 5 * BYTES, BYTES), in + 2 * BYTES},
                      {load(in + 6 * BYTES, BYTES), in + 3 * BYTES},
                      load(in + 4 * BYTES, BYTES)};

@@ -2,6 +2,7 @@
 //   in:  two 6 x 6 matrices, row by row; each entry is 32 bytes, little endian,
 //        taken modulo q
 //   out: their product, in the same form
+#include "../include/modfold.h"
 #include "zq.h"
 
 #include <Eigen/Core>
@@ -40,6 +41,6 @@ static void store(uint8_t *Bytes, const Matrix &M) {
 
 extern "C" const size_t in_size = 2 * MatrixBytes, out_size = MatrixBytes;
 
-extern "C" void run(uint8_t *Out, const uint8_t *In) {
+extern "C" void run(uint8_t *Out, MODFOLD_SECRET const uint8_t *In) {
   store(Out, load(In) * load(In + MatrixBytes));
 }

@@ -1,5 +1,6 @@
 // The BabyBear field, and a transform of each column of the caller's matrix.
 #pragma once
+#include "../../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,4 +13,4 @@ static inline uint32_t mul(uint32_t a, uint32_t b) {
 }
 
 // Takes its rows in bit-reversed order.
-void ntt_columns(uint32_t *matrix, size_t rows, size_t columns);
+void ntt_columns(MODFOLD_SECRET uint32_t *matrix, size_t rows, size_t columns);

@@ -2,6 +2,7 @@
 // out[k][c] = sum of in[j][c] * w^(jk), where w = 31^((p - 1) / 512).
 //   in:  the matrix by rows, in words of 4 bytes, little endian, taken modulo p
 //   out: the same
+#include "../../include/modfold.h"
 #include "babybear.h"
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 enum { LOG_ROWS = 9, ROWS = 1 << LOG_ROWS, COLUMNS = 64 };
 const size_t in_size = 4 * ROWS * COLUMNS, out_size = 4 * ROWS * COLUMNS;
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   uint32_t *matrix = malloc(in_size);
   for (uint32_t i = 0; i < ROWS; i++) {
     uint32_t *row =

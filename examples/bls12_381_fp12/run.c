@@ -2,6 +2,7 @@
 // times.
 //   in:  f || g, each 12 values of 48 bytes, big endian, taken modulo p
 //   out: f
+#include "../../include/modfold.h"
 #include "tower.h"
 #include <stddef.h>
 #include <stdint.h>
@@ -21,7 +22,7 @@ static void store(uint8_t *bytes, fp x) {
     bytes[i] = (uint8_t)x;
 }
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   fp12 x[2];
   for (int i = 0; i < 12; i++, in += 2 * BYTES)
     x[i / 6].c[i / 3 % 2].c[i % 3] = (fp2){load(in), load(in + BYTES)};

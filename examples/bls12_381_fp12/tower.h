@@ -3,9 +3,11 @@
 // v). Results may alias arguments.
 #pragma once
 
+#include "../../include/modfold.h"
+
 typedef unsigned _BitInt(381) fp;
 typedef struct {
-  fp re, im;
+  MODFOLD_SECRET fp re, im;
 } fp2;
 typedef struct {
   fp2 c[3];

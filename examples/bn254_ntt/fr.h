@@ -1,5 +1,6 @@
 // The BN254 scalar field, and a transform on the caller's memory.
 #pragma once
+#include "../../include/modfold.h"
 #include <stddef.h>
 
 typedef unsigned _BitInt(256) fr;
@@ -17,4 +18,4 @@ void powers(fr *table, size_t n, fr w);
 
 // Takes its input in bit-reversed order, and the first n / 2 powers of an n-th
 // root of unity.
-void ntt(fr *a, size_t n, const fr *twiddles);
+void ntt(MODFOLD_SECRET fr *a, size_t n, const fr *twiddles);

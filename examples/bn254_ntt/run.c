@@ -1,6 +1,7 @@
 // A prover's 4096-point transform on the heap: out[k] = sum of in[j] * w^(jk).
 //   in:  4096 values of 32 bytes, little endian, taken modulo r
 //   out: the same
+#include "../../include/modfold.h"
 #include "fr.h"
 #include <stdint.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@ const size_t in_size = 32 * N, out_size = 32 * N;
 static constexpr fr W =
     0x2f6122bbf1d35fdaa9953f60087a423238aa810773efee2a251aa6161f2e6ee6uwb;
 
-void run(uint8_t *out, const uint8_t *in) {
+void run(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {
   fr *a = malloc(N * sizeof *a), *twiddles = malloc(N / 2 * sizeof *twiddles);
   for (uint32_t i = 0; i < N; i++) {
     fr x;

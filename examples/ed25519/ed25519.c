@@ -11,17 +11,25 @@ static u256 secret_of(uint8_t hash[64], const uint8_t seed[32]) {
   return (load(hash) & (((u256)1 << 254) - 8)) | (u256)1 << 254;
 }
 
+// Each point that is encoded here is published.
+static void encode(uint8_t bytes[32], const point *p) {
+  uint8_t own[32];
+  point_encode(own, p);
+  modfold_declassify_memory(own, 32);
+  memcpy(bytes, own, 32);
+}
+
 static void encode_multiple(uint8_t bytes[32], u256 s) {
   point p;
   point_multiply_base(&p, s);
-  point_encode(bytes, &p);
+  encode(bytes, &p);
 }
 
 static u256 challenge(const uint8_t r[32], const uint8_t public_key[32],
                       const uint8_t *message, size_t size) {
   uint8_t hash[64];
   sha512(hash, (span[]){{r, 32}, {public_key, 32}, {message, size}}, 3);
-  return scalar_from_hash(hash);
+  return modfold_declassify(scalar_from_hash(hash));
 }
 
 void ed25519_expand(ed25519_key *key, const uint8_t seed[32]) {
@@ -49,6 +57,6 @@ bool ed25519_verify(const uint8_t signature[64], const uint8_t *message,
     return false;
   point_combine(&r, s, challenge(signature, public_key, message, size), &a);
   uint8_t expected[32];
-  point_encode(expected, &r);
+  encode(expected, &r);
   return memcmp(expected, signature, 32) == 0;
 }

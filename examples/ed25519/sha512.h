@@ -1,12 +1,13 @@
 // SHA-512 (FIPS 180-4).
 #pragma once
 
+#include "../../include/modfold.h"
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
-  const uint8_t *bytes;
-  size_t size;
+  MODFOLD_SECRET const uint8_t *bytes;
+  MODFOLD_PUBLIC size_t size;
 } span;
 
 // Hashes the parts, one after another.

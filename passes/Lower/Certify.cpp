@@ -203,6 +203,7 @@ void certifySecrets(Module &M, Diagnostics &Report) {
   setHasMarks(M, false);
   // After an error, the secrets are still where that one found them.
   if (!Report.hasFailed()) {
+    passLongIntegersInMemory(M);
     Secrets Marks(M, /*IsSource=*/false);
     std::vector<Certifier> Plans;
     for (Function &F : M)

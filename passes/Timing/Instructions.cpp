@@ -33,10 +33,11 @@ static constexpr StringLiteral X86 =
 /// LLVM picks these in place of others that are on the list.
 static constexpr StringLiteral X86Exceptions =
     "(sarx|xchg|movbe|bzhi|bextr|bls(i|r|msk)|lzcnt|bsr)[bwlq]?|"
-    "c(btw|wt[ld]|lt[dq]|bw|wde?|dqe?)|stc|clc|"
+    "c(btw|wt[ld]|lt[dq]|bw|wde?|dqe?)|stc|clc|MULX(32|64)Hr[rm]|"
     "v?(mov(([aulh]|msk)p[sd]|ss|(lh|hl)ps)|(andn?|x?or|shuf|unpck[lh]|blendv?)"
     "p[sd]|(insert|extract)ps|pm(ax|in)sd)|vpcmpd|vtestp[sd]|"
-    "vperm([it]2)?b|vpmultishiftqb";
+    "vperm([it]2)?b|vpmultishiftqb|vp?maskmov([dq]|p[sd])|vp?(gather|scatter)["
+    "dq]([dq]|p[sd])";
 
 /// Arm's list, DIT, without the scalable vectors.
 static constexpr StringLiteral AArch64 =
@@ -53,7 +54,7 @@ static constexpr StringLiteral AArch64 =
     "h(add|sub)|m(add|sub|neg)l|m(ax|in)[pv]?|m(ul|la|ls)l2?|mulh|r?sh[lr]|"
     "r?sra|shll2?|xt[bhw]|xtl2?|mov)";
 static constexpr StringLiteral AArch64Exceptions =
-    "fmov|movk|[su]q(add|sub)|[su]qxtu?n2?|[su]rhadd";
+    "mrs|msr|fmov|movk|[su]q(add|sub)|[su]qxtu?n2?|[su]rhadd";
 
 /// ARMv7 has no list. These are the instructions of AArch64's kinds.
 static constexpr StringLiteral ARM =
@@ -61,7 +62,7 @@ static constexpr StringLiteral ARM =
     "mul|ml[as]|[su]m(ul|la)l)s?|(add|sub|mov)w|movt|cm[np]|t(st|eq)|clz|rbit|"
     "rev(16|sh)?|bf[ci]|[su]bfx|[su]xta?(b|h|b16)|pkh(bt|tb)|umaal|"
     "sm(ul|lal?)[btw][bt]|smm(ul|l[as])r?|sm(ua|us|la|ls)l?dx?|[su]sat)"
-    "(eq|ne|c[cs]|h[is]|l[eost]|mi|pl|v[cs]|g[et])?|it[te]*|"
+    "(eq|ne|c[cs]|h[is]|l[eost]|mi|pl|v[cs]|g[et])?|it[te]*|mrs|msr|"
     "(ld|st)r(s?[bh]|d)?|"
     "v(ldr|str|(ld|st)[1-4]|mov[ln]?|mvn|dup|ext|swp|trn|uzp|zip|rev(16|32|64)|"
     "tb[lx]|and|bic|eor|or[nr]|bi[ft]|bsl|tst|cnt|cl[sz]|r?(add|sub)hn|"
@@ -150,9 +151,15 @@ std::optional<std::string> objectionTo(const Triple &Machine,
          Statement.find("*/") + 2 == Statement.size()))
       continue;
     StringRef Name = Statement.take_until(isSpace);
-    // These two move the stack pointer behind the compiler's back.
-    bool IsStack = Name.starts_with("push") || Name.starts_with("pop");
-    if (IsStack || !takesSecrets(Machine, Name.lower()))
+    // These are safe only as the compiler uses them.
+    bool IsSpecial = Name.starts_with_insensitive("push") ||
+                     Name.starts_with_insensitive("pop") ||
+                     Name.equals_insensitive("msr") ||
+                     Name.contains_insensitive("maskmov") ||
+                     Name.contains_insensitive("gather") ||
+                     (Machine.isX86() && Statement == Name &&
+                      Name.starts_with_insensitive("movs"));
+    if (IsSpecial || !takesSecrets(Machine, Name.lower()))
       return ("has '" + Name +
               "', which is not known to take the same time for all operands")
           .str();

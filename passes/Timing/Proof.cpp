@@ -67,6 +67,8 @@ private:
   BitVector Secret;
   /// The units that a callee or a caller may have left a secret in.
   BitVector Allocatable;
+  /// Whether a call through a register may be one of the back end's own.
+  bool HoldsRoutines = false;
   bool IsSettled = false;
 };
 
@@ -90,6 +92,12 @@ Prover::Prover(const MachineFunction &MF, Diagnostics &Report)
   set(StackPointer, false);
   Allocatable = Secret;
   Secret.set(Units, Secret.size());
+  HoldsRoutines = hasFeature(MF.getFunction(), "long-calls");
+  for (const MachineBasicBlock &Block : MF)
+    for (const MachineInstr &MI : Block.instrs())
+      HoldsRoutines |=
+          !MI.isCall() && !MI.isInlineAsm() &&
+          any_of(MI.operands(), std::mem_fn(&MachineOperand::isSymbol));
   for (int Slot = 0; Slot < Frame.getObjectIndexEnd(); ++Slot)
     if (const Value *Variable = Frame.getObjectAllocation(Slot))
       Variables[Variable] = Slot;
@@ -203,7 +211,10 @@ bool Prover::isData(const MachineInstr &MI, const MachineOperand &Use) const {
       return Name.contains('A');
     // A mask chooses which bytes are touched.
     if ((Name.starts_with("K") && !Opcode.starts_with("KMOV")) ||
-        Opcode.contains("MASKMOV") || Opcode.contains("GATHER") ||
+        (Opcode.contains("MASKMOV") &&
+         !(Opcode.ends_with("mr") &&
+           Index + 1 == MI.getNumExplicitOperands())) ||
+        (Opcode.contains("GATHER") && !Opcode.contains('Z')) ||
         (Opcode.starts_with("BT") && Opcode.ends_with("mr")))
       return false;
     return Index >= MI.getDesc().getNumOperands() ||
@@ -338,6 +349,7 @@ void Prover::call(const MachineInstr &MI) {
       refuse(MI, "the target of a call depends on it");
   }
   bool IsIndirect =
+      HoldsRoutines &&
       none_of(MI.explicit_operands(), [](const MachineOperand &Each) {
         return Each.isGlobal() || Each.isSymbol() || Each.isMCSymbol();
       });
@@ -433,10 +445,14 @@ void Prover::step(const MachineInstr &MI) {
   constexpr auto Alone = MachineInstr::IgnoreBundle;
   if (MI.isCall(Alone))
     return call(MI);
-  if (MI.isReturn(Alone) || MI.isBranch(Alone)) {
+  // Cortex-M0 may pop its return address into a register, and jump there.
+  bool Returns =
+      MI.isReturn(Alone) ||
+      (MI.isBranch(Alone) && MI.getParent()->succ_empty() && MI.getPrevNode() &&
+       MI.getPrevNode()->getFlag(MachineInstr::FrameDestroy));
+  if (Returns || MI.isBranch(Alone)) {
     for (const MachineOperand &Use : MI.all_uses())
-      if (isSecret(Use) &&
-          !(MI.isReturn(Alone) && Registers.isAllocatable(Use.getReg())))
+      if (isSecret(Use) && !(Returns && Registers.isAllocatable(Use.getReg())))
         refuse(MI, "a branch depends on it");
     return define(MI, [](const MachineOperand &) { return false; });
   }

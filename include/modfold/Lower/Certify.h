@@ -13,6 +13,9 @@ namespace modfold {
 
 void certifySecrets(llvm::Module &M, Diagnostics &Report);
 
+/// Its first step, for private functions.
+void passLongIntegersInMemory(llvm::Module &M);
+
 } // namespace modfold
 
 #endif

@@ -96,12 +96,18 @@ void Interpreter::follow(BasicBlock &From, BasicBlock &To, State Memory) {
   bool GoesBack = Position <= Own.Position.at(&From);
   if (Loop *L = Own.Facts.Loops.getLoopFor(&From);
       Shared.IsSource && L && !L->contains(&To)) {
+    // A loop that must go round is not left before it has.
+    if (!Circled.contains(L->getHeader()) && &From == L->getHeader() &&
+        Spans.turns(*L, From).Lo)
+      return;
     std::swap(Now, Memory);
     overwrite(*L);
     std::swap(Now, Memory);
   }
   std::optional<State> &Entry = Entries[Position];
   if (!Entry || join(*Entry, Memory, GoesBack))
+    Pending.insert(Position);
+  if (GoesBack && Circled.insert(&To).second)
     Pending.insert(Position);
   if (!Entry)
     Entry = std::move(Memory);

@@ -142,6 +142,14 @@ std::optional<uint64_t> Interpreter::movedBytes(Instruction &I) {
   }
   if (I.isBitwiseLogicOp())
     return Of(0) | Of(1);
+  // A carry only moves up.
+  if (!IsVector && match(&I, m_Mul(m_Value(), m_APInt(Kept))) &&
+      !Kept->isZero())
+    return (Of(0) | -Of(0)) << Kept->countr_zero() / 8;
+  if (uint64_t Bytes =
+          isa<AddOperator, SubOperator, MulOperator>(I) ? Of(0) | Of(1) : 0;
+      Bytes && !IsVector)
+    return Bytes | -Bytes;
   if (isa<SelectInst>(I) && !Of(0))
     return Of(1) | Of(2);
   if (!IsVector && match(&I, m_LogicalShift(m_Value(), m_ConstantInt(N))) &&

@@ -59,7 +59,7 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
                    drop_begin(cast<User>(V)->operand_values()), IsData))
             Found.Secrets.emplace_back(Index);
         if (auto *Call = dyn_cast<CallBase>(Base);
-            Call && IsData(Call) && any_of(Call->args(), IsData))
+            Call && IsData(Call) && (IsSecret || any_of(Call->args(), IsData)))
           Found.Secrets.emplace_back(Call);
       }
       if (!Found.Secrets.empty())
@@ -275,8 +275,8 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
     return unfold(Pointer, *Select, Trusts, Memory);
   if (auto *Accessor = dyn_cast<CallBase>(Base); Accessor && IsSecret(Accessor))
     return bodyOf(*Accessor) &&
-                   bodyOf(*Accessor)->getInstructionCount() <=
-                       MaxAccessorSize &&
+                   (Trusts || bodyOf(*Accessor)->getInstructionCount() <=
+                                  MaxAccessorSize) &&
                    inlineCall(*Accessor)
                ? Obstacle()
                : "comes from a function that cannot be inlined";

@@ -149,6 +149,7 @@ private:
   State Pristine;
   std::vector<std::optional<State>> Entries;
   std::set<unsigned> Pending;
+  llvm::SmallPtrSet<const llvm::BasicBlock *, 8> Circled;
   Outcome End;
 };
 
