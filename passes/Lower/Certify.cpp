@@ -99,6 +99,11 @@ void Certifier::wantOperands(Instruction &I) {
     if (isWord(Chooser))
       want(Chooser);
   }
+  if (auto *Rotation = dyn_cast<IntrinsicInst>(&I);
+      Rotation && isWord(&I) &&
+      is_contained({Intrinsic::fshl, Intrinsic::fshr},
+                   Rotation->getIntrinsicID()))
+    want(I.getOperand(2));
   bool IsLong = isWord(&I) && !F.getDataLayout().fitsInLegalInteger(
                                   I.getType()->getPrimitiveSizeInBits());
   bool WantsAll =

@@ -107,9 +107,12 @@ static Value *widened(Instruction &I) {
     return B.CreateTrunc(Wide(0, isa<SExtInst>(I)), I.getType());
   // The lowering's own counts are of words that are not zero.
   auto *Call = dyn_cast<IntrinsicInst>(&I);
+  Value *Amount;
   bool IsCheap =
-      match(&I, m_CombineOr(m_FShl(m_Value(), m_Value(), m_Value()),
-                            m_FShr(m_Value(), m_Value(), m_Value()))) ||
+      (match(&I, m_CombineOr(m_FShl(m_Value(), m_Value(), m_Value(Amount)),
+                             m_FShr(m_Value(), m_Value(), m_Value(Amount)))) &&
+       (isa<Constant>(Amount) ||
+        widthOf(&I) <= Target::of(*I.getFunction()).wordBits())) ||
       match(&I, m_Intrinsic<Intrinsic::ctlz>(m_Value(), m_One()));
   return Call && !IsCheap && !Call->arg_empty() && isWord(X)
              ? expandIntrinsic(*Call)

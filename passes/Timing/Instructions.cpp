@@ -32,7 +32,7 @@ static constexpr StringLiteral X86 =
     "psh[lr]dv?[wdq]|pternlog[dq]|ptestn?m[bwdq]|shuf[fi](32x4|64x2))";
 /// LLVM picks these in place of others that are on the list.
 static constexpr StringLiteral X86Exceptions =
-    "(sarx|xchg|movbe|bzhi|bextr|bls(i|r|msk)|lzcnt|bsr)[bwlq]?|"
+    "(sarx|xchg|movbe|bzhi|bextr|bls(i|r|msk)|[lt]zcnt|popcnt|bs[fr])[bwlq]?|"
     "c(btw|wt[ld]|lt[dq]|bw|wde?|dqe?)|stc|clc|MULX(32|64)Hr[rm]|"
     "v?(mov(([aulh]|msk)p[sd]|ss|(lh|hl)ps)|(andn?|x?or|shuf|unpck[lh]|blendv?)"
     "p[sd]|(insert|extract)ps|pm(ax|in)sd)|vpcmpd|vtestp[sd]|"
@@ -77,7 +77,7 @@ static constexpr StringLiteral RISCV =
     "pack[hw]?|b?rev8|(un)?zip|xperm[48]|czero|(aes(32|64)|sha(256|512)|sm[34])"
     "[a-z0-9]+";
 static constexpr StringLiteral RISCVExceptions =
-    "l[bhwd]u?|s[bhwd]|f[ls][wd]|fmv|sh[123]add|m(ax|in)u?|clzw?|"
+    "l[bhwd]u?|s[bhwd]|f[ls][wd]|fmv|sh[123]add|m(ax|in)u?|(c[lt]z|cpop)w?|"
     "b(clr|ext|inv|set)i?";
 
 bool takesSecrets(const Triple &Machine, StringRef Mnemonic) {

@@ -47,6 +47,11 @@ private:
   bool isData(const MachineInstr &MI, const MachineOperand &Use) const;
   SmallVector<const MachineMemOperand *> inOrder(const MachineInstr &MI) const;
 
+  bool mayBeSkipped(const MachineInstr &MI) const {
+    return TII.isPredicated(MI) && !Assumed;
+  }
+  void stepBothWays(const MachineInstr &MI);
+  void rejoin();
   void step(const MachineInstr &MI);
   void compute(const MachineInstr &MI);
   void call(const MachineInstr &MI);
@@ -67,6 +72,10 @@ private:
   BitVector Secret;
   /// The units that a callee or a caller may have left a secret in.
   BitVector Allocatable;
+  /// On Arm, the public condition that Secret takes to hold, and what is secret
+  /// if it does not.
+  std::optional<int64_t> Assumed;
+  BitVector Otherwise;
   /// Whether a call through a register may be one of the back end's own.
   bool HoldsRoutines = false;
   bool IsSettled = false;
@@ -121,7 +130,7 @@ void Prover::define(const MachineInstr &MI,
   for (const MachineOperand &Def : MI.all_defs()) {
     // Part of such a register may keep its old contents.
     bool IsPartial =
-        TII.isPredicated(MI) ||
+        mayBeSkipped(MI) ||
         (Def.isImplicit() && !Machine.isX86() && isVector(Def.getReg()) &&
          any_of(MI.defs(), [&](const MachineOperand &Part) {
            return Part.isReg() &&
@@ -209,8 +218,11 @@ bool Prover::isData(const MachineInstr &MI, const MachineOperand &Use) const {
       return false;
     if (Opcode.contains("STOS"))
       return Name.contains('A');
-    // A mask chooses which bytes are touched.
-    if ((Name.starts_with("K") && !Opcode.starts_with("KMOV")) ||
+    // A mask chooses which bytes are touched. The back end adds one of its own
+    // accord to the read of a constant or a spill, which is in one cache line.
+    bool ReadsOwn = !MI.mayStore() && MI.hasOneMemOperand() &&
+                    MI.memoperands().front()->getPseudoValue();
+    if ((Name.starts_with("K") && !Opcode.starts_with("KMOV") && !ReadsOwn) ||
         (Opcode.contains("MASKMOV") &&
          !(Opcode.ends_with("mr") &&
            Index + 1 == MI.getNumExplicitOperands())) ||
@@ -257,7 +269,10 @@ void Prover::compute(const MachineInstr &MI) {
   bool Touches = MI.mayLoadOrStore(), Takes = false;
   SmallVector<const MachineOperand *, 4> Data, Results;
   for (const MachineOperand &Use : MI.all_uses()) {
-    if (!Use.getReg())
+    // An instruction that may be skipped lists the old value of its result.
+    if (!Use.getReg() || (Assumed && TII.isPredicated(MI) && Use.isImplicit() &&
+                          Registers.isAllocatable(Use.getReg()) &&
+                          MI.definesRegister(Use.getReg(), &TRI)))
       continue;
     if (Touches && !isData(MI, Use)) {
       if (isSecret(Use))
@@ -313,7 +328,7 @@ void Prover::compute(const MachineInstr &MI) {
             Each->isStore() ? slotOf(*Each) : std::nullopt) {
       bool IsPaired = Parts.size() == Data.size() && !Parts.empty();
       bool IsWhole = (IsPaired || MI.hasOneMemOperand()) &&
-                     !Each->getOffset() && !TII.isPredicated(MI);
+                     !Each->getOffset() && !mayBeSkipped(MI);
       Stored.emplace_back(
           bitOf(*Slot),
           (IsPaired ? isSecret(*Data[find(Parts, Each) - Parts.begin()])
@@ -462,6 +477,51 @@ void Prover::step(const MachineInstr &MI) {
     refuse(MI, "the stack pointer depends on it");
 }
 
+void Prover::rejoin() {
+  if (std::exchange(Assumed, std::nullopt))
+    Secret |= Otherwise;
+}
+
+/// Arm turns the two arms of a public branch into instructions with opposite
+/// conditions, and those are followed apart until the flags change.
+void Prover::stepBothWays(const MachineInstr &MI) {
+  if (!Machine.isARM() && !Machine.isThumb())
+    return step(MI);
+  bool SetsFlags = any_of(MI.all_defs(), [&](const MachineOperand &Def) {
+    return Def.getReg() && StringRef(TRI.getName(Def.getReg())) == "CPSR";
+  });
+  int Place = TII.isPredicated(MI) ? MI.findFirstPredOperandIdx() : -1;
+  if (MI.isCall() ||
+      (Place < 0 ? MI.isTerminator() : isSecret(MI.getOperand(Place + 1)))) {
+    rejoin();
+  } else if (Place >= 0) {
+    // Opposite conditions differ in their lowest bit.
+    int64_t Condition = MI.getOperand(Place).getImm();
+    if (Assumed == (Condition ^ 1)) {
+      std::swap(Secret, Otherwise);
+    } else if (Assumed != Condition) {
+      rejoin();
+      Otherwise = Secret;
+    }
+    Assumed = Condition;
+  } else if (Assumed) {
+    step(MI);
+    std::swap(Secret, Otherwise);
+    *Assumed ^= 1;
+  }
+  step(MI);
+  if (!SetsFlags || !Assumed)
+    return;
+  // This is how Arm spells a && b. If it was skipped, the branch is taken.
+  const MachineInstr *Next = MI.getNextNode();
+  if (Place >= 0 && Next && Next->isBranch() && TII.isPredicated(*Next) &&
+      Next->getOperand(Next->findFirstPredOperandIdx()).getImm() ==
+          (*Assumed ^ 1))
+    Otherwise |= Secret;
+  else
+    rejoin();
+}
+
 void Prover::run() {
   ReversePostOrderTraversal<const MachineFunction *> Traversal(&MF);
   std::vector<const MachineBasicBlock *> Order(Traversal.begin(),
@@ -479,14 +539,31 @@ void Prover::run() {
         Pending.insert(Position[Next->getNumber()]);
       Entry |= Secret;
     };
+    const MachineBasicBlock &Block = *Order[Index];
     Secret = Entries[Index];
-    for (const MachineInstr &MI : Order[Index]->instrs()) {
-      step(MI);
-      for (const MachineBasicBlock *Next : Order[Index]->successors())
-        if (Next->isEHPad() ? MI.isCall() : MI.isTerminator())
+    for (const MachineInstr &MI : Block.instrs()) {
+      stepBothWays(MI);
+      bool IsDirect =
+          any_of(MI.operands(), std::mem_fn(&MachineOperand::isMBB));
+      for (const MachineBasicBlock *Next : Block.successors())
+        if (Next->isEHPad() ? MI.isCall()
+            : IsDirect      ? any_of(MI.operands(),
+                                     [&](const MachineOperand &To) {
+                                  return To.isMBB() && To.getMBB() == Next;
+                                     })
+                            : MI.isTerminator() && !MI.isReturn())
           Reach(Next);
+      // What follows runs only if the branch is not taken.
+      if (MI.isTerminator() && std::exchange(Assumed, std::nullopt))
+        Secret = Otherwise;
     }
-    for_each(Order[Index]->successors(), Reach);
+    rejoin();
+    bool Stops = !Block.empty() && Block.back().isBarrier() &&
+                 !TII.isPredicated(Block.back());
+    for (const MachineBasicBlock *Next : Block.successors())
+      if (Entries[Position[Next->getNumber()]].empty() ||
+          (!Stops && Block.isLayoutSuccessor(Next)))
+        Reach(Next);
   };
   // Whole sweeps, so that a long chain of loops takes no more of them than one.
   for (std::set<unsigned> Pending = {0}; !Pending.empty();)

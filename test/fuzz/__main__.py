@@ -15,6 +15,7 @@ from support.toolchain import STRICT, Configuration, Toolchain, add_arguments
 from fuzz.campaign import run_batch
 from fuzz.machine import Machine
 
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
 LINKABLE = [name for name in TARGETS if Machine(name).links]
 UNDER_VALGRIND = ["portable", "adx", "avx2"]
 
@@ -41,6 +42,7 @@ def parse_arguments():
     kind = parser.add_mutually_exclusive_group().add_argument
     kind("--loops", help="generate loops over arrays, mostly of words", action="store_true")
     kind("--timing", help="generate choices on secrets, and look for leaks", action="store_true")
+    kind("--marks", help="do the same with marked secrets of any width", action="store_true")
     add("--seed", "picks the programs", type=int, default=0)
     add("--count", "programs to generate", type=positive, default=1000)
     add("--batch", "programs in one compiler run", type=positive, default=50)
@@ -72,7 +74,8 @@ def parse_arguments():
 def batches(arguments):
     """Gives each pair of target and strategy its turn, and likewise each kind of LTO."""
     rng = Random(arguments.seed)
-    is_special = arguments.loops or arguments.timing
+    has_secrets = arguments.timing or arguments.marks
+    is_special = arguments.loops or has_secrets
     pairs = list(product(arguments.targets, ["auto"] if is_special else arguments.strategies))
     rng.shuffle(pairs)
     links = cycle([("thin", True), ("full", True), ("thin", False), ("full", False)])
@@ -81,14 +84,15 @@ def batches(arguments):
         indices = range(start, min(start + arguments.batch, arguments.count))
         machine, level = Machine(target), rng.choice(arguments.levels)
         options = (STRICT, f"-modfold-strategy={strategy}", *arguments.option)
-        if rng.random() < arguments.variable_time and machine.has_runtime and not arguments.timing:
+        if rng.random() < arguments.variable_time and machine.has_runtime and not has_secrets:
             options += ("-modfold-variable-time",)
         if arguments.loops and rng.random() < 0.3:
             options += ("-modfold-word-moduli=all",)
         uses_lto = rng.random() < arguments.lto and machine.is_x86_64
         lto, in_linker = next(links) if uses_lto else ("", False)
-        timed = arguments.timing and target in UNDER_VALGRIND
-        how = Configuration(target, level, options, lto=lto, in_linker=in_linker, timed=timed)
+        timed = has_secrets and target in UNDER_VALGRIND
+        flags = (f"-I{INCLUDE}", "-DMODFOLD_TELL_CHECKER") if arguments.marks else ()
+        how = Configuration(target, level, options, flags, lto=lto, in_linker=in_linker, timed=timed)
         yield indices, strategy, how
 
 

@@ -12,6 +12,7 @@ from fuzz.choices import generate_choices
 from fuzz.generate import generate
 from fuzz.loops import generate_loops
 from fuzz.machine import Machine
+from fuzz.marks import generate_marked
 from fuzz.shrink import shrink
 
 # A batch is dropped after this many failures, which probably have one cause.
@@ -83,6 +84,8 @@ def run_batch(toolchain, arguments, batch):
 
     def program_for(index):
         name = f"{arguments.seed}-{index}"
+        if arguments.marks:
+            return generate_marked(name)
         if arguments.loops or arguments.timing:
             return generate_loops(name) if arguments.loops else generate_choices(name)
         for_lanes = target == "ifma" and index % 4 != 0
@@ -96,7 +99,7 @@ def run_batch(toolchain, arguments, batch):
         # A function that is off keeps LLVM's own faults.
         if OFF in programs[0].case.source and defeats_stock(toolchain, configuration, programs):
             continue
-        if len(programs) == 1 and arguments.shrink and not arguments.timing:
+        if len(programs) == 1 and arguments.shrink and not (arguments.timing or arguments.marks):
             programs = [minimise(programs[0], observe, arguments.shrink)]
         folder = arguments.failures / f"{programs[0].name}-{target}-O{level}-{strategy}"
         reports.append(record(toolchain, configuration, programs, folder))

@@ -52,7 +52,7 @@ Obstacle Arms::sort(LoopFacts &Facts) {
       if (L->contains(Head))
         return "leaves a loop";
       if (!L->getUniqueExitBlock())
-        return "has a loop that can end in several places";
+        return SeveralExits;
       L->getExitEdges(Exits[Block]);
     }
 

@@ -188,8 +188,8 @@ bool Flattener::run() {
   return !Plans.empty();
 }
 
-/// Clang ends the switch of a scope's exits with a default that is never taken.
-static bool dropUnreachableDefaults(Function &F) {
+bool dropUnreachableDefaults(Function &F) {
+  bool Changed = false;
   for (BasicBlock &Block : F)
     if (auto *Switch = dyn_cast<SwitchInst>(Block.getTerminator());
         Switch && Switch->getNumCases() &&
@@ -197,8 +197,9 @@ static bool dropUnreachableDefaults(Function &F) {
       SwitchInstProfUpdateWrapper Editor(*Switch);
       Switch->setDefaultDest(Switch->case_begin()->getCaseSuccessor());
       Editor.removeCase(Switch->case_begin());
+      Changed = true;
     }
-  return removeUnreachableBlocks(F);
+  return removeUnreachableBlocks(F) || Changed;
 }
 
 static void reportCosts(const Arms &Region, Diagnostics &Report) {

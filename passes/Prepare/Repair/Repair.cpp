@@ -112,7 +112,8 @@ static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Objects &Memory,
       Changed |=
           (any_of(Each.Choices, std::mem_fn(&Choice::IsSecret)) &&
            delayExits(*Each.F, Each.Choices, Trusting)) ||
-          flattenChoices(*Each.F, Each.Choices, Runner, Trusting, Report);
+          flattenChoices(*Each.F, Each.Choices, Runner, Trusting, Report) ||
+          (hasMarks(M) && joinExits(*Each.F, Each.Choices, Trusting));
       Runner.forget(*Each.F);
       Trusting.forget(*Each.F);
     }

@@ -3,15 +3,16 @@
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
 namespace modfold {
-
-/// In instructions. More than this after an exit runs once, after the loop.
-static constexpr unsigned MaxPulledIn = 100;
 
 namespace {
 
@@ -70,25 +71,72 @@ bool Delay::isBound(BasicBlock &Exiting) const {
   return false;
 }
 
-/// What runs just before a break or a return uses the counter as an index, and
-/// only inside the loop is that public.
-void Delay::pullIn(BasicBlock &Exiting) {
+static BasicBlock *exitOf(BasicBlock &Exiting, const Loop &L) {
   Instruction *Branch = Exiting.getTerminator();
-  BasicBlock *First = Branch->getSuccessor(L.contains(Branch->getSuccessor(0)));
+  return Branch->getSuccessor(L.contains(Branch->getSuccessor(0)));
+}
+
+/// What runs just before a break or a return may use the counter as an index,
+/// and only inside the loop is that public. Empty if it need not or cannot move
+/// there.
+static SmallVector<BasicBlock *> tailOf(BasicBlock &Exiting, const Loop &L,
+                                        LoopFacts &Facts, Speculation &Runner) {
+  SmallVector<BasicBlock *> Tail;
+  Facts.Dominators.getDescendants(exitOf(Exiting, L), Tail);
+  bool UsesLoop = false;
+  for (BasicBlock *Block : Tail)
+    for (Instruction &I : *Block) {
+      SmallVector<Access> Ignored;
+      double Work = 0;
+      if (Runner.study(I, Ignored, Work))
+        return {};
+      UsesLoop |= !isa<PHINode>(I) && any_of(I.operand_values(), [&](Value *V) {
+        return !L.isLoopInvariant(V);
+      });
+    }
+  return UsesLoop ? Tail : SmallVector<BasicBlock *>();
+}
+
+/// After if (a || b), each test needs a tail of its own.
+static bool separateTail(BasicBlock &Exiting, const Loop &L, LoopFacts &Facts,
+                         Speculation &Runner) {
+  BasicBlock *First = exitOf(Exiting, L);
+  SmallVector<BasicBlock *> Tail, Copies;
+  // What follows the end of the loop is no tail.
+  if (!First->getSinglePredecessor() &&
+      all_of(predecessors(First), [&](BasicBlock *From) {
+        return L.contains(From) && From != L.getHeader();
+      }))
+    Tail = tailOf(Exiting, L, Facts, Runner);
+  if (Tail.empty())
+    return false;
+  ValueToValueMapTy Map;
+  for (BasicBlock *Block : Tail)
+    Map[Block] = Copies.emplace_back(
+        CloneBasicBlock(Block, Map, "", Block->getParent()));
+  remapInstructionsInBlocks(Copies, Map);
+  for (auto [Block, Copy] : zip_equal(Tail, Copies))
+    for (BasicBlock *To : successors(Block))
+      if (!Map.count(To))
+        for (PHINode &Phi : To->phis()) {
+          Value *Given = Phi.getIncomingValueForBlock(Block);
+          Phi.addIncoming(Map.count(Given) ? &*Map[Given] : Given, Copy);
+        }
+  for (PHINode &Phi : Copies.front()->phis())
+    Phi.removeIncomingValueIf([&](unsigned Index) {
+      return Phi.getIncomingBlock(Index) != &Exiting;
+    });
+  First->removePredecessor(&Exiting, /*KeepOneInputPHIs=*/true);
+  Exiting.getTerminator()->replaceSuccessorWith(First, Copies.front());
+  return true;
+}
+
+void Delay::pullIn(BasicBlock &Exiting) {
+  BasicBlock *First = exitOf(Exiting, L);
   SmallVector<BasicBlock *> Tail;
   if (First->getSinglePredecessor())
-    Facts.Dominators.getDescendants(First, Tail);
-  size_t Length = 0;
-  for (BasicBlock *Block : Tail) {
-    Length += Block->size();
-    SmallVector<Access> Ignored;
-    double Work = 0;
-    if (Facts.Loops.isLoopHeader(Block) || any_of(*Block, [&](Instruction &I) {
-          return Runner.study(I, Ignored, Work);
-        }))
-      Length += MaxPulledIn;
-  }
-  if (Tail.empty() || Length > MaxPulledIn)
+    Tail = tailOf(Exiting, L, Facts, Runner);
+  if (Tail.empty())
     return Ways.push_back({&Exiting, First, &Exiting});
   Inside.insert(Tail.begin(), Tail.end());
   for (BasicBlock *Block : Tail)
@@ -132,6 +180,8 @@ Obstacle Delay::plan(ArrayRef<BasicBlock *> Secret) {
     Ways.push_back({From, To, nullptr});
     IsBounded |= isBound(*From);
   }
+  if (Delayed.empty())
+    return std::nullopt;
   if (!IsBounded)
     return NoPublicBound;
   for (BasicBlock *Exiting : Delayed)
@@ -165,7 +215,9 @@ AllocaInst *Delay::variable(Type *Ty) {
 void Delay::run() {
   Function &F = *L.getHeader()->getParent();
   IRBuilder<> B(F.getContext());
-  B.SetCurrentDebugLocation(Delayed[0]->getTerminator()->getDebugLoc());
+  B.SetCurrentDebugLocation((Delayed.empty() ? L.getHeader() : Delayed[0])
+                                ->getTerminator()
+                                ->getDebugLoc());
   AllocaInst *IsOver = variable(B.getInt1Ty()),
              *Taken = variable(B.getInt32Ty());
   auto Read = [&](AllocaInst *Slot) {
@@ -210,14 +262,18 @@ void Delay::run() {
     Branch->setCondition(Stays ? B.CreateLogicalAnd(B.CreateNot(Over), Old)
                                : B.CreateLogicalOr(Over, Old));
   }
+  SmallVector<BasicBlock *> Saves;
   for (auto [Number, Each] : enumerate(Ways)) {
-    BasicBlock *Save = BasicBlock::Create(F.getContext(), "leave", &F);
+    BasicBlock *Save =
+        Saves.emplace_back(BasicBlock::Create(F.getContext(), "leave", &F));
     Each.From->getTerminator()->replaceSuccessorWith(Landings[Number], Save);
     if (Number)
       Choice->addCase(B.getInt32(Number), Landings[Number]);
     B.SetInsertPoint(Save);
     auto Keep = [&, IsSecret = Each.Exiting](Value *V, AllocaInst *Slot) {
-      B.CreateStore(IsSecret ? V : choose(B, Read(IsOver), Read(Slot), V),
+      B.CreateStore(IsSecret || Delayed.empty()
+                        ? V
+                        : choose(B, Read(IsOver), Read(Slot), V),
                     Slot);
     };
     for (auto [V, Slot] : Saved)
@@ -236,6 +292,53 @@ void Delay::run() {
   for_each(Temporaries, dropLifetime);
   DominatorTree DT(F);
   PromoteMemToReg(Variables, DT);
+  if (Delayed.empty())
+    for (BasicBlock *Save : Saves)
+      TryToSimplifyUncondBranchFromEmptyBlock(Save);
+}
+
+bool joinExits(Function &F, ArrayRef<Choice> Choices, Speculation &Runner) {
+  LoopFacts Facts(F);
+  PostDominatorTree PDT(F);
+  for (Loop *L : Facts.Loops.getLoopsInPreorder()) {
+    auto Guards = [&](const Choice &Each) {
+      BasicBlock *Head =
+          Each.Branch ? cast<Instruction>(Each.Branch)->getParent() : nullptr;
+      BasicBlock *Merge = Head ? PDT[Head]->getIDom()->getBlock() : nullptr;
+      SmallPtrSet<BasicBlock *, 2> Stops = {Merge};
+      return Merge && Each.Why == SeveralExits && !L->contains(Head) &&
+             isPotentiallyReachable(Head, L->getHeader(), &Stops);
+    };
+    SmallVector<BasicBlock *> Exits;
+    L->getUniqueExitBlocks(Exits);
+    if (Exits.size() < 2 || none_of(Choices, Guards) ||
+        any_of(L->blocks(), [](BasicBlock *Block) {
+          return !isa<BranchInst, SwitchInst>(Block->getTerminator());
+        }))
+      continue;
+    Delay Funnel(*L, Facts, Runner);
+    Funnel.plan({});
+    Funnel.run();
+    return true;
+  }
+  return false;
+}
+
+/// \p Block itself, if it leaves its loop. Also the public exit of
+/// if (secret && i > 3) break, which goes on where \p Block may go anyway.
+static SmallVector<BasicBlock *, 2> exitsDecidedBy(BasicBlock &Block,
+                                                   LoopFacts &Facts) {
+  const Loop *L = Facts.Loops.getLoopFor(&Block);
+  SmallVector<BasicBlock *, 2> All;
+  if (!L)
+    return All;
+  for (BasicBlock *Next : successors(&Block))
+    for (BasicBlock *Other : predecessors(Next))
+      if (L->contains(Next) && Facts.Loops.getLoopFor(Other) == L &&
+          L->isLoopExiting(Other) && isa<BranchInst>(Other->getTerminator()) &&
+          (Other == &Block || Facts.Dominators.dominates(&Block, Other)))
+        All.push_back(Other);
+  return All;
 }
 
 bool delayExits(Function &F, MutableArrayRef<Choice> Choices,
@@ -246,17 +349,23 @@ bool delayExits(Function &F, MutableArrayRef<Choice> Choices,
                ? cast<Instruction>(Each.Branch)->getParent()
                : nullptr;
   };
-  // An exit that has been delayed is no longer one, so none has two turns.
+  // The marks say nothing of a changed loop until the next round.
   SmallPtrSet<BasicBlock *, 8> Refused;
   for (bool Changed = false;; Changed = true) {
     LoopFacts Facts(F);
     MapVector<Loop *, SmallVector<BasicBlock *>> Exits;
     for (const Choice &Each : Choices)
-      if (BasicBlock *Block = BlockOf(Each);
-          Block && isa<BranchInst>(Each.Branch) && !Refused.contains(Block))
-        if (Loop *L = Facts.Loops.getLoopFor(Block);
-            L && L->isLoopExiting(Block))
-          Exits[L].push_back(Block);
+      if (BasicBlock *Block = BlockOf(Each); Block && !Refused.contains(Block))
+        for (BasicBlock *Exiting : exitsDecidedBy(*Block, Facts))
+          if (auto &Own = Exits[Facts.Loops.getLoopFor(Block)];
+              !is_contained(Own, Exiting))
+            Own.push_back(Exiting);
+    if (any_of(Exits, [&](const auto &Entry) {
+          return any_of(Entry.second, [&](BasicBlock *Exiting) {
+            return separateTail(*Exiting, *Entry.first, Facts, Runner);
+          });
+        }))
+      return true;
     std::optional<Delay> Next;
     for (const auto &[L, Blocks] : Exits) {
       // What an inner loop's exit becomes is not known until the next round.
@@ -273,8 +382,7 @@ bool delayExits(Function &F, MutableArrayRef<Choice> Choices,
       if (Why)
         Next.reset();
       else
-        for (Loop *Outer = L->getParentLoop(); Outer;
-             Outer = Outer->getParentLoop())
+        for (Loop *Outer = L; Outer; Outer = Outer->getParentLoop())
           Refused.insert(Outer->block_begin(), Outer->block_end());
     }
     if (!Next)

@@ -145,6 +145,8 @@ static Value *divide(Instruction &Division) {
 }
 
 bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
+  if (dropUnreachableDefaults(F))
+    return true;
   DominatorTree DT(F);
   LoopInfo Loops(DT);
   SmallVector<Instruction *> Found;

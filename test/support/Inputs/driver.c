@@ -66,6 +66,18 @@ enum { Read, Write, Exit };
 }
 #endif
 
+// What modfold.h calls for the bytes that a program declassifies.
+void modfold_tell_checker(const void *Bytes, size_t Size) {
+  VALGRIND_MAKE_MEM_DEFINED(Bytes, Size);
+}
+
+int memcmp(const void *A, const void *B, size_t Size) {
+  for (const uint8_t *X = A, *Y = B; Size--; X++, Y++)
+    if (*X != *Y)
+      return *X - *Y;
+  return 0;
+}
+
 void *memset(void *To, int Byte, size_t Size) {
   for (size_t I = 0; I < Size; I++)
     ((uint8_t *)To)[I] = Byte;

@@ -25,7 +25,11 @@ bool flattenChoices(llvm::Function &F, llvm::MutableArrayRef<Choice> Choices,
                     Speculation &Runner, Speculation &Trusting,
                     Diagnostics &Report);
 
-/// Does the same, for speed alone, where the arms are short and give a wide
+/// A switch that covers every case has a default that is never taken, and so
+/// does the one with which Clang ends a scope. No arm may lead there.
+bool dropUnreachableDefaults(llvm::Function &F);
+
+/// Flattens, for speed alone, where the arms are short and give a wide
 /// value or a word of a field. The idioms know only selects.
 void flattenShortChoices(llvm::Function &F);
 

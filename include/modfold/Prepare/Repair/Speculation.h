@@ -13,6 +13,8 @@ namespace modfold {
 using Obstacle = std::optional<llvm::StringRef>;
 
 constexpr llvm::StringLiteral UnknownLength = "has a loop of unknown length",
+                              SeveralExits =
+                                  "has a loop that can end in several places",
                               NoPublicBound =
                                   "leaves a loop that has no public bound";
 

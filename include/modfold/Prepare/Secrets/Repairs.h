@@ -28,6 +28,11 @@ bool respellSecrets(llvm::Function &F, const Secrets &Marks,
 bool delayExits(llvm::Function &F, llvm::MutableArrayRef<Choice> Choices,
                 Speculation &Runner);
 
+/// Gives one exit block to a loop in an arm of one of \p Choices, if that is
+/// what the choice is waiting for.
+bool joinExits(llvm::Function &F, llvm::ArrayRef<Choice> Choices,
+               Speculation &Runner);
+
 /// Makes errors of the secrets that are still in a sink of \p F.
 void reportSecrets(llvm::Function &F, const Secrets &Marks,
                    llvm::ArrayRef<Choice> Choices,
