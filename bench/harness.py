@@ -22,6 +22,8 @@ ROOT = BENCH.parent
 COMMON_FLAGS = ["-O2", "-isystem", "/usr/include/eigen3"]
 # Only x86 allows more than 128 bits without being asked.
 COMMON_FLAGS += ["-Xclang", "-fexperimental-max-bitint-width=16384"]
+# Takes the marks out of an example, and with them its proof and its wiping.
+UNMARKED = "-DMODFOLD_UNCHECKED"
 
 
 class Case(NamedTuple):
@@ -74,6 +76,8 @@ class Harness:
             flags += ["--driver-mode=g++"]
         if entry.plugin:
             flags += [f"-fplugin={self.plugin}", f"-fpass-plugin={self.plugin}"]
+        else:
+            flags += [UNMARKED]
         execute([self.clang, entry.source, *flags, "-o", library])
         data.write_bytes(entry.case.data)
         expected.write_bytes(entry.case.expected)

@@ -15,7 +15,7 @@ from support.examples import CSIDH_P, EXAMPLES
 from support.programs import pack
 from support.toolchain import Configuration, Failure, Toolchain
 
-from bench.harness import BENCH, ROOT, argument_parser, sample
+from bench.harness import BENCH, ROOT, UNMARKED, argument_parser, sample
 from bench.tables import table
 
 PROGRAMS = BENCH / "programs"
@@ -43,7 +43,7 @@ class Counter:
         self, source: Path, rows: Rows, target: str, *flags: str, level: str = "2"
     ) -> list[int]:
         print(f"{source.name} {target} -O{level}", *flags, file=sys.stderr)
-        configuration = Configuration(target, level, flags=flags)
+        configuration = Configuration(target, level, flags=(UNMARKED, *flags))
         traces = trace(self.toolchain, configuration, source, rows, self.folder)
         return [call.instructions for call in traces]
 

@@ -64,6 +64,7 @@ CRATES = {
     "bls12_381": ("blst", "blst_fp2_chain"),
     "bls12_381_fp12": ("blst", "blst_fp12_chain"),
     "mlkem768": ("PQClean", "pqclean_mlkem"),
+    "mlkem768_kem": ("PQClean", "pqclean_mlkem_kem"),
     "babybear_ntt": ("Plonky3", "plonky3_babybear"),
     "goldilocks_ntt": ("Plonky3", "plonky3_goldilocks"),
     "fhe_product": ("TFHE-rs", "tfhe_product"),

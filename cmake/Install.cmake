@@ -7,18 +7,21 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/ModFold")
 set(generated "${PROJECT_BINARY_DIR}/package")
 
 configure_package_config_file(cmake/ModFoldConfig.cmake.in "${generated}/ModFoldConfig.cmake"
-  INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_LIBDIR
+  INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR
   NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 # The plugin runs in the compiler, so it serves targets of any pointer size.
 write_basic_package_version_file("${generated}/ModFoldConfigVersion.cmake"
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 modfold_compile_flags(pkg_config_flags "\${plugin}")
+file(RELATIVE_PATH header_from_pkg_config "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"
+  "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cmake/modfold.pc.in "${generated}/modfold.pc" @ONLY)
 
 install(TARGETS ModFold LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 install(FILES cmake/ModFoldTargets.cmake "${generated}/ModFoldConfig.cmake"
   "${generated}/ModFoldConfigVersion.cmake" DESTINATION "${package_dir}")
 install(FILES "${generated}/modfold.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(FILES include/modfold.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/modfold")
 
 set(CPACK_GENERATOR DEB TGZ)

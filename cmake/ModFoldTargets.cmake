@@ -60,13 +60,14 @@ function(modfold_condition result step major)
 endfunction()
 
 # Defines ModFold::ModFold, ModFold::Linker and ModFold_ACTIVE for a plugin that
-# loads into Clang `major`. `directory` is the one that asked for ModFold.
-# Further arguments are passed to add_library.
-function(modfold_add_targets plugin major directory)
+# loads into Clang `major`. `headers` has modfold.h, and `directory` is the one that
+# asked for ModFold. Further arguments are passed to add_library.
+function(modfold_add_targets plugin headers major directory)
   modfold_condition(compiles COMPILE ${major})
   set(ModFold_ACTIVE "${compiles}" CACHE INTERNAL "True in compiles that load ModFold")
   modfold_compile_flags(flags "\"${plugin}\"")
   add_library(ModFold::ModFold INTERFACE IMPORTED ${ARGN})
+  target_include_directories(ModFold::ModFold INTERFACE "${headers}")
   target_compile_options(ModFold::ModFold INTERFACE "$<${compiles}:SHELL:${flags}>")
 
   # Another compiler would not run the lld that belongs to this LLVM.

@@ -42,5 +42,5 @@ ExternalProject_Add(modfold-plugin
   INSTALL_COMMAND "")
 
 get_directory_property(parent PARENT_DIRECTORY)
-modfold_add_targets("${plugin}" ${major} "${parent}" GLOBAL)
+modfold_add_targets("${plugin}" "${PROJECT_SOURCE_DIR}/include" ${major} "${parent}" GLOBAL)
 add_dependencies(ModFold::ModFold modfold-plugin)

@@ -27,14 +27,19 @@
 #define MODFOLD_SECRET __attribute__((annotate("modfold.secret")))
 #define MODFOLD_PUBLIC __attribute__((annotate("modfold.public")))
 
-/* The plugin removes this line. A test of a macro would not do, since ccache
- * and -save-temps preprocess in a step of its own. */
+/* The plugin's front end hands over the file's marks on this function, and its
+ * passes remove it. */
+extern void modfold_h_needs_the_plugin(void);
+__attribute__((used, annotate("modfold.marks"))) static void
+modfold_file_has_marks(void) {
+  modfold_h_needs_the_plugin();
+}
+
+/* The front end empties this line, which must follow that function. A test of a
+ * macro would not do, since ccache and -save-temps preprocess in a step of its
+ * own. */
 __asm__(".error \"modfold.h needs -fplugin=libModFold.so, or "
         "MODFOLD_UNCHECKED\"");
-
-/* The plugin's front end hands over the file's marks on this function. */
-__attribute__((used, annotate("modfold.marks"))) static void
-modfold_file_has_marks(void) {}
 
 #ifdef __cplusplus
 extern "C" {

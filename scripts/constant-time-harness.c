@@ -36,7 +36,16 @@ static bool dependsOnSecret(Argument A) {
   return Undefined;
 }
 
+static bool HasDeclassified;
+
+// What modfold.h calls for the bytes that a program declassifies.
+void modfold_tell_checker(char *Bytes, size_t Size) {
+  HasDeclassified |= dependsOnSecret((Argument){true, Size, Bytes});
+  VALGRIND_MAKE_MEM_DEFINED(Bytes, Size);
+}
+
 static const char *check(Function *Subject, const Argument *A) {
+  HasDeclassified = false;
   unsigned Before = VALGRIND_COUNT_ERRORS;
   Subject(A[0].Bytes, A[1].Bytes, A[2].Bytes, A[3].Bytes, A[4].Bytes,
           A[5].Bytes);
@@ -48,7 +57,7 @@ static const char *check(Function *Subject, const Argument *A) {
       return "clean";
     HasOutput |= A[I].IsOutput;
   }
-  return HasOutput ? "unused" : "clean";
+  return HasOutput && !HasDeclassified ? "unused" : "clean";
 }
 
 int main(int Count, char **Words) {

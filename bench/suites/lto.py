@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support.examples import EXAMPLES
 
-from bench.harness import ROOT, Entry, Harness, Race, execute, sample
+from bench.harness import ROOT, UNMARKED, Entry, Harness, Race, execute, sample
 from bench.machine import NATIVE
 from bench.tables import table
 
@@ -17,13 +17,13 @@ HELPER = re.compile(r"^static (\w+ (?:add|sub|neg|mul|sqr)\(.*?\)) (\{.*\})$", r
 
 def race(harness: Harness, name: str) -> Race:
     source, case = ROOT / f"examples/{name}.c", sample(EXAMPLES[name])
-    text = execute([harness.clang, "-std=c23", "-E", "-P", source])
+    text = execute([harness.clang, "-std=c23", UNMARKED, "-E", "-P", source])
     end = list(HELPER.finditer(text))[-1].end()
     main, field = (harness.scratch / f"{name}-{part}.c" for part in ("main", "field"))
     main.write_text(HELPER.sub(r"\1;", text))
     field.write_text(HELPER.sub(r"\1 \2", text[:end]).replace("const size_t", "static size_t"))
 
-    flags = [*NATIVE, "-fuse-ld=lld"]
+    flags = [*NATIVE, UNMARKED, "-fuse-ld=lld"]
     entries = {"One file": Entry(source, case, flags)}
     for mode in ("full", "thin"):
         split = [*flags, f"-flto={mode}", str(field)]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from support.examples import EXAMPLES
 
-from bench.harness import ROOT, Entry, Harness, sample
+from bench.harness import ROOT, UNMARKED, Entry, Harness, sample
 from bench.libraries import PEERS
 from bench.machine import PORTABLE, TIERS
 from bench.tables import table
@@ -33,7 +33,8 @@ PUBLISHED = {
 
 def unlowered_flags(options: list[str]) -> list[str]:
     options = ["strategy=crandall", "lowering=none", *options]
-    return [*PORTABLE, *(word for option in options for word in ("-mllvm", f"-modfold-{option}"))]
+    flags = [word for option in options for word in ("-mllvm", f"-modfold-{option}")]
+    return [*PORTABLE, UNMARKED, *flags]
 
 
 def report(harness: Harness, _folder: Path) -> list[str]:

@@ -99,6 +99,12 @@ void Annotator::visit(Decl &D) {
   }
   if (!carrier() && !isa<LinkageSpecDecl, NamespaceDecl>(D))
     return;
+  if (auto *Guard = dyn_cast<FileScopeAsmDecl>(&D);
+      Guard && Carrier && Carrier->getNextDeclInContext() == Guard)
+    Guard->setAsmString(StringLiteral::Create(
+        *Context, "", StringLiteralKind::Ordinary, /*Pascal=*/false,
+        Context->getStringLiteralArrayType(Context->CharTy, 0),
+        D.getLocation()));
   check(D);
   if (auto *F = dyn_cast<FunctionDecl>(&D)) {
     for (ParmVarDecl *Parameter : F->parameters())

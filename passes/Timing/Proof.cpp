@@ -305,7 +305,10 @@ void Prover::compute(const MachineInstr &MI) {
       Touches && (MI.getDesc().isVariadic() ||
                   TII.getName(MI.getOpcode()).contains("REP_MOVS") ||
                   TII.getName(MI.getOpcode()).contains("REP_STOS"));
-  if (Takes && IsSettled && !OnlyMoves &&
+  // A prologue signs its return address, which counts as unknown.
+  bool IsFrame = MI.getFlag(MachineInstr::FrameSetup) ||
+                 MI.getFlag(MachineInstr::FrameDestroy);
+  if (Takes && IsSettled && !OnlyMoves && !IsFrame &&
       !takesSecrets(Machine, mnemonicOf(MI)))
     refuse(MI, "it enters '" + mnemonicOf(MI) +
                    "', which is not known to take the same time for all "

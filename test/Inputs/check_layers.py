@@ -10,11 +10,13 @@ LAYERS = {
     "Kernel": ["Math"],
     "IR": ["Math"],
     "Analysis": ["IR"],
+    "Timing": ["IR"],
     "Check": ["Analysis"],
     "Target": ["IR", "Kernel"],
+    "FrontEnd": ["Timing"],
     "Prepare": ["Analysis", "Target"],
     "Ring": ["Analysis", "Check", "Target"],
-    "Lower": ["Analysis", "Check", "Target"],
+    "Lower": ["Analysis", "Check", "Target", "Timing"],
 }
 
 root = Path(sys.argv[1])
@@ -27,7 +29,7 @@ faults = [f"{folder} has no rule" for folder in folders - allowed.keys()]
 for folder in folders & allowed.keys():
     for top in ("passes", "include/modfold"):
         for source in (root / top / folder).rglob("*.*"):
-            used = set(re.findall(r'#include "modfold/(\w+)', source.read_text()))
+            used = set(re.findall(r'#include "modfold/(\w+)/', source.read_text()))
             faults += [f"{source} includes {other}" for other in used - allowed[folder]]
 
 table = (root / "docs/architecture.md").read_text().split("## Source layout")[1].split("##")[0]

@@ -4,7 +4,7 @@
 //
 // RUN: %check timing %s --verdict
 // RUN: %check timing %s --targets aarch64,cortex-m4,riscv64 --levels O2
-// RUN: %modfold -std=c23 -O2 -I%root/include -Rpass-missed=modfold -c %s -o %t 2>&1 \
+// RUN: %marked -std=c23 -O2 -Rpass-missed=modfold -c %s -o %t 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not='one bit at a time'
 
 #include <modfold.h>

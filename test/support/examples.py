@@ -8,6 +8,7 @@ import itertools
 import math
 
 from support.binary_fields import BINARY_FIELDS
+from support.mlkem import MLKEM
 from support.programs import Program, boundary, pack, unpack
 from support.transforms import TRANSFORMS
 
@@ -342,6 +343,7 @@ EXAMPLES = {
     "rsa95": rsa_program(95),
     "idioms": Program(idioms, idioms_edges, lambda rng: rng.randbytes(65)),
     "zq_matrix": Program(zq_matrix, zq_matrix_edges, lambda rng: rng.randbytes(72 * 32)),
+    "mlkem768_kem": MLKEM,
     **TRANSFORMS,
     **BINARY_FIELDS,
 }

@@ -135,6 +135,8 @@ class Toolchain:
             f"-O{configuration.level}",
         ]
         source = [*configuration.compiler_flags, path]
+        if configuration.passes or not self.plugin:
+            source.append("-DMODFOLD_UNCHECKED")
 
         # STRICT would reject such a target, so its other checks are made on the diagnostics.
         watched = self.plugin and STRICT in options and not target.constant_time

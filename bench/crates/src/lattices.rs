@@ -1,4 +1,4 @@
-//! examples/mlkem768.c by PQClean's AVX2 assembly, and examples/fhe_product by TFHE-rs.
+//! The two ML-KEM examples by PQClean's AVX2 assembly, and examples/fhe_product by TFHE-rs.
 use pqcrypto_mlkem as _;
 use std::cell::OnceCell;
 use std::slice::from_raw_parts;
@@ -17,6 +17,14 @@ extern "C" {
         b: *const [Poly; 3],
     );
     fn PQCLEAN_MLKEM768_AVX2_polyvec_invntt_tomont(v: *mut [Poly; 3]);
+    fn PQCLEAN_MLKEM768_AVX2_crypto_kem_keypair_derand(ek: *mut u8, dk: *mut u8, dz: *const u8);
+    fn PQCLEAN_MLKEM768_AVX2_crypto_kem_enc_derand(
+        c: *mut u8,
+        key: *mut u8,
+        ek: *const u8,
+        m: *const u8,
+    );
+    fn PQCLEAN_MLKEM768_AVX2_crypto_kem_dec(key: *mut u8, c: *const u8, dk: *const u8);
 }
 
 unsafe fn load(input: *const u8, vector: usize) -> [Poly; 3] {
@@ -47,6 +55,14 @@ pub unsafe extern "C" fn pqclean_mlkem(out: *mut u8, input: *const u8, _size: us
         f.0.iter_mut().for_each(|c| *c = ((((*c as u32) << 10) + 1664) / 3329 % 1024) as i16);
     }
     out.cast::<[Poly; 3]>().write_unaligned(u);
+}
+
+#[no_mangle]
+pub unsafe extern "C" fn pqclean_mlkem_kem(out: *mut u8, input: *const u8, _size: usize) {
+    let (mut ek, mut dk) = ([0; 1184], [0; 2400]);
+    PQCLEAN_MLKEM768_AVX2_crypto_kem_keypair_derand(ek.as_mut_ptr(), dk.as_mut_ptr(), input);
+    PQCLEAN_MLKEM768_AVX2_crypto_kem_enc_derand(out, out.add(1088), ek.as_ptr(), input.add(64));
+    PQCLEAN_MLKEM768_AVX2_crypto_kem_dec(out.add(1120), out, dk.as_ptr());
 }
 
 /// The library wants reduced coefficients, and the timed sample has them: it skips two passes.

@@ -127,11 +127,18 @@ Interpreter::read(Instruction &At, const Fact &Address, int64_t Size) {
 
 Fact Interpreter::load(Instruction &At, const Fact &Address, int64_t Size) {
   Fact Result;
-  for (const Contents::Run &Each : read(At, Address, Size))
-    Result.join(isExact(Address)
-                    ? Each.Is.withBytes(bytesBetween(Each.Begin, Each.End))
-                    : Each.Is);
-  return Size < DL.getPointerSize() ? Result.number() : Result;
+  SmallVector<Contents::Run, 2> Runs = read(At, Address, Size);
+  Result.OddBits =
+      Runs.empty() || Runs[0].Is.OddBits > 8 * Size ? 0 : Runs[0].Is.OddBits;
+  for (const Contents::Run &Each : Runs) {
+    Result.merge(isExact(Address)
+                     ? Each.Is.withBytes(bytesBetween(Each.Begin, Each.End))
+                     : Each.Is);
+    Result.OddBits = Each.End - Each.Begin == Size ? Result.OddBits : 0;
+  }
+  if (Size < DL.getPointerSize())
+    Result.To.clear();
+  return Result;
 }
 
 void Interpreter::write(Instruction &At, const Fact &Address, int64_t Size,
@@ -183,6 +190,8 @@ void Interpreter::store(Instruction &At, const Fact &Address, Value *V) {
   int64_t Size = Whole.isScalable() ? Far : int64_t(Whole);
   if (!New.Secret || Size > 64 || !(bytesBetween(0, Size) & ~New.Bytes))
     return write(At, Address, Size, New, Whole.isFixed());
+  if (New.OddBits)
+    return write(At, Address, Size, New, /*IsCertain=*/true);
   for (int64_t Byte : seq(Size))
     write(At, advanced(Address, Byte), 1,
           New.withBytes(New.Bytes & bytesBetween(Byte, Byte + 1)), true);

@@ -146,7 +146,7 @@ bool Interpreter::callBody(CallBase &Call, Function &Callee) {
       Now[Copy] = Contents();
       for (auto [Begin, End, Is] : read(Call, Arguments[Index], Size))
         Now[Copy].write(IsExact ? Extent{Begin, End} : Extent{0, Size}, Is,
-                        /*Replaces=*/false);
+                        /*Replaces=*/IsExact);
       Findings.Reads.erase(&Call);
       Arguments[Index] = Fact::pointingAt({Copy});
     }

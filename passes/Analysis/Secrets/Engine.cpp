@@ -119,7 +119,7 @@ struct Key : std::vector<int64_t> {
   void add(const Span &S) { insert(end(), {S.Lo, S.Hi, S.Stride}); }
   void add(const Fact &F) {
     add(F.Secret);
-    insert(end(), {int64_t(F.Bytes), F.IsUnmarked, F.IsDeclassified,
+    insert(end(), {int64_t(F.Bytes), F.IsUnmarked, F.IsDeclassified, F.OddBits,
                    int64_t(F.To.size())});
     for (const Pointer &P : F.To) {
       insert(end(), {P.Object, P.Room, P.IsMember});

@@ -71,7 +71,7 @@ void Interpreter::define(Value &V, Fact New, bool Widens) {
     }
   New.IsDeclassified = false;
   auto [Entry, IsNew] = Values.try_emplace(&V, New);
-  if (!IsNew && !Entry->second.join(New, Widens))
+  if (!IsNew && !Entry->second.merge(New, Widens))
     return;
   // The rest of the defining block is still to run.
   auto *I = dyn_cast<Instruction>(&V);
@@ -143,9 +143,15 @@ void Interpreter::runBlock(BasicBlock &Block) {
   if (isa<ReturnInst, ResumeInst>(Last)) {
     std::optional<State> &Exit =
         isa<ReturnInst>(Last) ? End.Returned : End.Thrown;
-    Exit ? static_cast<void>(join(*Exit, Now)) : static_cast<void>(Exit = Now);
-    if (isa<ReturnInst>(Last) && Last->getNumOperands())
-      End.Result.join(factOf(Last->getOperand(0)));
+    if (isa<ReturnInst>(Last) && Last->getNumOperands()) {
+      Fact Result = factOf(Last->getOperand(0));
+      End.Result.OddBits = Exit ? End.Result.OddBits : Result.OddBits;
+      End.Result.merge(Result);
+    }
+    if (Exit)
+      join(*Exit, Now);
+    else
+      Exit = Now;
   }
   for (BasicBlock *Next : successors(Last))
     if (!isa<InvokeInst>(Last) ||
@@ -172,7 +178,7 @@ Outcome Interpreter::run(ArrayRef<Fact> Arguments) {
     Findings.Values[&V] = {Is.Secret       ? Level::Secret
                            : Is.IsUnmarked ? Level::Unmarked
                                            : Level::Public,
-                           Is.Secret};
+                           Is.Secret, Is.OddBits != 0};
     Findings.Holds = Findings.Holds ? Findings.Holds : Is.Secret;
   };
   for_each(F.args(), Record);

@@ -109,7 +109,7 @@ Contents::Contents(const Fact &Everywhere) {
 void Contents::assign(std::vector<Run> New) {
   size_t Count = 0;
   for (Run &Each : New)
-    if (Count && New[Count - 1].Is == Each.Is)
+    if (Count && !Each.Is.OddBits && New[Count - 1].Is == Each.Is)
       New[Count - 1].End = Each.End;
     else if (Run &Place = New[Count++]; &Place != &Each)
       Place = std::move(Each);
@@ -134,7 +134,7 @@ void Contents::write(Extent Range, const Fact &New, bool Replaces) {
   bool Changed = false;
   for (Run &Each : Middle)
     Changed |= Replaces ? !(std::exchange(Each.Is, New.smeared()) == Each.Is)
-                        : Each.Is.join(New.smeared());
+                        : Each.Is.merge(New.smeared());
   if (!Changed)
     return;
   std::vector<Run> All;
@@ -151,7 +151,7 @@ bool Contents::join(const Contents &Other, bool Widens) {
   bool Changed = false;
   for (const Run &Theirs : *Other.Runs)
     for (Run &Own : runsIn({Theirs.Begin, Theirs.End})) {
-      Changed |= Own.Is.join(Theirs.Is, Widens);
+      Changed |= Own.Is.merge(Theirs.Is, Widens);
       All.push_back(std::move(Own));
     }
   if (Changed)
@@ -187,6 +187,7 @@ Fact renumbered(const Fact &F, function_ref<unsigned(unsigned)> Number) {
     New.join(Fact::pointingAt(P));
   }
   New.IsDeclassified = F.IsDeclassified;
+  New.OddBits = F.OddBits;
   return New;
 }
 

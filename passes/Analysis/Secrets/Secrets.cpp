@@ -137,7 +137,7 @@ void Secrets::collect(Context &C) {
       Highest = Own;
 }
 
-Secrets::Secrets(Module &M, bool IsSource) {
+Secrets::Secrets(Module &M, bool IsSource) : IsSource(IsSource) {
   Engine Shared(Storage, IsSource);
   Scene World = worldOf(M);
   for (bool Changed = true; std::exchange(Changed, false);) {

@@ -1,8 +1,10 @@
 // The facts of instructions other than stores and calls.
 
 #include "modfold/Analysis/Secrets/Interpreter.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -179,6 +181,18 @@ std::optional<uint64_t> Interpreter::movedBytes(Instruction &I) {
   return Bytes;
 }
 
+unsigned Interpreter::oddBitsOf(Instruction &I) {
+  if (isa<ZExtInst, TruncInst, FreezeInst>(I)) {
+    unsigned Bits = factOf(I.getOperand(0)).OddBits;
+    return Bits <= I.getType()->getIntegerBitWidth() ? Bits : 0;
+  }
+  if (I.getOpcode() != Instruction::Or || !isa<Constant>(I.getOperand(1)))
+    return 0;
+  KnownBits Known = computeKnownBits(&I, DL);
+  unsigned Bits = Known.One.getActiveBits();
+  return Known.One[0] && Known.countMaxActiveBits() == Bits ? Bits : 0;
+}
+
 Fact Interpreter::compute(Instruction &I) {
   auto SizeOf = [&](Type *Ty) {
     return Ty->isScalableTy() ? Far : int64_t(DL.getTypeStoreSize(Ty));
@@ -217,6 +231,8 @@ Fact Interpreter::compute(Instruction &I) {
     if (Result.Secret)
       Result = Result.withBytes(movedBytes(I).value_or(~0ULL) &
                                 bytesBetween(0, SizeOf(I.getType())));
+    if (Shared.IsSource && I.getType()->isIntegerTy())
+      Result.OddBits = oddBitsOf(I);
     if (isa<BinaryOperator>(I))
       for (Pointer &P : Result.To)
         P = P.Object ? P.loose(Span::any()) : P;

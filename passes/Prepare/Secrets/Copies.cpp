@@ -59,6 +59,8 @@ bool separateContexts(Module &M, const Secrets &Marks) {
             Own == Level::Secret ||
             (HasFields && (Is == Sink::Branch || Is == Sink::Address));
         Needs.push_back(Matters ? unsigned(Own) : 0);
+        if (Is == Sink::Divisor)
+          Needs.push_back(Matters && Each->Values.lookup(V).IsFramed);
       });
       if (const Context *Callee = isa<CallBase>(I)
                                       ? Each->Callees.lookup(cast<CallBase>(&I))

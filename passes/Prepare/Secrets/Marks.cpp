@@ -18,9 +18,6 @@ using namespace llvm::PatternMatch;
 
 namespace modfold {
 
-static constexpr StringLiteral Guard =
-    ".error \"modfold.h needs -fplugin=libModFold.so, or MODFOLD_UNCHECKED\"\n";
-
 /// \p Pointer again, as a value of its own that LLVM's first passes do not
 /// fold. It is a member of type \p Ty, \p Distance bytes into a struct.
 static Value *alias(IRBuilderBase &B, Value *Pointer, Type *Ty,
@@ -231,15 +228,14 @@ static bool readGlobalNotes(Module &M) {
 }
 
 bool readMarks(Module &M, Diagnostics &Report) {
-  std::string Assembly = M.getModuleInlineAsm();
-  size_t Place = Assembly.find(Guard);
-  if (Place == std::string::npos)
+  if (none_of(M, [](Function &F) { return F.getName().contains(CarrierName); }))
     return false;
-  M.setModuleInlineAsm(Assembly.erase(Place, Guard.size()));
   if (!readGlobalNotes(M)) {
     Report.error(M.getContext(),
                  "the marks of modfold.h need the plugin's front end; add "
                  "-fplugin with the same path");
+    // The header's own error would only say less.
+    M.setModuleInlineAsm("");
     return true;
   }
   setHasMarks(M, true);

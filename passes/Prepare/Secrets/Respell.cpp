@@ -78,34 +78,14 @@ static Value *compare(CallBase &Call) {
       })[0];
 }
 
-/// The length of \p V in bits, if it is odd and that length is fixed. The
-/// quick divisions give away just those two facts. Otherwise zero.
-static unsigned lengthIfOdd(Value *V, const DataLayout &DL,
-                            unsigned Depth = 6) {
-  KnownBits Known = computeKnownBits(V, DL);
-  if (Known.One[0] && Known.countMaxActiveBits() == Known.One.getActiveBits())
-    return Known.One.getActiveBits();
-  SmallVector<Value *> Origins;
-  auto *Call = dyn_cast<CallBase>(V);
-  if (isa<ZExtInst, TruncInst, FreezeInst>(V) || markOfValue(V)) {
-    Origins = {cast<User>(V)->getOperand(0)};
-  } else if (auto *Parameter = dyn_cast<Argument>(V);
-             Parameter && Parameter->getParent()->hasLocalLinkage() &&
-             !Parameter->getParent()->hasAddressTaken()) {
-    for (User *U : Parameter->getParent()->users())
-      Origins.push_back(U->getOperand(Parameter->getArgNo()));
-  } else if (Call && Call->getCalledFunction() &&
-             isFollowed(*Call->getCalledFunction())) {
-    for (BasicBlock &Block : *Call->getCalledFunction())
-      if (isa<ReturnInst>(Block.getTerminator()))
-        Origins.push_back(Block.getTerminator()->getOperand(0));
-  }
-  SmallVector<unsigned> Lengths;
-  for (Value *Origin : Origins)
-    Lengths.push_back(Depth ? lengthIfOdd(Origin, DL, Depth - 1) : 0);
-  return !Lengths.empty() && all_equal(Lengths) && Lengths[0] <= widthOf(V)
-             ? Lengths[0]
-             : 0;
+static bool needsLongDivision(Instruction &Division, const Secrets &Marks) {
+  return Division.getType()->isIntegerTy() &&
+         any_of(Marks.contextsOf(*Division.getFunction()),
+                [&](const Context *Each) {
+                  Taint Divisor = Each->Values.lookup(Division.getOperand(1));
+                  return Divisor.From &&
+                         (!Divisor.IsFramed || isSignedDivision(Division));
+                });
 }
 
 /// One bit at a time. The quotient takes the place of the dividend.
@@ -158,8 +138,7 @@ bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
       if (isa<BranchInst>(I)   ? hasPublicPart(V, Marks)
           : isa<SwitchInst>(I) ? L && L->isLoopExiting(I.getParent())
           : Is == Sink::Divisor
-              ? I.getType()->isIntegerTy() &&
-                    (isSignedDivision(I) || !lengthIfOdd(V, F.getDataLayout()))
+              ? Marks.isOfSource() && needsLongDivision(I, Marks)
               : Is == Sink::Comparison && isa<CallInst>(I) &&
                     !Marks.isSecret(I.getOperand(2)))
         Found.push_back(&I);

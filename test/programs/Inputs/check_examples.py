@@ -1,7 +1,7 @@
 """Checks examples against their references, published vectors and peer libraries."""
 
 import ctypes
-from hashlib import sha256
+from hashlib import sha256, shake_128
 from pathlib import Path
 from random import Random
 
@@ -40,7 +40,25 @@ def check_rfc6979(sign):
     expect(sign(data), bytes.fromhex(r + s), "RFC 6979")
 
 
+def check_mlkem(example):
+    """The accumulated vectors of C2SP's CCTV project, which cover implicit rejection too."""
+    count, size, ciphertext_size = 100, 64 + 32 + 1088, 1088
+    stream, results = shake_128().digest(count * size), shake_128()
+    dk, c, key = (ctypes.create_string_buffer(n) for n in (2400, ciphertext_size, 32))
+    for start in range(0, count * size, size):
+        d, z, m = (stream[start + at : start + at + 32] for at in (0, 32, 64))
+        example.library.mlkem_generate(dk, d, z)
+        ek = dk.raw[1152:2336]
+        example.library.mlkem_encapsulate(key, c, ek, m)
+        results.update(ek + c.raw + key.raw)
+        example.library.mlkem_decapsulate(key, dk, stream[start + 96 : start + size])
+        results.update(key.raw)
+    published = "1114b1b6699ed191734fa339376afa7e285c9e6acf6ff0177d346696ce564415"
+    expect(results.digest(32), bytes.fromhex(published), "100 accumulated vectors")
+
+
 VECTORS = {
+    "mlkem768_kem": check_mlkem,
     "x25519": rfc7748.check_x25519,
     "x448": rfc7748.check_x448,
     "poly1305": rfc8439.check,

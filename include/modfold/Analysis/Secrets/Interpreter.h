@@ -100,6 +100,7 @@ private:
   Fact factOf(llvm::Value *V);
   Fact addressOf(llvm::GEPOperator &GEP, const llvm::BasicBlock *At);
   std::optional<uint64_t> movedBytes(llvm::Instruction &I);
+  unsigned oddBitsOf(llvm::Instruction &I);
   Fact compute(llvm::Instruction &I);
 
   // Accesses.cpp

@@ -42,6 +42,9 @@ struct Fact {
   bool IsDeclassified = false;
   /// One for each object that it may point into, in their order.
   llvm::SmallVector<Pointer, 1> To;
+  /// The length in bits of a number that is odd, and whose length is fixed.
+  /// Otherwise zero.
+  unsigned OddBits = 0;
 
   static Fact secret(const Mark *From) { return {From, From ? ~0ULL : 0}; }
   static Fact unmarked() { return {nullptr, 0, /*IsUnmarked=*/true}; }
@@ -52,10 +55,17 @@ struct Fact {
   bool operator==(const Fact &Other) const {
     return Secret == Other.Secret && Bytes == Other.Bytes &&
            IsUnmarked == Other.IsUnmarked &&
-           IsDeclassified == Other.IsDeclassified && To == Other.To;
+           IsDeclassified == Other.IsDeclassified && To == Other.To &&
+           OddBits == Other.OddBits;
   }
-  /// Returns whether that changed it.
+  /// Adds what it is computed from. Returns whether that changed it.
   bool join(const Fact &Other, bool Widens = false);
+  /// Adds what it may be instead.
+  bool merge(const Fact &Other, bool Widens = false) {
+    bool Differs = OddBits && OddBits != Other.OddBits;
+    OddBits = Differs ? 0 : OddBits;
+    return join(Other, Widens) || Differs;
+  }
   /// The same, with only these bytes secret.
   Fact withBytes(uint64_t Kept) const;
   /// The same, with every byte as secret as the most secret one.

@@ -32,6 +32,9 @@ struct Taint {
   Level Is = Level::Public;
   /// For a secret, a mark that it comes from.
   const Mark *From = nullptr;
+  /// Whether it is odd and of a fixed length. The quick divisions give away
+  /// just those two facts about a divisor.
+  bool IsFramed = false;
 };
 
 /// A secret that goes where the marks do not let it.
@@ -70,6 +73,7 @@ public:
   /// there are breaches sought.
   Secrets(llvm::Module &M, bool IsSource);
 
+  bool isOfSource() const { return IsSource; }
   /// Over all contexts. Code that never runs is unmarked.
   Taint of(const llvm::Value *V) const;
   bool isSecret(const llvm::Value *V) const { return of(V).From; }
@@ -84,6 +88,7 @@ public:
 private:
   void collect(Context &C);
 
+  bool IsSource;
   std::deque<Context> Storage;
   llvm::SmallVector<Context *> Entries, Live;
   llvm::DenseMap<const llvm::Function *, llvm::SmallVector<Context *, 2>>

@@ -1,0 +1,34 @@
+// A loop with a public bound runs to that bound, whatever its secret `return`
+// or `break` says. `memcmp` does too, and keeps the sign of its result.
+//
+// RUN: %check timing %s
+
+#include <modfold.h>
+#include <stdint.h>
+#include <string.h>
+
+static bool equal(const uint8_t *a, const uint8_t *b, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    if (a[i] != b[i])
+      return false;
+  return true;
+}
+
+static int length_without_zeros(const uint8_t *block) {
+  int n;
+  for (n = 16; n > 0; n--)
+    if (block[n - 1])
+      break;
+  return n;
+}
+
+void run(MODFOLD_SECRET uint8_t *out, MODFOLD_SECRET const uint8_t *key,
+         MODFOLD_PUBLIC const uint8_t *in) {
+  size_t n = 12 + (in[0] & 15);
+  for (int i = 0; i < 256; i += 32) {
+    int order = memcmp(key + i, in + i, n);
+    out[i] = equal(key + i, in + i, n);
+    out[i + 1] = length_without_zeros(key + i);
+    out[i + 2] = (order > 0) - (order < 0);
+  }
+}
