@@ -11,6 +11,7 @@ from bench.suites import (
     ed25519,
     examples,
     lto,
+    marks,
     primitives,
     spellings,
     stages,
@@ -24,6 +25,7 @@ SUITES = {
     "ablation": ablation,
     "lto": lto,
     "ed25519": ed25519,
+    "marks": marks,
     "compile-time": compile_time,
 }
 

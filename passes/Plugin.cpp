@@ -17,6 +17,7 @@
 #include MODFOLD_PASS_PLUGIN_HEADER
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/SourceLines.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Plugin.h"
 #include "modfold/Prepare/Annotations.h"
@@ -24,7 +25,6 @@
 #include "modfold/Prepare/Repair/Repair.h"
 #include "modfold/Prepare/Secrets/Marks.h"
 #include "modfold/Prepare/Unoptimised.h"
-#include "llvm/IR/DebugInfo.h"
 
 using namespace llvm;
 using namespace modfold;
@@ -103,19 +103,6 @@ struct LatePass : RequiredPass<LatePass> {
   }
 };
 
-thread_local bool LinesAreForMarks = false;
-
-void dropDebugInfoVersion(Module &M) {
-  NamedMDNode *Flags = M.getModuleFlagsMetadata();
-  if (!Flags)
-    return;
-  SmallVector<MDNode *> All(Flags->operands());
-  Flags->clearOperands();
-  for (MDNode *Flag : All)
-    if (!Flag->getOperand(1).equalsStr("Debug Info Version"))
-      Flags->addOperand(Flag);
-}
-
 /// No link runs this pass, and Clang sets the flag only with -flto.
 struct StartPass : RequiredPass<StartPass> {
   static StringRef name() { return "modfold-start"; }
@@ -125,10 +112,7 @@ struct StartPass : RequiredPass<StartPass> {
       M.getOrInsertNamedMetadata(BeforeLink);
     if (readMarks(M, lasting<Diagnostics>(M, AM)))
       return PreservedAnalyses::none();
-    if (LinesAreForMarks) {
-      StripDebugInfo(M);
-      dropDebugInfoVersion(M);
-    }
+    dropUnwantedLines(M);
     return PreservedAnalyses::all();
   }
   template <typename Names> void printPipeline(raw_ostream &OS, Names) {
@@ -210,8 +194,6 @@ bool isFirstRequest(PassBuilder &PB) {
 }
 
 } // namespace
-
-void modfold::trackLinesForMarks(bool Tracks) { LinesAreForMarks = Tracks; }
 
 void modfold::registerPasses(PassBuilder &PB) {
   if (!isFirstRequest(PB))

@@ -13,10 +13,6 @@ namespace modfold {
 /// Does nothing the second time.
 void registerPasses(llvm::PassBuilder &PB);
 
-/// Says that the IR has source lines only for the errors about marks, so that a
-/// file without marks is to lose them.
-void trackLinesForMarks(bool Tracks);
-
 /// Records that the host has reached one of the entry points.
 void noteEntry();
 

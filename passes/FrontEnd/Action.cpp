@@ -3,6 +3,7 @@
 
 #include "modfold/FrontEnd/Annotator.h"
 #include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/SourceLines.h"
 #include "modfold/Plugin.h"
 #include "modfold/Timing/Proof.h"
 #include "clang/AST/ASTConsumer.h"
@@ -65,7 +66,7 @@ struct RunPasses : PluginASTAction {
         Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo;
     if (HasNoLines)
       Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
-    modfold::trackLinesForMarks(HasNoLines);
+    modfold::setLinesAreUnwanted(HasNoLines);
     modfold::timing::expectMachineCode(
         llvm::is_contained({frontend::EmitObj, frontend::EmitAssembly},
                            Compiler.getFrontendOpts().ProgramAction));

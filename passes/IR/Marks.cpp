@@ -191,7 +191,8 @@ Contract contractOf(const Function &F) {
     }
     for (int64_t Offset = 0; Fits && Offset < Each.Of->Size;) {
       const Argument *Own = Next();
-      if (!(Fits = Own))
+      Fits = Own;
+      if (!Fits)
         break;
       Contract::Piece &Piece = Matched.Arguments.emplace_back();
       Piece = {Each.Of, Offset, std::nullopt, Each.ArrayBytes};

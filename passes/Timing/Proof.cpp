@@ -194,7 +194,7 @@ bool Prover::isSecret(const MachineMemOperand &Read) const {
     return !(Table->isGOT() || Table->isConstantPool() || Table->isJumpTable());
   // The stack protector's canary, or the thread's own address.
   const Value *Place = Read.getValue();
-  return !(Place && isa<Constant>(Place) &&
+  return !(isa_and_nonnull<Constant>(Place) &&
            (Read.getAddrSpace() || Place->getName() == "__stack_chk_guard"));
 }
 
@@ -378,7 +378,10 @@ void Prover::call(const MachineInstr &MI) {
   for (const MachineOperand &Use : MI.implicit_operands()) {
     if (!Use.isReg() || !Use.isUse())
       continue;
-    bool IsArgument = Registers.isAllocatable(Use.getReg());
+    // A conditional tail call also lists the parts of live registers.
+    bool IsArgument =
+        any_of(TRI.superregs_inclusive(Use.getReg()),
+               [&](MCPhysReg Whole) { return Registers.isAllocatable(Whole); });
     bool Matters =
         !IsArgument || (Index != Filler && !Routine.empty()) || IsIndirect;
     Index += IsArgument;
@@ -388,6 +391,9 @@ void Prover::call(const MachineInstr &MI) {
                  : IsIndirect ? Twine("it goes to an unknown function")
                               : "it goes to the routine '" + Routine + "'");
   }
+  // What follows a conditional tail call runs only if it is not made.
+  if (MI.isReturn())
+    return;
   for (const MachineOperand &Mask : MI.operands())
     for (unsigned Unit = 0; Mask.isRegMask() && Unit < Units; ++Unit)
       if (Allocatable[Unit] &&

@@ -92,7 +92,9 @@ def batches(arguments):
         lto, in_linker = next(links) if uses_lto else ("", False)
         timed = has_secrets and target in UNDER_VALGRIND
         flags = (f"-I{INCLUDE}", "-DMODFOLD_TELL_CHECKER") if arguments.marks else ()
-        how = Configuration(target, level, options, flags, lto=lto, in_linker=in_linker, timed=timed)
+        how = Configuration(
+            target, level, options, flags, lto=lto, in_linker=in_linker, timed=timed
+        )
         yield indices, strategy, how
 
 

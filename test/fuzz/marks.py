@@ -100,7 +100,12 @@ class Writer:
             ("($w)((X){} >> ({} & 7))", "({} >> ({} & 7))", part, part),
             (f"($w)({{}} / {by})", f"({{}} // {by})", part),
             ("($w)({} % ({} | 1))", "({} % ({} | 1))", part, self.input),
-            ("($w)(($s){} / ($s)({} & 63 | 2))", "divide(signed({}), {} & 63 | 2)", part, self.input),
+            (
+                "($w)(($s){} / ($s)({} & 63 | 2))",
+                "divide(signed({}), {} & 63 | 2)",
+                part,
+                self.input,
+            ),
             ("($w)({0} ? {1} : {2})", "({1} if {0} else {2})", test, part, part),
             ("($w)!!{}", "int(bool({}))", test),
             ("$mix({}, {})", "mix({}, {})", part, part),

@@ -3,7 +3,7 @@
 //
 // RUN: %check timing %s --verdict
 
-#define _DEFAULT_SOURCE
+#define _GNU_SOURCE
 #include "driver.h"
 #include <modfold.h>
 #include <string.h>

@@ -54,7 +54,7 @@ static SmallVector<MarkedBytes, 2> marksIn(const Pointer &P, Extent Range,
       All.push_back({{Done, End}, P.View, nullptr});
   };
   if (Target.Layout)
-    for (auto [Begin, End, Is] :
+    for (const auto &[Begin, End, Is] :
          Target.Layout->partsIn(Range.Begin, Range.End)) {
       FillUpTo(Begin);
       bool Wins = !P.IsMember && Is && Is->IsMember && !Is->IsSecret;
@@ -214,7 +214,7 @@ void Interpreter::copy(CallBase &Call) {
       From.To.front().offset().Stride >= Size) {
     int64_t Stride = From.To.front().offset().Stride;
     Contents Element;
-    for (auto [Begin, End, Is] : Runs)
+    for (const auto &[Begin, End, Is] : Runs)
       Element.write(End - Begin > Size
                         ? Extent{0, Size}
                         : Extent{Begin % Stride, Begin % Stride + End - Begin},

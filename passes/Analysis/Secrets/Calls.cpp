@@ -40,7 +40,7 @@ void Interpreter::lend(const Fact &Address, const Shape::Link *Link,
         }))
       continue;
     Into.push_back({P, Layout, Size, Link && Link->IsConst});
-    for (auto [Begin, End, Is] : runsOf(Into.back())) {
+    for (const auto &[Begin, End, Is] : runsOf(Into.back())) {
       const Shape::Link *Inner = Layout ? Layout->linkAt(Begin) : nullptr;
       // Past the links that are written down, the mark of the whole goes on.
       Shape::Link Same{0, false, Layout};
@@ -64,7 +64,7 @@ SmallVector<Contents::Run, 2> Interpreter::runsOf(const Lent &Memory) {
            Memory.Layout->partsIn(0, Whole.End - Whole.Begin))
         Cuts.append({Whole.Begin + Each.Begin, Whole.Begin + Each.End});
     Cuts.push_back(Whole.End);
-    for (auto [Begin, End] : zip(Cuts, drop_begin(Cuts)))
+    for (const auto &[Begin, End] : zip(Cuts, drop_begin(Cuts)))
       for (Contents::Run &Each : Now[P.Object].runsIn({Begin, End}))
         All.push_back({Each.Begin - Whole.Begin, Each.End - Whole.Begin,
                        std::move(Each.Is)});
@@ -113,7 +113,7 @@ void Interpreter::checkPublicParameters(CallBase &Call,
         !Piece.Pointee->IsConst || !isExact(Given))
       continue;
     const Shape *Layout = Piece.Pointee->To;
-    for (auto [Begin, End, Is] :
+    for (const auto &[Begin, End, Is] :
          runsOf({Given.To.front(), Layout,
                  std::max<int64_t>({Piece.ArrayBytes, Layout->Size, 1})}))
       if (Is.Secret && IsPublic(markAt(Layout, Begin)))
@@ -144,7 +144,7 @@ bool Interpreter::callBody(CallBase &Call, Function &Callee) {
           objectFor(Call, ~Index, [&] { return add({nullptr, Size, true}); });
       bool IsExact = isExact(Arguments[Index]);
       Now[Copy] = Contents();
-      for (auto [Begin, End, Is] : read(Call, Arguments[Index], Size))
+      for (const auto &[Begin, End, Is] : read(Call, Arguments[Index], Size))
         Now[Copy].write(IsExact ? Extent{Begin, End} : Extent{0, Size}, Is,
                         /*Replaces=*/IsExact);
       Findings.Reads.erase(&Call);
@@ -244,7 +244,7 @@ bool Interpreter::callLibrary(CallBase &Call) {
     Contents &Bytes = Now[Start.To[0].Object];
     for (Extent Range :
          extentsOf(Start.To[0], Size, Objects[Start.To[0].Object]))
-      for (auto [Begin, End, Is] : Bytes.runsIn(Range))
+      for (const auto &[Begin, End, Is] : Bytes.runsIn(Range))
         Bytes.write({Begin, End}, {nullptr, 0, false, true, Is.To}, true);
   }
   if (!Call.getType()->isVoidTy())
@@ -374,7 +374,7 @@ void Interpreter::callOutside(CallBase &Call) {
           {}, isExact(Given) && Objects[Memory[First].Address.Object].IsSingle);
   }
   for (const Lent &Each : Memory)
-    for (auto [Begin, End, Is] : runsOf(Each))
+    for (const auto &[Begin, End, Is] : runsOf(Each))
       Pass(Is.Secret, markAt(Each.Layout, Begin));
   if (Callee && !Callee->isDeclaration())
     for (auto [Index, Each] : enumerate(Objects))
@@ -405,7 +405,7 @@ void Interpreter::callOutside(CallBase &Call) {
     if (!Each.Layout || !Each.Layout->IsPlain)
       Rest.To = Outside.To;
     if (Each.Layout)
-      for (auto [Begin, End, Is] : Each.Layout->partsIn(0, Each.Size)) {
+      for (const auto &[Begin, End, Is] : Each.Layout->partsIn(0, Each.Size)) {
         WriteUpTo(Begin, Rest);
         WriteUpTo(End, Is ? Promise(Is) : Outside);
       }
@@ -417,7 +417,7 @@ void Interpreter::callOutside(CallBase &Call) {
 
   Fact Result = Promise(Terms.Result ? Terms.Result->Whole : nullptr);
   if (Terms.Result && !Terms.Result->Whole) {
-    for (auto [Begin, End, Is] : Terms.Result->Parts)
+    for (const auto &[Begin, End, Is] : Terms.Result->Parts)
       if (Is && Is->IsSecret)
         Result.join(Promise(Is).withBytes(bytesBetween(Begin, End)));
       else

@@ -43,7 +43,7 @@ Contents Scene::promised(const Shape *Layout) {
     Rest.join(Linked.back());
   }
   Contents Whole(Rest);
-  for (auto [Begin, End, Is] : Layout->partsIn(-Far, Far)) {
+  for (const auto &[Begin, End, Is] : Layout->partsIn(-Far, Far)) {
     Fact Held = Is ? Promise(Is) : Anywhere;
     if (Begin < 0 || Begin >= Layout->Size)
       Held.To = Rest.To;

@@ -31,14 +31,14 @@ static void visitCall(CallBase &Call, function_ref<void(Value *, Sink)> Visit) {
                      !isAssumeLikeIntrinsic(&Call);
   for (auto [Index, Given] : enumerate(Call.args())) {
     Type *Ty = Given->getType();
-    if (Ty->isPtrOrPtrVectorTy() &&
-        (IsKnown || IsOperation || Call.isByValArgument(Index)))
+    bool IsFollowed = Ty->isPtrOrPtrVectorTy() &&
+                      (IsKnown || IsOperation || Call.isByValArgument(Index));
+    // A mask chooses the addresses that are touched.
+    bool IsMask = IsOperation && Ty->isVectorTy() && Ty->isIntOrIntVectorTy(1);
+    if (IsFollowed || IsMask)
       Visit(Given, Sink::Address);
     else if (IsKnown && !(Kind == Routine::Fill && Index == 1))
       Visit(Given, Sink::Length);
-    // A mask chooses the addresses that are touched.
-    else if (IsOperation && Ty->isVectorTy() && Ty->isIntOrIntVectorTy(1))
-      Visit(Given, Sink::Address);
   }
 }
 
@@ -116,24 +116,36 @@ void reportSecret(const Secrets &Marks, Instruction &At, Value *Secret,
     }
 }
 
+static StringRef adviceFor(Sink Is) {
+  switch (Is) {
+  case Sink::Branch:
+    return "this branch depends on a secret; compute both values and then "
+           "choose, or declassify the condition";
+  case Sink::Address:
+    return "this address depends on a secret; index an array of known size, so "
+           "that it can be scanned";
+  case Sink::Length:
+    return "this length depends on a secret; work on a public length, and "
+           "choose the result afterwards";
+  case Sink::Dividend:
+    return "this divides a secret in a way that cannot be repaired; use scalar "
+           "integers, in a function that is not 'modfold.off'";
+  case Sink::Divisor:
+    return "this divides by a secret in a way that cannot be repaired; use "
+           "scalar integers, in a function that is not 'modfold.off'";
+  case Sink::Float:
+    return "floating-point arithmetic on a secret may take varying time; use "
+           "integers";
+  case Sink::Comparison:
+    return "this comparison of secrets stops at the first difference; give it "
+           "a public length";
+  }
+  llvm_unreachable("covered switch");
+}
+
 void reportLeak(const Secrets &Marks, Instruction &At, Value *Secret, Sink Is,
                 Diagnostics &Report) {
-  static constexpr StringLiteral Messages[] = {
-      "this branch depends on a secret; compute both values and then choose, "
-      "or declassify the condition",
-      "this address depends on a secret; index an array of known size, so that "
-      "it can be scanned",
-      "this length depends on a secret; work on a public length, and choose "
-      "the result afterwards",
-      "this divides a secret in a way that cannot be repaired; use scalar "
-      "integers, in a function that is not 'modfold.off'",
-      "this divides by a secret in a way that cannot be repaired; use scalar "
-      "integers, in a function that is not 'modfold.off'",
-      "floating-point arithmetic on a secret may take varying time; use "
-      "integers",
-      "this comparison of secrets stops at the first difference; give it a "
-      "public length"};
-  reportSecret(Marks, At, Secret, Messages[unsigned(Is)], Report);
+  reportSecret(Marks, At, Secret, adviceFor(Is), Report);
 }
 
 void reportBreaches(const Secrets &Marks, Diagnostics &Report) {

@@ -66,7 +66,7 @@ static Fact argumentFor(const Argument &Parameter, const Contract::Piece &Piece,
   auto Size = int64_t(Parameter.getParent()->getDataLayout().getTypeStoreSize(
       Parameter.getType()));
   Fact Whole;
-  for (auto [Begin, End, Is] : Into.promised(Piece.Of).runsIn(
+  for (const auto &[Begin, End, Is] : Into.promised(Piece.Of).runsIn(
            {Piece.Offset, std::min(Piece.Offset + Size, Piece.Of->Size)}))
     Whole.join(
         Is.withBytes(bytesBetween(Begin - Piece.Offset, End - Piece.Offset)));
@@ -92,7 +92,7 @@ static Context *enter(Function &F, Engine &Shared, Scene &World,
     if (!Exit)
       continue;
     Scene Left{After.Objects, *Exit};
-    auto Keep = [&](Fact Held) {
+    auto Keep = [&](const Fact &Held) {
       Fact Kept = Held.number();
       for (const Pointer &P : Held.To) {
         if (P.Object < Given.size() && Given[P.Object] < Count) {

@@ -190,7 +190,12 @@ private:
 } // namespace
 
 bool unrollByteLoops(Function &F, FunctionAnalysisManager &AM) {
-  return any_of(instructions(F), isWideShift) && ByteLoops(F, AM).run();
+  if (none_of(instructions(F), isWideShift) || !ByteLoops(F, AM).run())
+    return false;
+  // A loop that tests at its top leaves a block for each trip.
+  for (BasicBlock &Block : make_early_inc_range(F))
+    MergeBlockIntoPredecessor(&Block);
+  return true;
 }
 
 } // namespace modfold
