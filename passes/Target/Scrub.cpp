@@ -1,5 +1,6 @@
 #include "modfold/Target/Scrub.h"
 #include "modfold/IR/Functions.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
