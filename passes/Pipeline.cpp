@@ -29,16 +29,11 @@ static void run(Module &M, ModuleAnalysisManager &AM, Passes... InOrder) {
 
 static void lift(Module &M, ModuleAnalysisManager &AM,
                  std::optional<Strategy> Only = std::nullopt) {
-  if (options().MaxFolds &&
-      Only.value_or(Strategy::Crandall) == Strategy::Crandall) {
-    foldPartly(M, AM);
-    freshAnalyses(M, AM);
-  }
   run(M, AM, LiftPass{{}, Only});
 }
 
 static void prepareAndLift(Module &M, ModuleAnalysisManager &AM) {
-  run(M, AM, PreparePass(), BinarySumsPass(), PowersPass());
+  run(M, AM, PreparePass(), PowersPass());
   if (options().Incomplete && options().AcrossPhis) {
     separateStartingValues(M, functionAnalyses(M, AM));
     freshAnalyses(M, AM);
@@ -66,8 +61,8 @@ static void reduceIncompletely(Module &M, ModuleAnalysisManager &AM,
 
 static void plan(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, CombinePass(), HornerPass(), ChoosePass(), CrandallReductionPass(),
-      SolinasReductionPass(), MontgomeryReductionPass(),
-      BarrettReductionPass());
+      SolinasReductionPass(), MontgomeryReductionPass(), BarrettReductionPass(),
+      CarrylessReductionPass());
 }
 
 void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
@@ -186,7 +181,6 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
         {"modfold", runAll},
         {"modfold-capture", runOne<CapturePass>},
         {"modfold-prepare", runOne<PreparePass>},
-        {"modfold-binary-sums", runOne<BinarySumsPass>},
         {"modfold-powers", runOne<PowersPass>},
         {"modfold-lift", prepareAndLift},
         {"incomplete-reduction", runIncompleteReduction},
@@ -201,9 +195,9 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
          runStrategy<MontgomeryReductionPass, Strategy::Montgomery>},
         {"barrett-reduction",
          runStrategy<BarrettReductionPass, Strategy::Barrett>},
+        {"carryless-reduction", runOne<CarrylessReductionPass>},
         {"modfold-schedule", runOne<SchedulePass>},
         {"modfold-vectorize", runPlanned<VectorizePass>},
-        {"modfold-dynamic", runPlanned<LoopsPass>},
         {"modfold-lower", runLower},
         {"modfold-expand", runPlanned<ExpandPass>},
         {"print<secrecy>", printLevels},

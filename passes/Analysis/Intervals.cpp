@@ -23,6 +23,14 @@ std::optional<BigInt> offsetBetween(const Interval &From, const Interval &To,
   return Offset;
 }
 
+Interval windowOf(const Use &Operand) {
+  const auto *User = cast<Instruction>(Operand.getUser());
+  if (User->getOpcode() == Instruction::SRem)
+    return Interval::signedBits(widthOf(Operand));
+  return Interval::unsignedBits(widthOf(Operand)) -
+         Interval::point(ringOp(User) ? ringOp(User)->Bias : 0);
+}
+
 static Interval fit(const Interval &Range, const Interval &Window,
                     unsigned Bits) {
   std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits);
@@ -127,7 +135,33 @@ static std::optional<WrappingPolynomial> polynomialOf(Value *V,
   return Result;
 }
 
-std::optional<Polynomial> Ranges::definition(Value *V) const {
+std::optional<Polynomial> Ranges::binaryDefinition(Value *V) const {
+  Value *X, *Y;
+  Polynomial Sum;
+  if (V->getType()->isIntegerTy() && match(V, m_Xor(m_Value(X), m_Value(Y))) &&
+      isa<Instruction>(V)) {
+    for (Value *Part : {X, Y})
+      if (std::optional<BigInt> Known = constantValue(Part))
+        Sum.Constant = binary::add(Sum.Constant, *Known);
+      else
+        Sum.add(1, Part);
+    return Sum;
+  }
+  // A cast or a shift that drops no bit has no carry either.
+  std::optional<WrappingPolynomial> P = wrappingPolynomial(V);
+  if (!P || P->SignExtended || !P->Sum.Constant.isZero() ||
+      P->Sum.Monomials.size() != 1 || !P->Sum.isLinear())
+    return std::nullopt;
+  const Monomial &Moved = P->Sum.Monomials.front();
+  if (!Moved.Coefficient.isPowerOfTwo() ||
+      (Moved.Coefficient * unsignedOf(Moved.Factors[0]).Max).bits() > P->Bits)
+    return std::nullopt;
+  return P->Sum;
+}
+
+std::optional<Polynomial> Ranges::definition(Value *V, bool IsBinary) const {
+  if (IsBinary)
+    return order(V) ? binaryDefinition(V) : std::nullopt;
   std::optional<WrappingPolynomial> P = polynomialOf(V, *this);
   if (!P || !order(V))
     return std::nullopt;
@@ -211,8 +245,10 @@ Interval Ranges::transfer(Instruction &I) const {
   }
   if (const RingOp *Op = ringOp(&I)) {
     if (Op->Is == RingOp::Enter)
-      return unsignedOf(I.getOperand(0));
-    if (!Op->LoopedBits)
+      return within(I.getOperand(0), windowOf(I.getOperandUse(0))) +
+             Interval::point(Op->Bias);
+    if (!Op->ModulusBits || Op->IsReady ||
+        Op->Result.Max.bits() > Op->ModulusBits)
       return {0, Op->Result.Max};
     return {0, std::max<BigInt>(
                    unsignedOf(ringModulus(cast<CallInst>(I))).Max - 1, 0)};

@@ -33,10 +33,6 @@ Ranges RangeAnalysis::run(Module &M, ModuleAnalysisManager &AM) {
   return {M, AM.getResult<ChannelAnalysis>(M), functionAnalyses(M, AM)};
 }
 
-void Ranges::addCopy(const Value *Copy, const Value *Original) {
-  Facts.try_emplace(Copy, Facts.lookup(Original));
-}
-
 Ranges::Ranges(Module &M, const Channels &Flow, FunctionAnalysisManager &FAM)
     : Flow(Flow), FAM(FAM) {
   collect(M);
@@ -66,6 +62,19 @@ void Ranges::solve() {
   }
 }
 
+/// Whether \p I is an exclusive or with the result of a binary field in it.
+static bool addsPolynomials(Instruction &I, unsigned Depth = 4) {
+  return I.getOpcode() == Instruction::Xor && I.getType()->isIntegerTy() &&
+         any_of(I.operands(), [&](Value *Part) {
+           while (isa<ZExtInst, TruncInst>(Part))
+             Part = cast<User>(Part)->getOperand(0);
+           return ringOp(Part) ? ringOp(Part)->Method == Strategy::Carryless
+                               : Depth && isa<Instruction>(Part) &&
+                                     addsPolynomials(*cast<Instruction>(Part),
+                                                     Depth - 1);
+         });
+}
+
 void Ranges::collect(Module &M) {
   SmallVector<Value *> Work;
   auto Add = [&](Value *V) {
@@ -75,7 +84,7 @@ void Ranges::collect(Module &M) {
   };
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
-      if (isWide(&I) || ringOp(&I))
+      if (isWide(&I) || ringOp(&I) || addsPolynomials(I))
         Add(&I);
   while (!Work.empty()) {
     Value *V = Work.pop_back_val();
@@ -99,8 +108,8 @@ void Ranges::collect(Module &M) {
       findAccumulator(*Phi);
     if (const RingOp *Op = ringOp(&V); Op && !Op->Planned) {
       Value *Modulus = ringModulus(cast<CallInst>(V));
-      if (std::optional<BigInt> Known = constantValue(Modulus))
-        Thresholds.push_back(*Known - 1);
+      if (BigInt Bound = scalarsOf(Modulus).bound(); !Bound.isZero())
+        Thresholds.push_back(Bound - 1);
       else
         RunTimeModuli.insert(stripExtensions(Modulus));
     }
@@ -165,29 +174,34 @@ void Ranges::findAccumulator(PHINode &Phi) {
   }
 }
 
+const Ranges::Fact *Ranges::factOf(const Value *V) const {
+  auto It = Facts.find(V);
+  if (It != Facts.end())
+    return &It->second;
+  const auto *Copy = dyn_cast<BitCastInst>(V);
+  return Copy && Copy->getSrcTy() == Copy->getDestTy()
+             ? factOf(Copy->getOperand(0))
+             : nullptr;
+}
+
 Interval Ranges::of(const Value *V) const {
   if (std::optional<BigInt> Known = constantValue(V))
     return Interval::point(*Known);
-  auto It = Facts.find(V);
-  if (It != Facts.end())
-    if (const std::optional<Interval> &Range = It->second.Range)
-      return *Range;
-  return Interval::unsignedBits(widthOf(V));
+  const Fact *Known = factOf(V);
+  return Known && Known->Range ? *Known->Range
+                               : Interval::unsignedBits(widthOf(V));
 }
 
 bool Ranges::isReached(const Value *V) const {
-  auto It = Facts.find(V);
-  return It == Facts.end() || It->second.Range;
+  return !factOf(V) || factOf(V)->Range;
 }
 
 Value *Ranges::modulusAbove(const Value *V) const {
-  auto It = Facts.find(V);
-  return It == Facts.end() ? nullptr : It->second.Modulus;
+  return factOf(V) ? factOf(V)->Modulus : nullptr;
 }
 
 unsigned Ranges::order(const Value *V) const {
-  auto It = Facts.find(V);
-  return It == Facts.end() ? 0 : It->second.Order;
+  return factOf(V) ? factOf(V)->Order : 0;
 }
 
 bool Ranges::isFixedAlong(Value *M, const Channel &C) const {
@@ -276,7 +290,8 @@ void Ranges::update(Value *V) {
   if (I->getOpcode() == Instruction::URem && !isa<Constant>(I->getOperand(1)))
     Modulus = stripExtensions(I->getOperand(1));
   if (const RingOp *Op = ringOp(I);
-      Op && Op->LoopedBits && Op->Is != RingOp::Enter && !Op->Result.Scale &&
+      Op && Op->ModulusBits && Op->Is != RingOp::Enter && !Op->Result.Scale &&
+      Op->least(Role::Open).contains(Op->Result) &&
       !isa<Constant>(ringModulus(*cast<CallInst>(I))))
     Modulus = stripExtensions(ringModulus(*cast<CallInst>(I)));
   Interval Range = transfer(*I);

@@ -14,53 +14,6 @@ using namespace llvm;
 
 namespace modfold {
 
-Value *modulusOf(const Value *V) {
-  if (const RingOp *Op = ringOp(V)) {
-    if (Op->Planned || Op->Is == RingOp::Enter)
-      return nullptr;
-    // A looped modulus may have turned out to be a short constant.
-    Value *Modulus = ringModulus(*cast<CallInst>(V));
-    return Op->LoopedBits && isa<Constant>(Modulus) &&
-                   Op->LoopedBits <= MaxUnrolledBits
-               ? nullptr
-               : Modulus;
-  }
-  const auto *I = dyn_cast<BinaryOperator>(V);
-  if (!I || !isWide(I) ||
-      !is_contained({Instruction::URem, Instruction::SRem}, I->getOpcode()))
-    return nullptr;
-  bool Signed = I->getOpcode() == Instruction::SRem;
-  Value *Divisor = I->getOperand(1);
-  if (auto *Known = dyn_cast<ConstantInt>(Divisor)) {
-    APInt M = Signed ? Known->getValue().abs() : Known->getValue();
-    if (M.isZero() || M.isPowerOf2() || M.getActiveBits() > MaxOperandBits ||
-        isQuickInLLVM(*I))
-      return nullptr;
-    return ConstantInt::get(I->getContext(), M.trunc(M.getActiveBits()));
-  }
-  Divisor = stripExtensions(Divisor);
-  return Signed || isQuickInLLVM(*I) || isa<Constant>(Divisor) ||
-                 widthOf(Divisor) > MaxOperandBits
-             ? nullptr
-             : Divisor;
-}
-
-bool isNonZeroAt(Value *Modulus, Instruction *At, const DominatorTree &DT) {
-  return isa<Constant>(Modulus) || any_of(Modulus->users(), [&](User *Next) {
-           return isa<ZExtInst>(Next)
-                      ? isNonZeroAt(Next, At, DT)
-                      : isa<BinaryOperator>(Next) && modulusOf(Next) &&
-                            Next->getOperand(1) == Modulus &&
-                            DT.dominates(Next, At);
-         });
-}
-
-Interval windowOf(const Use &Operand) {
-  return cast<Instruction>(Operand.getUser())->getOpcode() == Instruction::SRem
-             ? Interval::signedBits(widthOf(Operand))
-             : Interval::unsignedBits(widthOf(Operand));
-}
-
 Demand Demand::meet(const Demand &Other) const {
   if (Is == UNDEF || Other.Is == UNDEF)
     return Is == UNDEF ? Other : *this;
@@ -73,14 +26,8 @@ std::string Demand::str() const {
   return Is == UNDEF ? "UNDEF" : "NOTREDUCED";
 }
 
-Reductions findReductions(Module &M, ModuleAnalysisManager &AM, Reach Limit) {
-  return {M, AM.getResult<ChannelAnalysis>(M), AM.getResult<RangeAnalysis>(M),
-          functionAnalyses(M, AM), Limit};
-}
-
-Reductions ReductionAnalysis::run(Module &M, ModuleAnalysisManager &AM) {
-  return findReductions(M, AM,
-                        options().AcrossPhis ? Reach::Module : Reach::Block);
+Reach fullReach() {
+  return options().AcrossPhis ? Reach::Module : Reach::Block;
 }
 
 static bool isRingOp(const Value *V, RingOp::Kind Kind) {
@@ -88,34 +35,40 @@ static bool isRingOp(const Value *V, RingOp::Kind Kind) {
   return Op && Op->Is == Kind && !Op->Planned;
 }
 
-std::string describeModulus(const Value *Modulus) {
-  if (std::optional<BigInt> Known = constantValue(Modulus))
-    return readable(*Known);
-  return Modulus->hasName() ? ("%" + Modulus->getName()).str()
-                            : "a run-time modulus";
-}
-
 /// Whether new code can follow \p Modulus and rely on it staying as it is.
 static bool isSteady(Value *Modulus) {
   return isa<Constant>(Modulus) || (pointAfter(Modulus) && !modulusOf(Modulus));
 }
 
-Reductions::Reductions(Module &M, const Channels &Flow, const Ranges &R,
-                       FunctionAnalysisManager &FAM, Reach Limit)
-    : Flow(Flow), R(R), FAM(FAM), Limit(Limit) {
-  SmallVector<Value *> Remainders;
+Reductions::Reductions(Module &M, ModuleAnalysisManager &AM, Reach Limit,
+                       Preferences &&Pass)
+    : Flow(AM.getResult<ChannelAnalysis>(M)), R(AM.getResult<RangeAnalysis>(M)),
+      FAM(functionAnalyses(M, AM)), Limit(Limit) {
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
       if (Value *Modulus = modulusOf(&I);
           Modulus && R.order(&I) && isSteady(Modulus) &&
-          Limit != (ringOp(&I) ? Reach::Expression : Reach::Ring)) {
-        Remainders.push_back(&I);
+          Limit != (ringOp(&I) && !ringOp(&I)->Planned ? Reach::Expression
+                                                       : Reach::Ring)) {
+        States[&I] = {{}, /*IsWanted=*/true, Modulus};
+        Work.push_back(&I);
         Moduli.insert(Flow.leader(Modulus));
       }
-  findOrigins(Remainders);
-  spreadResidues(Remainders);
-  spreadResidues(adoptRarelyRead());
-  spreadExactness();
+  findOrigins(Work);
+  solve(Pass);
+  for (size_t Index = 0, End = States.size(); Index < End; ++Index)
+    if (auto [Leader, S] = States.begin()[Index];
+        !S.IsWanted && S.Origin && Pass.wants(Leader, S.Origin))
+      ask(Leader, Demand::reduced(S.Origin));
+  solve(Pass);
+  // Each use that has asked for nothing yet needs the exact value.
+  for (size_t Index = 0; Index < States.size(); ++Index) {
+    Value *Leader = States.begin()[Index].first;
+    for (Value *V : members(Leader))
+      ask(Leader,
+          demandOn(*V).Is == Demand::NOTREDUCED ? Demand::exact() : Demand());
+    solve(Pass);
+  }
 
   for (const auto &[Leader, S] : States)
     if (S.Residue)
@@ -158,25 +111,19 @@ bool Reductions::isComplete(Value *V) const {
                               : Limit == Reach::Expression && modulusOf(V);
 }
 
-/// Whether the residue of \p Leader follows from those of its sources, and is
-/// worth computing that way.
+/// Whether the residue of \p Leader follows from those of its sources.
 bool Reductions::canPass(Value *Leader, Value *Modulus) const {
   if (isRingOp(Leader, RingOp::Enter))
-    return true;
-  std::optional<BigInt> Constant = constantValue(Modulus);
-  unsigned Bits = widthOf(Modulus);
-  Interval Range = R.of(Leader);
-  // Counters and other small numbers are cheaper as they are.
-  if (std::max(Range.Max, -Range.Min).bits() < std::min(Bits, NarrowBits + 1) ||
-      Moduli.contains(Leader))
+    return ringOp(Leader)->Bias.isZero() || !scalarsOf(Modulus).IsBinary;
+  if (Moduli.contains(Leader))
     return false;
-
+  unsigned Bits = residueBits(Modulus);
   const Channel *C = Flow.behind(Leader);
   if (!C) {
-    std::optional<Polynomial> Sum = R.definition(Leader);
-    if (!Sum || !(isWide(Leader) || Sum->copied() ||
-                  (Constant && isWordArithmetic(*functionOf(Leader)) &&
-                   Bits <= NarrowBits)))
+    bool IsBinary = scalarsOf(Modulus).IsBinary;
+    if (!R.definition(Leader, IsBinary) &&
+        !(IsBinary && isBinaryKernel(Leader) &&
+          kernelSpec(Leader)->isExactProduct()))
       return false;
     auto *I = cast<Instruction>(Leader);
     auto *Defined = dyn_cast<Instruction>(Modulus);
@@ -196,146 +143,85 @@ bool Reductions::canPass(Value *Leader, Value *Modulus) const {
         return functionOf(V)->hasOptNone() || !pointAfter(V);
       }))
     return false;
-  if (!Constant)
+  if (scalarsOf(Modulus).Modulus.isZero())
     return R.isFixedAlong(Modulus, *C);
-  if (Bits <= MaxUnrolledBits)
-    return true;
-  // Each function picks the form of a looped residue, R included, for its own
-  // processor.
-  SmallVector<bool> InLanes;
-  for (Value *Output : C->Outputs)
-    InLanes.push_back(mayUseIFMA(*functionOf(Output)));
-  for (Use *Input : C->Inputs)
-    InLanes.push_back(mayUseIFMA(*functionOf(Input->getUser())));
-  return all_equal(InLanes) && (!C->Memory || C->Memory->Initial.empty());
+  // A modulus that is left for run time cannot convert a table.
+  return Bits <= MaxUnrolledBits || !C->Memory || C->Memory->Initial.empty();
 }
 
-void Reductions::findOrigins(ArrayRef<Value *> Remainders) {
-  SmallVector<Value *> Work(Remainders);
-  for (Value *Remainder : Remainders)
-    States[Remainder].Origin = States[Remainder].Residue = modulusOf(Remainder);
-  erase_if(Work, [&](Value *V) { return isComplete(V); });
-  while (!Work.empty()) {
-    Value *Leader = Work.pop_back_val(), *Origin = States[Leader].Origin;
+void Reductions::findOrigins(SmallVector<Value *> Reached) {
+  erase_if(Reached, [&](Value *V) { return isComplete(V); });
+  while (!Reached.empty()) {
+    Value *Leader = Reached.pop_back_val(), *Origin = States[Leader].Origin;
+    // Over GF(2), a sum of least residues is one too.
+    bool IsBinary = scalarsOf(Origin).IsBinary;
     for (Value *V : members(Leader))
       for (Use &U : V->uses()) {
         Value *Next = U.getUser();
         if (const Channel *C = Flow.fedBy(U))
           Next = C->leader();
-        else if (auto Sum = R.definition(Next); !Sum || !Sum->copied())
+        else if (auto Sum = R.definition(Next, IsBinary);
+                 !Sum || !(IsBinary || Sum->copied()))
           continue;
         if (Value *&Known = States[Next].Origin; !Known) {
           Known = Origin;
-          Work.push_back(Next);
+          Reached.push_back(Next);
         }
       }
   }
 }
 
-/// Memory that is written far more often than it is read is better made
-/// canonical when it is read, even if no reader wants a residue.
-SmallVector<Value *> Reductions::adoptRarelyRead() {
-  Frequencies Often(FAM);
-  SmallVector<Value *> Adopted;
-  for (auto &[Leader, S] : States) {
-    const Channel *C = Flow.behind(Leader);
-    if (!C || !C->Memory || !S.Origin || S.Asked.Is != Demand::UNDEF ||
-        !canPass(Leader, S.Origin))
-      continue;
-    double Balance = 0;
-    for (StoreInst *Store : C->Memory->Stores)
-      Balance += Often.of(*Store->getParent());
-    for (LoadInst *Load : C->Memory->Loads)
-      Balance -= 2 * Often.of(*Load->getParent());
-    if (Balance > 0) {
-      S.Residue = S.Origin;
-      S.Asked = Demand::reduced(S.Origin);
-      Adopted.push_back(Leader);
-    }
-  }
-  return Adopted;
+/// Whether \p Leader is known to be its own least residue.
+bool Reductions::isRecoverable(Value *Leader, Value *Modulus) const {
+  BigInt Bound = scalarsOf(Modulus).bound();
+  return Bound.isZero() ? R.modulusAbove(Leader) == Modulus
+                        : Interval{0, Bound - 1}.contains(R.of(Leader));
 }
 
-void Reductions::spreadResidues(SmallVector<Value *> Work) {
-  auto Ask = [&](Value *Leader, Value *Modulus) {
-    State &S = States[Leader];
-    // A second modulus is left for spreadExactness to find.
-    if (S.Asked.Is != Demand::UNDEF)
-      return;
-    S.Asked = Demand::reduced(Modulus);
-    if (!modulusOf(Leader) && canPass(Leader, Modulus)) {
-      S.Residue = Modulus;
-      Work.push_back(Leader);
-    }
-  };
-  // The modulus that a value comes from has the first claim on it.
-  SmallVector<std::pair<Value *, Value *>> Later;
-  while (!Work.empty() || !Later.empty()) {
-    if (Work.empty()) {
-      std::apply(Ask, Later.pop_back_val());
-      continue;
-    }
-    Value *User = Work.pop_back_val(), *Modulus = States[User].Residue;
-    for (Use *Source : sources(User)) {
-      if (isa<Constant>(*Source) || stripExtensions(*Source) == Modulus)
-        continue;
-      Value *Leader = Flow.leader(*Source);
-      if (Value *Origin = States[Leader].Origin; Origin && Origin != Modulus)
-        Later.emplace_back(Leader, Modulus);
-      else
-        Ask(Leader, Modulus);
-    }
-  }
+/// M if \p Leader can ask REDUCED(M) of its sources, given what is asked of it.
+Value *Reductions::transfer(Value *Leader, Preferences &Pass) const {
+  const State &S = States.find(Leader)->second;
+  Value *Own = modulusOf(Leader);
+  Value *Modulus =
+      S.Asked.Is == Demand::REDUCED && !Own ? S.Asked.Modulus : S.Origin;
+  if (!S.IsWanted || !Modulus)
+    return nullptr;
+  bool IsExact =
+      S.Asked.meet(Demand::reduced(Modulus)).Is == Demand::NOTREDUCED;
+  if (IsExact && !isRecoverable(Leader, Modulus))
+    return nullptr;
+  return Own || Modulus == S.Residue ||
+                 (canPass(Leader, Modulus) && Pass.allows(Leader, Modulus))
+             ? Modulus
+             : nullptr;
 }
 
-bool Reductions::isCanonical(Value *V) const {
-  assert(residueOf(V) && "only a residue can be canonical");
-  const State &S = States.find(Flow.leader(V))->second;
-  if (S.Origin != S.Residue)
-    return false;
-  std::optional<BigInt> Constant = constantValue(S.Residue);
-  return Constant ? Interval{0, *Constant - 1}.contains(R.of(V))
-                  : R.modulusAbove(V) == S.Residue;
+void Reductions::ask(Value *Leader, const Demand &Asked) {
+  State &S = States[Leader];
+  Demand Both = S.Asked.meet(Asked);
+  bool IsWanted = S.IsWanted || Asked.Is == Demand::REDUCED;
+  if (Both.Is != S.Asked.Is || IsWanted != S.IsWanted)
+    Work.push_back(Leader);
+  S.Asked = Both;
+  S.IsWanted = IsWanted;
 }
 
-void Reductions::spreadExactness() {
-  SmallVector<Value *> Work;
-  auto MakeExact = [&](Value *Leader) {
-    auto *It = States.find(Leader);
-    if (It == States.end() ||
-        std::exchange(It->second.Asked, Demand::exact()).Is ==
-            Demand::NOTREDUCED)
-      return;
-    if (It->second.Residue && !isCanonical(Leader)) {
-      LLVM_DEBUG(dbgs() << "Needed exactly:" << *Leader << "\n");
-      It->second.Residue = nullptr;
-      Work.push_back(Leader);
-    }
-  };
-
-  DenseMap<const Use *, Value *> Demands;
-  for (const auto &[Leader, S] : States)
-    if (S.Residue)
-      for (Use *Source : sources(Leader))
-        Demands[Source] = S.Residue;
-  for (const auto &[Leader, S] : States) {
-    if (!S.Residue)
+void Reductions::solve(Preferences &Pass) {
+  while (!Work.empty()) {
+    Value *Leader = Work.pop_back_val(), *Modulus = transfer(Leader, Pass);
+    if (std::exchange(States[Leader].Residue, Modulus) == Modulus)
       continue;
-    bool IsComplete = isComplete(Leader);
-    for (Value *V : members(Leader))
-      for (const Use &U : V->uses())
-        if (Demands.lookup(&U) != S.Residue || IsComplete)
-          MakeExact(Leader);
+    LLVM_DEBUG(dbgs() << (Modulus ? "A residue:" : "Needed exactly:") << *Leader
+                      << "\n");
+    for (Use *Source : sources(Leader)) {
+      bool IsResidue = Modulus && !isComplete(*Source);
+      Demands[Source] = IsResidue ? Demand::reduced(Modulus) : Demand::exact();
+      if (!isa<Constant>(*Source))
+        ask(Flow.leader(*Source), stripExtensions(*Source) == Modulus
+                                      ? Demand::exact()
+                                      : Demands[Source]);
+    }
   }
-  while (!Work.empty())
-    for (Use *Source : sources(Work.pop_back_val()))
-      MakeExact(Flow.leader(*Source));
-
-  for (const auto &[Leader, S] : States)
-    if (S.Residue)
-      for (Use *Source : sources(Leader))
-        if (!isComplete(*Source))
-          Reduced[Source] = S.Residue;
 }
 
 Value *Reductions::residueOf(Value *V) const {
@@ -349,8 +235,7 @@ ArrayRef<Value *> Reductions::residuesIn(const Function &F) const {
 }
 
 Demand Reductions::demandOf(const Use &U) const {
-  Value *Modulus = Reduced.lookup(&U);
-  return Modulus ? Demand::reduced(Modulus) : Demand::exact();
+  return Demands.contains(&U) ? Demands.at(&U) : Demand::exact();
 }
 
 Demand Reductions::demandOn(const Value &V) const {

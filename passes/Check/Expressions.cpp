@@ -5,9 +5,9 @@ using namespace llvm;
 
 namespace modfold::check {
 
-Expressions::Expressions(const BigInt &Modulus)
-    : Modulus(Modulus),
-      FingerprintModulus(Modulus.isZero() ? BigInt::ones(61) : Modulus) {
+Expressions::Expressions(const Scalars &Ring)
+    : Ring(Ring),
+      Fingerprints(Ring.Modulus.isZero() ? Scalars{BigInt::ones(61)} : Ring) {
   add({1, 0});
 }
 
@@ -22,20 +22,20 @@ Expressions::Id Expressions::add(Node N) {
 }
 
 Expressions::Id Expressions::unknown() {
-  return add({0, BigInt(int64_t(Random() >> 1)) % FingerprintModulus});
+  return add({0, Fingerprints.reduce(int64_t(Random() >> 1))});
 }
 
 /// Expands the latest node first, for no earlier one can cancel it.
 bool Expressions::isZero(Combination Sum) const {
   while (!Sum.empty()) {
     auto Latest = Sum.extract(std::prev(Sum.end()));
-    BigInt Weight = reduce(Latest.mapped());
+    BigInt Weight = Ring.reduce(Latest.mapped());
     if (Weight.isZero())
       continue;
     if (!Nodes[Latest.key()].Sum)
       return false;
     for (const auto &[Part, Coefficient] : *Nodes[Latest.key()].Sum)
-      Sum[Part] += Weight * Coefficient;
+      add(Sum, Part, Ring.multiply(Weight, Coefficient));
   }
   return true;
 }
@@ -43,14 +43,16 @@ bool Expressions::isZero(Combination Sum) const {
 Expressions::Id Expressions::linear(Combination Sum) {
   Node New;
   for (const auto &[Part, Coefficient] : Sum) {
-    New.Constant += Coefficient * Nodes[Part].Constant;
-    New.Fingerprint += Coefficient * Nodes[Part].Fingerprint;
+    New.Constant = Ring.add(New.Constant,
+                            Ring.multiply(Coefficient, Nodes[Part].Constant));
+    New.Fingerprint = Ring.add(
+        New.Fingerprint, Ring.multiply(Coefficient, Nodes[Part].Fingerprint));
   }
-  New.Constant = reduce(New.Constant);
-  New.Fingerprint = New.Fingerprint % FingerprintModulus;
+  New.Constant = Ring.reduce(New.Constant);
+  New.Fingerprint = Fingerprints.reduce(New.Fingerprint);
   auto Equals = [&](Id Other, const BigInt &Times) {
     Combination Difference = Sum;
-    Difference[Other] -= Times;
+    add(Difference, Other, Ring.negate(Times));
     return isZero(std::move(Difference));
   };
   for (Id Other : reverse(Similar[keyOf(New.Constant, New.Fingerprint)]))
@@ -93,13 +95,14 @@ bool Expressions::areEqual(Id A, Id B) const {
     append_range(Monomial, More);
     erase(Monomial, One);
     sort(Monomial, std::greater<>());
-    Rest[Monomial] += Weight;
+    BigInt &Total = Rest[Monomial];
+    Total = Ring.add(Total, Weight);
   };
   Add({}, A, 1);
-  Add({}, B, -1);
+  Add({}, B, Ring.negate(1));
   for (unsigned Step = 0; Step < MaxSteps && !Rest.empty(); ++Step) {
     auto Latest = Rest.extract(std::prev(Rest.end()));
-    BigInt Weight = reduce(Latest.mapped());
+    BigInt Weight = Ring.reduce(Latest.mapped());
     std::vector<Id> &Monomial = Latest.key();
     if (Weight.isZero())
       continue;
@@ -113,7 +116,7 @@ bool Expressions::areEqual(Id A, Id B) const {
       Add(Monomial, {N.Factors->first, N.Factors->second}, Weight);
     else
       for (const auto &[Part, Coefficient] : *N.Sum)
-        Add(Monomial, Part, Weight * Coefficient);
+        Add(Monomial, Part, Ring.multiply(Weight, Coefficient));
   }
   return Rest.empty();
 }

@@ -28,12 +28,15 @@ FormatChecker::FormatChecker(const Channels *Flow, const Rewrite *Change)
       Allowed.insert(V);
 }
 
-/// The R of a looped modulus depends on its value and on the processor.
+/// The R of loops depends on the modulus's length and on the processor.
 static bool haveSameR(const CallInst &A, const CallInst &B) {
-  if (!ringOp(&A)->LoopedBits && !ringOp(&B)->LoopedBits)
-    return ringOp(&A)->RBits == ringOp(&B)->RBits;
-  return ringModulus(A) == ringModulus(B) &&
-         mayUseIFMA(*A.getFunction()) == mayUseIFMA(*B.getFunction());
+  const RingOp &Op = *ringOp(&A);
+  if (Op.RBits != ringOp(&B)->RBits)
+    return false;
+  return (!Op.ModulusBits && !ringOp(&B)->ModulusBits) ||
+         (ringModulus(A) == ringModulus(B) &&
+          (Op.RBits ||
+           mayUseIFMA(*A.getFunction()) == mayUseIFMA(*B.getFunction())));
 }
 
 Flaw FormatChecker::check(CallInst &Call) {

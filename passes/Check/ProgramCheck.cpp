@@ -124,7 +124,8 @@ bool ProgramProver::proveEquation(const Step &S, ArrayRef<Operation> Code) {
   case Step::Difference:
     if (!proveComparison(S, Code))
       return false;
-    Goal -= value(S.X) - value(S.Y) + value(S.Aux) * S.Constant;
+    Goal -= value(S.X) - value(S.Y) +
+            value(S.Aux) * (S.Z ? value(*S.Z) : S.Constant);
     break;
   }
 

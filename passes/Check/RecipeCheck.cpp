@@ -23,7 +23,8 @@ static bool isWellFormed(const KernelSpec &Spec, const Recipe &R) {
         all_of(S.Terms,
                [&](const Term &T) { return all_of(T.Factors, IsDefined); }) &&
         ((S.Op != Step::Split && S.Op != Step::Difference) || IsDefined(S.X)) &&
-        (S.Op != Step::Difference || IsDefined(S.Y));
+        (S.Op != Step::Difference || IsDefined(S.Y)) &&
+        (!S.Z || (Spec.isRunTime() && IsDefined(*S.Z)));
     if (!InputsExist || !Define(S.Out) || (S.Op != Step::Sum && !Define(S.Aux)))
       return false;
   }
@@ -222,6 +223,8 @@ Flaw checkRecipe(const KernelSpec &Spec, const Recipe &R) {
   for (auto [Max, Range] : zip_first(Spec.OperandMax, R.Ranges))
     if (!Range.Min.isZero() || Range.Max < Max)
       return "an operand may leave its range";
+  if (Spec.isRunTime())
+    return checkRunTimeSteps(Spec, R);
   for (unsigned Index = 0; Index < R.Steps.size(); ++Index)
     if (!RangeProver(R, Index).prove())
       return "step " + std::to_string(Index) + " may leave its range";

@@ -24,9 +24,9 @@ public:
   /// Without \p Flow and \p R the old code is planned too, and both versions
   /// are compared as they are held.
   Validator(const Rewrite &Change, const Channels *Flow, const Ranges *R)
-      : Change(Change), Flow(Flow), R(R),
-        M(constantValue(Change.Modulus).value_or(0)), E(M),
-        Formats(Flow, &Change), IsOld(Change.Old.begin(), Change.Old.end()),
+      : Change(Change), Flow(Flow), R(R), Ring(scalarsOf(Change.Modulus)),
+        M(Ring.Modulus), E(Ring), Formats(Flow, &Change),
+        IsOld(Change.Old.begin(), Change.Old.end()),
         IsNew(Change.New.begin(), Change.New.end()) {}
   Flaw run();
 
@@ -47,6 +47,7 @@ private:
   Id defineSource(Value *V);
   Id held(Value *V, int Scale, unsigned Lane = 0);
   Id sum(CallInst &Call, function_ref<Id(unsigned)> Operand);
+  Id entering(CallInst &Call);
   Id enter(CallInst &Call);
   Id gather(CallInst &Call, unsigned Lane);
   void defineHeld(Instruction &I);
@@ -61,6 +62,7 @@ private:
   const Rewrite &Change;
   const Channels *Flow;
   const Ranges *R;
+  Scalars Ring;
   /// Zero for a run-time modulus.
   BigInt M;
   /// That of all the new sums.
@@ -82,12 +84,17 @@ Id Validator::unknown(const Value *V, const BigInt &Part) {
   return IsFirst ? Entry->second = E.unknown() : Entry->second;
 }
 
-/// X * 2^(Bits * Power). The R of a looped modulus is not known, so it must
+/// X * 2^(Bits * Power). The R of a run-time modulus is no constant, so it must
 /// have cancelled.
 BigInt Validator::timesR(const BigInt &X, int Power, unsigned Bits) {
   if (!Power || X.isZero())
     return X;
   int Exponent = Power * int(Bits);
+  if (Ring.IsBinary) {
+    require(M.isOdd() || !Exponent, "a factor of R is left over");
+    return binary::reduce(X << std::max(Exponent, 0), M,
+                          std::max(-Exponent, 0));
+  }
   if (M.isZero() || M.bits() > MaxUnrolledBits || (Exponent && !M.isOdd())) {
     require(false, "a factor of R is left over");
     return X;
@@ -106,7 +113,7 @@ BigInt Validator::timesR(const BigInt &X, int Power, unsigned Bits) {
 Id Validator::meaning(Value *V) {
   if (auto Known = Meanings.find({V, 0}); Known != Meanings.end())
     return Known->second;
-  Interval Range = R->of(V);
+  Interval Range = Ring.IsBinary ? R->unsignedOf(V) : R->of(V);
   if (Range.isPoint() || isa<UndefValue>(V))
     return E.constant(Range.Min);
   if (stripExtensions(V) == Change.Modulus && !Range.Min.isNegative())
@@ -114,8 +121,7 @@ Id Validator::meaning(Value *V) {
   // The sign of a number near zero says whether its unsigned reading wraps.
   if (auto *Test = dyn_cast<ICmpInst>(V);
       Test && Test->getPredicate() == ICmpInst::ICMP_SLT &&
-      match(Test->getOperand(1), m_Zero()) && !R->order(V) &&
-      isWide(Test->getOperand(0)) &&
+      match(Test->getOperand(1), m_Zero()) && isWide(Test->getOperand(0)) &&
       Interval::signedBits(widthOf(Test->getOperand(0)))
           .contains(R->of(Test->getOperand(0))))
     return unknown(Test->getOperand(0), 1);
@@ -126,6 +132,8 @@ Id Validator::meaning(Value *V) {
 Id Validator::reading(Value *V, const Interval &Window) {
   if (isa<UndefValue>(V))
     return E.constant(0);
+  if (Ring.IsBinary)
+    return meaning(V);
   unsigned Bits = widthOf(V);
   Expressions::Combination Sum{{meaning(V), 1}};
   if (std::optional<BigInt> Offset = offsetBetween(R->of(V), Window, Bits))
@@ -150,11 +158,12 @@ Id Validator::defineSource(Value *V) {
     return unknown(V);
   if (const RingOp *Op = ringOp(V); Op && Op->Is != RingOp::Leave)
     return Op->Is == RingOp::Sum ? sum(*cast<CallInst>(V), Operand)
-                                 : Operand(0);
+                                 : entering(*cast<CallInst>(V));
   if (modulusOf(V) == Change.Modulus)
     return Operand(0);
 
-  std::optional<modfold::Polynomial> Definition = R->definition(V);
+  std::optional<modfold::Polynomial> Definition =
+      R->definition(V, Ring.IsBinary);
   if (!Definition) {
     require(false, "an old value is not a polynomial of its operands");
     return E.One;
@@ -164,7 +173,7 @@ Id Validator::defineSource(Value *V) {
     Id Product = E.One;
     for (Value *Factor : Term.Factors)
       Product = E.product(Product, meaning(Factor));
-    Sum[Product] += Term.Coefficient;
+    E.add(Sum, Product, Term.Coefficient);
   }
   return E.linear(std::move(Sum));
 }
@@ -199,7 +208,10 @@ Id Validator::sum(CallInst &Call, function_ref<Id(unsigned)> Operand) {
       Product *= Op.Operands[Factor].Max;
     Max += Product;
   }
-  bool IsExact = Op.Method == Strategy::Plain && Max < Op.Modulus;
+  bool IsExact =
+      Ring.IsBinary
+          ? isBinaryKernel(&Call) && kernelSpec(&Call)->isExactProduct()
+          : Op.Method == Strategy::Plain && Max < Op.Modulus;
   require(!Op.Quotient && (IsExact || ringModulus(Call) == Change.Modulus),
           "a sum has another modulus");
 
@@ -211,27 +223,29 @@ Id Validator::sum(CallInst &Call, function_ref<Id(unsigned)> Operand) {
       Product = E.product(Product, Operand(Factor));
       Power += R ? Op.Operands[Factor].Scale : 0;
     }
-    Sum[Product] += timesR(T.Coefficient, Power, Op.RBits);
+    E.add(Sum, Product, timesR(T.Coefficient, Power, Op.RBits));
   }
   return E.linear(std::move(Sum));
 }
 
-/// A number that may be negative enters with a constant added.
+Id Validator::entering(CallInst &Call) {
+  Expressions::Combination Sum{
+      {reading(Call.getArgOperand(0), windowOf(Call.getArgOperandUse(0))), 1}};
+  require(!Ring.IsBinary || ringOp(&Call)->Bias.isZero(),
+          "a polynomial enters with carries");
+  E.add(Sum, E.One, ringOp(&Call)->Bias);
+  return E.linear(std::move(Sum));
+}
+
 Id Validator::enter(CallInst &Call) {
   const RingOp &Op = *ringOp(&Call);
   Value *V = Call.getArgOperand(0);
-  BigInt Bias;
-  if (const APInt *Added;
-      IsNew.contains(V) && match(V, m_Add(m_Value(V), m_APInt(Added))))
-    Bias = BigInt::fromUnsigned(*Added);
-  Interval Window{-Bias, BigInt::ones(widthOf(V)) - Bias};
   require(!IsOld.contains(V) && !Op.Result.Scale &&
-              Op.Operands[0].Bound == Format::AtMost &&
-              R->within(V, Window).Max + Bias <= Op.Operands[0].Max,
+              Op.Operands[0].Is == Role::Number &&
+              R->within(V, windowOf(Call.getArgOperandUse(0))).Max + Op.Bias <=
+                  Op.Operands[0].Max,
           "an integer may pass the bound with which it enters");
-  Expressions::Combination Sum{{reading(V, Window), 1}};
-  Sum[E.One] += Bias;
-  return E.linear(std::move(Sum));
+  return entering(Call);
 }
 
 Id Validator::gather(CallInst &Call, unsigned Lane) {
@@ -273,6 +287,8 @@ void Validator::defineHeld(Instruction &I) {
       return cast<ConstantInt>(I.getOperand(I.getNumOperands() - 1))
           ->getZExtValue();
     };
+    require(R || !Op || Op->Bias.isZero(),
+            "a lane drops what is added as a number enters");
     if (Op)
       return Op->Is == RingOp::Sum          ? sum(*Call, Operand)
              : Op->Is == RingOp::Enter && R ? enter(*Call)
@@ -357,7 +373,7 @@ void Validator::checkExit(Value *Old, Value *New) {
             "a result does not leave the ring");
     Value *Leader = Flow->leader(Old);
     require(M.isZero() ? R->modulusAbove(Leader) == Change.Modulus
-                       : Interval{0, M - 1}.contains(R->of(Leader)),
+                       : Interval{0, Ring.bound() - 1}.contains(R->of(Leader)),
             "an old result may not be the least residue");
   } else {
     // The old sum promised no more than its limit.

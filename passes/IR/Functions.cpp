@@ -11,6 +11,7 @@
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -184,12 +185,48 @@ void makeInternal(Function &F) {
   F.setComdat(nullptr);
 }
 
-Function *internalCopy(Function &F) {
+Function *internalCopy(Function &F, ArrayRef<Type *> More,
+                       ValueToValueMapTy &Map) {
   assert(canCopy(F) && "the copy would not stand for the function");
-  ValueToValueMapTy Values;
-  Function *Copy = CloneFunction(&F, Values);
+  SmallVector<Type *> Types(F.getFunctionType()->params());
+  append_range(Types, More);
+  Function *Copy = Function::Create(
+      FunctionType::get(F.getReturnType(), Types, F.isVarArg()), F.getLinkage(),
+      F.getAddressSpace(), F.getName(), F.getParent());
+  for (auto [Old, New] : zip_first(F.args(), Copy->args())) {
+    New.setName(Old.getName());
+    Map[&Old] = &New;
+  }
+  SmallVector<ReturnInst *> Returns;
+  CloneFunctionInto(Copy, &F, Map, CloneFunctionChangeType::LocalChangesOnly,
+                    Returns);
   makeInternal(*Copy);
   return Copy;
+}
+
+Function *internalCopy(Function &F) {
+  ValueToValueMapTy Map;
+  return internalCopy(F, {}, Map);
+}
+
+CallBase *replaceCall(CallBase &Call, Function &Copy,
+                      ArrayRef<Value *> Arguments) {
+  SmallVector<OperandBundleDef> Bundles;
+  Call.getOperandBundlesAsDefs(Bundles);
+  IRBuilder<> B(&Call);
+  CallBase *New;
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call))
+    New = B.CreateInvoke(&Copy, Invoke->getNormalDest(),
+                         Invoke->getUnwindDest(), Arguments, Bundles);
+  else
+    New = B.CreateCall(&Copy, Arguments, Bundles);
+  New->setCallingConv(Call.getCallingConv());
+  New->setAttributes(Call.getAttributes());
+  New->copyMetadata(Call);
+  New->takeName(&Call);
+  Call.replaceAllUsesWith(New);
+  Call.eraseFromParent();
+  return New;
 }
 
 void forgetAccessPatterns(Function &Changed) {

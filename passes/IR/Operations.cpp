@@ -1,5 +1,6 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Wide.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -101,7 +102,7 @@ void refusePseudoCalls(Module &M) {
 
 CallInst *createRingOp(IRBuilderBase &B, const RingOp &Op,
                        ArrayRef<Value *> Operands) {
-  assert(Operands.size() == Op.Operands.size() + (Op.LoopedBits != 0) &&
+  assert(Operands.size() == Op.Operands.size() + (Op.ModulusBits != 0) &&
          "each operand has a format");
   Type *Result = B.getIntNTy(Op.resultBits());
   if (Op.Lanes)
@@ -134,7 +135,7 @@ const RingOp *ringOp(const Value *V) {
     return nullptr;
   const std::optional<RingOp> &Op = describe(Name).Op;
   return Op && cast<CallInst>(V)->arg_size() ==
-                     Op->Operands.size() + (Op->LoopedBits != 0)
+                     Op->Operands.size() + (Op->ModulusBits != 0)
              ? &*Op
              : nullptr;
 }
@@ -148,10 +149,19 @@ bool hasRingOps(const Module &M, function_ref<bool(const RingOp &)> Wanted) {
 
 Value *ringModulus(const CallInst &Call) {
   const RingOp &Op = *ringOp(&Call);
-  if (Op.LoopedBits)
+  if (Op.ModulusBits)
     return Call.getArgOperand(Op.Operands.size());
-  return ConstantInt::get(Call.getContext(),
-                          Op.Modulus.toAPInt(Op.Modulus.bits()));
+  Constant *Known = ConstantInt::get(Call.getContext(),
+                                     Op.Modulus.toAPInt(Op.Modulus.bits()));
+  return Op.Method == Strategy::Carryless ? ConstantStruct::getAnon(Known)
+                                          : Known;
+}
+
+Scalars scalarsOf(const Value *Modulus) {
+  const auto *Polynomial = dyn_cast<ConstantStruct>(Modulus);
+  return {constantValue(Polynomial ? Polynomial->getOperand(0) : Modulus)
+              .value_or(0),
+          Polynomial != nullptr};
 }
 
 CallInst *createKernel(IRBuilderBase &B, const KernelSpec &Spec,

@@ -62,18 +62,21 @@ static Value *divideByConstant(IRBuilderBase &B, KernelSpec Spec,
 
 namespace {
 
-/// A sum with a looped modulus, which is divided only where it must be.
-class LoopedSum {
+/// A sum with a run-time modulus, which is divided only where it must be.
+class RunTimeSum {
 public:
-  LoopedSum(IRBuilderBase &B, CallInst &Call)
+  RunTimeSum(IRBuilderBase &B, CallInst &Call)
       : B(B), Op(*ringOp(&Call)), M(ringModulus(Call)), Operands(Call.args()),
-        Max(Op.kernel().OperandMax), IsPublic(isPublic(Call)) {}
+        Max(Op.kernel().OperandMax), IsPublic(isPublic(Call)) {
+    Max.resize(Operands.size());
+  }
   Value *emit();
 
 private:
   Value *remainder(ArrayRef<Term> Terms);
   Value *addOrSubtract(Value *Total, Value *X, bool Subtracts);
   void shorten(const Term &T);
+  Term divideByR(const Term &T);
 
   IRBuilderBase &B;
   const RingOp &Op;
@@ -85,7 +88,7 @@ private:
 
 } // namespace
 
-Value *LoopedSum::remainder(ArrayRef<Term> Terms) {
+Value *RunTimeSum::remainder(ArrayRef<Term> Terms) {
   BigInt Total;
   for (const Term &T : Terms)
     Total += maxOf(T, Max);
@@ -97,7 +100,7 @@ Value *LoopedSum::remainder(ArrayRef<Term> Terms) {
   return B.CreateTrunc(Rest, M->getType());
 }
 
-Value *LoopedSum::addOrSubtract(Value *Total, Value *X, bool Subtracts) {
+Value *RunTimeSum::addOrSubtract(Value *Total, Value *X, bool Subtracts) {
   Type *Ty = wideType(B, Op.least().Max * 2);
   Value *Modulus = B.CreateZExt(M, Ty);
   X = B.CreateZExtOrTrunc(X, Ty);
@@ -111,23 +114,46 @@ Value *LoopedSum::addOrSubtract(Value *Total, Value *X, bool Subtracts) {
 }
 
 /// The source may have reduced these factors before it multiplied them.
-void LoopedSum::shorten(const Term &T) {
+void RunTimeSum::shorten(const Term &T) {
   for (unsigned Factor : T.Factors)
-    if (maxOf(T, Max).bits() > 2 * std::max(Op.LoopedBits, NarrowBits) &&
-        Max[Factor].bits() > Op.LoopedBits &&
+    if (maxOf(T, Max).bits() > 2 * std::max(Op.ModulusBits, NarrowBits) &&
+        Max[Factor].bits() > Op.ModulusBits &&
         (T.Factors.size() == 2 || T.Coefficient.abs() != 1)) {
       Operands[Factor] = remainder(Term{1, {Factor}});
       Max[Factor] = Op.least().Max;
     }
 }
 
-Value *LoopedSum::emit() {
+/// Adds the multiple of the modulus that lets R divide \p T.
+Term RunTimeSum::divideByR(const Term &T) {
+  Type *Ty = wideType(B, maxOf(T, Max) + BigInt::ones(2 * Op.RBits));
+  Value *Odd = B.CreateZExt(M, Ty), *Inverse = Odd;
+  for (unsigned Correct = 3; Correct < Op.RBits; Correct *= 2)
+    Inverse = B.CreateMul(
+        Inverse, B.CreateSub(constantOf(Ty, 2), B.CreateMul(Odd, Inverse)));
+  Value *X = emitSum(B, Term{1, T.Factors}, Operands, Ty);
+  Value *Digits = B.CreateAnd(B.CreateNeg(B.CreateMul(X, Inverse)),
+                              constantOf(Ty, BigInt::ones(Op.RBits)));
+  Operands.push_back(
+      B.CreateLShr(B.CreateAdd(X, B.CreateMul(Digits, Odd)), Op.RBits));
+  Max.push_back(BigInt::ones(widthOf(X) - Op.RBits));
+  return {T.Coefficient, {unsigned(Max.size() - 1)}};
+}
+
+Value *RunTimeSum::emit() {
   constexpr int64_t MaxAdditions = 4;
+  if (Op.Quotient) {
+    Type *Ty = wideType(B, maxOf(Op.Terms[0], Max));
+    return B.CreateUDiv(emitSum(B, Op.Terms, Operands, Ty),
+                        B.CreateZExt(M, Ty));
+  }
   SmallVector<Term> Residues, Long[2];
-  for (const Term &T : Op.Terms) {
+  for (const Term &Given : Op.Terms) {
+    Term T = Given.OverR ? divideByR(Given) : Given;
     shorten(T);
-    if (T.Factors.size() == 1 && T.Coefficient.abs() <= MaxAdditions &&
-        Op.Operands[T.Factors[0]].Bound != Format::AtMost)
+    if (!Op.Planned && T.Factors.size() == 1 &&
+        T.Coefficient.abs() <= MaxAdditions &&
+        Op.Operands[T.Factors[0]].Is != Role::Number)
       Residues.push_back(T);
     else
       Long[T.Coefficient.isNegative()].push_back(
@@ -190,8 +216,8 @@ void spellOut(CallInst &Call) {
   const RingOp &Op = *ringOp(&Call);
   Value *Least =
       isBinaryKernel(&Call) ? shiftAndAdd(B, Call)
-      : Op.LoopedBits
-          ? LoopedSum(B, Call).emit()
+      : Op.ModulusBits
+          ? RunTimeSum(B, Call).emit()
           : divideByConstant(B, Op.kernel(), SmallVector<Value *>(Call.args()));
   Call.replaceAllUsesWith(B.CreateZExtOrTrunc(Least, Call.getType()));
   Call.eraseFromParent();

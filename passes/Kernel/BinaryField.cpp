@@ -15,7 +15,8 @@ namespace {
 class Polynomials {
 public:
   Polynomials(Program &P, unsigned Price) : B(P), W(P.WordBits), Price(Price) {}
-  Number run(const KernelSpec &Spec);
+  /// \p ByWords gives each word of a lone factor a reduced coefficient.
+  Number run(const KernelSpec &Spec, bool ByWords);
 
 private:
   /// Products of words by the column of their low halves. Adding those first
@@ -36,6 +37,7 @@ private:
   void addProducts(Diagonals &Total, ArrayRef<Factors> Products);
   Number flatten(const Diagonals &Total);
   Number times(ArrayRef<Word> X, const BigInt &Constant);
+  Number fold(ArrayRef<Word> X, const BigInt &Constant, const KernelSpec &Spec);
   Number divideByPower(Number X, unsigned Exponent, const BigInt &F);
   Number remainder(Number X, const BigInt &F);
 
@@ -128,6 +130,13 @@ Number Polynomials::times(ArrayRef<Word> X, const BigInt &Constant) {
   Diagonals Products;
   for (unsigned Column = 0; Column * W < Constant.bits(); ++Column) {
     BigInt Part = (Constant >> Column * W).low(W);
+    // A single bit chooses between the constant and zero.
+    if (length(X) == 1 && binary::weight(Part) > 2) {
+      Number Placed(Column, Zero);
+      Placed.push_back(B.select(X.front(), B.constant(Part.lowWord()), Zero));
+      Sum = add(Sum, Placed);
+      continue;
+    }
     // Within a word a shift is one instruction, and a multiplier is far away.
     bool IsShort = length(X) + Part.bits() <= W;
     if (unsigned Weight = binary::weight(Part);
@@ -140,6 +149,23 @@ Number Polynomials::times(ArrayRef<Word> X, const BigInt &Constant) {
                    B.multiplyCarryless(Each, B.constant(Part.lowWord())));
   }
   return add(Sum, flatten(Products));
+}
+
+/// Congruent to X * Constant, and at most a word longer than the modulus. Where
+/// the result may be as long as X, each pair of words stays in its place.
+Number Polynomials::fold(ArrayRef<Word> X, const BigInt &Constant,
+                         const KernelSpec &Spec) {
+  if (Constant == 1 && length(X) <= Spec.Limit.bits())
+    return Number(X);
+  size_t Period = Spec.isPairwise() ? 128 / W : X.size();
+  Number Sum;
+  for (auto [Index, Each] : enumerate(X)) {
+    Number Placed(Index - Index % Period, Zero);
+    Placed.append(times(
+        Each, binary::reduce(Constant << Index % Period * W, Spec.Modulus)));
+    Sum = add(Sum, Placed);
+  }
+  return Sum;
 }
 
 /// Montgomery's step adds the multiple of F that clears the low bits.
@@ -177,7 +203,7 @@ Number Polynomials::remainder(Number X, const BigInt &F) {
   return low(X, N);
 }
 
-Number Polynomials::run(const KernelSpec &Spec) {
+Number Polynomials::run(const KernelSpec &Spec, bool ByWords) {
   SmallVector<Number> Operands;
   for (const BigInt &Max : Spec.OperandMax)
     Operands.push_back(B.operand(Max));
@@ -187,7 +213,8 @@ Number Polynomials::run(const KernelSpec &Spec) {
     const Number &X = Operands[T.Factors[0]];
     auto &[Total, Products] = ByCoefficient[T.Coefficient];
     if (T.Factors.size() == 1)
-      Sum = add(Sum, times(X, T.Coefficient));
+      Sum = add(Sum, ByWords ? fold(X, T.Coefficient, Spec)
+                             : times(X, T.Coefficient));
     else if (T.Factors[0] != T.Factors[1])
       Products.emplace_back(X, Operands[T.Factors[1]]);
     else // The cross terms of a square cancel.
@@ -198,15 +225,45 @@ Number Polynomials::run(const KernelSpec &Spec) {
     addProducts(Work.first, Work.second);
     Sum = add(Sum, times(flatten(Work.first), Coefficient));
   }
-  return remainder(divideByPower(Sum, Spec.RBits, Spec.Modulus), Spec.Modulus);
+  Sum = divideByPower(Sum, Spec.RBits, Spec.Modulus);
+  return length(Sum) <= Spec.Limit.bits() ? low(Sum, Spec.Limit.bits())
+                                          : remainder(Sum, Spec.Modulus);
+}
+
+/// \p Spec with each coefficient that is a power of x written as that power.
+/// The negative ones of a reflected field become a division by R.
+static KernelSpec withPowers(KernelSpec Spec) {
+  SmallVector<std::optional<int>> Exponents;
+  for (const Term &T : Spec.Terms) {
+    Exponents.push_back(binary::logarithm(T.Coefficient, Spec.Modulus));
+    Spec.RBits = std::max<int>(Spec.RBits, -Exponents.back().value_or(0));
+  }
+  for (auto [T, Exponent] : zip_equal(Spec.Terms, Exponents))
+    T.Coefficient = Exponent ? BigInt::powerOfTwo(Spec.RBits + *Exponent)
+                             : T.Coefficient << Spec.RBits;
+  return Spec;
 }
 
 Program binaryProgram(const KernelSpec &Spec, unsigned WordBits,
                       unsigned Price) {
-  Program P;
-  P.WordBits = P.LimbBits = WordBits;
-  P.Result = Polynomials(P, Price).run(Spec);
-  return P;
+  KernelSpec Plain = Spec;
+  for (Term &T : Plain.Terms)
+    T.Coefficient = binary::reduce(T.Coefficient, Spec.Modulus, Spec.RBits);
+  Plain.RBits = 0;
+  Prices Each;
+  Each.Carryless = Price;
+  std::optional<Program> Best;
+  auto Try = [&](const KernelSpec &Way, bool ByWords) {
+    Program P;
+    P.WordBits = P.LimbBits = WordBits;
+    P.Result = Polynomials(P, Price).run(Way, ByWords);
+    if (!Best || P.cost(Each) < Best->cost(Each))
+      Best = std::move(P);
+  };
+  Try(withPowers(Plain), /*ByWords=*/false);
+  if (binary::degree(Spec.Modulus) <= 64)
+    Try(Plain, /*ByWords=*/true);
+  return std::move(*Best);
 }
 
 std::optional<Program> byteProgram(const KernelSpec &Spec) {

@@ -4,6 +4,7 @@
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/FullRadix.h"
 #include "modfold/Kernel/ReducedRadix.h"
+#include "modfold/Kernel/RunTime.h"
 #include "modfold/Kernel/Settle.h"
 #include <functional>
 #include <map>
@@ -281,6 +282,8 @@ TermList withShortCoefficients(TermList Terms, const BigInt &M) {
 Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On) {
   assert(!Spec.isBinary() && "a binary kernel has no recipe");
   assert(Spec.Modulus > 0 && "a modulus is positive");
+  if (Spec.isRunTime())
+    return runTimeRecipe(Spec, On.LimbBits);
   TermList Terms(Spec.Terms.begin(), Spec.Terms.end());
   erase_if(Terms, [&](const Term &T) {
     return T.Coefficient.isZero() || any_of(T.Factors, [&](unsigned X) {

@@ -319,14 +319,15 @@ void Representer::difference(const Step &S) {
   Values[S.Aux] = {Borrow};
   Out.truncate(size(S.Out));
 
-  if (R.Ranges[S.Y] == Interval::point(S.Constant)) {
+  if (S.Z ? S.Z == S.Y : R.Ranges[S.Y] == Interval::point(S.Constant)) {
     for (auto [Index, W] : enumerate(Out))
       W = B.select(Borrow, wordAt(X, Index), W);
     return;
   }
   RunningTotal Total(B, Out.size(), Order);
   Total.add(Out);
-  Total.add(masked(B, Borrow, B.constantNumber(S.Constant)));
+  Total.add(
+      masked(B, Borrow, S.Z ? Values[*S.Z] : B.constantNumber(S.Constant)));
   Out = Total.words();
 }
 

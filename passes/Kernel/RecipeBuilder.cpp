@@ -71,6 +71,18 @@ RecipeBuilder::Outputs RecipeBuilder::difference(unsigned X, unsigned Y,
                 std::max(max(X) - R.Ranges[Y].Min, Correction - 1), 1);
 }
 
+RecipeBuilder::Outputs RecipeBuilder::differenceBy(unsigned X, unsigned Y,
+                                                   unsigned Z) {
+  return append({Step::Difference, {}, X, Y, 0, 0, 0, 0, Z},
+                std::max(max(X), max(Z) - 1), 1);
+}
+
+unsigned RecipeBuilder::cancel(unsigned X, unsigned Bits, unsigned Low) {
+  unsigned High = split(X, Bits).second;
+  R.Steps.back().Z = Low;
+  return High;
+}
+
 unsigned RecipeBuilder::montgomery(ArrayRef<Term> Terms, unsigned Bits,
                                    const BigInt &M) {
   BigInt QMax = BigInt::ones(Bits);

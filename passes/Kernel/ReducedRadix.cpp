@@ -228,12 +228,12 @@ private:
     Out.truncate(limbsOf(S.Out));
     define(S.Aux, {Borrow});
 
-    if (R.Ranges[S.Y] == Interval::point(S.Constant)) {
+    if (S.Z ? S.Z == S.Y : R.Ranges[S.Y] == Interval::point(S.Constant)) {
       for (auto [Limb, Original] : zip(Out, X))
         Limb = B.select(Borrow, Original, Limb);
       return define(S.Out, Out);
     }
-    Number Correction = B.constantNumber(S.Constant);
+    Number Correction = S.Z ? P.Values[*S.Z] : B.constantNumber(S.Constant);
     for (Word &Limb : Correction)
       Limb = B.select(Borrow, Limb, Zero);
     Columns Corrected(B, Out.size());

@@ -74,7 +74,8 @@ void Expander::expand(const Step &S) {
     Value *Signed = B.CreateSub(X, get(S.Y, Ty));
     Value *Mask = B.CreateAShr(Signed, widthOf(Signed) - 1);
     define(S.Aux, B.CreateAnd(Mask, 1));
-    Value *Correction = B.CreateAnd(Mask, constantOf(Ty, S.Constant));
+    Value *Correction =
+        B.CreateAnd(Mask, S.Z ? get(*S.Z, Ty) : constantOf(Ty, S.Constant));
     return define(S.Out, B.CreateAdd(Signed, Correction));
   }
   }

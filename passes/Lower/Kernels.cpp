@@ -1,5 +1,4 @@
 #include "modfold/Lower/Kernels.h"
-#include "modfold/Check/Binary.h"
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
@@ -30,10 +29,14 @@ static std::string describe(const Kernel &K, const Target &T) {
          describeLimbs((Spec.Modulus - 1).bits(), K.Code.LimbBits, T.name());
 }
 
+static void reportFlaw(const KernelSpec &Spec, StringRef Flaw,
+                       const Instruction &At, Diagnostics &Report) {
+  Report.fallback(At, "the checker rejected a kernel, because " + Flaw +
+                          "; slower code takes its place (" + Spec.str() + ")");
+}
+
 void rejectKernel(CallInst &Call, StringRef Flaw, Diagnostics &Report) {
-  Report.fallback(Call, "the checker rejected a kernel, because " + Flaw +
-                            "; slower code takes its place (" +
-                            kernelSpec(&Call)->str() + ")");
+  reportFlaw(*kernelSpec(&Call), Flaw, Call, Report);
   spellOut(Call);
 }
 
@@ -82,21 +85,23 @@ const Kernel *KernelLibrary::buildInLanes(const KernelSpec &Spec,
   return K.Flaw ? nullptr : &K;
 }
 
-void KernelLibrary::warnOfText(const Kernel &K, CallInst &Call) {
+void KernelLibrary::warnOfFlaws(const Kernel &K, const Instruction &At) {
+  if (K.Flaw)
+    reportFlaw(K.Spec, *K.Flaw, At, Report);
   if (K.FlawOfText)
-    Report.fallback(Call, "the checker rejected a kernel's assembly, because " +
-                              *K.FlawOfText +
-                              "; LLVM picks its instructions instead");
+    Report.fallback(At, "the checker rejected a kernel's assembly, because " +
+                            *K.FlawOfText +
+                            "; LLVM picks its instructions instead");
 }
 
 void KernelLibrary::prepare(CallInst &Call) {
   const Target &T = Target::of(*Call.getFunction());
   const Kernel &K = build(*kernelSpec(&Call), T, *Call.getFunction());
-  warnOfText(K, Call);
+  warnOfFlaws(K, Call);
   if (K.Flaw)
-    return rejectKernel(Call, *K.Flaw, Report);
+    return spellOut(Call);
   if ((K.Spec.Method != Strategy::Plain || K.Spec.multiplies()) &&
-      !Call.hasFnAttr(InnerStep))
+      !K.Spec.isRunTime() && !Call.hasFnAttr(Attribute::Cold))
     Report.applied(Call, "Lowered", describe(K, T));
 }
 
@@ -117,7 +122,7 @@ Function *KernelLibrary::outlined(CallInst &Call, FunctionType *Type) {
     Kernel Alone = K;
     if (K.Text) {
       Alone.assemble(W.T, /*IsAlone=*/true);
-      warnOfText(Alone, Call);
+      warnOfFlaws(Alone, Call);
     }
     SmallVector<Value *> Arrays(make_pointer_range(drop_begin(F.args())));
     SmallVector<WordValues> Operands;

@@ -11,8 +11,12 @@
 #include "modfold/Lower/Limbs.h"
 #include "modfold/Lower/Loops/Loops.h"
 #include "modfold/Lower/Loops/Nest.h"
-#include "modfold/Lower/RunTime/Dynamic.h"
-#include "modfold/Lower/RunTime/WordOperations.h"
+#include "modfold/Lower/RunTime/Procedures.h"
+#include "modfold/Lower/RunTime/PublicDivision.h"
+#include "modfold/Lower/RunTime/Quotients.h"
+#include "modfold/Lower/RunTime/Setup.h"
+#include "modfold/Lower/RunTime/Sharing.h"
+#include "modfold/Lower/RunTime/Sums.h"
 #include "modfold/Lower/Sink.h"
 #include "modfold/Lower/Split.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -67,9 +71,11 @@ static void reportCosts(Function &F, FunctionAnalysisManager &AM,
 }
 
 bool needsLowering(const Instruction &I) {
+  if (isKernel(&I) || Procedure::of(&I))
+    return true;
   if (I.getType()->isIntegerTy() && widthOf(&I) > NarrowBits)
     return isWide(&I);
-  return any_of(I.operands(), isWide) || isModularOperation(I);
+  return any_of(I.operands(), isWide);
 }
 
 static bool keepsValue(const Value *Cast) {
@@ -82,7 +88,6 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
   EliminateUnreachableBlocks(F);
   AM.invalidate(F, PreservedAnalyses::none());
   widenLoops(F, Library, AM, Report);
-  lowerWordOperations(F);
   packBinaryProducts(F, Library);
   AM.invalidate(F, PreservedAnalyses::none());
   if (modeOf(F) == Mode::ConstantTime) {
@@ -92,21 +97,22 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
   }
   convertProducts(F, nativeBits(Target::of(F)));
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (!isKernel(&I))
+    if (!isKernel(&I) && !Procedure::of(&I))
       continue;
-    // A kernel takes any width, and the cast's source may be in a slot
+    // These take any width, and the cast's source may be in a slot
     // already.
     for (Use &Operand : cast<CallInst>(I).args())
       while (keepsValue(Operand))
         Operand = cast<CastInst>(Operand)->getOperand(0);
-    Library.prepare(cast<CallInst>(I));
+    if (isKernel(&I))
+      Library.prepare(cast<CallInst>(I));
   }
   spreadIntoLimbs(F);
   AM.invalidate(F, PreservedAnalyses::none());
   splitWideValues(F, Library, AM);
-  assert(none_of(instructions(F),
-                 [](Instruction &I) { return isModularOperation(I); }) &&
-         "splitting leaves no ring operation");
+  assert(
+      none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }) &&
+      "splitting leaves no ring operation");
   for_each(F, sinkLoads);
   AM.invalidate(F, PreservedAnalyses::none());
 }
@@ -135,7 +141,7 @@ static void nameFunclets(Function &F) {
 static bool isTooLarge(const KernelSpec &Spec) {
   // A lazy residue is a little longer than its modulus.
   constexpr unsigned MaxFactorBits = MaxUnrolledBits + NarrowBits;
-  if (Spec.isBinary())
+  if (Spec.isBinary() || Spec.isRunTime())
     return false;
   bool Reduces = Spec.Method != Strategy::Plain;
   auto HasLargeFactor = [&](const Term &T) {
@@ -162,55 +168,56 @@ static void reportDivided(const Instruction &Sum, Diagnostics &Report) {
   if (Op.Planned)
     Report.missed(Sum, "Unproved",
                   "this sum is too long for a kernel" + Outcome);
-  else if (Op.LoopedBits && !Op.Method)
+  else if (Op.ModulusBits && !Op.Method)
     Report.noticed(Sum, "Unproved",
                    "this sum does not repay Montgomery form" + Outcome);
   else
     Report.fallback(Sum, "this sum has no plan" + Outcome);
 }
 
-/// Leaves only kernels and planned sums with a looped modulus. Without a
-/// \p Library, kernels are neither too large nor checked.
-static bool leaveOnlyPlannedSums(Module &M, ModuleAnalysisManager &AM,
-                                 KernelLibrary *Library) {
+/// Leaves no ring operation but kernels. Without a \p Library, they are neither
+/// too large nor checked.
+static bool leaveOnlyKernels(Module &M, ModuleAnalysisManager &AM,
+                             KernelLibrary *Library) {
   if (!check::verifyRingOps(M, AM))
     return false;
   lowerLanes(M, lasting<Diagnostics>(M, AM));
-  for (Function &F : functionsOf(M))
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
+  for (Function &F : functionsOf(M)) {
     for (Instruction &I : make_early_inc_range(instructions(F))) {
       const RingOp *Op = ringOp(&I);
-      const KernelSpec *Spec = Library ? kernelSpec(&I) : nullptr;
       if (Op && Op->Is != RingOp::Sum) {
+        IRBuilder<> B(&I);
+        Value *X = B.CreateZExtOrTrunc(I.getOperand(0), I.getType());
         I.replaceAllUsesWith(
-            IRBuilder<>(&I).CreateZExtOrTrunc(I.getOperand(0), I.getType()));
+            Op->Bias.isZero()
+                ? X
+                : B.CreateAdd(X, constantOf(I.getType(), Op->Bias)));
         I.eraseFromParent();
-      } else if (Op && (!Op->Planned || (Spec && isTooLarge(*Spec)))) {
-        ++NumDivided;
-        reportDivided(I, lasting<Diagnostics>(M, AM));
+      } else if (Op && Op->Method == Strategy::Division) {
         spellOut(cast<CallInst>(I));
-      } else if (Spec) {
-        Library->prepare(cast<CallInst>(I));
+      } else if (Op && (!Op->Planned || (Library && isKernel(&I) &&
+                                         isTooLarge(*kernelSpec(&I))))) {
+        ++NumDivided;
+        reportDivided(I, Report);
+        spellOut(cast<CallInst>(I));
       }
     }
+    bindSums(F, /*KeepsWide=*/!Library, Report);
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      if (Library && isKernel(&I))
+        Library->prepare(cast<CallInst>(I));
+  }
   AM.invalidate(M, PreservedAnalyses::none());
   return true;
 }
 
 PreservedAnalyses ExpandPass::run(Module &M, ModuleAnalysisManager &AM) {
-  if (!leaveOnlyPlannedSums(M, AM, nullptr))
+  if (!leaveOnlyKernels(M, AM, nullptr))
     return PreservedAnalyses::all();
-  lowerResidues(M, AM, lasting<Diagnostics>(M, AM));
-  for_each(functionsOf(M), lowerWordOperations);
+  placeSetup(M, functionAnalyses(M, AM));
   expandKernels(M, lasting<Diagnostics>(M, AM));
   for_each(functionsOf(M), nameFunclets);
-  return PreservedAnalyses::none();
-}
-
-PreservedAnalyses LoopsPass::run(Module &M, ModuleAnalysisManager &AM) {
-  KernelLibrary Library(lasting<Diagnostics>(M, AM));
-  if (leaveOnlyPlannedSums(M, AM, &Library))
-    lowerDynamic(M, AM, lasting<Diagnostics>(M, AM));
-  for_each(functionsOf(M), lowerWordOperations);
   eraseUnusedPseudoIntrinsics(M);
   return PreservedAnalyses::none();
 }
@@ -219,12 +226,17 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   KernelLibrary Library(Report);
   bool Splits = options().Lowering != LoweringMode::None;
-  if (!Splits)
+  if (!Splits) {
     ExpandPass().run(M, AM);
-  else if (leaveOnlyPlannedSums(M, AM, &Library))
-    lowerDynamic(M, AM, Report);
-  else
-    return PreservedAnalyses::all();
+  } else {
+    if (!leaveOnlyKernels(M, AM, &Library))
+      return PreservedAnalyses::all();
+    for (Function &F : functionsOf(M)) {
+      addEarlyExits(F);
+      callProcedures(F, Report);
+    }
+    placeSetup(M, functionAnalyses(M, AM));
+  }
 
   for (Function *F : to_vector(make_pointer_range(functionsOf(M)))) {
     reportLeftovers(*F, Report);

@@ -5,6 +5,8 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Kernels.h"
+#include "modfold/Lower/RunTime/Procedures.h"
+#include "modfold/Lower/Split.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -20,6 +22,9 @@ namespace {
 constexpr unsigned TinyBudget = 4000;
 /// So do its selects, after this many.
 constexpr unsigned SelectsPerBlock = 256;
+
+/// Short divisions and their preparations are inlined up to this number.
+constexpr unsigned MaxDivisionSteps = 32;
 
 /// Among this many calls, a sum goes from memory to memory anyway, and the
 /// instruction cache matters more than its call.
@@ -51,11 +56,27 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
   BlockFrequencyInfo &Frequencies = AM.getResult<BlockFrequencyAnalysis>(F);
   MapVector<Loop *, Region> ByLoop;
   unsigned Large = 0;
+  CallSet Outlined;
+  // In loops, and outside them.
+  SmallVector<const CallInst *> Divisions[2];
   for (Instruction &I : instructions(F)) {
-    if (!isKernel(&I))
+    if (std::optional<Procedure> Called = Procedure::of(&I)) {
+      auto *Call = cast<CallInst>(&I);
+      if (!Called->isShort() ||
+          (Limits.AllowsCalls && Call->hasFnAttr(Attribute::Cold)))
+        Outlined.insert(Call);
+      else
+        Divisions[!Loops.getLoopFor(I.getParent())].push_back(Call);
+    }
+    if (!isKernel(&I) || foldsInVectors(I))
       continue;
     auto *Call = cast<CallInst>(&I);
     const Kernel &K = Library.kernel(*Call);
+    if (Limits.AllowsCalls && K.Cost > Limits.Call &&
+        Call->hasFnAttr(Attribute::Cold)) {
+      Outlined.insert(Call);
+      continue;
+    }
     Region &R = ByLoop[Loops.getLoopFor(I.getParent())];
     R.Cost += K.Cost;
     R.Frequency = std::max(
@@ -77,7 +98,11 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
       WithInnerLoops[Around] += R.Cost;
   }
   if (!Limits.AllowsCalls)
-    return {};
+    return Outlined;
+  size_t Steps = 0;
+  for (ArrayRef<const CallInst *> Some : Divisions)
+    if (Steps += Some.size(); Steps > MaxDivisionSteps)
+      Outlined.insert(Some.begin(), Some.end());
 
   auto Regions = ByLoop.takeVector();
   sort(Regions, [](const auto &A, const auto &B) {
@@ -88,7 +113,6 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
   unsigned ProductsLeft = ForSize ? 0 : Limits.Products;
   unsigned AdditionsLeft = ForSize ? 0 : Limits.Additions;
   unsigned TinyLeft = TinyBudget;
-  CallSet Outlined;
   auto Place = [&](const CallInst *Call, bool Wanted, unsigned &Left) {
     unsigned Cost = Library.kernel(*Call).Cost;
     if (Wanted && Cost <= Left)
@@ -101,7 +125,7 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
                  R.Cost <= std::min(Limits.Loop, ProductsLeft);
     for (const CallInst *Call : R.Products)
       Place(Call,
-            (IsHot || Large == 1 || (L && Call->hasFnAttr(InnerStep))) &&
+            (IsHot || Large == 1) &&
                 Library.kernel(*Call).Cost <= Limits.LargeProduct,
             ProductsLeft);
     bool IsCrowded = count_if(R.Products, [&](const CallInst *Call) {

@@ -5,6 +5,7 @@
 // A kernel's operands are no wider than their known bits need.
 
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -45,17 +46,13 @@ public:
     KernelSpec Spec = KernelSpec::plain(resultBits(), Maxima, Terms);
     Value *Result =
         B.CreateZExt(createKernel(B, Spec, Operands), Mul.getType());
-    Root->replaceAllUsesWith(Sign ? negateIf(Sign, Result) : Result);
+    Root->replaceAllUsesWith(Sign ? negateIf(B, Sign, Result) : Result);
     if (Root != &Mul)
       Root->eraseFromParent();
     Mul.eraseFromParent();
   }
 
 private:
-  Value *negateIf(Value *Mask, Value *V) {
-    return B.CreateSub(B.CreateXor(V, Mask), Mask);
-  }
-
   unsigned addOperand(Value *V, unsigned Bits) {
     Operands.push_back(B.CreateTrunc(V, B.getIntNTy(Bits)));
     Maxima.push_back(BigInt::ones(Bits));
@@ -73,7 +70,7 @@ private:
     if (3 * SignedBits <= 2 * Bits) {
       Value *Negative = B.CreateAShr(V, Width - 1);
       Sign = Sign ? B.CreateXor(Sign, Negative) : Negative;
-      V = negateIf(Negative, V);
+      V = negateIf(B, Negative, V);
       Bits = SignedBits;
     }
     Terms.front().Factors.push_back(addOperand(V, Bits));

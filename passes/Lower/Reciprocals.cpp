@@ -1,6 +1,7 @@
 // Granlund and Montgomery's division by a constant, which LLVM leaves out at
 // -O0 and -Oz, and wherever the product is longer than the processor's own.
 
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
 #include "modfold/Lower/Words.h"
@@ -48,22 +49,19 @@ static Value *divide(WordBuilder &W, Instruction &Division,
   APInt Divisor = IsSigned ? Given.sext(Bits).abs() : Given.zext(Bits);
   Value *X = B.CreateIntCast(B.CreateFreeze(Division.getOperand(0)),
                              B.getIntNTy(Bits), IsSigned);
-  Value *Sign = nullptr;
-  auto WithSign = [&](Value *V) {
-    return Sign ? B.CreateSub(B.CreateXor(V, Sign), Sign) : V;
-  };
+  Value *Sign = Constant::getNullValue(X->getType());
   if (IsSigned) {
     Value *Word = B.CreateSExtOrTrunc(B.CreateAShr(X, Bits - 1), W.Word);
     Sign = B.CreateSExtOrTrunc(W.hide(Word), X->getType());
   }
-  X = WithSign(X);
+  X = negateIf(B, Sign, X);
   Value *Result = quotient(W, X, Divisor);
   if (is_contained({Instruction::URem, Instruction::SRem},
                    Division.getOpcode()))
     Result = B.CreateSub(X, product(W, Result, Divisor, /*IsHigh=*/false));
   else if (IsSigned && Given.isNegative())
     Result = B.CreateNeg(Result);
-  return B.CreateTrunc(WithSign(Result), Division.getType());
+  return B.CreateTrunc(negateIf(B, Sign, Result), Division.getType());
 }
 
 static Value *divide(WordBuilder &W, Instruction &Division) {

@@ -1,14 +1,18 @@
 // Finds the values whose words never interact, and that come from memory.
 
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Split.h"
+#include "modfold/Target/Carryless.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -34,6 +38,14 @@ static bool pays(ArrayRef<const Instruction *> Group) {
   return Selects >= (any_of(Group, IsaPred<PHINode>) ? 1 : 4);
 }
 
+bool foldsInVectors(const Instruction &I) {
+  const Function &F = *I.getFunction();
+  return isKernel(&I) && kernelSpec(&I)->isPairwise() && multipliesPairs(F) &&
+         F.getDataLayout().isLittleEndian() &&
+         all_of(cast<CallInst>(I).args(),
+                [&](const Value *V) { return V->getType() == I.getType(); });
+}
+
 DenseSet<const Value *> findScans(Function &F, unsigned WordBits) {
   DenseSet<const Value *> Candidates;
   SmallVector<const Instruction *> Pending;
@@ -54,6 +66,18 @@ DenseSet<const Value *> findScans(Function &F, unsigned WordBits) {
   }
 
   DenseSet<const Value *> Scans;
+  for (Instruction &I : instructions(F))
+    if (foldsInVectors(I)) {
+      Scans.insert(&I);
+      for (Value *V : cast<CallInst>(I).args()) {
+        if (Value *Swapped;
+            match(V, m_BSwap(m_Value(Swapped))) && isa<LoadInst>(Swapped))
+          Scans.insert(std::exchange(V, Swapped));
+        if (auto *Source = dyn_cast<Instruction>(V);
+            isa<LoadInst, PHINode>(V) && treatsWordsAlike(*Source, WordBits))
+          Scans.insert(V);
+      }
+    }
   for (Instruction &I : instructions(F)) {
     SmallVector<const Instruction *> Group;
     auto Reach = [&](const Value *V) {

@@ -5,7 +5,10 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Lower/RunTime/Procedures.h"
 #include "modfold/Lower/Storage.h"
+#include "modfold/Target/AVX512.h"
+#include "modfold/Target/Carryless.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -62,7 +65,7 @@ SelectInst *mirrorOf(SelectInst &I) {
 SetVector<Instruction *> findNearKernels(Function &F) {
   SetVector<Instruction *> Near;
   for (Instruction &I : instructions(F))
-    if (isKernel(&I))
+    if (isKernel(&I) || Procedure::of(&I))
       Near.insert(&I);
   auto Reach = [&](Value *V) {
     auto *I = dyn_cast<Instruction>(V);
@@ -246,6 +249,10 @@ public:
     WordValues X = operand(I, 0);
     for (Value *&Word : X)
       Word = B.CreateUnaryIntrinsic(ID, Word);
+    if (Values.isScan(&I))
+      return WordValues(map_range(reverse(X), [&](Value *Piece) {
+        return B.CreateVectorReverse(Piece);
+      }));
     if (ID != Intrinsic::ctpop)
       return W.shiftRight(WordValues(reverse(X)),
                           X.size() * W.Bits - widthOf(&I), W.Zero);
@@ -256,22 +263,32 @@ public:
   }
 
   WordValues visitCallInst(CallInst &I) {
-    if (!isKernel(&I))
+    std::optional<Procedure> Called = Procedure::of(&I);
+    if (!Called && !isKernel(&I))
       return {};
-    const Kernel &K = Library.kernel(I);
-    assert(!K.Flaw && "a rejected kernel is never emitted");
+    if (Values.isScan(&I))
+      return foldPieces(I);
+    const Kernel *K = Called ? nullptr : &Library.kernel(I);
+    assert((Called || !K->Flaw) && "a rejected kernel is never emitted");
+    auto LengthOf = [&](const Use &U) {
+      return K ? K->Code.Operands[U.getOperandNo()].size()
+               : Called->Words[U.getOperandNo()];
+    };
     if (!Outlined.contains(&I)) {
       SmallVector<WordValues> Operands;
-      for (Value *V : I.args())
-        Operands.push_back(Values.words(V));
-      WordValues Result = K.emit(B, W.T, Operands);
+      for (Use &U : I.args())
+        Operands.emplace_back(Values.words(U)).resize(LengthOf(U), W.Zero);
+      WordValues Result =
+          K ? K->emit(B, W.T, Operands) : Called->emit(W, Operands);
       Result.resize(W.count(widthOf(&I)), W.Zero);
       return Result;
     }
     SmallVector<Value *> Arrays = {Values.defineInMemory(I)};
-    for (auto [V, Operand] : zip_equal(I.args(), K.Code.Operands))
-      Arrays.push_back(Values.array(V, Operand.size()));
-    B.CreateCall(Library.outlined(I, typeFor(Arrays)), Arrays);
+    for (Use &U : I.args())
+      Arrays.push_back(Values.array(U, LengthOf(U)));
+    B.CreateCall(K ? Library.outlined(I, typeFor(Arrays))
+                   : Called->outlined(I, typeFor(Arrays), Library),
+                 Arrays);
     Originals.insert(&I);
     return {};
   }
@@ -340,6 +357,34 @@ private:
     X = Fixed ? W.shiftRight(X, Distance, Fill)
               : W.shiftRight(X, Amount, Fill, neededBits(I, Seen));
     return Fill == W.Zero ? X : W.resize(X, Width);
+  }
+
+  /// Runs a kernel of one pair of words on all the pairs of each piece.
+  WordValues foldPieces(CallInst &I) {
+    KernelSpec Each = *kernelSpec(&I);
+    Each.Limit = BigInt::ones(2 * W.Bits);
+    Each.OperandMax.assign(I.arg_size(), Each.Limit);
+    const Kernel *K = Library.buildInLanes(*kernelNamed(Each.str()), W.T, I);
+    SmallVector<WordValues> Operands(map_range(I.args(), [&](Value *V) {
+      return K ? Values.pieces(V, &I) : Values.words(V);
+    }));
+    if (!K)
+      return Values.pieces(
+          W.join(
+              W.resize(Library.kernel(I).emit(B, W.T, Operands), widthOf(&I)),
+              widthOf(&I)),
+          &I);
+    WordValues Result;
+    for (auto [Index, Ty] : enumerate(Values.pieceTypes(&I))) {
+      SmallVector<WordValues> Pairs;
+      for (const WordValues &Pieces : Operands)
+        Pairs.push_back(fromPairs(B, Pieces[Index]));
+      unsigned Lanes = cast<FixedVectorType>(Ty)->getNumElements() / 2;
+      WordValues Both = W.T.emit(B, K->Code, Pairs, Lanes > 1 ? Lanes : 0);
+      Both.resize(2, Constant::getNullValue(Pairs[0][0]->getType()));
+      Result.push_back(pairUp(B, Both[0], Both[1]));
+    }
+    return Result;
   }
 
   /// Calls f(result, if true, if false, condition).
@@ -473,6 +518,11 @@ void splitWideValues(Function &F, KernelLibrary &Library,
   CallSet Outlined = placeKernels(F, Library, AM);
   unsigned VectorBits = AM.getResult<TargetIRAnalysis>(F).getRegisterBitWidth(
       TargetTransformInfo::RGK_FixedWidthVector);
+  if (any_of(instructions(F), foldsInVectors)) {
+    VectorBits = 128 * carrylessLanes(F);
+    if (VectorBits > 256)
+      lanes::admitVectors(F, VectorBits / 64);
+  }
   Splitter(F, Library, Outlined, VectorBits).run(F);
 }
 

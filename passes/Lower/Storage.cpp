@@ -53,15 +53,15 @@ WordValues Storage::pieces(Value *V, const Value *Like) {
     return words(V);
   if (isScan(V))
     return Pieces.lookup(V);
-  SmallVector<Constant *> All(
-      map_range(W.split(V), [](Value *Word) { return cast<Constant>(Word); }));
-  ArrayRef<Constant *> Rest = All;
-  WordValues Packed;
+  WordValues All = words(V), Packed;
+  Value **Next = All.begin();
   for (Type *Ty : pieceTypes(Like)) {
-    unsigned Size = Ty->getPrimitiveSizeInBits() / W.Bits;
-    Packed.push_back(Size > 1 ? ConstantVector::get(Rest.take_front(Size))
-                              : Rest.front());
-    Rest = Rest.drop_front(Size);
+    Value *&Piece =
+        Packed.emplace_back(Ty->isVectorTy() ? PoisonValue::get(Ty) : *Next++);
+    for (unsigned Lane = 0;
+         Ty->isVectorTy() && Lane < cast<FixedVectorType>(Ty)->getNumElements();
+         ++Lane)
+      Piece = W.B.CreateInsertElement(Piece, *Next++, Lane);
   }
   return Packed;
 }
@@ -84,6 +84,21 @@ Value *Storage::array(Value *V, unsigned Count) {
     return Found->second.Array;
   WordValues X = words(V);
   X.resize(Count, W.Zero);
+  if (Count > MaxUnrolledBits / W.Bits && isa<ConstantInt>(V)) {
+    GlobalVariable *&Global = Constants[{V, Count}];
+    if (!Global) {
+      SmallVector<Constant *> All(
+          map_range(X, [](Value *Word) { return cast<Constant>(Word); }));
+      Constant *Contents =
+          ConstantArray::get(ArrayType::get(W.Word, Count), All);
+      Global = new GlobalVariable(*W.B.GetInsertBlock()->getModule(),
+                                  Contents->getType(), /*isConstant=*/true,
+                                  GlobalValue::PrivateLinkage, Contents,
+                                  "modfold_constant");
+      Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    }
+    return Global;
+  }
   Temporaries.push_back(takeArray(Count));
   W.store(Temporaries.back(), X);
   return Temporaries.back();
@@ -133,9 +148,14 @@ bool Storage::readInPlace(LoadInst &Load) {
 
 void Storage::define(Instruction &I, WordValues Defined) {
   Pieces[&I] = std::move(Defined);
-  if (feedsCall(I)) {
-    WordValues X = wordsAtDefinition(&I);
-    W.store(defineInMemory(I), X);
+  if (!feedsCall(I))
+    return;
+  Value *Array = defineInMemory(I);
+  unsigned Index = 0;
+  for (Value *Piece : Pieces[&I]) {
+    W.B.CreateAlignedStore(Piece, W.address(Array, Index),
+                           I.getDataLayout().getABITypeAlign(W.Word));
+    Index += Piece->getType()->getPrimitiveSizeInBits() / W.Bits;
   }
 }
 

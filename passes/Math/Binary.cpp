@@ -87,6 +87,34 @@ BigInt reduce(const BigInt &X, const BigInt &F, unsigned Exponent) {
   return divide(Rest.value() >> Exponent, F).second;
 }
 
+std::optional<BigInt> inverse(const BigInt &X, const BigInt &F) {
+  BigInt Rest[] = {F, reduce(X, F)}, Factor[] = {0, 1};
+  while (!Rest[1].isZero()) {
+    auto [Quotient, Remainder] = divide(Rest[0], Rest[1]);
+    Rest[0] = std::exchange(Rest[1], Remainder);
+    Factor[0] =
+        std::exchange(Factor[1], add(Factor[0], multiply(Quotient, Factor[1])));
+  }
+  return Rest[0] == 1 ? std::optional(Factor[0]) : std::nullopt;
+}
+
+std::optional<int> logarithm(const BigInt &X, const BigInt &F) {
+  APInt Modulus = bitsOf(F), Up = reduce(X, F).toAPInt(F.bits() + 1), Down = Up;
+  if (Up.isPowerOf2())
+    return Up.logBase2();
+  for (int Steps = 1; F.isOdd() && Steps <= int(2 * F.bits() + 192); ++Steps) {
+    Up <<= 1;
+    if (Up[degree(F)])
+      Up ^= Modulus;
+    if (Down[0])
+      Down ^= Modulus;
+    Down.lshrInPlace(1);
+    if (Up == 1 || Down == 1)
+      return Up == 1 ? -Steps : Steps;
+  }
+  return std::nullopt;
+}
+
 BigInt inverseSeries(const BigInt &F, unsigned Bits) {
   Total Inverse(0, Bits), Rest(1, F.bits() + Bits);
   for (unsigned Bit = 0; Bit < Bits; ++Bit)

@@ -30,6 +30,13 @@ static BigInt evaluateBinary(const KernelSpec &Spec,
   return binary::reduce(Sum, Spec.Modulus, Spec.RBits);
 }
 
+bool KernelSpec::isPairwise() const {
+  return isBinary() && !RBits && binary::degree(Modulus) <= 64 &&
+         Limit.bits() % 128 == 0 &&
+         all_of(OperandMax, [&](const BigInt &Max) { return Max == Limit; }) &&
+         all_of(Terms, [](const Term &T) { return T.Factors.size() == 1; });
+}
+
 bool KernelSpec::isExactProduct() const {
   return isBinary() && !RBits && all_of(Terms, [&](const Term &T) {
            unsigned Degree = binary::degree(T.Coefficient);
@@ -43,6 +50,7 @@ BigInt KernelSpec::evaluate(ArrayRef<BigInt> Operands) const {
   assert(Operands.size() == OperandMax.size() && "one value for each operand");
   if (isBinary())
     return evaluateBinary(*this, Operands);
+  const BigInt &M = isRunTime() ? Operands.back() : Modulus;
   BigInt Sum, SumOverR;
   for (const Term &T : Terms) {
     BigInt Product = T.Coefficient;
@@ -51,8 +59,18 @@ BigInt KernelSpec::evaluate(ArrayRef<BigInt> Operands) const {
     (T.OverR ? SumOverR : Sum) += Product;
   }
   if (!SumOverR.isZero())
-    Sum += SumOverR * *inverseModulo(BigInt::powerOfTwo(RBits), Modulus);
-  return Quotient ? Sum / Modulus : Sum % Modulus;
+    Sum += SumOverR * *inverseModulo(BigInt::powerOfTwo(RBits), M);
+  return Quotient ? Sum / M : Sum % M;
+}
+
+std::optional<unsigned> KernelSpec::operandWith(Role Wanted,
+                                                unsigned Factor) const {
+  auto Skipped =
+      std::count(Roles.begin(), Roles.begin() + Factor, Role::Factor);
+  for (auto [Index, Each] : enumerate(Roles))
+    if (Each == Wanted && !Skipped--)
+      return Index;
+  return std::nullopt;
 }
 
 bool KernelSpec::multiplies() const {

@@ -6,7 +6,8 @@ using namespace llvm;
 namespace modfold {
 
 static constexpr StringLiteral StrategyNames[] = {
-    "plain", "crandall", "solinas", "montgomery", "barrett", "carryless"};
+    "plain",   "crandall",  "solinas", "montgomery",
+    "barrett", "carryless", "division"};
 
 /// Each digit of a Solinas modulus costs one addition in every fold.
 static constexpr unsigned MaxSolinasDigits = 8;
@@ -65,6 +66,7 @@ std::optional<StringRef> obstacle(Strategy S, const BigInt &M) {
     break;
   case Strategy::Barrett:
   case Strategy::Carryless:
+  case Strategy::Division:
     break;
   }
   return std::nullopt;

@@ -33,7 +33,7 @@ std::vector<BigInt> Recipe::evaluate(ArrayRef<BigInt> Operands) const {
       break;
     case Step::Difference:
       Aux = Values[S.X] < Values[S.Y];
-      Out = Values[S.X] - Values[S.Y] + Aux * S.Constant;
+      Out = Values[S.X] - Values[S.Y] + Aux * (S.Z ? Values[*S.Z] : S.Constant);
       break;
     }
   }
@@ -57,7 +57,8 @@ void Recipe::print(raw_ostream &OS) const {
     if (S.Op == Step::Split)
       OS << 'v' << S.X << " split at " << S.Bits;
     if (S.Op == Step::Difference)
-      OS << 'v' << S.X << " - v" << S.Y << " mod " << readable(S.Constant);
+      OS << 'v' << S.X << " - v" << S.Y << " mod "
+         << (S.Z ? "v" + utostr(*S.Z) : readable(S.Constant));
     OS << ", at most " << readable(Ranges[S.Out].Max) << '\n';
   }
   OS << "result v" << Result << '\n';

@@ -1,4 +1,5 @@
 #include "modfold/Math/RingOp.h"
+#include "modfold/Math/Scalars.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
@@ -30,11 +31,10 @@ BigInt LimbFormat::max() const {
 bool Format::contains(const Format &Other) const {
   if (InLanes.Radix || Other.InLanes.Radix)
     return InLanes.contains(Other.InLanes);
-  if (Other.Max > Max || (Other.Bound == Open && Bound != Open))
+  if (Other.Max > Max || (Other.Is == Role::Open && Is != Role::Open))
     return false;
-  // A bound of 2^n - 1 belongs to a looped modulus, which may be much less.
-  bool IsLooped = Bound != AtMost && (Max + 1).isPowerOfTwo();
-  return !IsLooped || Other.Bound != AtMost || Other.Max.isZero();
+  return (Is == Role::Open ? !IsRelative : Is == Role::Number) ||
+         Other.Is != Role::Number || Other.Max.isZero();
 }
 
 RingOp RingOp::of(const KernelSpec &Spec) {
@@ -43,6 +43,14 @@ RingOp RingOp::of(const KernelSpec &Spec) {
   for (const BigInt &Max : Spec.OperandMax)
     Op.Operands.push_back({Max});
   Op.Result = {Spec.Limit};
+  if (Spec.isRunTime()) {
+    Op.ModulusBits = std::exchange(Op.Modulus, 0).trailingZeros();
+    Op.IsReady = true;
+    Op.Operands.pop_back();
+    for (auto [Operand, Is] : zip_first(Op.Operands, Spec.Roles))
+      Operand.Is = Is;
+    Op.Result.Is = Spec.Quotient ? Role::Quotient : Role::Residue;
+  }
   return Op;
 }
 
@@ -57,13 +65,21 @@ KernelSpec RingOp::kernel() const {
                   Quotient};
   for (const Format &Operand : Operands)
     Spec.OperandMax.push_back(Operand.Max);
+  if (IsReady) {
+    Spec.Modulus = BigInt::powerOfTwo(ModulusBits);
+    Spec.OperandMax.push_back(Spec.Modulus - 1);
+    for (const Format &Operand : Operands)
+      Spec.Roles.push_back(Operand.Is);
+    Spec.Roles.push_back(Role::Modulus);
+  }
   return Spec;
 }
 
-Format RingOp::least(Format::Kind Bound) const {
-  if (LoopedBits)
-    return {BigInt::ones(LoopedBits), 0, Bound};
-  return {Modulus - 1, 0, Bound == Format::Open ? Bound : Format::AtMost};
+Format RingOp::least(Role Is) const {
+  if (ModulusBits)
+    return {BigInt::ones(ModulusBits), 0, Is, {}, /*IsRelative=*/true};
+  return {Scalars{Modulus, Method == Strategy::Carryless}.bound() - 1, 0,
+          Is == Role::Open ? Is : Role::Number};
 }
 
 unsigned RingOp::resultBits() const {
@@ -75,18 +91,26 @@ unsigned RingOp::resultBits() const {
 
 static constexpr StringLiteral KindNames[] = {"enter", "sum", "leave"};
 
-static raw_ostream &operator<<(raw_ostream &OS, const Format &F) {
+static constexpr StringLiteral RoleNames[] = {"",        "open",        "least",
+                                              "factor",  "quotient",    "ratio",
+                                              "inverse", "minusinverse"};
+
+static void print(raw_ostream &OS, const Format &F, const RingOp &Op) {
+  OS << ' ';
   if (F.InLanes.Radix)
     OS << F.InLanes.Radix;
-  else if (F.Bound == Format::AtMost)
+  else if (F.Is == Role::Number)
     OS << F.Max;
+  else if (F.Is == Role::Residue && F.Max.bits() > Op.ModulusBits)
+    OS << ((F.Max + 1) >> Op.ModulusBits) << 'm';
   else
-    OS << (F.Bound == Format::Open ? "open" : "least");
+    OS << RoleNames[unsigned(F.Is)];
+  if (F.Is > Role::Factor)
+    OS << F.Max.bits();
   for (const Interval &Limb : F.InLanes.Limbs)
     OS << ',' << Limb.Min << ".." << Limb.Max;
   if (F.Scale)
     OS << '@' << F.Scale;
-  return OS;
 }
 
 std::string RingOp::str() const {
@@ -102,15 +126,19 @@ std::string RingOp::str() const {
     OS << (T.OverR ? "/R " : T.TimesR ? "*R " : " ");
   }
   OS << (Quotient ? "div " : "mod ");
-  LoopedBits ? OS << 'i' << LoopedBits : OS << Modulus;
+  ModulusBits ? OS << 'i' << ModulusBits : OS << Modulus;
+  OS << (IsReady ? " ready" : "");
   for (auto [Label, Number] :
        {std::pair(" rbits ", RBits), {" lanes ", Lanes}, {" i", EnteringBits}})
     if (Number)
       OS << Label << Number;
+  if (!Bias.isZero())
+    OS << " plus " << Bias;
   OS << " max";
   for (const Format &Operand : Operands)
-    OS << ' ' << Operand;
-  OS << " limit " << Result;
+    print(OS, Operand, *this);
+  OS << " limit";
+  print(OS, Result, *this);
   return Text;
 }
 
@@ -133,8 +161,19 @@ static bool parseTerm(StringRef Text, Term &T) {
 
 static bool parseFormat(StringRef Text, const RingOp &Op, Format &F) {
   auto [Bound, Scale] = Text.split('@');
-  if (Bound == "open" || Bound == "least") {
-    F = Op.least(Bound == "open" ? Format::Open : Format::Least);
+  StringRef Word = Bound.take_while(isAlpha);
+  if (const auto *Named = find(drop_begin(RoleNames), Word);
+      Named != std::end(RoleNames)) {
+    auto Is = Role(Named - RoleNames);
+    unsigned Bits = 0;
+    if (Is > Role::Factor ? !to_integer(Bound.substr(Word.size()), Bits)
+                          : Bound != Word)
+      return false;
+    F = Is > Role::Factor ? Format{BigInt::ones(Bits), 0, Is} : Op.least(Is);
+  } else if (Op.ModulusBits && Bound.consume_back("m")) {
+    if (!parseNumber(Bound, F.Max) || F.Max < 1)
+      return false;
+    F = {(F.Max << Op.ModulusBits) - 1, 0, Role::Residue};
   } else if (Op.Lanes) {
     SmallVector<StringRef> Parts;
     Bound.split(Parts, ',');
@@ -150,28 +189,51 @@ static bool parseFormat(StringRef Text, const RingOp &Op, Format &F) {
   return Scale.empty() || to_integer(Scale, F.Scale);
 }
 
+/// Whether a planned sum with a run-time modulus has a way to reduce \p T.
+static bool canReduce(const Term &T, const RingOp &Op) {
+  auto Has = [&](Role Wanted) {
+    return any_of(T.Factors,
+                  [&](unsigned X) { return Op.Operands[X].Is == Wanted; });
+  };
+  if (T.Factors.empty() ||
+      (T.Factors.size() == 2 && (T.TimesR || (!T.OverR && !Has(Role::Factor)))))
+    return false;
+  if (!Op.IsReady)
+    return true;
+  KernelSpec Spec = Op.kernel();
+  auto IsGiven = [&](Role Wanted) { return is_contained(Spec.Roles, Wanted); };
+  if (T.OverR)
+    return (Has(Role::Residue) || Has(Role::Factor)) &&
+           (IsGiven(Role::Inverse) || IsGiven(Role::NegatedInverse));
+  return !T.TimesR &&
+         (T.Factors.size() == 2
+              ? count(Spec.Roles, Role::Quotient) ==
+                    count(Spec.Roles, Role::Factor)
+              : (!Op.Quotient && !Has(Role::Number)) || IsGiven(Role::Ratio));
+}
+
 static bool isWellFormed(const RingOp &Op) {
   bool HasR =
       Op.Planned &&
       (Op.Lanes || Op.Method == Strategy::Carryless ||
-       (Op.Method == Strategy::Montgomery && (Op.RBits || Op.LoopedBits)));
+       (Op.Method == Strategy::Montgomery && (Op.RBits || Op.ModulusBits)));
   auto IsValid = [&](const Term &T) {
     return is_sorted(T.Factors) &&
            (T.Factors.empty() || T.Factors.back() < Op.Operands.size()) &&
-           (!T.OverR || HasR) && (!T.TimesR || (HasR && Op.LoopedBits)) &&
-           (Op.Method != Strategy::Carryless ||
+           (!T.OverR || HasR) && (!T.TimesR || (HasR && Op.ModulusBits)) &&
+           (Op.Method != Strategy::Carryless || !T.Coefficient.isNegative()) &&
+           (Op.Method != Strategy::Carryless || !Op.Planned ||
             (!T.Factors.empty() && T.Coefficient > 0 &&
              T.OverR == (Op.RBits != 0))) &&
            !(Op.Quotient && T.Coefficient.isNegative()) &&
-           // A looped product can only be Montgomery's.
-           (!Op.LoopedBits || !Op.Planned ||
-            (T.Factors.size() == 2 ? T.OverR : !T.OverR || !T.Factors.empty()));
+           (!Op.ModulusBits || !Op.Planned || canReduce(T, Op));
   };
-  return (Op.LoopedBits ||
+  return (Op.ModulusBits ||
           !obstacle(Op.Method.value_or(Strategy::Barrett), Op.Modulus)) &&
          all_of(Op.Terms, IsValid) &&
          (Op.Is == RingOp::Sum || Op.Operands.size() == 1) &&
          (Op.Is == RingOp::Enter) == (Op.EnteringBits != 0) &&
+         (!Op.IsReady || (Op.ModulusBits && Op.isKernel())) &&
          (!Op.Quotient || (Op.isKernel() && Op.Method == Strategy::Barrett));
 }
 
@@ -200,10 +262,14 @@ std::optional<RingOp> RingOp::parse(StringRef Text) {
     if (!parseTerm(Next(), Op.Terms.emplace_back()))
       return std::nullopt;
   Op.Quotient = Text.consume_front("div ");
-  if ((!Op.Quotient && Next() != "mod") || !Option("i", Op.LoopedBits) ||
-      (!Op.LoopedBits && !parseNumber(Next(), Op.Modulus)) ||
-      !Option("rbits ", Op.RBits) || !Option("lanes ", Op.Lanes) ||
-      !Option("i", Op.EnteringBits) || Next() != "max")
+  if ((!Op.Quotient && Next() != "mod") || !Option("i", Op.ModulusBits) ||
+      (!Op.ModulusBits && !parseNumber(Next(), Op.Modulus)))
+    return std::nullopt;
+  Op.IsReady = Text.consume_front("ready ");
+  if (!Option("rbits ", Op.RBits) || !Option("lanes ", Op.Lanes) ||
+      !Option("i", Op.EnteringBits) ||
+      (Text.consume_front("plus ") && !parseNumber(Next(), Op.Bias)) ||
+      Next() != "max")
     return std::nullopt;
   while (!Text.consume_front("limit "))
     if (!parseFormat(Next(), Op, Op.Operands.emplace_back()))

@@ -21,6 +21,8 @@ namespace modfold {
 bool survey(Module &M, ModuleAnalysisManager &AM) {
   assignModes(M, lasting<Diagnostics>(M, AM));
   promoteVariables(M, AM);
+  for (Function &F : functionsOf(M))
+    explainNearMisses(F, lasting<Diagnostics>(M, AM));
   return hasFieldArithmetic(M);
 }
 

@@ -41,7 +41,8 @@ static void mark(Region &G, unsigned Held, const Sink &Back, const Loop &L,
 }
 
 void findAccumulators(Region &G, FunctionAnalysisManager &FAM) {
-  if (!G.Lazy || !G.kernelModulus() || !options().ShareReductions)
+  if (!G.Lazy || !G.kernelModulus() || G.Ring.IsBinary ||
+      !options().ShareReductions)
     return;
   std::vector<SmallVector<const Site *, 2>> Reads(G.Nodes.size());
   DenseMap<const Channel *, unsigned> Phis;

@@ -1,6 +1,6 @@
 // modfold-choose: drafts each region with every strategy that suits its
 // modulus, at the target's prices, and labels it for the cheapest. A region
-// whose looped modulus is cheaper to divide by gets no label.
+// whose run-time modulus is cheaper to divide by gets no label.
 //
 //   sum any x0*x1 mod 2^255 - 19   =>   sum for crandall x0*x1 mod 2^255 - 19
 
@@ -44,6 +44,8 @@ PreservedAnalyses ChoosePass::run(Module &M, ModuleAnalysisManager &AM) {
   return rewriteRegions(
       M, AM, findReductions(M, AM, Reach::Ring), NumLabelled,
       [&](Region &G) -> std::optional<Plan> {
+        if (G.Ring.IsBinary)
+          return std::nullopt;
         if (Forced)
           reportObstacle(*Forced, G, lasting<Diagnostics>(M, AM));
         std::optional<Plan> Draft = cheapestDraft(G, functionAnalyses(M, AM),

@@ -73,6 +73,8 @@ static StringRef exactUse(const Instruction *User, const Channels &Flow) {
 }
 
 void explainWraps(const Region &G, const Ranges &R, Diagnostics &Report) {
+  if (G.Ring.IsBinary)
+    return;
   std::string Modulus = describeModulus(G.Modulus);
   for (const Node &N : G.Nodes) {
     auto *Wraps = dyn_cast_or_null<BinaryOperator>(N.Source);

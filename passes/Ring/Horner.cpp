@@ -15,6 +15,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Ring/Blocks.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Ring/Rewrite.h"
 #include "modfold/Target/Carryless.h"
@@ -31,9 +32,9 @@ namespace modfold {
 ALWAYS_ENABLED_STATISTIC(NumSplit, "Regions whose loops step by a power");
 DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which loops step by a power");
 
-static constexpr unsigned Steps = 4, BinarySteps = 8;
+static constexpr unsigned IntegerSteps = 4, BinarySteps = 8;
 /// A shorter loop would not repay the powers, nor a longer body its copies.
-static constexpr unsigned MinTrips = 4 * Steps, MaxBody = 48;
+static constexpr unsigned MinTrips = 4 * IntegerSteps, MaxBody = 48;
 /// These repay twice the steps.
 static constexpr unsigned LongTrips = 128;
 /// Above this, one product keeps the processor busy.
@@ -75,12 +76,10 @@ static bool isHorner(PHINode &Phi, const Loop &L, bool IsBinary) {
     I = cast<Instruction>(Uses[0]->getUser());
     if (I == &Phi)
       return Products == 1;
-    if (isa<ZExtInst, TruncInst>(I) ||
-        (IsBinary && I->getOpcode() == Instruction::Xor))
+    if (isa<ZExtInst, TruncInst>(I))
       continue;
     const RingOp *Op = ringOp(I);
-    if (!Op || Op->Is != RingOp::Sum ||
-        (IsBinary ? !isBinaryKernel(I) : Op->Planned) ||
+    if (!Op || Op->Is != RingOp::Sum || Op->Planned ||
         widthOf(I) > MaxModulusBits ||
         !L.isLoopInvariant(ringModulus(*cast<CallInst>(I))))
       return false;
@@ -94,25 +93,26 @@ static bool isHorner(PHINode &Phi, const Loop &L, bool IsBinary) {
             (IsBinary && isWide(I) && !multipliesCarryless(*I->getFunction())))
           return false;
         ++Products;
-      } else if (IsBinary && is_contained(T.Factors, Place)) {
-        // A CRC multiplies by a constant.
-        Products += T.OverR || T.Coefficient != 1;
       } else if (is_contained(T.Factors, Place)) {
-        // The powers of a short constant would be dearer than it is.
-        Products += isa<Constant>(ringModulus(*cast<CallInst>(I))) &&
-                    2 * T.Coefficient.abs().bits() > widthOf(I);
+        // The powers of a short integer would be dearer than it is.
+        Products += IsBinary ? T.Coefficient != 1
+                             : isa<Constant>(ringModulus(*cast<CallInst>(I))) &&
+                                   2 * T.Coefficient.abs().bits() > widthOf(I);
       }
   }
 }
 
 static bool isBinary(const Loop &L) {
-  return any_of(*L.getHeader(),
-                [](Instruction &I) { return isBinaryKernel(&I); });
+  return any_of(*L.getHeader(), [](Instruction &I) {
+    return ringOp(&I) && ringOp(&I)->Method == Strategy::Carryless;
+  });
 }
 
-/// Returns the headers of the loops that it unrolled.
-static SmallVector<BasicBlock *> unrollLoops(Function &F,
-                                             FunctionAnalysisManager &FAM) {
+/// The steps that each loop takes at once, by its header.
+using Unrolled = SmallDenseMap<BasicBlock *, unsigned>;
+
+static void unrollLoops(Function &F, FunctionAnalysisManager &FAM,
+                        Unrolled &Done) {
   SmallVector<BasicBlock *> Headers;
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
     if (L->getNumBlocks() == 1 &&
@@ -121,24 +121,23 @@ static SmallVector<BasicBlock *> unrollLoops(Function &F,
         any_of(L->getHeader()->phis(),
                [&](PHINode &Phi) { return isHorner(Phi, *L, isBinary(*L)); }))
       Headers.push_back(L->getHeader());
-  erase_if(Headers, [&](BasicBlock *Header) {
+  for (BasicBlock *Header : Headers) {
     Loop &L = *FAM.getResult<LoopAnalysis>(F).getLoopFor(Header);
     ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
     unsigned Most = SE.getSmallConstantMaxTripCount(&L);
     if ((Most && Most < MinTrips) ||
         !SE.hasLoopInvariantBackedgeTakenCount(&L) ||
         !DebugCounter::shouldExecute(Counter))
-      return true;
+      continue;
     normalise(*L.getOutermostLoop(), FAM);
-    return !unroll(L,
-                   !isBinary(L) ? Steps
-                   : SE.getSmallConstantTripCount(&L) >= LongTrips ||
-                           carrylessLanes(F) > 1
-                       ? 2 * BinarySteps
-                       : BinarySteps,
-                   FAM);
-  });
-  return Headers;
+    unsigned Count =
+        !isBinary(L) ? IntegerSteps
+        : SE.getSmallConstantTripCount(&L) >= LongTrips || carrylessLanes(F) > 1
+            ? 2 * BinarySteps
+            : BinarySteps;
+    if (unroll(L, Count, FAM))
+      Done[Header] = Count;
+  }
 }
 
 namespace {
@@ -146,7 +145,8 @@ namespace {
 /// Writes the values that follow from one phi as polynomials in the factor.
 class Expander {
 public:
-  Expander(Region &G, unsigned Phi, const Loop &L, Frequencies &Often);
+  Expander(Region &G, unsigned Phi, const Loop &L, unsigned Steps,
+           Frequencies &Often);
   /// Returns the new node for a value.
   std::optional<unsigned> run(unsigned Index);
 
@@ -158,20 +158,25 @@ private:
   Region &G;
   unsigned Phi;
   const Loop &L;
+  unsigned Steps;
   Site Before;
   BitVector IsCarried;
   /// By exponent. The first is the factor itself.
   SmallDenseMap<unsigned, unsigned> Powers;
+  /// The coefficient of every product. It is 1 except in a reflected field.
+  std::optional<BigInt> Unit;
   /// What each power of the factor multiplies.
-  SmallVector<SmallVector<Term, 2>, Steps + 1> ByPower;
+  SmallVector<SmallVector<Term, 2>> ByPower;
 };
 
 } // namespace
 
-Expander::Expander(Region &G, unsigned Phi, const Loop &L, Frequencies &Often)
-    : G(G), Phi(Phi), L(L), Before{L.getLoopPreheader()->getTerminator(),
-                                   {},
-                                   Often.of(*L.getLoopPreheader())} {
+Expander::Expander(Region &G, unsigned Phi, const Loop &L, unsigned Steps,
+                   Frequencies &Often)
+    : G(G), Phi(Phi), L(L), Steps(Steps),
+      Before{L.getLoopPreheader()->getTerminator(),
+             {},
+             Often.of(*L.getLoopPreheader())} {
   for (auto [Index, N] : enumerate(G.Nodes))
     IsCarried.push_back(
         Index == Phi || any_of(N.Terms, [&](const Term &T) {
@@ -188,7 +193,7 @@ bool Expander::expand(unsigned Index, const BigInt &Coefficient,
   return all_of(G.Nodes[Index].Terms, [&](const Term &T) {
     const auto *Carried =
         find_if(T.Factors, [&](unsigned X) { return IsCarried[X]; });
-    BigInt Weight = Coefficient * T.Coefficient;
+    BigInt Weight = G.Ring.multiply(Coefficient, T.Coefficient);
     if (Carried == T.Factors.end()) {
       ByPower[Power].push_back({Weight, T.Factors});
       return true;
@@ -196,9 +201,11 @@ bool Expander::expand(unsigned Index, const BigInt &Coefficient,
     if (T.Factors.size() == 1)
       return expand(*Carried, Weight, Power);
     unsigned Other = T.Factors[Carried == T.Factors.begin()];
-    return Powers.try_emplace(1, Other).first->second == Other &&
+    BigInt Own = G.Ring.IsBinary ? T.Coefficient : 1;
+    return std::exchange(Unit, Own).value_or(Own) == Own &&
+           Powers.try_emplace(1, Other).first->second == Other &&
            !L.contains(G.Nodes[Other].At.Before) &&
-           expand(*Carried, Weight, Power + 1);
+           expand(*Carried, G.Ring.IsBinary ? Coefficient : Weight, Power + 1);
   });
 }
 
@@ -214,8 +221,9 @@ unsigned Expander::add(SmallVector<Term, 2> Terms, const Site &At) {
 
 unsigned Expander::power(unsigned Exponent) {
   if (!Powers.contains(Exponent)) {
-    unsigned Node = add(
-        {{1, {power(Exponent / 2), power(Exponent - Exponent / 2)}}}, Before);
+    unsigned Node =
+        add({{*Unit, {power(Exponent / 2), power(Exponent - Exponent / 2)}}},
+            Before);
     Powers[Exponent] = Node;
   }
   return Powers[Exponent];
@@ -233,10 +241,15 @@ std::optional<unsigned> Expander::run(unsigned Index) {
     // Constants give the same in each iteration.
     for (const Term &T : ByPower[Power])
       if (T.Factors.empty())
-        Fixed.push_back({T.Coefficient, {power(Power)}});
+        Fixed.push_back(
+            {G.Ring.multiply(*Unit, T.Coefficient), {power(Power)}});
     erase_if(ByPower[Power], [](const Term &T) { return T.Factors.empty(); });
+    // A long polynomial has a product of its own, which alone must wait for it.
+    if (G.Ring.IsBinary && residueBits(G.Modulus) > NarrowBits)
+      for (const Term &T : std::exchange(ByPower[Power], {}))
+        Total.push_back({*Unit, {add({T}, Inside), power(Power)}});
     if (!ByPower[Power].empty())
-      Total.push_back({1, {add(ByPower[Power], Inside), power(Power)}});
+      Total.push_back({*Unit, {add(ByPower[Power], Inside), power(Power)}});
   }
   if (!Fixed.empty())
     Total.push_back({1, {add(std::move(Fixed), Before)}});
@@ -247,15 +260,15 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
   if (!hasRingOps(M) || !options().ShareReductions)
     return PreservedAnalyses::all();
   FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
-  SmallPtrSet<BasicBlock *, 4> Unrolled;
+  Unrolled Steps;
   for (Function &F : functionsOf(M))
-    if (!F.hasOptSize() && !F.hasOptNone())
-      for (BasicBlock *Header : unrollLoops(F, FAM))
-        Unrolled.insert(Header);
-  if (Unrolled.empty())
+    if (!F.hasOptSize() && !F.hasOptNone()) {
+      foldBlocks(F, FAM, lasting<Diagnostics>(M, AM));
+      unrollLoops(F, FAM, Steps);
+    }
+  if (Steps.empty())
     return PreservedAnalyses::none();
 
-  BinarySumsPass().run(M, AM);
   freshAnalyses(M, AM);
   Frequencies Often(functionAnalyses(M, AM));
   auto Split = [&](Region &G) -> std::optional<Plan> {
@@ -263,14 +276,14 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
     for (unsigned Index : seq<unsigned>(G.Nodes.size())) {
       auto *Phi = dyn_cast_or_null<PHINode>(
           G.Nodes[Index].Via ? G.Nodes[Index].Source : nullptr);
-      if (!Phi || !Unrolled.contains(Phi->getParent()))
+      if (!Phi || !Steps.contains(Phi->getParent()))
         continue;
       const Loop &L = *functionAnalyses(M, AM)
                            .getResult<LoopAnalysis>(*Phi->getFunction())
                            .getLoopFor(Phi->getParent());
       if (!L.getLoopPreheader())
         continue;
-      Expander Polynomials(G, Index, L, Often);
+      Expander Polynomials(G, Index, L, Steps[Phi->getParent()], Often);
       SmallDenseMap<unsigned, unsigned> Expanded;
       for (const Sink &S : G.Sinks)
         if (L.contains(S.At.Before) && !Expanded.contains(S.From))
@@ -283,7 +296,7 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
           S.From = Expanded[S.From];
       lasting<Diagnostics>(M, AM).applied(
           *G.Nodes.back().At.Before, "Horner",
-          "this loop takes " + Twine(Steps) +
+          "this loop takes " + Twine(Steps[Phi->getParent()]) +
               " steps at once, with powers of its factor");
       Changed = true;
     }

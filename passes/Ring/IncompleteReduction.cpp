@@ -11,6 +11,7 @@
 //   %p = sum x0*x1 (%a, %b) limit open
 //   %s = sum x0*x0 (%p) limit M - 1
 
+#include "modfold/Ring/Divisions.h"
 #include "modfold/Ring/Explain.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Ring/Strategies.h"
@@ -30,19 +31,20 @@ PreservedAnalyses IncompleteReductionPass::run(Module &M,
     return PreservedAnalyses::all();
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   return rewriteRegions(
-      M, AM, AM.getResult<ReductionAnalysis>(M), NumOpened,
+      M, AM, findReductions(M, AM, fullReach()), NumOpened,
       [&](Region &G) -> std::optional<Plan> {
         if (!isWanted(G.Modulus, Only) || !DebugCounter::shouldExecute(Counter))
           return std::nullopt;
         explainWraps(G, AM.getResult<RangeAnalysis>(M), Report);
-        explainExits(G, AM.getResult<ChannelAnalysis>(M),
-                     functionAnalyses(M, AM), Report);
+        if (!G.Ring.IsBinary)
+          explainExits(G, AM.getResult<ChannelAnalysis>(M),
+                       functionAnalyses(M, AM), Report);
         double Before = costOfDividing(G);
         inlineSums(G, /*AcrossRemainders=*/false);
         G.Lazy = true;
         Plan Opened = leaveUnplanned(G);
-        // With a looped modulus each integer that enters is reduced, which may
-        // cost more in a channel than the channel saves.
+        // With a run-time modulus each integer that enters is reduced, which
+        // may cost more in a channel than the channel saves.
         if (!G.kernelModulus() && Opened.Cost > Before &&
             draftPlan(G, Strategy::Montgomery, lasting<KernelCosts>(M, AM))
                     .Cost > Before)

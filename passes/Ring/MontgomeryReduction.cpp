@@ -1,7 +1,7 @@
-// montgomery-reduction: plans the regions whose modulus is odd, or looped.
-// Adding a multiple of the modulus clears a product's low half, which divides
-// it by a power of two R. So values are held times R (at scale 1, written @1),
-// or else one factor of each product is, whichever is cheaper.
+// montgomery-reduction: plans the regions whose modulus is odd, or left for run
+// time. Adding a multiple of the modulus clears a product's low half, which
+// divides it by a power of two R. So values are held times R (at scale 1,
+// written @1), or else one factor of each product is, whichever is cheaper.
 //
 //   %p = sum any x0*x0 (%a) limit open
 //   %s = sum any x0*x0 (%p) limit M - 1
@@ -11,8 +11,8 @@
 //   %q = sum montgomery x0*x0/R (%p) limit 2M@1
 //   %s = sum montgomery x0/R (%q) limit M - 1
 //
-// RecipeBuilder::montgomery writes the steps, or Lower/RunTime for a looped
-// modulus. docs/strategies/montgomery.md bounds them.
+// RecipeBuilder::montgomery writes the steps, or Kernel/RunTimeRecipe.cpp for a
+// run-time modulus. docs/strategies/montgomery.md bounds them.
 
 #include "modfold/Ring/Passes.h"
 #include "modfold/Ring/Strategies.h"

@@ -6,6 +6,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Math/Recipe.h"
+#include "modfold/Ring/Divisions.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Support/Debug.h"
 
@@ -39,62 +40,11 @@ const KernelCosts::Entry &KernelCosts::lookup(const KernelSpec &Spec,
                       << estimateCost(Steps, T.pricing()) << " on " << T.name()
                       << "\n");
     It->second.Spec.Limit =
-        Spec.Method == Strategy::Plain
+        Spec.Method == Strategy::Plain || Spec.isRunTime()
             ? Steps.ResultMax
             : std::min(Spec.Limit, roundBound(Steps.ResultMax, Spec.Modulus));
   }
   return It->second;
-}
-
-/// With a looped modulus, costs count products in Montgomery form.
-static constexpr double Product = 1, HalfProduct = 0.5;
-
-/// A loop repays the preparation of a one-word modulus, which makes one word
-/// quick to divide and two words slow. Lanes want words of the modulus's size.
-static double divisionCost(const Region &G, const Site &At, bool Multiplies) {
-  unsigned Bits = widthOf(G.Modulus);
-  // For a few words, the set-up of each long division costs as much as its
-  // digits. Montgomery form avoids it, if the modulus outlasts the loop.
-  if (Bits > NarrowBits)
-    return Bits <= 8 * G.target().wordBits() &&
-                   At.Frequency > G.ModulusFrequency
-               ? 2
-               : 1;
-  if (At.Frequency <= 1)
-    return 1;
-  return Multiplies && (2 * Bits > G.target().wordBits() || G.MayBeWidened)
-             ? 3
-             : 0.7;
-}
-
-double costOfDividing(const Region &G) {
-  double Cost = 0;
-  bool Multiplies = any_of(G.Nodes, std::mem_fn(&Node::hasProduct));
-  for (const Node &N : G.Nodes)
-    Cost += N.At.Frequency * (N.Reduced * divisionCost(G, N.At, Multiplies) +
-                              N.hasProduct() * HalfProduct);
-  return Cost;
-}
-
-static double loopedCost(const Region &G, const Plan &P,
-                         const Plan::Item &Sum) {
-  double Cost = 0;
-  bool Divides = false;
-  for (const Term &T : Sum.Spec->Terms) {
-    bool Multiplies = T.Factors.size() == 2;
-    if (T.Factors.empty() && P.Followed)
-      continue;
-    if (T.TimesR || (Multiplies && T.OverR))
-      Cost += Product;
-    else if (T.OverR || Multiplies)
-      Cost += HalfProduct;
-    if (!T.TimesR && !T.OverR)
-      Divides |=
-          T.Factors.size() != 1 ||
-          P.Items[Sum.Operands[T.Factors[0]]].Held.Bound == Format::AtMost;
-  }
-  return Sum.At.Frequency *
-         (Cost + Divides * divisionCost(G, Sum.At, Sum.Spec->multiplies()));
 }
 
 /// Gives \p Sum the operands \p Items of one more term.
@@ -113,11 +63,11 @@ namespace {
 class Planner {
 public:
   Planner(const Region &G, const Policy &P, KernelCosts &Costs)
-      : G(G), P(P), T(G.target()), IsLooped(!G.kernelModulus()), M(G.bound()),
+      : G(G), P(P), T(G.target()), IsRunTime(!G.kernelModulus()), M(G.bound()),
         LimbBits(T.limbBits()), Costs(Costs), Held(G.Nodes.size()),
         Wanted(G.Nodes.size()) {
     if (P.Method == Strategy::Montgomery) {
-      assert((IsLooped || M.isOdd()) && "R must have an inverse");
+      assert((IsRunTime || M.isOdd()) && "R must have an inverse");
       RBits = alignTo(M.bits(), LimbBits);
       R = BigInt::powerOfTwo(RBits) % M;
     }
@@ -145,17 +95,24 @@ private:
   void addAccumulator(unsigned Index);
   SmallVector<Form, 2> factors(const Term &T, int Scale);
   Form operand(unsigned Index, int Scale);
+  Form shoupFactor(unsigned Index);
+  ScaledTerm withCheapCoefficient(const ScaledTerm &T, int Scale,
+                                  const Site &At);
   unsigned result(const Sink &S);
   Form combine(ArrayRef<ScaledTerm> Terms, int Scale, const BigInt &Limit,
                const Site &At, bool StaysLong = false);
+  Form combineBinary(ArrayRef<ScaledTerm> Terms, const BigInt &Limit,
+                     const Site &At);
+  Form callWithFewFolds(KernelSpec Spec, ArrayRef<Form> Operands,
+                        const Site &At);
   Form call(KernelSpec Spec, ArrayRef<Form> Operands, int Scale,
             const Site &At);
   Form add(Plan::Item I);
   Format within(const BigInt &Max, int Scale) const {
-    return {Max, Scale, IsLooped ? Format::Least : Format::AtMost};
+    return {Max, Scale, IsRunTime ? Role::Residue : Role::Number};
   }
   int scaleOf(Form F) const { return Out.Items[F].Held.Scale; }
-  /// Nothing says that a leaf is below a looped modulus.
+  /// Nothing says that a leaf is below a run-time modulus.
   bool isWithin(Form F, const BigInt &Limit) const {
     return within(Limit, 0).contains(Out.Items[F].Held);
   }
@@ -171,12 +128,14 @@ private:
     unsigned Room = M.bits() <= LimbBits && LimbBits < NarrowBits
                         ? std::max(LimbBits - M.bits(), 2U)
                         : LimbBits;
-    return !IsLooped && X.abs().bits() <= std::min(Room, M.bits() / 2);
+    return !IsRunTime && X.abs().bits() <= std::min(Room, M.bits() / 2);
   }
 
   /// Whether \p Coefficient takes no full product.
   bool isCheap(const BigInt &Coefficient) const {
-    return isSmall(Coefficient) || (!IsLooped && halvingsIn(Coefficient, M));
+    constexpr unsigned MaxDoublings = 4;
+    return IsRunTime ? Coefficient.abs().bits() <= MaxDoublings + 1
+                     : isSmall(Coefficient) || halvingsIn(Coefficient, M);
   }
 
   /// The scale of a product that is not reduced.
@@ -192,7 +151,7 @@ private:
   const Region &G;
   const Policy &P;
   const Target &T;
-  bool IsLooped;
+  bool IsRunTime;
   BigInt M, R = 1;
   unsigned RBits = 0, LimbBits;
   KernelCosts &Costs;
@@ -202,6 +161,7 @@ private:
   /// The least limit among a node's sinks.
   std::vector<std::optional<BigInt>> Wanted;
   DenseMap<std::pair<unsigned, int>, Form> Converted;
+  DenseMap<unsigned, Form> ShoupFactors;
   /// The accumulators at double length, and their phis.
   DenseMap<unsigned, Form> Long;
   DenseMap<const Channel *, unsigned> Phis;
@@ -234,25 +194,113 @@ Planner::Form Planner::call(KernelSpec Spec, ArrayRef<Form> Operands, int Scale,
                  false,   nullptr, SmallVector<Form, 2>(Operands)};
   for (Form Operand : Operands)
     Spec.OperandMax.push_back(maxOf(Operand));
-  if (IsLooped) {
-    Sum.Spec = &Out.Specs.emplace_back(std::move(Spec));
-    Out.Cost += loopedCost(G, Out, Sum);
-  } else {
-    const KernelCosts::Entry &Kernel = Costs.lookup(Spec, T);
-    Sum.Spec = &Kernel.Spec;
-    Sum.Held.Max = Kernel.Spec.Limit;
-    Out.Cost += At.Frequency * Kernel.Cost;
+  std::optional<Binding> Bound;
+  if (IsRunTime) {
+    RingOp Op = G.blankOp();
+    Op.Method = Spec.Method;
+    Op.RBits = Out.RBits;
+    Op.Terms = Spec.Terms;
+    for (Form Operand : Operands)
+      Op.Operands.push_back(Out.Items[Operand].Held);
+    Op.Result = Sum.Held;
+    Bound.emplace(Op, T.wordBits(), /*WithoutR=*/!Op.RBits);
+    Out.Cost += At.Frequency * costBeside(*Bound, G, At);
   }
+  const KernelCosts::Entry &Kernel =
+      Costs.lookup(Bound ? Bound->Spec : Spec, T);
+  Sum.Spec = Bound ? &Out.Specs.emplace_back(std::move(Spec)) : &Kernel.Spec;
+  Sum.Held.Max = Kernel.Spec.Limit;
+  Out.Cost += At.Frequency * Kernel.Cost;
   return add(std::move(Sum));
+}
+
+/// A run-time modulus reduces only operands, so a constant becomes one.
+Planner::ScaledTerm Planner::withCheapCoefficient(const ScaledTerm &T,
+                                                  int Scale, const Site &At) {
+  if (!T.Factors.empty() && isCheap(T.Coefficient))
+    return T;
+  ScaledTerm Cheap{T.Coefficient.isNegative() ? -1 : 1, T.Factors};
+  if (!T.Factors.empty()) {
+    if (T.Factors.size() == 2 || scaleOf(T.Factors[0]) < Scale)
+      Cheap.Factors = {combine({{1, T.Factors}}, Scale, M - 1, At)};
+    Scale += 1 - scaleOf(Cheap.Factors[0]);
+  }
+  // The lowering does this once, with the rest of the set-up.
+  Site Once{At.Before, At.Location};
+  Form Number =
+      add({nullptr, Once, {T.Coefficient.abs()}, /*IsConstant=*/true});
+  Cheap.Factors.push_back(combine({{1, {Number}}}, Scale, M - 1, Once));
+  return Cheap;
+}
+
+/// A binary kernel takes its constants as operands, and has no rival to be
+/// priced against.
+Planner::Form Planner::combineBinary(ArrayRef<ScaledTerm> Terms,
+                                     const BigInt &Limit, const Site &At) {
+  auto Constant = [&](const BigInt &X) {
+    return add({nullptr, At, {X}, /*IsConstant=*/true});
+  };
+  if (Terms.empty() || (Terms.size() == 1 && Terms[0].Factors.empty()))
+    return Constant(Terms.empty() ? 0 : Terms[0].Coefficient);
+  Plan::Item Sum{nullptr, At, {Limit}};
+  KernelSpec &Spec =
+      Out.Specs.emplace_back(KernelSpec{P.Method, G.Ring.Modulus});
+  // What may wait for the last iteration comes last.
+  for (bool Waits : {false, true})
+    for (const ScaledTerm &T : Terms) {
+      if (Waits != any_of(T.Factors, [&](Form X) {
+            return Out.Items[X].For && Out.Items[X].For->Via;
+          }))
+        continue;
+      if (T.Factors.empty())
+        addFactors(Spec.Terms.emplace_back(Term{1}), Constant(T.Coefficient),
+                   Sum.Operands);
+      else
+        addFactors(Spec.Terms.emplace_back(Term{T.Coefficient}), T.Factors,
+                   Sum.Operands);
+    }
+  Sum.Spec = &Spec;
+  return add(std::move(Sum));
+}
+
+/// For -modfold-max-folds. What those leave too long is divided.
+Planner::Form Planner::callWithFewFolds(KernelSpec Spec,
+                                        ArrayRef<Form> Operands,
+                                        const Site &At) {
+  BigInt Max = M;
+  for (const Term &T : Spec.Terms) {
+    BigInt Size = T.Coefficient.abs() * (1 + T.Coefficient.isNegative());
+    for (unsigned Factor : T.Factors)
+      Size *= maxOf(Operands[Factor]);
+    Max += Size;
+  }
+  BigInt Ones = BigInt::ones(M.bits());
+  for (unsigned Left = options().MaxFolds; Left && Max >= 2 * M; --Left)
+    Max = Ones + (Ones + 1 - M) * (Max >> M.bits());
+  if (Max < 2 * M || Max <= Spec.Limit)
+    return call(std::move(Spec), Operands, 0, At);
+  Spec.Limit = Max;
+  Form Folded = call(std::move(Spec), Operands, 0, At);
+  return add({nullptr,
+              At,
+              {M - 1},
+              false,
+              &Out.Specs.emplace_back(
+                  KernelSpec{Strategy::Division, M, 0, {}, {{1, {0}}}}),
+              {Folded}});
 }
 
 Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
                                const BigInt &Limit, const Site &At,
                                bool StaysLong) {
+  if (G.Ring.IsBinary)
+    return combineBinary(Terms, Limit, At);
   KernelSpec Spec{P.Method, M};
   Spec.Limit = Limit;
   SmallVector<Form> Operands;
-  for (const ScaledTerm &Given : Terms) {
+  for (ScaledTerm Given : Terms) {
+    if (IsRunTime && !Given.Coefficient.isZero())
+      Given = withCheapCoefficient(Given, Scale, At);
     Term &T = Spec.Terms.emplace_back(Term{Given.Coefficient});
     addFactors(T, Given.Factors, Operands);
     int Missing = Scale;
@@ -261,7 +309,7 @@ Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
       Missing -= scaleOf(Factor);
       Large += !isSmall(maxOf(Factor));
     }
-    if (IsLooped) {
+    if (IsRunTime) {
       T.OverR = Missing < 0;
       T.TimesR = Missing > 0;
       continue;
@@ -279,8 +327,14 @@ Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
       T.Coefficient = T.Coefficient % M;
   }
   BigInt Constant = Terms.empty() ? 0 : Spec.Terms[0].Coefficient;
-  if (Operands.empty() && (!IsLooped || Constant.isZero()))
+  if (Operands.empty())
     return add({nullptr, At, {Constant % M, Scale}, /*IsConstant=*/true});
+  if (IsRunTime && Terms.size() == 1 && Operands.size() == 1 && Constant == 1 &&
+      Spec.Terms[0].Factors.size() == 1 && scaleOf(Operands[0]) == Scale &&
+      isWithin(Operands[0], Limit))
+    return Operands[0];
+  if (P.Method == Strategy::Crandall && options().MaxFolds)
+    return callWithFewFolds(std::move(Spec), Operands, At);
   return call(std::move(Spec), Operands, Scale, At);
 }
 
@@ -288,13 +342,29 @@ Planner::Form Planner::combine(ArrayRef<ScaledTerm> Terms, int Scale,
 Planner::Form Planner::operand(unsigned Index, int Scale) {
   const Node &N = G.Nodes[Index];
   Form Own = Held[Index];
-  if (N.Deferred || (scaleOf(Own) == Scale && isWithin(Own, P.SumLimit)))
+  if (N.Deferred || G.Ring.IsBinary ||
+      (scaleOf(Own) == Scale && isWithin(Own, P.SumLimit)))
     return Own;
   auto [It, IsNew] = Converted.try_emplace({Index, Scale});
   if (IsNew)
     It->second =
         combine({{1, {Own}}}, Scale, std::min(P.ProductLimit, P.RestLimit),
                 Long.contains(Index) ? *N.AfterLoop : N.At);
+  return It->second;
+}
+
+/// Node \p Index as a least residue that has Shoup's quotient beside it.
+Planner::Form Planner::shoupFactor(unsigned Index) {
+  auto [It, IsNew] = ShoupFactors.try_emplace(Index);
+  if (!IsNew)
+    return It->second;
+  const Site &At = G.Nodes[Index].At;
+  KernelSpec Copy{P.Method, M, 0, {}, {{1, {0}}}, M - 1};
+  It->second = call(Copy, combine({{1, {Held[Index]}}}, 0, M - 1, At), 0, At);
+  Out.Items[It->second].Held.Is = Role::Factor;
+  Out.Cost +=
+      At.Frequency *
+      Costs.lookup(quotientKernel(M.trailingZeros(), Out.RBits), T).Cost;
   return It->second;
 }
 
@@ -309,15 +379,18 @@ SmallVector<Planner::Form, 2> Planner::factors(const Term &T, int Scale) {
   };
   if (Order.size() == 2 && Effort(Order[1]) < Effort(Order[0]))
     std::swap(Order[0], Order[1]);
+  if (P.UsesShoup && Order.size() == 2 && Effort(Order[0]) < Effort(Order[1]))
+    return {shoupFactor(Order[0]), Held[Order[1]]};
   bool NeedsR = RBits && Order.size() == 2 && none_of(Order, IsSmall);
   SmallVector<Form, 2> Forms;
   for (unsigned Index : Order) {
     bool IsLeaf = G.Nodes[Index].Is == Node::Leaf;
     // The sum reduces a long leaf along with everything else. Beside a residue,
-    // a looped product takes any factor that fits.
-    bool IsTakenRaw = Order.size() == 1 ? !isWithin(Held[Index], P.SumLimit)
-                                        : IsLooped && !Forms.empty() &&
-                                              maxOf(Held[Index]) < M;
+    // a run-time product takes any factor that fits.
+    bool IsTakenRaw =
+        Order.size() == 1
+            ? !IsRunTime && !isWithin(Held[Index], P.SumLimit)
+            : IsRunTime && !Forms.empty() && maxOf(Held[Index]) < M;
     if (IsLeaf && (IsSmall(Index) || (!Scale && IsTakenRaw)))
       Forms.push_back(Held[Index]);
     else
@@ -340,9 +413,10 @@ void Planner::addSum(unsigned Index) {
   else
     for (const Term &T : N.Terms)
       Terms.push_back({T.Coefficient, factors(T, Scale)});
-  const BigInt &Limit = Multiplies ? P.ProductLimit : P.SumLimit;
+  const BigInt &Usual = Multiplies ? P.ProductLimit : P.SumLimit;
+  BigInt Limit = Wanted[Index].value_or(Usual);
   Held[Index] = combine(Terms, Scale,
-                        std::min(Limit, Wanted[Index].value_or(Limit)), N.At);
+                        G.Ring.IsBinary ? Limit : std::min(Limit, Usual), N.At);
 }
 
 /// Raises the bound of a sum, so that its users are like those of others.
@@ -472,7 +546,7 @@ void Planner::setLimits(const ChannelLimits &Limits) {
 
 Plan Planner::run(const ChannelLimits &Limits) {
   Out.Followed = P;
-  Out.RBits = IsLooped ? 0 : RBits;
+  Out.RBits = IsRunTime ? G.runTimeRadix() : RBits;
   Out.Results.resize(G.Sinks.size());
   setLimits(Limits);
   if (P.ScalesFactors)
@@ -503,7 +577,7 @@ Plan followPolicy(const Region &G, const Policy &P, KernelCosts &Costs,
 Plan leaveUnplanned(const Region &G) {
   Plan Out;
   const Format Least = G.blankOp().least(),
-               Loose = G.Lazy ? G.blankOp().least(Format::Open) : Least;
+               Loose = G.Lazy ? G.blankOp().least(Role::Open) : Least;
   auto AddSum = [&](ArrayRef<Term> Terms, const Format &Held, const Site &At) {
     Plan::Item Sum{nullptr, At, Held};
     KernelSpec &Spec = Out.Specs.emplace_back();
@@ -511,7 +585,7 @@ Plan leaveUnplanned(const Region &G) {
       addFactors(Spec.Terms.emplace_back(Term{T.Coefficient}), T.Factors,
                  Sum.Operands);
     Sum.Spec = &Spec;
-    Out.Cost += loopedCost(G, Out, Sum);
+    Out.Cost += costOfDividing(G, Out, Sum);
     Out.Items.push_back(std::move(Sum));
     return Out.Items.size() - 1;
   };
@@ -547,7 +621,7 @@ Plan leaveUnplanned(const Region &G) {
       Out.Items.push_back({&N, N.At, N.Via ? Loose : Format{N.Max}});
     else if (Known && (G.kernelModulus() || Known->isZero()))
       Out.Items.push_back(
-          {nullptr, N.At, {*Known % G.bound()}, /*IsConstant=*/true});
+          {nullptr, N.At, {G.Ring.reduce(*Known)}, /*IsConstant=*/true});
     else
       AddSum(Terms, Leaves[Index] ? Least : Loose, N.At);
     Held.push_back(Out.Items.size() - 1);

@@ -2,6 +2,7 @@
 // then whether products should share reductions.
 
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Ring/Plan.h"
 #include "modfold/Target/Target.h"
 
@@ -12,8 +13,15 @@ namespace modfold {
 /// The bounds worth stopping at, up to what the modulus's limbs can hold.
 static SmallVector<BigInt> usefulLimits(const Region &G) {
   BigInt M = G.bound();
-  if (!G.Lazy || !G.kernelModulus())
+  if (!G.Lazy || G.Ring.IsBinary)
     return {M - 1};
+  if (!G.kernelModulus()) {
+    SmallVector<BigInt> Limits{M - 1};
+    for (const BigInt &Limit : {M * 2 - 1, M * 4 - 1})
+      if (Limit.bits() <= G.runTimeRadix())
+        Limits.push_back(Limit);
+    return Limits;
+  }
   unsigned LimbBits = G.target().limbBits();
   BigInt Capacity = BigInt::ones(alignTo(M.bits(), LimbBits));
   BigInt Power = BigInt::powerOfTwo(M.bits());
@@ -38,26 +46,51 @@ static ChannelLimits reachedLimits(const Region &G, const Plan &P) {
   return Reached;
 }
 
+/// A phi to which each turn adds a long polynomial may stay as long.
+static ChannelLimits blockLimits(const Region &G) {
+  ChannelLimits Limits;
+  for (const Sink &S : G.Sinks) {
+    ArrayRef<Term> Terms = G.Nodes[S.From].Terms;
+    if (!S.Into || Terms.size() != 2 || G.Nodes[S.From].hasProduct() ||
+        Terms[1].Factors.empty())
+      continue;
+    for (unsigned Place : {0, 1})
+      if (const Node &Block = G.Nodes[Terms[Place].Factors[0]];
+          Block.Is == Node::Leaf &&
+          G.Nodes[Terms[!Place].Factors[0]].Via == S.Into &&
+          KernelSpec{Strategy::Carryless, G.Ring.Modulus, 0, {}, {}, Block.Max}
+              .isPairwise())
+        Limits[S.Into] = Block.Max;
+  }
+  return Limits;
+}
+
 Plan draftPlan(const Region &G, Strategy Method, KernelCosts &Costs) {
   SmallVector<BigInt> Limits = usefulLimits(G);
   const BigInt &Usual = Limits[std::min<size_t>(Limits.size() - 1, 1)];
-  int MayAccumulate = any_of(G.Nodes, std::mem_fn(&Node::Accumulates));
   std::optional<Plan> Best;
-  for (int Scale = Method == Strategy::Montgomery; Scale >= 0; --Scale)
-    for (bool Accumulates : seq_inclusive(0, MayAccumulate))
-      if (Plan Trial = followPolicy(
-              G, {Method, Scale, Usual, Limits.back(), Usual, Accumulates},
-              Costs);
-          !Best || Trial.Cost < Best->Cost)
-        Best = std::move(Trial);
-  if (Method == Strategy::Montgomery && G.kernelModulus())
-    if (Plan Trial =
-            followPolicy(G,
-                         {Method, 0, Usual, Limits.back(), Usual,
-                          /*Accumulates=*/false, /*ScalesFactors=*/true},
-                         Costs);
-        Trial.Cost < Best->Cost)
+  auto Try = [&](int Scale, bool Policy::*Feature = nullptr) {
+    Policy P{Method, Scale, Usual, Limits.back(), Usual};
+    if (Feature)
+      P.*Feature = true;
+    if (Plan Trial = followPolicy(G, P, Costs,
+                                  G.Ring.IsBinary && G.Lazy ? blockLimits(G)
+                                                            : ChannelLimits());
+        !Best || Trial.Cost < Best->Cost)
       Best = std::move(Trial);
+  };
+  bool Scales = Method == Strategy::Montgomery;
+  for (int Scale = Scales; Scale >= 0; --Scale) {
+    Try(Scale);
+    if (any_of(G.Nodes, std::mem_fn(&Node::Accumulates)))
+      Try(Scale, &Policy::Accumulates);
+  }
+  if (Scales && G.kernelModulus())
+    Try(0, &Policy::ScalesFactors);
+  // Shoup's remainder needs a spare bit.
+  else if (Scales && widthOf(G.Modulus) < G.runTimeRadix() &&
+           G.runTimeRadix() <= G.target().wordBits())
+    Try(0, &Policy::UsesShoup);
   return std::move(*Best);
 }
 
@@ -78,13 +111,17 @@ Plan refinePlan(Region &G, Plan Best, KernelCosts &Costs) {
     bool Improved = false;
     for (const BigInt &Product : Limits)
       for (const BigInt &Sum : {Product, Limits.back()})
-        for (const BigInt &Rest : {Product, Sum})
-          Improved |= Try({Chosen.Method, Chosen.Scale, Product, Sum, Rest,
-                           Chosen.Accumulates, Chosen.ScalesFactors});
+        for (const BigInt &Rest : {Product, Sum}) {
+          Chosen.ProductLimit = Product;
+          Chosen.SumLimit = Sum;
+          Chosen.RestLimit = Rest;
+          Improved |= Try(Chosen);
+        }
     return Improved;
   };
   TryLimits();
-  if (options().ShareReductions && deferProducts(G) && !TryLimits())
+  if (options().ShareReductions && G.kernelModulus() && deferProducts(G) &&
+      !TryLimits())
     for (Node &N : G.Nodes)
       N.Deferred = N.IsStaged = false;
   Try(Policy(*Best.Followed), reachedLimits(G, Best));

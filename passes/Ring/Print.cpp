@@ -73,7 +73,7 @@ static std::string describeItem(const Plan::Item &I) {
 
 static void printPlan(const Region &G, const Plan &P, unsigned Number,
                       raw_ostream &OS) {
-  BigInt M = *G.kernelModulus();
+  BigInt M = G.bound();
   auto Name = [&](char Kind, size_t Index) {
     return Kind + std::to_string(Number) + "_" + std::to_string(Index);
   };
@@ -81,7 +81,8 @@ static void printPlan(const Region &G, const Plan &P, unsigned Number,
     return "label=\"" + DOT::EscapeString(Text.str()) + "\"";
   };
   OS << "  subgraph cluster" << Number << " {\n    "
-     << Label(G.Remainder->getFunction()->getName() + ": M = " + readable(M))
+     << Label(G.Remainder->getFunction()->getName() +
+              ": M = " + describeModulus(G.Modulus))
      << ";\n";
   DenseMap<const Channel *, SmallVector<size_t, 1>> Outputs;
   for (auto [Index, I] : enumerate(P.Items)) {
@@ -108,7 +109,7 @@ static void printPlan(const Region &G, const Plan &P, unsigned Number,
 
 void printGraphs(Module &M, ModuleAnalysisManager &AM, raw_ostream &OS) {
   std::vector<Region> Regions =
-      findRegions(M, AM, AM.getResult<ReductionAnalysis>(M));
+      findRegions(M, AM, findReductions(M, AM, fullReach()));
   KernelCosts Costs;
   OS << "digraph reductions {\n";
   for (auto [Number, G] : enumerate(Regions))

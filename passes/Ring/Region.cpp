@@ -1,10 +1,13 @@
 // Builds regions from the results of the analyses.
 
 #include "modfold/Ring/Region.h"
+#include "modfold/Analysis/Frequencies.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Kernel/RunTime.h"
 #include "modfold/Target/VectorUnit.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -29,16 +32,29 @@ unsigned Node::products() const {
 }
 
 std::optional<BigInt> Region::kernelModulus() const {
-  return widthOf(Modulus) <= MaxUnrolledBits ? constantValue(Modulus)
-                                             : std::nullopt;
+  if (Ring.Modulus.isZero() ||
+      (!Ring.IsBinary && Ring.Modulus.bits() > MaxUnrolledBits))
+    return std::nullopt;
+  return Ring.Modulus;
 }
 
 BigInt Region::bound() const {
-  return kernelModulus().value_or(BigInt::powerOfTwo(widthOf(Modulus)));
+  return kernelModulus() ? Ring.bound() : BigInt::powerOfTwo(widthOf(Modulus));
+}
+
+unsigned Region::runTimeRadix() const {
+  const Target &T = target();
+  unsigned Bits = widthOf(Modulus);
+  bool IsUnrolled =
+      Bits <= (T.inliningLimits().AllowsCalls ? MaxTileWords * T.wordBits()
+                                              : MaxUnrolledBits);
+  return IsUnrolled ? lengthInWords(Bits, T.wordBits()) : 0;
 }
 
 const Target &Region::target() const {
   const Function &F = *Remainder->getFunction();
+  if (!kernelModulus() || Ring.IsBinary)
+    return Target::of(F);
   // A lazy sum needs a spare bit, at least where there is a choice.
   unsigned Bits = bound().bits() + (bound().bits() == 16);
   for (const Node &N : Nodes)
@@ -51,8 +67,9 @@ const Target &Region::target() const {
 
 RingOp Region::blankOp() const {
   RingOp Op;
+  Op.Method = Label;
   Op.Modulus = kernelModulus().value_or(0);
-  Op.LoopedBits = kernelModulus() ? 0 : widthOf(Modulus);
+  Op.ModulusBits = kernelModulus() ? 0 : widthOf(Modulus);
   return Op;
 }
 
@@ -67,13 +84,14 @@ void Region::normalise(SmallVectorImpl<Term> &Terms) const {
   SmallVector<Term, 2> Collected;
   for (Term &T : Terms)
     if (!Collected.empty() && Collected.back().Factors == T.Factors)
-      Collected.back().Coefficient += T.Coefficient;
+      Collected.back().Coefficient =
+          Ring.add(Collected.back().Coefficient, T.Coefficient);
     else
       Collected.push_back(std::move(T));
-  if (std::optional<BigInt> M = constantValue(Modulus))
-    for (Term &T : Collected)
-      if (T.Coefficient.abs() > *M >> 1)
-        T.Coefficient = (T.Coefficient + (*M >> 1)) % *M - (*M >> 1);
+  BigInt Half = Ring.IsBinary ? 0 : Ring.Modulus >> 1;
+  for (Term &T : Collected)
+    if (T.Coefficient.abs() > Half)
+      T.Coefficient = Ring.reduce(T.Coefficient + Half) - Half;
   erase_if(Collected, [](const Term &T) { return T.Coefficient.isZero(); });
   Terms = std::move(Collected);
 }
@@ -106,11 +124,12 @@ private:
   unsigned add(Node N);
   unsigned sum(SmallVector<Term, 2> Terms, const Site &At);
   unsigned leaf(Value *V, const Interval &Range, Instruction *User);
+  unsigned enter(Value *V, const Interval &Range, Instruction *User);
   unsigned meaning(Use &U, Instruction *User);
   unsigned reading(Use &U, const Interval &Window);
 
   const Channels &Flow;
-  Ranges &R;
+  const Ranges &R;
   const Reductions &Found;
   FunctionAnalysisManager &FAM;
   Frequencies Often;
@@ -122,6 +141,7 @@ private:
 
   std::map<std::tuple<Region *, Value *, BasicBlock *, BigInt>, unsigned>
       Leaves;
+  DenseMap<std::pair<Region *, unsigned>, unsigned> Unbiased;
   Region *G = nullptr;
 };
 
@@ -145,16 +165,17 @@ void RegionBuilder::partition(ArrayRef<Value *> Residues) {
   for (auto [Index, V] : enumerate(Residues)) {
     Region &Owner = Regions[Classes[Index]];
     Owner.Modulus = Found.residueOf(V);
+    if (Owner.Replaces.empty())
+      Owner.Ring = scalarsOf(Owner.Modulus);
     Owner.Replaces.push_back(V);
     if (!Owner.Remainder && modulusOf(V))
       Owner.Remainder = cast<Instruction>(V);
     Owner.Public &= !modulusOf(V) || isPublic(*cast<Instruction>(V));
     if (const RingOp *Op = ringOp(V)) {
       Owner.Label = Op->Method;
-      Owner.Lazy |= Op->Result.Bound == Format::Open ||
-                    any_of(Op->Operands, [](const Format &F) {
-                      return F.Bound == Format::Open;
-                    });
+      Owner.Lazy |= Op->Result.Is == Role::Open ||
+                    any_of(Op->Operands,
+                           [](const Format &F) { return F.Is == Role::Open; });
     }
   }
 }
@@ -192,7 +213,6 @@ void RegionBuilder::addStandIns(Value *V) {
       StandIn = new BitCastInst(V, V->getType(), "", Point->getIterator());
       StandIn->setDebugLoc(pointOfUse(*U)->getDebugLoc());
       StandIns[V].push_back(StandIn);
-      R.addCopy(StandIn, V);
     }
     U->set(StandIn);
   }
@@ -212,7 +232,7 @@ unsigned RegionBuilder::sum(SmallVector<Term, 2> Terms, const Site &At) {
           (!isa<Constant>(G->Modulus) && T.Coefficient.abs() > 1 &&
            T.Coefficient.bits() + Known->bits() > 2 * widthOf(G->Modulus)))
         return false;
-      T.Coefficient *= *Known;
+      T.Coefficient = G->Ring.multiply(T.Coefficient, *Known);
       return true;
     });
   G->normalise(Terms);
@@ -229,19 +249,33 @@ unsigned RegionBuilder::leaf(Value *V, const Interval &Range,
                              Instruction *User) {
   if (Range.isPoint() || isa<UndefValue>(V))
     return sum({{Range.Min}}, site(User));
+  unsigned Entered = enter(V, Range, User);
+  if (!Unbiased.contains({G, Entered})) {
+    Node N = G->Nodes[Entered];
+    Unbiased[{G, Entered}] = sum({{1, {Entered}}, {-N.Bias}}, N.At);
+  }
+  return Unbiased.at({G, Entered});
+}
+
+/// The same, with enough added that it is not negative.
+unsigned RegionBuilder::enter(Value *V, const Interval &Range,
+                              Instruction *User) {
   Site At = site(conversionPoint(V, User), User);
   BigInt Bias = std::max<BigInt>(-Range.Min, 0);
   auto [It, IsNew] = Leaves.try_emplace({G, V, At.Before->getParent(), Bias});
-  if (IsNew) {
-    unsigned Entered = add({Node::Leaf, At, V, Bias, Range.Max + Bias});
-    It->second = sum({{1, {Entered}}, {-Bias}}, At);
-  }
-  return It->second;
+  return IsNew ? It->second = add({Node::Leaf, At, V, Bias, Range.Max + Bias})
+               : It->second;
 }
 
 unsigned RegionBuilder::meaning(Use &U, Instruction *User) {
   if (isInternal(U))
     return NodeOf.at(U);
+  if (G->Ring.IsBinary) {
+    Interval Bits = R.unsignedOf(U);
+    return leaf(U,
+                Bits.isPoint() ? Bits : Interval::unsignedBits(Bits.Max.bits()),
+                User);
+  }
   if (stripExtensions(U) == G->Modulus && !R.of(U).Min.isNegative())
     return sum({}, site(User));
   return leaf(U, R.of(U), User);
@@ -250,6 +284,8 @@ unsigned RegionBuilder::meaning(Use &U, Instruction *User) {
 /// The number in \p Window that has the bits of \p U.
 unsigned RegionBuilder::reading(Use &U, const Interval &Window) {
   Instruction *User = pointOfUse(U);
+  if (G->Ring.IsBinary)
+    return meaning(U, User);
   Interval Range = R.of(U);
   unsigned Bits = widthOf(U);
   if (std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits))
@@ -282,20 +318,29 @@ void RegionBuilder::addNode(Value *V) {
   }
   auto *I = cast<Instruction>(V);
   const RingOp *Op = ringOp(I);
+  if (Op && !Op->Bias.isZero() && !isInternal(I->getOperandUse(0))) {
+    NodeOf[V] =
+        enter(I->getOperand(0), {-Op->Bias, Op->Operands[0].Max - Op->Bias}, I);
+    return;
+  }
   if (Op || modulusOf(I)) {
-    SmallVector<Term, 2> Terms = {{1, {0}}};
+    SmallVector<Term, 2> Terms = {{1, {0}}, {Op ? Op->Bias : 0}};
     if (Op && Op->Is == RingOp::Sum)
       Terms = Op->Terms;
-    for (Term &T : Terms)
+    for (Term &T : Terms) {
       for (unsigned &Factor : T.Factors)
         Factor = reading(I->getOperandUse(Factor),
                          windowOf(I->getOperandUse(Factor)));
+      // Only the kernel of a reflected field comes here with an R.
+      if (std::exchange(T.OverR, false))
+        T.Coefficient = binary::reduce(T.Coefficient, Op->Modulus, Op->RBits);
+    }
     unsigned Index = NodeOf[V] = sum(std::move(Terms), site(I));
     G->Nodes[Index].Reduced |= modulusOf(I) != nullptr;
     return;
   }
 
-  Polynomial Definition = *R.definition(V);
+  Polynomial Definition = *R.definition(V, G->Ring.IsBinary);
   SmallVector<Term, 2> Terms{{Definition.Constant}};
   Use *Operand = I->op_begin();
   for (const Monomial &M : Definition.Monomials) {
@@ -382,7 +427,7 @@ std::vector<Region> RegionBuilder::run(Module &M) {
       addNode(V);
     for (Value *V : G->Replaces)
       addSinks(V);
-    G->MayBeWidened = G->Remainder && mayBeWidened();
+    G->MayBeWidened = G->Remainder && !G->Ring.IsBinary && mayBeWidened();
   }
   return std::move(Regions);
 }

@@ -54,7 +54,7 @@ RingOp Writer::describe(RingOp::Kind Is, const Format &Result) const {
 }
 
 Value *Writer::call(const RingOp &Op, SmallVector<Value *> Operands) {
-  if (Op.LoopedBits)
+  if (Op.ModulusBits)
     Operands.push_back(G.Modulus);
   CallInst *Call = createRingOp(B, Op, Operands);
   if (G.Public)
@@ -64,20 +64,20 @@ Value *Writer::call(const RingOp &Op, SmallVector<Value *> Operands) {
 
 Value *Writer::enter(const Plan::Item &Leaf) {
   Value *X = Leaf.For->Source;
-  if (!Leaf.For->Bias.isZero())
-    X = B.CreateAdd(X, constantOf(X->getType(), Leaf.For->Bias));
   RingOp Op = describe(RingOp::Enter, G.Lazy && !P.Followed
-                                          ? G.blankOp().least(Format::Open)
+                                          ? G.blankOp().least(Role::Open)
                                           : Leaf.Held);
   Op.Operands = {Leaf.Held};
   Op.EnteringBits = widthOf(X);
+  Op.Bias = Leaf.For->Bias;
   return call(Op, {X});
 }
 
 Value *Writer::sum(const Plan::Item &Sum) {
   RingOp Op = describe(RingOp::Sum, Sum.Held);
-  if (P.Followed && Sum.Spec->Method == Strategy::Plain) {
-    Op.Method = Strategy::Plain;
+  if (P.Followed &&
+      is_contained({Strategy::Plain, Strategy::Division}, Sum.Spec->Method)) {
+    Op.Method = Sum.Spec->Method;
     Op.Modulus = Sum.Spec->Modulus;
   }
   Op.RBits = P.RBits;
@@ -238,6 +238,7 @@ PreservedAnalyses rewriteRegions(Module &M, ModuleAnalysisManager &AM,
   const Channels &Flow = AM.getResult<ChannelAnalysis>(M);
   std::vector<Region> Regions = findRegions(M, AM, Found);
   Leftovers Rest;
+  std::vector<check::Rewrite> Accepted;
   for (Region &G : Regions) {
     std::optional<Plan> P = G.Remainder ? Step(G) : std::nullopt;
     if (!P)
@@ -256,9 +257,12 @@ PreservedAnalyses rewriteRegions(Module &M, ModuleAnalysisManager &AM,
       append_range(Rest.Dead, Change.New);
       continue;
     }
-    Rest.commit(Change, Flow);
+    Accepted.push_back(std::move(Change));
     ++Replaced;
   }
+  // Until now, the analyses have described the code.
+  for (const check::Rewrite &Change : Accepted)
+    Rest.commit(Change, Flow);
   Rest.clear(Regions);
   eraseUnusedPseudoIntrinsics(M);
 

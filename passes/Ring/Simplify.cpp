@@ -18,6 +18,7 @@ namespace modfold {
 
 /// Larger kernels run out of registers and are rarely shared.
 static constexpr unsigned MaxTerms = 8, MaxProducts = 4;
+static constexpr unsigned MaxBinaryTerms = 17, MaxBinaryBits = 4400;
 /// With more products than this in a group of long sums, a kernel for each sum
 /// would be too much code.
 static constexpr int MaxFusedProducts = 8;
@@ -106,7 +107,12 @@ static const Term *linearUse(const Node &User, unsigned Index) {
   return Found;
 }
 
-static bool isTooLarge(ArrayRef<Term> Terms, unsigned ModulusBits) {
+static bool isTooLarge(ArrayRef<Term> Terms, const Region &G) {
+  unsigned ModulusBits = residueBits(G.Modulus);
+  // Without carries, a coefficient is cheap and a total takes few registers.
+  if (G.Ring.IsBinary)
+    return Terms.size() >
+           std::clamp(MaxBinaryBits / (2 * ModulusBits), 2U, MaxBinaryTerms);
   unsigned Products = 0;
   for (const Term &T : Terms)
     if (T.Factors.size() == 2
@@ -138,9 +144,10 @@ void inlineSums(Region &G, bool AcrossRemainders) {
       if (&T != Scale)
         Terms.push_back(T);
     for (const Term &T : N.Terms)
-      Terms.push_back({T.Coefficient * Scale->Coefficient, T.Factors});
+      Terms.push_back(
+          {G.Ring.multiply(T.Coefficient, Scale->Coefficient), T.Factors});
     G.normalise(Terms);
-    if (isTooLarge(Terms, widthOf(G.Modulus)))
+    if (isTooLarge(Terms, G))
       continue;
     if (N.hasProduct() && !User.hasProduct())
       User.At.Location = N.At.Location;

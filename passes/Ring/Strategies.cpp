@@ -9,6 +9,10 @@ using namespace llvm;
 namespace modfold {
 
 std::optional<StringRef> obstacle(Strategy S, const Value *Modulus) {
+  if (scalarsOf(Modulus).IsBinary != (S == Strategy::Carryless))
+    return "one is for integers, and the other for polynomials";
+  if (S == Strategy::Carryless)
+    return std::nullopt;
   std::optional<BigInt> Known = constantValue(Modulus);
   if (Known && Known->bits() <= MaxUnrolledBits)
     return obstacle(S, *Known);
@@ -19,9 +23,6 @@ std::optional<StringRef> obstacle(Strategy S, const Value *Modulus) {
 }
 
 bool isWanted(const Value *Modulus, std::optional<Strategy> Only) {
-  // A limit on folds asks for these remainders to stay.
-  if (options().MaxFolds && !obstacle(Strategy::Crandall, Modulus))
-    return false;
   return !Only || !obstacle(*Only, Modulus);
 }
 
@@ -55,11 +56,15 @@ static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
 
 std::optional<Plan> cheapestDraft(Region &G, FunctionAnalysisManager &FAM,
                                   KernelCosts &Costs) {
-  std::optional<Strategy> Forced = options().ForcedStrategy;
+  std::optional<Strategy> Forced =
+      options().MaxFolds && !options().ForcedStrategy
+          ? Strategy::Crandall
+          : options().ForcedStrategy;
   if (Forced && !obstacle(*Forced, G.Modulus))
     return cheapestAmong(*Forced, G, FAM, Costs);
   return cheapestAmong({Strategy::Crandall, Strategy::Solinas,
-                        Strategy::Montgomery, Strategy::Barrett},
+                        Strategy::Montgomery, Strategy::Barrett,
+                        Strategy::Carryless},
                        G, FAM, Costs);
 }
 
@@ -68,8 +73,8 @@ PreservedAnalyses planRegions(Module &M, ModuleAnalysisManager &AM,
                               function_ref<bool()> MayPlan) {
   if (!hasRingOps(M, [&](const RingOp &Op) {
         return !Op.Planned && Op.Method.value_or(Method) == Method &&
-               (Op.LoopedBits ? Method == Strategy::Montgomery
-                              : !obstacle(Method, Op.Modulus));
+               (Op.ModulusBits ? Method == Strategy::Montgomery
+                               : !obstacle(Method, Op.Modulus));
       }))
     return PreservedAnalyses::all();
 

@@ -50,8 +50,12 @@ unsigned carrylessLanes(const Function &F) {
   return Unit && hasFeature(F, "vpclmulqdq") ? Unit->Bits / 128 : 1;
 }
 
+bool multipliesPairs(const Function &F) {
+  return multiplierOf(F) == Multiplier::PCLMUL;
+}
+
 bool prefersPairs(const Function &F, const word::Program &P) {
-  return multiplierOf(F) == Multiplier::PCLMUL &&
+  return multipliesPairs(F) &&
          any_of(P.Operations, [](const word::Operation &O) {
            return O.Op == word::Opcode::MultiplyCarryless;
          });
@@ -87,7 +91,14 @@ static std::pair<Value *, uint64_t> homeOf(Value *Word) {
   return {};
 }
 
-static Value *pairUp(IRBuilderBase &B, Value *Low, Value *High) {
+WordValues fromPairs(IRBuilderBase &B, Value *Pairs) {
+  return {wordAt(B, Pairs, 0), wordAt(B, Pairs, 1)};
+}
+
+Value *pairUp(IRBuilderBase &B, Value *Low, Value *High) {
+  if (auto [Pairs, Place] = homeOf(Low);
+      Pairs && !Place && homeOf(High) == std::pair(Pairs, uint64_t(1)))
+    return Pairs;
   if (Low->getType()->isVectorTy())
     return B.CreateShuffleVector(Low, High,
                                  createInterleaveMask(lanesOf(Low), 2));

@@ -26,4 +26,4 @@ with_sign signed_sum(with_sign x, with_sign c, int n, with_sign m) {
 
 // CHECK: one_modulus: montgomery, products 1, reductions 2, other sums 0, exits 1, divisions 0
 // CHECK: many_moduli: any, products 1, reductions 1, other sums 0, exits 1, divisions 0
-// CHECK: signed_sum: any+montgomery, products 1, reductions 5, other sums 4, exits 4, divisions 0
+// CHECK: signed_sum: any+montgomery, products 1, reductions 2, other sums 5, exits 4, divisions 0

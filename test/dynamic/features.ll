@@ -1,6 +1,6 @@
 ; A helper serves only the functions with its caller's processor features.
-; RUN: %opt -passes=modfold-dynamic -S %s | FileCheck %s
-; RUN: %opt -passes=modfold-dynamic -modfold-vectorize=false -S %s | FileCheck %s --check-prefix=SCALAR
+; RUN: %opt -passes=modfold-lower -S %s | FileCheck %s
+; RUN: %opt -passes=modfold-lower -modfold-vectorize=false -S %s | FileCheck %s --check-prefix=SCALAR
 
 target triple = "x86_64-linux-gnu"
 

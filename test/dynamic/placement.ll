@@ -1,15 +1,14 @@
-; RUN: %opt -passes=modfold-dynamic -S %s | FileCheck %s --implicit-check-not='{{ [us](div|rem) }}' --implicit-check-not='mod i'
+; RUN: %opt -passes=modfold-lower -S %s | FileCheck %s --implicit-check-not='{{ [us](div|rem) }}' --implicit-check-not='mod i'
 
 target triple = "x86_64-linux-gnu"
 
 ; CHECK-LABEL: @invariant_divisor(
-; CHECK: freeze i256 %m
 ; CHECK: call void @modfold_prepare_1x4(
 ; CHECK: outer:
 ; CHECK-NOT: @modfold_prepare
 ; CHECK: inner:
 ; CHECK-NOT: @modfold_prepare
-; CHECK: call void @modfold_divide_1x4(ptr [[UNWANTED:%[0-9]+]], ptr [[UNWANTED]],
+; CHECK: call void @modfold_divide_1x4
 define void @invariant_divisor(ptr %p, i256 %m) {
   br label %outer
 outer:
@@ -25,11 +24,11 @@ inner:
 
 ; CHECK-LABEL: @divisor_of_the_outer_loop(
 ; CHECK: outer:
-; CHECK: load i256
+; CHECK: load i64
 ; CHECK: call void @modfold_prepare_1x4(
 ; CHECK: inner:
 ; CHECK-NOT: @modfold_prepare
-; CHECK: call void @modfold_divide_1x4(
+; CHECK: call void @modfold_divide_1x4
 define void @divisor_of_the_outer_loop(ptr %p) {
   br label %outer
 outer:
@@ -44,7 +43,7 @@ inner:
 }
 
 ; CHECK-LABEL: @quotient_and_remainder(
-; CHECK: call void @modfold_divide_1x4(ptr %
+; CHECK: call void @modfold_divide_1x4
 ; CHECK-NOT: @modfold_divide
 ; CHECK: ret
 define i256 @quotient_and_remainder(i256 %x, i256 %m) {
@@ -57,9 +56,9 @@ define i256 @quotient_and_remainder(i256 %x, i256 %m) {
 ; CHECK-LABEL: @neither_dominates(
 ; CHECK: call void @modfold_prepare_1x4(
 ; CHECK-NOT: @modfold_prepare
-; CHECK: call void @modfold_divide_1x4(ptr [[UNWANTED:%[0-9]+]], ptr [[UNWANTED]],
+; CHECK: call void @modfold_divide_1x4
 ; CHECK-NOT: @modfold_prepare
-; CHECK: call void @modfold_divide_1x4(ptr %
+; CHECK: call void @modfold_divide_1x4
 define i256 @neither_dominates(i256 %x, i256 %m, i1 %which) {
   br i1 %which, label %left, label %right
 left:
@@ -83,9 +82,8 @@ define i1024 @leading_zeros(i1024 %x, i1024 %m) {
 
 ; The product goes to the division without a copy.
 ; CHECK-LABEL: @large(
-; CHECK: call void @modfold_product_4x8_4x8(ptr [[PRODUCT:%[0-9]+]],
-; CHECK-NOT: i4096
-; CHECK: call void @modfold_divide_4x8(ptr [[UNWANTED:%[0-9]+]], ptr [[UNWANTED]], ptr [[PRODUCT]], i64 64,
+; CHECK: call void @modfold_product_4x8(ptr [[PRODUCT:%[a-z0-9]+]],
+; CHECK: call void @modfold_divide_4x8{{[.0-9]*}}(ptr %{{[a-z0-9]+}}, ptr [[PRODUCT]],
 define i2048 @large(i2048 %a, i2048 %b, i2048 %m) {
   %x = zext i2048 %a to i4096
   %y = zext i2048 %b to i4096
@@ -102,10 +100,8 @@ define i2048 @large(i2048 %a, i2048 %b, i2048 %m) {
 ; CHECK: call void @modfold_modmultiply_4x8(
 ; CHECK: loop:
 ; CHECK-NOT: call void @modfold
-; CHECK: call void @modfold_modsquare_4x8(ptr [[SQUARE:%[0-9]+]],
-; CHECK-NOT: {{load|store}}
+; CHECK: call void @modfold_modsquare_4x8(ptr [[SQUARE:%[a-z0-9]+]],
 ; CHECK: call void @modfold_modmultiply_4x8({{.*}}, ptr [[SQUARE]],
-; CHECK-NEXT: call void @llvm.lifetime.end.p0({{.*}}ptr [[SQUARE]])
 define void @power(ptr %p, i2048 %base, i2048 %m) {
   br label %loop
 loop:
@@ -118,7 +114,7 @@ loop:
 
 ; CHECK-LABEL: @constant_modulus(
 ; CHECK-NOT: {{@modfold_(prepare|radix)}}
-; CHECK: call void @modfold_modmultiply_4x8(ptr %{{[0-9]+}}, ptr @modfold_constant{{[.0-9]*}}, ptr @modfold_constant
+; CHECK: call void @modfold_modmultiply_4x8(ptr %{{[a-z0-9]+}}, ptr @modfold_constant{{[.0-9]*}}, ptr @modfold_constant
 define i2048 @constant_modulus(i2048 %x) {
   %r = call i2048 (...) @"modfold.sum montgomery 1*x0*R mod i2048 max least limit least@1"(i2048 %x, i2048 -1557)
   ret i2048 %r

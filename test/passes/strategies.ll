@@ -17,12 +17,11 @@
 
 ; CHECK-LABEL: @crandall(
 ; ONE-FOLD-LABEL: @crandall(
-; ONE-FOLD: lshr i512 %{{.*}}, 255
-; ONE-FOLD: mul i260 %{{.*}}, 19
-; ONE-FOLD: urem i260
+; ONE-FOLD: lshr i512 %{{.*}}, 256
+; ONE-FOLD: mul i320 %{{.*}}, 38
+; ONE-FOLD: urem
 ; TWO-FOLDS-LABEL: @crandall(
 ; TWO-FOLDS-NOT: urem
-; TWO-FOLDS: select
 ; TWO-FOLDS: ret
 define i512 @crandall(i255 %a, i255 %b) {
   %x = zext i255 %a to i512

@@ -27,7 +27,7 @@
 ; RUN: %{refuse} | FileCheck %s --check-prefix=BOUND
 
 ; A run-time modulus has its own R, which also depends on the processor.
-; RUN: %opt -passes=modfold-dynamic,modfold-lower -S %t/looped.ll | FileCheck %s --check-prefix=LOOPED
+; RUN: %opt -passes=modfold-lower -S %t/looped.ll | FileCheck %s --check-prefix=LOOPED
 ; LOOPED: define i256 @round_trip
 ; LOOPED-NOT: modfold.
 ; RUN: sed 's/(i256 %in, i256 %m)/(i256 %in, i256 %other)/' %t/looped.ll \

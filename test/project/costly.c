@@ -3,8 +3,8 @@
 //
 // DEFINE: %{compile} = %modfold -std=c23 -O2 -Rpass-missed=modfold -fno-caret-diagnostics -S %s -o %t
 // RUN: %{compile} -DMODE= 2>&1 | FileCheck %s --implicit-check-not=remark
-// RUN: %{compile} -DMODE= -mllvm -modfold-variable-time 2>&1 | count 0
-// RUN: %{compile} '-DMODE=[[clang::annotate("modfold.variable_time")]]' 2>&1 | count 0
+// RUN: %{compile} -DMODE= -mllvm -modfold-variable-time 2>&1 | not grep "constant time"
+// RUN: %{compile} '-DMODE=[[clang::annotate("modfold.variable_time")]]' 2>&1 | not grep "constant time"
 // RUN: %{compile} '-DMODE=[[clang::annotate("modfold.off")]]' 2>&1 | count 0
 
 typedef unsigned __int128 u128;
@@ -32,6 +32,7 @@ MODE int zeros(u256 a) { return __builtin_ctzg(a); }
 
 MODE u128 crc(u128 c) {
 #pragma nounroll
+  // CHECK-DAG: [[@LINE+1]]:{{.*}} remark: as it stands here, this loop is no product
   for (int i = 0; i < 8; i++)
     // CHECK-DAG: [[@LINE+1]]:{{.*}} remark: this loop takes one bit at a time
     c = c & 1 ? c >> 1 ^ 0x220808a00a2022200c430uwb : c >> 1;

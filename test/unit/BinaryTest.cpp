@@ -1,9 +1,6 @@
-#include "modfold/Check/Binary.h"
-#include "modfold/IR/Operations.h"
+#include "modfold/Check/Check.h"
 #include "modfold/Kernel/BinaryField.h"
 #include "modfold/Math/Binary.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/Module.h"
 #include <gtest/gtest.h>
 
 using namespace llvm;
@@ -72,33 +69,6 @@ TEST(BinaryField, CheckerRejectsEveryWrongMutant) {
       }
   }
   EXPECT_GT(Wrong, 100U);
-}
-
-TEST(Validator, RejectsWrongBinarySums) {
-  LLVMContext Context;
-  Module M("", Context);
-  Type *Byte = Type::getInt8Ty(Context);
-  Function *F =
-      Function::Create(FunctionType::get(Byte, {Byte, Byte, Byte}, false),
-                       Function::ExternalLinkage, "", M);
-  IRBuilder<> B(BasicBlock::Create(Context, "", F));
-  Value *X = F->getArg(0), *Y = F->getArg(1), *Z = F->getArg(2);
-  CallInst *First = createKernel(B, productModulo(0x11b), {X, Y}),
-           *Second = createKernel(B, productModulo(0x11b), {X, Z});
-  auto *Old = cast<Instruction>(B.CreateXor(First, Second));
-  auto IsAccepted = [&](const BigInt &Modulus, const Term &Other) {
-    KernelSpec Spec = productModulo(Modulus);
-    Spec.OperandMax.push_back(Spec.Limit);
-    Spec.Terms.push_back(Other);
-    CallInst *New = createKernel(B, Spec, {X, Y, Z});
-    return !check::validateBinary(*Old, *New,
-                                  SmallPtrSet<Value *, 4>{First, Second, New});
-  };
-  EXPECT_TRUE(IsAccepted(0x11b, {1, {0, 2}}));
-  EXPECT_FALSE(IsAccepted(0x11d, {1, {0, 2}}));
-  EXPECT_FALSE(IsAccepted(0x11b, {2, {0, 2}}));
-  EXPECT_FALSE(IsAccepted(0x11b, {1, {1, 2}}));
-  EXPECT_FALSE(IsAccepted(0x11b, {1, {2}}));
 }
 
 } // namespace

@@ -20,6 +20,10 @@ namespace modfold {
 std::optional<BigInt> offsetBetween(const Interval &From, const Interval &To,
                                     unsigned Bits);
 
+/// The integers that a remainder or a ring operation takes the bits of
+/// \p Operand to stand for.
+Interval windowOf(const llvm::Use &Operand);
+
 /// A divisor without the extensions that fit it to its dividend.
 llvm::Value *stripExtensions(llvm::Value *Divisor);
 
@@ -27,8 +31,6 @@ class Ranges {
 public:
   Ranges(llvm::Module &M, const Channels &Flow,
          llvm::FunctionAnalysisManager &FAM);
-  /// Gives a new instruction all that is known of \p Original.
-  void addCopy(const llvm::Value *Copy, const llvm::Value *Original);
 
   Interval of(const llvm::Value *V) const;
   /// The range of \p V's bits when they are read as a number in \p Window.
@@ -41,7 +43,10 @@ public:
   Interval signedOf(const llvm::Value *V) const;
 
   /// What \p V means, in terms of what its operands mean. Empty if it may wrap.
-  std::optional<Polynomial> definition(llvm::Value *V) const;
+  /// If \p IsBinary, each value means the polynomial over GF(2) that has its
+  /// bits.
+  std::optional<Polynomial> definition(llvm::Value *V,
+                                       bool IsBinary = false) const;
 
   /// Adds Coefficient * \p V to \p Sum, expanded a few steps towards run-time
   /// moduli and their residues.
@@ -72,6 +77,9 @@ private:
     unsigned Bits;
   };
 
+  /// Looks through a copy that was made after the analysis ran.
+  const Fact *factOf(const llvm::Value *V) const;
+  std::optional<Polynomial> binaryDefinition(llvm::Value *V) const;
   bool isReached(const llvm::Value *V) const;
   void collect(llvm::Module &M);
   void findAccumulator(llvm::PHINode &Phi);

@@ -18,6 +18,9 @@ using Flaw = std::optional<std::string>;
 /// Proves that \p R meets \p Spec, and that its values stay in their ranges.
 Flaw checkRecipe(const KernelSpec &Spec, const Recipe &R);
 
+/// The part of that which differs when the modulus is an operand.
+Flaw checkRunTimeSteps(const KernelSpec &Spec, const Recipe &R);
+
 /// Proves that \p P computes every value of \p R, and that its words stay
 /// within their bounds. checkRecipe must have accepted \p R.
 Flaw checkProgram(const Recipe &R, const word::Program &P);
@@ -29,6 +32,10 @@ Flaw checkAssembly(const word::Program &P, const Assembly &Block);
 /// Proves that \p P meets \p Claim, a sum in lanes, with no recipe to follow.
 /// The limbs of its operands and its result have the bounds of their formats.
 Flaw checkLanes(const RingOp &Claim, const word::Program &P);
+
+/// Proves that \p P meets \p Spec, which is binary, and that its words keep to
+/// their lengths.
+Flaw checkBinary(const KernelSpec &Spec, const word::Program &P);
 
 inline Flaw checkKernel(const KernelSpec &Spec, const Recipe &R,
                         const word::Program &P) {

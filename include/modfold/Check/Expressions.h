@@ -7,7 +7,7 @@
 #ifndef MODFOLD_CHECK_EXPRESSIONS_H
 #define MODFOLD_CHECK_EXPRESSIONS_H
 
-#include "modfold/Math/BigInt.h"
+#include "modfold/Math/Scalars.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 #include <map>
@@ -23,9 +23,13 @@ public:
   using Combination = std::map<Id, BigInt>;
   static constexpr Id One = 0;
 
-  /// A \p Modulus of zero asks for equality as integers.
-  explicit Expressions(const BigInt &Modulus);
+  /// A modulus of zero asks for equality as integers.
+  explicit Expressions(const Scalars &Ring);
 
+  /// Adds Coefficient * \p X to \p Sum.
+  void add(Combination &Sum, Id X, const BigInt &Coefficient) const {
+    Sum[X] = Ring.add(Sum[X], Coefficient);
+  }
   Id unknown();
   Id constant(const BigInt &X) { return linear({{One, X}}); }
   Id linear(Combination Sum);
@@ -45,14 +49,11 @@ private:
     std::optional<std::pair<Id, Id>> Factors;
   };
 
-  BigInt reduce(const BigInt &X) const {
-    return Modulus.isZero() ? X : X % Modulus;
-  }
   bool isZero(Combination Sum) const;
   bool isConstant(Id X) const;
   Id add(Node N);
 
-  BigInt Modulus, FingerprintModulus;
+  Scalars Ring, Fingerprints;
   std::mt19937_64 Random;
   std::vector<Node> Nodes;
   std::unordered_map<uint64_t, llvm::SmallVector<Id, 1>> Similar;

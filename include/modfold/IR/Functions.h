@@ -7,6 +7,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/InstrTypes.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace modfold {
 
@@ -39,7 +40,14 @@ inline bool canForward(const llvm::Function &F) {
   return canDuplicate(F) && canWrap(F);
 }
 void makeInternal(llvm::Function &F);
+/// A private copy of \p F, with \p More parameters after its own.
+llvm::Function *internalCopy(llvm::Function &F,
+                             llvm::ArrayRef<llvm::Type *> More,
+                             llvm::ValueToValueMapTy &Map);
 llvm::Function *internalCopy(llvm::Function &F);
+/// Calls such a copy in place of \p Call.
+llvm::CallBase *replaceCall(llvm::CallBase &Call, llvm::Function &Copy,
+                            llvm::ArrayRef<llvm::Value *> Arguments);
 /// \p Changed may now read what it only wrote before, and so may its callers.
 void forgetAccessPatterns(llvm::Function &Changed);
 /// \p Changed may now touch memory that it, or a caller, also reaches through a

@@ -5,6 +5,7 @@
 #define MODFOLD_IR_OPERATIONS_H
 
 #include "modfold/Math/RingOp.h"
+#include "modfold/Math/Scalars.h"
 
 namespace llvm {
 class CallInst;
@@ -50,17 +51,21 @@ void eraseUnusedPseudoIntrinsics(llvm::Module &M);
 void refusePseudoCalls(llvm::Module &M);
 
 /// Calls a ring operation, whose name is its description. Operands are unsigned
-/// integers of any width, and a looped modulus comes last.
+/// integers of any width, and a run-time modulus comes last.
 llvm::CallInst *createRingOp(llvm::IRBuilderBase &B, const RingOp &Op,
                              llvm::ArrayRef<llvm::Value *> Operands);
 /// Null for any other value. The description lives as long as the thread.
 const RingOp *ringOp(const llvm::Value *V);
 bool hasRingOps(const llvm::Module &M,
                 llvm::function_ref<bool(const RingOp &)> Wanted = nullptr);
-/// The last operand of \p Call, or a constant of the narrowest type.
+/// The last operand of \p Call, or a constant of the narrowest type. A
+/// polynomial is wrapped in a structure, so that nothing takes it for an
+/// integer.
 llvm::Value *ringModulus(const llvm::CallInst &Call);
+/// The coefficients of sums with such a modulus.
+Scalars scalarsOf(const llvm::Value *Modulus);
 
-/// A kernel is a planned sum of scalars with a constant modulus.
+/// A kernel is a planned sum of scalars that lacks no operand.
 llvm::CallInst *createKernel(llvm::IRBuilderBase &B, const KernelSpec &Spec,
                              llvm::ArrayRef<llvm::Value *> Operands);
 /// Null for any other value, and the same for equal kernels.
@@ -71,10 +76,6 @@ inline bool isKernel(const llvm::Value *V) { return kernelSpec(V); }
 inline bool isBinaryKernel(const llvm::Value *V) {
   return isKernel(V) && kernelSpec(V)->isBinary();
 }
-
-/// The attribute of a kernel call that is one step of a loop of the plugin's
-/// own. It gets no remark, and is inlined into that loop.
-constexpr llvm::StringLiteral InnerStep = "modfold-inner-step";
 
 /// Picks lanes from the two vectors that are its first operands. The third has
 /// each lane's index, counting through both. Then come pairs of a condition and

@@ -28,6 +28,10 @@ public:
 
   BigInt max(unsigned Value) const { return R.Ranges[Value].Max; }
   Interval range(llvm::ArrayRef<Term> Terms) const;
+  /// Records a better bound, for the checker to prove.
+  void lower(unsigned Value, const BigInt &Max) {
+    R.Ranges[Value].Max = std::min(R.Ranges[Value].Max, Max);
+  }
   /// The recipe so far.
   Recipe finish(unsigned Result) const;
 
@@ -37,6 +41,11 @@ public:
                const std::optional<BigInt> &Max = std::nullopt);
   Outputs split(unsigned X, unsigned Bits);
   Outputs difference(unsigned X, unsigned Y, const BigInt &Correction);
+
+  /// For a run-time modulus: the correction is the value \p Z.
+  Outputs differenceBy(unsigned X, unsigned Y, unsigned Z);
+  /// The high part of a split whose low part equals the value \p Low.
+  unsigned cancel(unsigned X, unsigned Bits, unsigned Low);
 
   /// The sum over 2^Bits, modulo \p M.
   unsigned montgomery(llvm::ArrayRef<Term> Terms, unsigned Bits,

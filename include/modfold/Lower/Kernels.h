@@ -50,6 +50,7 @@ public:
   /// The same, or null after a warning at \p At if the checker rejects it.
   const Kernel *buildInLanes(const KernelSpec &Spec, const Target &T,
                              const llvm::Instruction &At);
+  void warnOfFlaws(const Kernel &K, const llvm::Instruction &At);
   /// For a call that was prepared.
   const Kernel &kernel(const llvm::CallInst &Call) const;
   /// The kernel as a function: f(result, operands...), each an array of words.
@@ -59,8 +60,6 @@ public:
   Helpers &helpers() { return Shared; }
 
 private:
-  void warnOfText(const Kernel &K, llvm::CallInst &Call);
-
   Diagnostics &Report;
   /// A binary kernel also depends on the price of a carry-less product.
   std::map<std::tuple<const KernelSpec *, const Target *, unsigned>, Kernel>
@@ -79,8 +78,8 @@ void packBinaryProducts(llvm::Function &F, KernelLibrary &Library);
 
 using CallSet = llvm::DenseSet<const llvm::Value *>;
 
-/// The kernels and selects in \p F that are to be calls. Also keeps LLVM from
-/// unrolling the loops around the large ones.
+/// The kernels, procedures and selects in \p F that are to be calls. Also keeps
+/// LLVM from unrolling the loops around the large ones.
 CallSet placeKernels(llvm::Function &F, const KernelLibrary &Library,
                      llvm::FunctionAnalysisManager &AM);
 

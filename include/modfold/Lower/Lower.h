@@ -27,13 +27,6 @@ struct ExpandPass : RequiredPass<ExpandPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
 
-/// The first half of LowerPass, which leaves kernels and wide IR with no
-/// division.
-struct LoopsPass : RequiredPass<LoopsPass> {
-  static llvm::StringRef name() { return "modfold-dynamic"; }
-  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
-};
-
 } // namespace modfold
 
 #endif

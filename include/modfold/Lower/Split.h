@@ -22,6 +22,10 @@ bool needsLowering(const llvm::Instruction &I);
 /// only dispatches exceptions.
 bool canSplit(const llvm::PHINode &Phi);
 
+/// Whether \p I is a binary kernel that the multiplier does a vector at a time.
+/// It counts as a scan, with its operands.
+bool foldsInVectors(const llvm::Instruction &I);
+
 /// Values that are only copied, masked and merged on their way from memory, as
 /// in a table scan. They are better held in vectors than in words.
 llvm::DenseSet<const llvm::Value *> findScans(llvm::Function &F,

@@ -9,8 +9,9 @@
 namespace modfold {
 
 /// A value is a list of pieces: words, or for a scan vectors of words. One that
-/// an outlined kernel reads or writes lives in a slot of the frame, so a chain
-/// of calls copies nothing. Visit definitions before their uses.
+/// an outlined kernel or a procedure reads or writes lives in a slot of the
+/// frame, so a chain of calls copies nothing. Visit definitions before their
+/// uses.
 class Storage {
 public:
   Storage(llvm::Function &F, WordBuilder &W, const CallSet &Outlined,
@@ -55,6 +56,8 @@ private:
   llvm::DenseMap<const llvm::Value *, WordValues> Pieces;
   llvm::DenseMap<const llvm::Value *, Slot> Slots;
   llvm::SmallVector<llvm::AllocaInst *> Temporaries;
+  llvm::DenseMap<std::pair<llvm::Value *, unsigned>, llvm::GlobalVariable *>
+      Constants;
   /// By their number of words.
   llvm::DenseMap<unsigned, llvm::SmallVector<llvm::AllocaInst *>> Free;
 };

@@ -9,10 +9,6 @@
 
 namespace modfold::binary {
 
-/// Two different maps of degree at most two disagree on a quarter of all
-/// inputs. So this many random ones miss that with a chance below 2^-100.
-constexpr unsigned Trials = 256;
-
 inline unsigned degree(const BigInt &X) { return X.bits() - 1; }
 unsigned weight(const BigInt &X);
 /// The exponents of the terms of \p X, rising.
@@ -25,6 +21,10 @@ BigInt multiply(const BigInt &X, const BigInt &Y);
 std::pair<BigInt, BigInt> divide(const BigInt &X, const BigInt &F);
 /// X / x^Exponent modulo \p F, which has a constant term unless that is zero.
 BigInt reduce(const BigInt &X, const BigInt &F, unsigned Exponent = 0);
+/// 1 / X modulo \p F, if there is one.
+std::optional<BigInt> inverse(const BigInt &X, const BigInt &F);
+/// The e nearest to zero for which x^e is \p X modulo \p F, if it is near.
+std::optional<int> logarithm(const BigInt &X, const BigInt &F);
 /// 1 / F modulo x^Bits.
 BigInt inverseSeries(const BigInt &F, unsigned Bits);
 

@@ -16,16 +16,41 @@ struct Term {
   llvm::SmallVector<unsigned, 2> Factors;
   /// Whether the term is divided by Montgomery's R.
   bool OverR = false;
-  /// Whether it is multiplied by R. Only a looped modulus, whose R is not
-  /// known, needs this.
+  /// Whether it is multiplied by R. Only a run-time modulus, for which that is
+  /// no constant, needs this.
   bool TimesR = false;
+};
+
+/// What is known of a number beside its maximum. Here m is a run-time modulus
+/// of n bits, and b is the length of the maximum.
+enum class Role : uint8_t {
+  Number,
+  /// Any representative will do. Until a plan picks one, it is the least.
+  Open,
+  /// Below k * m, for a maximum of k * 2^n - 1.
+  Residue,
+  /// Below m, and multiplies others by Shoup's method.
+  Factor,
+  /// The q of such a factor y, for which 0 <= y * 2^b - q * m <= m. Quotients
+  /// come in the order of their factors.
+  Quotient,
+  /// The same for y = 1.
+  Ratio,
+  /// 1 / m and -1 / m modulo 2^b, which only an odd m has.
+  Inverse,
+  NegatedInverse,
+  Modulus,
 };
 
 /// For all operands with 0 <= x[i] <= OperandMax[i], the result lies in
 /// [0, Limit] and is congruent to the sum of the terms.
 ///
 /// In a binary field R is x^RBits, and divides either all terms or none. Every
-/// term has a factor, and the result is always the least residue.
+/// term has a factor, and the result's degree is at most that of the limit.
+///
+/// A run-time modulus of n bits is the last operand, and is not zero. Modulus
+/// is then 2^n, the limit is that of a Role::Residue, and every term has a
+/// factor.
 struct KernelSpec {
   Strategy Method = Strategy::Plain;
   BigInt Modulus;
@@ -39,6 +64,8 @@ struct KernelSpec {
   /// Asks for floor(sum / Modulus) in place of a residue. The method is then
   /// Barrett's and no coefficient is negative.
   bool Quotient = false;
+  /// One for each operand, if the modulus is among them.
+  llvm::SmallVector<Role, 0> Roles;
 
   /// The sum of \p Terms modulo 2^Bits.
   static KernelSpec plain(unsigned Bits, llvm::ArrayRef<BigInt> OperandMax,
@@ -49,7 +76,15 @@ struct KernelSpec {
   bool multiplies() const;
   /// Over GF(2), the terms are too short for the modulus to matter.
   bool isExactProduct() const;
+  /// Over GF(2), its numbers are all as long, in pairs of words that it need
+  /// not mix. Each pair of the result is then the same kernel of two words.
+  bool isPairwise() const;
   bool isBinary() const { return Method == Strategy::Carryless; }
+  bool isRunTime() const { return !Roles.empty(); }
+  /// The operand that has this role. For a quotient, \p Factor says which.
+  std::optional<unsigned> operandWith(Role Wanted, unsigned Factor = 0) const;
+  /// The k of a maximum that is k * 2^n - 1.
+  BigInt multipleIn(const BigInt &Max) const { return (Max + 1) / Modulus; }
 
   /// As RingOp::str writes it.
   std::string str() const;

@@ -17,6 +17,8 @@ enum class Strategy {
   Barrett,
   /// The modulus and all values are polynomials over GF(2).
   Carryless,
+  /// What -modfold-max-folds leaves to a remainder.
+  Division,
 };
 
 llvm::StringRef strategyName(Strategy S);

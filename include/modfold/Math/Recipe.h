@@ -6,6 +6,7 @@
 
 #include "modfold/Math/Interval.h"
 #include "modfold/Math/KernelSpec.h"
+#include <map>
 #include <vector>
 
 namespace modfold {
@@ -33,6 +34,9 @@ struct Step {
   unsigned Bits = 0;
   BigInt Constant;
   unsigned Out = 0, Aux = 0;
+  /// For a run-time modulus. In a difference, this value stands for Constant.
+  /// In a split, it is one that Out always equals, because an inverse cancels.
+  std::optional<unsigned> Z;
 };
 
 /// Values are numbered: first the operands, then what each step defines.
@@ -54,6 +58,8 @@ struct Recipe {
   /// For a quotient: the value that equals sum - Modulus * Result and is below
   /// the modulus.
   std::optional<unsigned> Remainder;
+  /// The k of each value that is below k times a run-time modulus.
+  std::map<unsigned, BigInt> Multiples;
 
   /// Every value, for these operands.
   std::vector<BigInt> evaluate(llvm::ArrayRef<BigInt> Operands) const;

@@ -4,6 +4,7 @@
 //   sum any 1*x0*x1 + -1*x2 mod 127 max 1000 open open limit open
 //   sum montgomery 1*x0*x0/R mod 127 rbits 64 max 253@1 limit 253@1
 //   leave montgomery mod i256 max least limit least
+//   sum montgomery 1*x0*x0/R mod i62 ready rbits 64 max 2m inverse64 limit 2m
 
 #ifndef MODFOLD_MATH_RINGOP_H
 #define MODFOLD_MATH_RINGOP_H
@@ -26,22 +27,19 @@ struct LimbFormat {
 
 /// How a value is held.
 struct Format {
-  enum Kind {
-    /// In [0, Max].
-    AtMost,
-    /// Below a looped modulus.
-    Least,
-    /// Any representative will do. Until a plan picks one, it is the least.
-    Open,
-  };
   BigInt Max;
   /// x is held as x * R^Scale.
   int Scale = 0;
-  Kind Bound = AtMost;
+  Role Is = Role::Number;
   /// In a vector, each limb has a word of its own, and this stands for Max.
   LimbFormat InLanes;
+  /// Whether an open bound is that of a run-time modulus, which may be much
+  /// less.
+  bool IsRelative = false;
 
-  static Format of(const LimbFormat &Limbs) { return {0, 0, AtMost, Limbs}; }
+  static Format of(const LimbFormat &Limbs) {
+    return {0, 0, Role::Number, Limbs};
+  }
   /// Whether the bounds of \p Other are within these.
   bool contains(const Format &Other) const;
 };
@@ -60,11 +58,12 @@ struct RingOp {
   std::optional<Strategy> Method;
   /// Whether the strategy, the scales and the bounds are settled.
   bool Planned = false;
-  /// Zero for a looped modulus, which is a run-time value or a constant too
-  /// long to unroll. It is then the last operand, of LoopedBits.
+  /// Zero for a run-time modulus, which is then the last operand and has
+  /// ModulusBits. A constant that is too long to unroll counts as one.
   BigInt Modulus;
-  unsigned LoopedBits = 0;
-  /// R is 2^RBits, unless the modulus is looped.
+  unsigned ModulusBits = 0;
+  /// R is 2^RBits. For a planned run-time modulus, zero says that products are
+  /// loops, whose R depends on its length.
   unsigned RBits = 0;
   llvm::SmallVector<Term, 2> Terms;
   /// See KernelSpec.
@@ -75,15 +74,19 @@ struct RingOp {
   unsigned EnteringBits = 0;
   llvm::SmallVector<Format, 2> Operands;
   Format Result;
+  /// What is added to an integer as it enters, so that it is not negative.
+  BigInt Bias;
+  /// Whether the operands include all that a run-time modulus needs set up.
+  bool IsReady = false;
 
   static RingOp of(const KernelSpec &Spec);
-  /// Whether this is a planned sum of scalars with a constant modulus.
+  /// Whether this is a planned sum of scalars that lacks no operand.
   bool isKernel() const {
-    return Is == Sum && Planned && !LoopedBits && !Lanes;
+    return Is == Sum && Planned && (!ModulusBits || IsReady) && !Lanes;
   }
   KernelSpec kernel() const;
   /// The format of a least residue.
-  Format least(Format::Kind Bound = Format::Least) const;
+  Format least(Role Is = Role::Residue) const;
   /// The width of the result, or of each of its lanes.
   unsigned resultBits() const;
 

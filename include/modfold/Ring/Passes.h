@@ -9,11 +9,6 @@
 
 namespace modfold {
 
-struct BinarySumsPass : RequiredPass<BinarySumsPass> {
-  static llvm::StringRef name() { return "modfold-binary-sums"; }
-  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
-};
-
 struct LiftPass : RequiredPass<LiftPass> {
   /// If given, takes only the moduli that suit this strategy.
   std::optional<Strategy> Only;
@@ -63,6 +58,11 @@ struct BarrettReductionPass : RequiredPass<BarrettReductionPass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
 
+struct CarrylessReductionPass : RequiredPass<CarrylessReductionPass> {
+  static llvm::StringRef name() { return "carryless-reduction"; }
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+};
+
 struct SchedulePass : RequiredPass<SchedulePass> {
   static llvm::StringRef name() { return "modfold-schedule"; }
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
@@ -72,10 +72,6 @@ struct VectorizePass : RequiredPass<VectorizePass> {
   static llvm::StringRef name() { return "modfold-vectorize"; }
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
-
-/// Reduces by each modulus 2^n - c with at most -modfold-max-folds folds, and
-/// leaves a narrower remainder where that is not enough.
-void foldPartly(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// These two describe a prepared module.
 void printStates(llvm::Module &M, llvm::ModuleAnalysisManager &AM,

@@ -26,6 +26,9 @@ struct Policy {
   /// Among plain values, whether the channels that only hold factors, such as
   /// tables of twiddles, hold them times R.
   bool ScalesFactors = false;
+  /// Among plain values, whether a factor that an inner loop does not change
+  /// gets Shoup's quotient. A constant one is left to its recipe.
+  bool UsesShoup = false;
 };
 
 using ChannelLimits = llvm::DenseMap<const Channel *, BigInt>;
@@ -44,7 +47,7 @@ struct Plan {
 
   /// Empty if the sums are left without a strategy, scales and bounds.
   std::optional<Policy> Followed;
-  /// Montgomery's R is 2^RBits, for a constant modulus.
+  /// As in RingOp.
   unsigned RBits = 0;
   /// Each after its operands.
   std::vector<Item> Items;
@@ -74,11 +77,8 @@ Plan followPolicy(const Region &G, const Policy &P, KernelCosts &Costs,
                   const ChannelLimits &Limits = ChannelLimits());
 
 /// One sum for each node, with open bounds if the region is lazy. Its cost is
-/// that of dividing by a looped modulus.
+/// that of dividing by a run-time modulus.
 Plan leaveUnplanned(const Region &G);
-
-/// In the same units, the cost of the source's own divisions.
-double costOfDividing(const Region &G);
 
 /// The cheapest way to start on \p G with \p Method, which suits its modulus.
 Plan draftPlan(const Region &G, Strategy Method, KernelCosts &Costs);

@@ -4,9 +4,10 @@
 #ifndef MODFOLD_RING_REGION_H
 #define MODFOLD_RING_REGION_H
 
-#include "modfold/Analysis/Reduction.h"
 #include "modfold/Math/KernelSpec.h"
 #include "modfold/Math/RingOp.h"
+#include "modfold/Math/Scalars.h"
+#include "modfold/Ring/Worth.h"
 
 namespace modfold {
 
@@ -73,6 +74,7 @@ struct Sink {
 
 struct Region {
   llvm::Value *Modulus;
+  Scalars Ring;
   /// How often the modulus is computed.
   double ModulusFrequency = 0;
   /// Each after its factors.
@@ -94,10 +96,12 @@ struct Region {
   /// Sorts \p Terms, collects like ones and makes each coefficient least in
   /// size.
   void normalise(llvm::SmallVectorImpl<Term> &Terms) const;
-  /// The modulus, if kernels can be made for it.
+  /// The modulus, unless it is left for run time.
   std::optional<BigInt> kernelModulus() const;
-  /// That, or for a looped modulus the power of two that its type is below.
+  /// What its least residues are below, whatever its value at run time.
   BigInt bound() const;
+  /// RingOp::RBits for a run-time modulus.
+  unsigned runTimeRadix() const;
   /// The target to plan for.
   const Target &target() const;
   /// A ring operation with this modulus, and nothing else.

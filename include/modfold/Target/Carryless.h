@@ -21,6 +21,12 @@ unsigned carrylessLanes(const llvm::Function &F);
 WordValues inPairs(llvm::IRBuilderBase &B, llvm::ArrayRef<WordValues> Numbers);
 /// The exclusive or of the numbers in all the lanes.
 WordValues addLanes(llvm::IRBuilderBase &B, WordValues Words);
+/// The words of \p Pairs, which is such a register, and back again.
+WordValues fromPairs(llvm::IRBuilderBase &B, llvm::Value *Pairs);
+llvm::Value *pairUp(llvm::IRBuilderBase &B, llvm::Value *Low,
+                    llvm::Value *High);
+/// Whether the multiplier of \p F takes its words from pairs.
+bool multipliesPairs(const llvm::Function &F);
 /// Whether \p P, emitted in \p F, gains by operands in pairs.
 bool prefersPairs(const llvm::Function &F, const word::Program &P);
 

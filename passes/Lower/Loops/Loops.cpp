@@ -8,7 +8,6 @@
 #include "modfold/IR/Pass.h"
 #include "modfold/Lower/Loops/VectorWords.h"
 #include "modfold/Lower/Loops/Widen.h"
-#include "modfold/Lower/RunTime/WordOperations.h"
 #include "modfold/Target/AVX512.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -81,7 +80,7 @@ SmallVector<WeakVH> LoopWidener::candidates() {
   for (Loop *L : AM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
     if (L->isInnermost() && allowsLanes(*L) &&
         any_of(L->blocks(), [](BasicBlock *Block) {
-          return any_of(*Block, isModularOperation);
+          return any_of(make_pointer_range(*Block), isKernel);
         }))
       Headers.emplace_back(L->getHeader());
   return Headers;
@@ -101,7 +100,7 @@ std::optional<Estimate> LoopWidener::estimate(const Nest &Loops) {
   Estimate Work;
   for (Instruction *I : Loops.Needed) {
     unsigned Bits = I->getType()->getScalarSizeInBits();
-    if (!isModularOperation(*I)) {
+    if (!isKernel(I)) {
       bool IsFree = isa<ZExtInst, TruncInst, FreezeInst, PHINode>(I);
       Work.Scalar += IsFree ? 0 : std::max(Bits / 64, 1U);
       Work.LaneBits += IsFree || isa<LoadInst>(I) ? 0 : Bits;
@@ -111,9 +110,7 @@ std::optional<Estimate> LoopWidener::estimate(const Nest &Loops) {
         Programs.of(pseudoCallName(I), *I);
     if (!InLanes)
       return std::nullopt;
-    const KernelSpec *Spec = kernelSpec(I);
-    Work.Scalar += Spec ? Library.build(*Spec, Target::of(F), F).Cost
-                        : InLanes->Code.cost();
+    Work.Scalar += Library.build(*kernelSpec(I), Target::of(F), F).Cost;
     Bits = InLanes->On->wordBits();
     Work.LaneBits += InLanes->Cost * Bits;
     Work.Shortest = std::min(Work.Shortest, Bits);
@@ -222,8 +219,8 @@ unsigned LoopWidener::widen(Loop &L, unsigned MaxLanes) {
   if (!New)
     return 0;
 
-  Instruction &At = **find_if(
-      Found->Body, [](Instruction *I) { return isModularOperation(*I); });
+  Instruction &At =
+      **find_if(Found->Body, [](Instruction *I) { return isKernel(I); });
   if (New->Flaw)
     Report.fallback(At, "the validator rejected a widened loop, because " +
                             *New->Flaw + "; the loop stays scalar");

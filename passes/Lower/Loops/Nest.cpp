@@ -3,7 +3,6 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Lower/RunTime/WordOperations.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ProfDataUtils.h"
@@ -12,12 +11,8 @@ using namespace llvm;
 
 namespace modfold {
 
-bool isModularOperation(const Instruction &I) {
-  return isKernel(&I) || wordOperation(pseudoCallName(&I));
-}
-
 static bool worksLaneByLane(const Instruction &I) {
-  if (isModularOperation(I) || isa<ZExtInst, TruncInst, FreezeInst>(I))
+  if (isKernel(&I) || isa<ZExtInst, TruncInst, FreezeInst>(I))
     return true;
   if (isWide(&I) || any_of(I.operands(), isWide))
     return I.isBitwiseLogicOp() || isa<SelectInst>(I);
@@ -52,14 +47,11 @@ static bool onlyAdds(const Use &U) {
              return T.Coefficient == 1 && !T.OverR &&
                     equal(T.Factors, ArrayRef(Place));
            });
-  if (std::optional<word::Modular> Is = wordOperation(pseudoCallName(&I)))
-    return (*Is == word::Modular::Add && Place < 2) ||
-           (*Is == word::Modular::Subtract && !Place);
   return false;
 }
 
 static Value *modulusIn(Instruction &Sum) {
-  return isKernel(&Sum) ? ringModulus(cast<CallInst>(Sum)) : Sum.getOperand(2);
+  return ringModulus(cast<CallInst>(Sum));
 }
 
 namespace {
@@ -172,15 +164,13 @@ Instruction *NestFinder::lastSum(PHINode &Phi) const {
                      (!Sum || Outer.isLoopInvariant(modulusIn(*Sum)))
                  ? Sum
                  : nullptr;
-    if (isa<ZExtInst, TruncInst>(I)) {
+    if (isa<ZExtInst, TruncInst>(I) || Found.Merged.contains(I)) {
       Shortest = std::min(Shortest, widthOf(I));
       continue;
     }
     if (!onlyAdds(*Uses[0]) || (Sum && modulusIn(*Sum) != modulusIn(*I)))
       return nullptr;
-    Longest = std::max(
-        Longest, isKernel(I) ? widthOf(I)
-                             : activeBits(modulusIn(*I), I->getDataLayout()));
+    Longest = std::max(Longest, widthOf(I));
     Sum = I;
   }
 }

@@ -5,7 +5,6 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BinaryField.h"
-#include "modfold/Lower/RunTime/WordOperations.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -27,11 +26,6 @@ const std::optional<LaneProgram> &LanePrograms::of(StringRef Name,
   };
   if (!IsNew)
     return Best;
-  if (std::optional<word::Modular> Operation = wordOperation(Name)) {
-    const Target *On = Unit.targetsFor(Name.ends_with("32") ? 32 : 64).front();
-    Offer(On, word::modularProgram(*Operation, On->wordBits()));
-    return Best;
-  }
   const KernelSpec &Spec = *kernelNamed(Name);
   unsigned Bits = std::max(Spec.Limit.bits(), Spec.RBits);
   for (const BigInt &Max : Spec.OperandMax)

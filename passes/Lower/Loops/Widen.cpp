@@ -9,7 +9,6 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Lower/RunTime/WordOperations.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -20,11 +19,13 @@ namespace modfold {
 
 std::string mergerOf(const Accumulator &Sum) {
   const KernelSpec *Last = kernelSpec(Sum.Sum);
-  if (!Last)
-    return nameOf(word::Modular::Add, widthOf(Sum.Sum));
   KernelSpec Both{
       Last->Method,         Last->Modulus, 0, {Last->Limit, Last->Limit},
       {{1, {0}}, {1, {1}}}, Last->Limit};
+  if (Last->isRunTime()) {
+    Both.OperandMax.push_back(Last->OperandMax.back());
+    Both.Roles = {Role::Residue, Role::Residue, Role::Modulus};
+  }
   return RingOp::of(Both).str();
 }
 
@@ -278,7 +279,7 @@ Value *Widener::arithmetic(Instruction &I) {
             ? U.get()
             : vectorOf(U));
   if (Call)
-    return isModularOperation(I)
+    return isKernel(&I)
                ? createCallInLanes(B, pseudoCallName(Call), Ty, Operands)
                : B.CreateIntrinsic(Ty, Call->getIntrinsicID(), Operands);
   Instruction *Copy = I.clone();
@@ -328,8 +329,8 @@ Value *Widener::merge(const Accumulator &Sum) {
     for (unsigned Lane : seq(Memory.Lanes))
       Partners.push_back(Lane ^ Half);
     SmallVector<Value *> Operands = {All, B.CreateShuffleVector(All, Partners)};
-    if (!isKernel(Sum.Sum))
-      Operands.push_back(Vectors.at(Sum.Sum->getOperand(2)));
+    if (kernelSpec(Sum.Sum)->isRunTime())
+      Operands.push_back(Vectors.at(ringModulus(*cast<CallInst>(Sum.Sum))));
     All = createCallInLanes(B, mergerOf(Sum), All->getType(), Operands);
   }
   return B.CreateZExtOrTrunc(B.CreateExtractElement(All, uint64_t(0)),

@@ -8,7 +8,7 @@
 
 using namespace llvm;
 
-namespace modfold::dynamic::ifma {
+namespace modfold::loops::ifma {
 namespace {
 
 constexpr unsigned Lanes = 8, LaneBits = 64, VectorBits = Lanes * LimbBits;
@@ -27,29 +27,32 @@ static_assert(4 * MaxLimbs + 2 <= 1U << (LaneBits - LimbBits),
 class LimbVectors {
 public:
   /// Leaves a spare bit, because a sum may reach twice the modulus.
-  LimbVectors(Emitter &B, unsigned Words)
-      : B(B), Words(Words), Count(Words * LaneBits / VectorBits + 1),
+  LimbVectors(ArrayBuilder &W, unsigned Words)
+      : W(W), B(W.B), Words(Words), Count(Words * LaneBits / VectorBits + 1),
         Ty(FixedVectorType::get(B.getInt64Ty(), Lanes)),
         Zero(Constant::getNullValue(Ty)) {}
 
   /// Every limb is below 2^52, as the multiplier needs.
-  Values load(Value *Array);
-  void store(Value *Array, const Values &X);
+  WordValues load(Value *Array);
+  void store(Value *Array, const WordValues &X);
   /// Sum plus the low or the high half of each product of X and Factor.
-  Values multiplyAdd(bool High, Values Sum, const Values &X, Value *Factor);
-  Values zero() const { return Values(Count, Zero); }
+  WordValues multiplyAdd(bool High, WordValues Sum, const WordValues &X,
+                         Value *Factor);
+  WordValues zero() const { return WordValues(Count, Zero); }
   /// Moves every limb down one place, or up.
-  Values shift(const Values &X, bool Down);
+  WordValues shift(const WordValues &X, bool Down);
   /// Carries once, which leaves each limb below 2^53 - 1.
-  Values carry(Values X);
+  WordValues carry(WordValues X);
   /// Completes the carries of limbs below 2^53 - 1, and returns the last.
-  Value *ripple(Values &X);
+  Value *ripple(WordValues &X);
 
 private:
-  Value *regroup(const Values &X, unsigned Index, unsigned From, unsigned To);
+  Value *regroup(const WordValues &X, unsigned Index, unsigned From,
+                 unsigned To);
   Value *present(unsigned First);
 
-  Emitter &B;
+  ArrayBuilder &W;
+  IRBuilderBase &B;
   unsigned Words, Count;
   VectorType *Ty;
   Value *Zero;
@@ -57,7 +60,7 @@ private:
 
 /// Vector \p Index of the number \p X, recut from lanes of \p From bits into
 /// lanes of \p To bits. Surplus high bits stay in them.
-Value *LimbVectors::regroup(const Values &X, unsigned Index, unsigned From,
+Value *LimbVectors::regroup(const WordValues &X, unsigned Index, unsigned From,
                             unsigned To) {
   Value *Result = nullptr;
   for (unsigned Piece = 0; Piece <= divideCeil(To, From); ++Piece) {
@@ -70,7 +73,7 @@ Value *LimbVectors::regroup(const Values &X, unsigned Index, unsigned From,
       Sources.push_back(Offset < int(To) ? Source - First * Lanes : 3 * Lanes);
       Amounts.push_back(Offset < int(To) ? std::abs(Offset) : 0);
     }
-    Values Near(4, Zero);
+    WordValues Near(4, Zero);
     for (unsigned I = 0; I < 3 && First + I < X.size(); ++I)
       Near[I] = X[First + I];
     Value *Moved = B.CreateShuffleVector(concatenateVectors(B, Near), Sources);
@@ -91,24 +94,24 @@ Value *LimbVectors::present(unsigned First) {
 
 // A load reads just what one store wrote, so that it need not wait for it.
 
-Values LimbVectors::load(Value *Array) {
-  Values Packed, X;
+WordValues LimbVectors::load(Value *Array) {
+  WordValues Packed, X;
   for (unsigned First = 0; First < Words; First += Lanes)
-    Packed.push_back(B.CreateMaskedLoad(Ty, B.at(Array, First), Align(8),
+    Packed.push_back(B.CreateMaskedLoad(Ty, W.address(Array, First), Align(8),
                                         present(First), Zero));
   for (unsigned I = 0; I < Count; ++I)
     X.push_back(B.CreateAnd(regroup(Packed, I, LaneBits, LimbBits), LimbMask));
   return X;
 }
 
-void LimbVectors::store(Value *Array, const Values &X) {
+void LimbVectors::store(Value *Array, const WordValues &X) {
   for (unsigned First = 0; First < Words; First += Lanes)
     B.CreateMaskedStore(regroup(X, First / Lanes, LimbBits, LaneBits),
-                        B.at(Array, First), Align(8), present(First));
+                        W.address(Array, First), Align(8), present(First));
 }
 
-Values LimbVectors::multiplyAdd(bool High, Values Sum, const Values &X,
-                                Value *Factor) {
+WordValues LimbVectors::multiplyAdd(bool High, WordValues Sum,
+                                    const WordValues &X, Value *Factor) {
   FunctionCallee Instruction =
       B.GetInsertBlock()->getModule()->getOrInsertFunction(
           High ? "llvm.x86.avx512.vpmadd52h.uq.512"
@@ -119,30 +122,30 @@ Values LimbVectors::multiplyAdd(bool High, Values Sum, const Values &X,
   return Sum;
 }
 
-Values LimbVectors::shift(const Values &X, bool Down) {
+WordValues LimbVectors::shift(const WordValues &X, bool Down) {
   int First = Down ? 1 : Lanes - 1;
   auto Sources = to_vector(seq<int>(First, First + Lanes));
-  Values Padded = X, Result;
+  WordValues Padded = X, Result;
   Padded.insert(Down ? Padded.end() : Padded.begin(), Zero);
   for (unsigned I = 0; I < Count; ++I)
     Result.push_back(B.CreateShuffleVector(Padded[I], Padded[I + 1], Sources));
   return Result;
 }
 
-Values LimbVectors::carry(Values X) {
-  Values Carries(
+WordValues LimbVectors::carry(WordValues X) {
+  WordValues Carries(
       map_range(X, [&](Value *V) { return B.CreateLShr(V, LimbBits); }));
   for (auto [Limbs, Carry] : zip_equal(X, shift(Carries, /*Down=*/false)))
     Limbs = B.CreateAdd(B.CreateAnd(Limbs, LimbMask), Carry);
   return X;
 }
 
-Value *LimbVectors::ripple(Values &X) {
+Value *LimbVectors::ripple(WordValues &X) {
   // With a bit for each lane, one addition finds the lanes that take a carry.
-  Value *Full = ConstantInt::get(Ty, LimbMask), *Carry = B.number(0);
+  Value *Full = ConstantInt::get(Ty, LimbMask), *Carry = W.Zero;
   Type *FlagsTy = FixedVectorType::get(B.getInt1Ty(), Lanes);
   auto Gather = [&](Value *Flags) {
-    return B.fit(B.CreateBitCast(Flags, B.getIntNTy(Lanes)), 1);
+    return B.CreateZExt(B.CreateBitCast(Flags, B.getIntNTy(Lanes)), W.Word);
   };
   for (Value *&Limbs : X) {
     Value *Generate = Gather(B.CreateICmpUGT(Limbs, Full));
@@ -159,9 +162,11 @@ Value *LimbVectors::ripple(Values &X) {
 }
 
 /// Subtracts the odd \p M from \p X unless that borrows.
-Values reduceOnce(Emitter &B, LimbVectors &Vectors, Values X, const Values &M) {
+WordValues reduceOnce(ArrayBuilder &W, LimbVectors &Vectors, WordValues X,
+                      const WordValues &M) {
+  IRBuilderBase &B = W.B;
   Vectors.ripple(X);
-  Values Less;
+  WordValues Less;
   for (unsigned I = 0; I < X.size(); ++I) {
     // -M is ~M with its lowest bit set.
     SmallVector<uint64_t, Lanes> Flip(Lanes, LimbMask);
@@ -170,8 +175,7 @@ Values reduceOnce(Emitter &B, LimbVectors &Vectors, Values X, const Values &M) {
         B.CreateXor(M[I], ConstantDataVector::get(B.getContext(), Flip));
     Less.push_back(B.CreateAdd(X[I], Negated));
   }
-  Value *Mask =
-      B.CreateVectorSplat(Lanes, B.target().mask(B, Vectors.ripple(Less)));
+  Value *Mask = B.CreateVectorSplat(Lanes, W.T.mask(B, Vectors.ripple(Less)));
   for (auto [Kept, Reduced] : zip_equal(X, Less))
     Kept = B.CreateXor(Kept, B.CreateAnd(B.CreateXor(Kept, Reduced), Mask));
   return X;
@@ -179,34 +183,35 @@ Values reduceOnce(Emitter &B, LimbVectors &Vectors, Values X, const Values &M) {
 
 } // namespace
 
-bool isProfitable(const Emitter &B, unsigned Words) {
-  return Words >= MinWords && mayUseIFMA(B.function());
+bool isProfitable(const Function &F, unsigned Words) {
+  return Words >= MinWords && mayUseIFMA(F);
 }
 
-void multiply(Emitter &B, Value *Out, Value *X, Value *Y, Value *M,
+void multiply(ArrayBuilder &W, Value *Out, Value *X, Value *Y, Value *M,
               unsigned Words, Value *Limbs, Value *Inverse) {
+  IRBuilderBase &B = W.B;
   B.GetInsertBlock()->getParent()->addFnAttr("min-legal-vector-width", "512");
-  LimbVectors Vectors(B, Words);
-  Values Left = Vectors.load(X), Modulus = Vectors.load(M);
-  Values Right = X == Y ? Left : Vectors.load(Y);
+  LimbVectors Vectors(W, Words);
+  WordValues Left = Vectors.load(X), Modulus = Vectors.load(M);
+  WordValues Right = X == Y ? Left : Vectors.load(Y);
 
-  Value *Digits = B.allocate(Right.size() * Lanes + 1);
+  Value *Digits = W.allocate(Right.size() * Lanes + 1);
   for (auto [I, Part] : enumerate(Right))
-    B.CreateAlignedStore(Part, B.at(Digits, I * Lanes), Align(8));
-  B.store(B.at(Digits, Right.size() * Lanes), B.number(0));
+    B.CreateAlignedStore(Part, W.address(Digits, I * Lanes), Align(8));
+  W.store(W.address(Digits, Right.size() * Lanes), W.Zero);
   auto Digit = [&](Value *I) {
-    return B.CreateVectorSplat(Lanes, B.load(B.at(Digits, I)));
+    return B.CreateVectorSplat(Lanes, W.word(Digits, I));
   };
-  Values Inverses = {B.CreateVectorSplat(Lanes, Inverse)};
+  WordValues Inverses = {B.CreateVectorSplat(Lanes, Inverse)};
   Value *Zero = Vectors.zero().front();
   Value *Full = ConstantInt::get(Zero->getType(), LimbMask);
-  Values Lowered = Vectors.shift(Modulus, /*Down=*/true);
+  WordValues Lowered = Vectors.shift(Modulus, /*Down=*/true);
 
   // Sum enters round I holding the low halves of digit I's products already,
   // which keeps them off the path from one Q to the next.
-  auto Round = [&](Value *I, Values &Sum) {
-    Value *Next = Digit(B.CreateAdd(I, B.number(1)));
-    Values Above = Vectors.multiplyAdd(false, Vectors.zero(), Left, Next);
+  auto Round = [&](Value *I, WordValues &Sum) {
+    Value *Next = Digit(B.CreateAdd(I, W.number(1)));
+    WordValues Above = Vectors.multiplyAdd(false, Vectors.zero(), Left, Next);
     Above = Vectors.multiplyAdd(true, Above, Left, Digit(I));
 
     // The multiplier reads 52 bits of its inputs, which is all that Q needs.
@@ -227,10 +232,10 @@ void multiply(Emitter &B, Value *Out, Value *X, Value *Y, Value *M,
           B.CreateAdd(Part, Vectors.multiplyAdd(true, {Addend}, {High}, Q)[0]);
     }
   };
-  Values Sum =
-      Vectors.multiplyAdd(false, Vectors.zero(), Left, Digit(B.number(0)));
-  Sum = B.loop(B.number(0), Limbs, Sum, Round);
-  Vectors.store(Out, reduceOnce(B, Vectors, Vectors.carry(Sum), Modulus));
+  WordValues Sum =
+      Vectors.multiplyAdd(false, Vectors.zero(), Left, Digit(W.Zero));
+  Sum = W.loop(W.Zero, Limbs, Sum, Round);
+  Vectors.store(Out, reduceOnce(W, Vectors, Vectors.carry(Sum), Modulus));
 }
 
-} // namespace modfold::dynamic::ifma
+} // namespace modfold::loops::ifma

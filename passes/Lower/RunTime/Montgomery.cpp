@@ -1,125 +1,161 @@
 #include "modfold/Lower/RunTime/Montgomery.h"
+#include "modfold/Lower/RunTime/IFMA.h"
 
 using namespace llvm;
 
-namespace modfold::dynamic {
+namespace modfold::loops {
 
-/// Up to this length, one multiplication by 1 / M modulo R has less latency
-/// than a round for each word.
-static constexpr unsigned MaxWholeInverseWords = 2;
+using List = WordBuilder::List;
 
-Value *montgomeryInverse(Emitter &B, Value *M) {
-  // 3M xor 2 is right to five bits, and Newton's step doubles that.
-  Value *Low = B.fit(M, 1);
-  Value *X = B.CreateXor(B.CreateMul(Low, B.number(3)), 2);
-  for (unsigned Correct = 5; Correct < B.WordBits; Correct *= 2)
-    X = B.CreateMul(X, B.CreateSub(B.number(2), B.CreateMul(Low, X)));
-
-  // Digits of two words halve the rounds, each of which waits for the last.
-  // Above four words the multiplier is the limit, and they only add work.
-  unsigned N = B.wordsOf(M);
-  if (N == 2 || N == 4) {
-    Value *Error = B.multiply(2, B.fit(M, 2), X);
-    X = B.multiply(2, X, B.CreateSub(B.number(2, 2), Error));
-  }
-  return N > MaxWholeInverseWords ? B.CreateNeg(X) : X;
+/// R is the least power of 2^Unit that has room for the words in use.
+static unsigned radixUnit(const Function &F, Tiling Shape) {
+  return ifma::isProfitable(F, Shape.words())
+             ? ifma::LimbBits
+             : Shape.TileWords * Target::of(F).wordBits();
 }
 
-/// Returns Q below R and the exact quotient (Low + Q * M) / R, which is at most
-/// M. With digits below W the running value stays below R, since
+unsigned radixBits(const Function &F, Tiling Shape, unsigned Length) {
+  return alignTo(Length * Target::of(F).wordBits(), radixUnit(F, Shape));
+}
+
+static Value *limbsIn(ArrayBuilder &W, const DivisorTable &Table) {
+  return W.divideCount(W.B.CreateMul(Table.words(W), W.number(W.Bits)),
+                       ifma::LimbBits);
+}
+
+static bool usesVectors(ArrayBuilder &W, Tiling Shape) {
+  return ifma::isProfitable(*W.B.GetInsertBlock()->getParent(), Shape.words());
+}
+
+static Value *parityOf(ArrayBuilder &W, Value *M) {
+  return disclose(W.B, W.B.CreateAnd(W.word(M, W.Zero), 1));
+}
+
+void squareRadix(ArrayBuilder &W, Value *Out, Value *M,
+                 const DivisorTable &Table) {
+  IRBuilderBase &B = W.B;
+  Value *Units =
+      usesVectors(W, Table.Shape) ? limbsIn(W, Table) : Table.tiles(W);
+  Value *Twice = B.CreateMul(
+      Units,
+      W.number(2L * radixUnit(*B.GetInsertBlock()->getParent(), Table.Shape)));
+  Value *Length =
+      B.CreateAdd(B.CreateLShr(Twice, Log2_32(W.Bits)), W.number(1));
+  Value *Exponent = B.CreateMul(Twice, parityOf(W, M));
+  // R exceeds the padded modulus by less than a word.
+  unsigned MaxLength = 2 * Table.Shape.words() + 2;
+  Value *Power = W.allocate(MaxLength);
+  W.clear(Power, W.Zero, Length);
+  Value *Bit = B.CreateShl(W.number(1), B.CreateAnd(Exponent, W.Bits - 1));
+  W.store(W.at(Power, B.CreateLShr(Exponent, Log2_32(W.Bits))), Bit);
+  Table.divide(W, nullptr, Out, Power, Length, MaxLength);
+}
+
+/// For tiles, returns Q below R and the exact quotient (Low + Q * M) / R, which
+/// is at most M. With digits below W the running value stays below R, since
 /// R - 1 + (W - 1)(R - 1) < WR. Halves of a long tile stay in registers.
-static std::pair<Value *, Value *> cancel(Emitter &B, Value *Low, Value *M,
-                                          Value *Inverse,
-                                          bool InHalves = false) {
-  unsigned N = B.wordsOf(M);
-  unsigned Step = InHalves ? N / 2 : B.wordsOf(Inverse);
-  Value *Q = nullptr;
-  for (unsigned Done = 0; Done < N; Done += Step) {
-    Value *Digit = B.fit(Low, Step), *Carry;
-    if (InHalves) {
-      std::tie(Digit, Carry) = cancel(B, Digit, B.fit(M, Step), Inverse);
-      Value *Upper = B.slice(M, Step, Step);
-      Low = B.multiply(N, Upper, Digit, {Carry, B.slice(Low, Step, Step)});
+static std::pair<WordValues, WordValues> cancel(ArrayBuilder &W, WordValues Low,
+                                                List M, Value *Inverse) {
+  size_t N = M.size(), Step = N == MaxTileWords ? N / 2 : 1;
+  WordValues Q;
+  while (Q.size() < N) {
+    WordValues Digit(List(Low).take_front(Step)), Carry;
+    if (Step > 1) {
+      std::tie(Digit, Carry) = cancel(W, Digit, M.take_front(Step), Inverse);
+      Low = W.product(N, M.drop_front(Step), Digit,
+                      {Carry, WordValues(drop_begin(Low, Step))});
     } else {
-      Digit = B.multiply(Step, Digit, Inverse);
-      Low = B.slice(B.multiply(N + Step, M, Digit, {Low}), Step, N);
+      Digit = {W.B.CreateMul(Digit[0], Inverse)};
+      Low = W.product(N + 1, M, Digit, Low);
+      Low.erase(Low.begin());
     }
-    Q = Q ? B.join(Q, Digit) : Digit;
+    Q.append(Digit);
   }
   return {Q, Low};
 }
 
-Value *addModulo(Emitter &B, Value *X, Value *Y, Value *M) {
-  unsigned N = B.wordsOf(M);
-  Value *Sum = B.kernel(N + 1, {{1, {0}}, {1, {1}}}, {X, Y});
-  Value *Less = B.kernel(N, {{1, {0}}, {-1, {1}}}, {B.fit(Sum, N), M});
-  return B.choose(B.less(Sum, M), B.fit(Sum, N), Less);
-}
-
-Value *subtractModulo(Emitter &B, Value *X, Value *Y, Value *M) {
-  unsigned N = B.wordsOf(M);
-  Value *Difference = B.kernel(N, {{1, {0}}, {-1, {1}}}, {X, Y});
-  return B.choose(B.less(X, Y), B.CreateAdd(Difference, M), Difference);
-}
-
-Value *montgomeryReduce(Emitter &B, Value *T, Value *M, Value *Inverse) {
-  unsigned N = B.wordsOf(M);
-  Value *Low = B.fit(T, N), *High = B.slice(T, N, N);
-  if (N > MaxWholeInverseWords)
-    return addModulo(B, High, cancel(B, Low, M, Inverse).second, M);
-  // T and Q * M have the same low half, and both high halves are below M.
-  Value *Q = B.multiply(N, Low, Inverse);
-  return subtractModulo(B, High, B.slice(B.multiply(2 * N, Q, M), N, N), M);
-}
-
-void addModulo(Emitter &B, Value *Out, Value *X, Value *Y, const TiledArray &M,
-               Value *Scratch) {
+/// Writes X + Y modulo M, for a sum below 2M. This destroys Y.
+static void addModulo(ArrayBuilder &W, Value *Out, Value *X, Value *Y,
+                      const TiledArray &M) {
   unsigned N = M.TileWords;
-  Value *Zero = B.number(0);
   auto Tile = [&](Value *Array, Value *I) {
-    return B.load(B.at(Array, I, N), N);
+    return W.load(W.at(Array, I, N), N);
   };
-  Values Flags = B.loop(
-      Zero, M.Tiles, {B.getFalse(), B.getFalse()}, [&](Value *I, Values &In) {
-        Value *Left = Tile(X, I);
-        auto [Sum, Carry] = B.add(Left, Tile(Y, I), In[0]);
-        B.store(B.at(Out, I, N), Sum);
-        auto [Less, Borrow] = B.subtract(Sum, M.tile(B, I), In[1]);
-        B.store(B.at(Scratch, I, N), Less);
-        In = {Carry, Borrow};
+  WordValues Flags = W.loop(
+      W.Zero, M.Tiles, {W.Zero, W.Zero}, [&](Value *I, WordValues &Carries) {
+        WordValues Left = Tile(X, I);
+        WordValues Sum = W.chain(Left, 1, Tile(Y, I), Carries[0]);
+        W.store(W.at(Out, I, N), Sum);
+        WordValues Less = W.chain(Sum, -1, M.tile(W, I), Carries[1]);
+        W.store(W.at(Y, I, N), Less);
       });
   // A sum that carries is below R + M, so its subtraction borrows.
-  Value *BelowM = B.CreateXor(Flags[0], Flags[1]);
-  B.loop(Zero, M.Tiles, [&](Value *I) {
-    Value *Sum = Tile(Out, I);
-    B.store(B.at(Out, I, N), B.choose(BelowM, Sum, Tile(Scratch, I)));
+  Value *IsBelow = W.B.CreateXor(Flags[0], Flags[1]);
+  W.loop(W.Zero, M.Tiles, [&](Value *I) {
+    WordValues Sum = Tile(Out, I);
+    Sum = W.T.select(W.B, IsBelow, Sum, Tile(Y, I));
+    W.store(W.at(Out, I, N), Sum);
   });
 }
 
-void subtractModulo(Emitter &B, Value *Out, Value *X, Value *Y,
-                    const TiledArray &M, Value *Scratch) {
-  unsigned N = M.TileWords;
-  B.loop(B.number(0), M.Tiles, {B.getFalse()}, [&](Value *I, Values &In) {
-    Value *Tile = M.tile(B, I);
-    auto [Negated, Borrow] = B.subtract(Tile, B.load(B.at(Y, I, N), N), In[0]);
-    B.store(B.at(Scratch, I, N), Negated);
-    In[0] = Borrow;
-  });
-  addModulo(B, Out, X, Scratch, M, Scratch);
-}
-
-void montgomeryReduce(Emitter &B, Value *Out, Value *T, const TiledArray &M,
-                      Value *Inverse) {
+/// Writes T / R modulo M, for T below M * R. This destroys T.
+static void reduce(ArrayBuilder &W, Value *Out, Value *T, const TiledArray &M,
+                   Value *Inverse) {
   // Row I cancels tile I. Its carry belongs in the high half, which no later
   // row takes a digit from, so it waits in the cancelled tile.
   unsigned N = M.TileWords;
-  B.loop(B.number(0), M.Tiles, [&](Value *I) {
-    Value *Row = B.at(T, I, N), *Low = B.load(Row, N);
-    auto [Q, Carry] = cancel(B, Low, M.tile(B, B.number(0)), Inverse,
-                             /*InHalves=*/N == Tiling::MaxTileWords);
-    B.store(Row, addRow(B, Row, M, B.number(1), Q, Carry));
+  W.loop(W.Zero, M.Tiles, [&](Value *I) {
+    Value *Row = W.at(T, I, N);
+    WordValues Low = W.load(Row, N);
+    auto [Q, Carry] = cancel(W, Low, M.tile(W, W.Zero), Inverse);
+    W.store(Row, addRow(W, Row, M, W.number(1), Q, Carry));
   });
-  addModulo(B, Out, B.at(T, M.Tiles, N), T, M, T);
+  addModulo(W, Out, W.at(T, M.Tiles, N), T, M);
 }
 
-} // namespace modfold::dynamic
+/// f(out, product, modulus, table, inverse), which squares and products share.
+static void defineReduce(ArrayBuilder &W, Tiling Shape, List Arguments) {
+  Value *Out = Arguments[0], *Product = Arguments[1];
+  DivisorTable Table = {Arguments[3], Shape};
+  TiledArray M = {Arguments[2], Shape.TileWords, Table.tiles(W)};
+  auto Divide = [&] {
+    Table.divide(W, nullptr, Out, Product, W.B.CreateShl(Table.words(W), 1),
+                 2 * Shape.words());
+  };
+  // The vectors have dealt with an odd modulus already.
+  if (usesVectors(W, Shape))
+    return Divide();
+  W.branch(
+      W.B.CreateIsNotNull(parityOf(W, M.Array)),
+      [&] {
+        reduce(W, Out, Product, M, W.word(Arguments[4], W.Zero));
+        W.clear(Out, M.Tiles, W.number(Shape.Tiles), Shape.TileWords);
+      },
+      Divide);
+}
+
+void multiplyResidues(ArrayBuilder &W, Value *Out, Value *X, Value *Y, Value *M,
+                      const DivisorTable &Table, Value *Inverse) {
+  Tiling Shape = Table.Shape;
+  auto InTiles = [&] {
+    Value *Product = W.allocate(2 * Shape.words()), *Tiles = Table.tiles(W);
+    multiplyArrays(W, Product, {X, Shape.TileWords, Tiles},
+                   {Y, Shape.TileWords, Tiles});
+    W.call("reduce_" + Shape.str(), {Out, Product, M, Table.Array, Inverse},
+           [&](ArrayBuilder &W, List Arguments) {
+             defineReduce(W, Shape, Arguments);
+           });
+  };
+  if (!usesVectors(W, Shape))
+    return InTiles();
+  W.branch(
+      W.B.CreateIsNotNull(parityOf(W, M)),
+      [&] {
+        Value *Limbs = limbsIn(W, Table);
+        ifma::multiply(W, Out, X, Y, M, Shape.words(), Limbs,
+                       W.word(Inverse, W.Zero));
+      },
+      InTiles);
+}
+
+} // namespace modfold::loops

@@ -4,6 +4,7 @@
 
 #include "modfold/Lower/RunTime/PublicDivision.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/IRBuilder.h"
@@ -54,19 +55,16 @@ static Value *subtractRepeatedly(IRBuilderBase &B, Instruction &Division) {
 /// Returns the division of the magnitudes, which takes the place of \p Signed.
 static BinaryOperator &removeSigns(BinaryOperator &Signed) {
   IRBuilder<> B(&Signed);
-  auto NegateIf = [&](Value *Negative, Value *V) {
-    return B.CreateSelect(Negative, B.CreateNeg(V), V);
-  };
   Value *X = Signed.getOperand(0), *D = Signed.getOperand(1);
   Value *NegativeX = B.CreateIsNeg(X), *NegativeD = B.CreateIsNeg(D);
   bool Remainder = Signed.getOpcode() == Instruction::SRem;
-  X = NegateIf(NegativeX, X);
+  X = negateIf(B, NegativeX, X);
   BinaryOperator *Unsigned = B.Insert(
       BinaryOperator::Create(Remainder ? Instruction::URem : Instruction::UDiv,
-                             X, NegateIf(NegativeD, D)));
+                             X, negateIf(B, NegativeD, D)));
   markPublic(*Unsigned);
-  Signed.replaceAllUsesWith(NegateIf(
-      Remainder ? NegativeX : B.CreateXor(NegativeX, NegativeD), Unsigned));
+  Signed.replaceAllUsesWith(negateIf(
+      B, Remainder ? NegativeX : B.CreateXor(NegativeX, NegativeD), Unsigned));
   Signed.eraseFromParent();
   return *Unsigned;
 }

@@ -1,5 +1,4 @@
 #include "modfold/Prepare/Binary/Circuit.h"
-#include "modfold/Math/Binary.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -246,37 +245,79 @@ SmallVector<unsigned, 2> Circuit::widthsBehind(const Bits &Output) const {
   return Widths;
 }
 
-/// A word holds one bit of each of 64 samples.
-std::vector<BigInt> Circuit::run(const Bits &Output,
-                                 ArrayRef<Sample> Samples) const {
-  std::vector<BigInt> Results;
-  std::vector<uint64_t> Words(Gates.size());
-  auto WordOf = [&](Bit X) { return Words[X / 2] ^ -uint64_t(X & 1); };
-  for (; !Samples.empty();
-       Samples = Samples.drop_front(std::min<size_t>(64, Samples.size()))) {
-    ArrayRef<Sample> Batch = Samples.take_front(64);
-    std::vector<std::vector<uint64_t>> Given(Inputs);
-    for (auto [Lane, Values] : enumerate(Batch))
-      for (auto [Column, X] : zip_equal(Given, Values)) {
-        Column.resize(std::max<size_t>(Column.size(), X.bits()));
-        for (unsigned Place : exponents(X))
-          Column[Place] |= uint64_t(1) << Lane;
-      }
-    for (size_t Index = 1; Index < Gates.size(); ++Index) {
-      const Gate &G = Gates[Index];
-      Words[Index] = G.Is == Gate::Xor   ? WordOf(G.Left) ^ WordOf(G.Right)
-                     : G.Is == Gate::And ? WordOf(G.Left) & WordOf(G.Right)
-                     : G.Right < Given[G.Left].size() ? Given[G.Left][G.Right]
-                                                      : 0;
-    }
-    for (unsigned Lane : seq<unsigned>(Batch.size())) {
-      APInt Result(Output.size() + 1, 0);
-      for (auto [Place, Each] : enumerate(Output))
-        Result.setBitVal(Place, WordOf(Each) >> Lane & 1);
-      Results.push_back(BigInt::fromUnsigned(Result));
+const APInt *Expansion::coefficient(Variable X, Variable Y) const {
+  auto Found = Terms.find(std::minmax(X, Y));
+  return Found == Terms.end() ? nullptr : &Found->second;
+}
+
+size_t Expansion::count(unsigned First, unsigned Bits) const {
+  return count_if(make_second_range(Terms), [&](const APInt &X) {
+    return !X.extractBits(Bits, First).isZero();
+  });
+}
+
+void Expansion::add(Variable X, Variable Y, const APInt &Coefficient) {
+  auto [Known, IsNew] =
+      Terms.try_emplace(std::minmax({X ? X : Y, Y ? Y : X}), Coefficient);
+  if (!IsNew)
+    Known->second ^= Coefficient;
+}
+
+/// Going back from the outputs, each gate learns which of them it flips. That
+/// ends at the inputs and at the products, whose factors are sums of inputs.
+Expansion Circuit::expand(const Bits &Output) const {
+  Expansion Whole;
+  unsigned Count = 1;
+  for (unsigned Width : widthsBehind(Output))
+    Whole.Firsts.push_back(std::exchange(Count, Count + Width));
+  Whole.Firsts.push_back(Count);
+
+  DenseMap<size_t, BitVector> Sums;
+  for (size_t Index = 1; Index < Gates.size(); ++Index) {
+    const Gate &G = Gates[Index];
+    if (G.Is == Gate::Input &&
+        Whole.variable(G.Left, G.Right) < Whole.Firsts[G.Left + 1]) {
+      Sums.try_emplace(Index, Count)
+          .first->second.set(Whole.variable(G.Left, G.Right));
+    } else if (G.Is == Gate::Xor && Sums.contains(G.Left / 2) &&
+               Sums.contains(G.Right / 2)) {
+      BitVector Both = Sums.at(G.Left / 2);
+      Sums[Index] = std::move(Both ^= Sums.at(G.Right / 2));
     }
   }
-  return Results;
+  auto VariablesOf = [&](Bit X) {
+    SmallVector<Expansion::Variable> All(X % 2, 0);
+    append_range(All, Sums.at(X / 2).set_bits());
+    return All;
+  };
+
+  DenseMap<size_t, APInt> Flips;
+  auto Reach = [&](Bit X, const APInt &Outputs) {
+    if (X % 2)
+      Whole.add(0, 0, Outputs);
+    Flips.try_emplace(X / 2, Output.size(), 0).first->second ^= Outputs;
+  };
+  for (auto [Place, Each] : enumerate(Output))
+    Reach(Each, APInt::getOneBitSet(Output.size(), Place));
+  for (size_t Index = Gates.size(); --Index;) {
+    auto Found = Flips.find(Index);
+    if (Found == Flips.end())
+      continue;
+    APInt Outputs = std::move(Found->second);
+    Flips.erase(Found);
+    if (const Gate &G = Gates[Index]; G.Is == Gate::Input) {
+      Whole.add(0, Whole.variable(G.Left, G.Right), Outputs);
+    } else if (G.Is == Gate::Xor) {
+      Reach(G.Left, Outputs);
+      Reach(G.Right, Outputs);
+    } else {
+      SmallVector<Expansion::Variable> Right = VariablesOf(G.Right);
+      for (Expansion::Variable X : VariablesOf(G.Left))
+        for (Expansion::Variable Y : Right)
+          Whole.add(X, Y, Outputs);
+    }
+  }
+  return Whole;
 }
 
 } // namespace modfold::binary

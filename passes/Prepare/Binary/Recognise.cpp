@@ -60,7 +60,7 @@ namespace {
 struct Match {
   /// The words of one polynomial, lowest first.
   SmallVector<Instruction *, 2> Results;
-  KernelSpec Spec;
+  std::vector<Part> Parts;
   SmallVector<Value *, 2> Inputs;
   DebugLoc Location;
 };
@@ -71,6 +71,10 @@ public:
   bool step(Instruction &I);
   bool run(const Loop &L, ArrayRef<Instruction *> Results);
   std::optional<Match> match(ArrayRef<Instruction *> Results, const Loop *L);
+
+  /// Why the last run or match failed.
+  StringRef Why = "its length is not fixed, or an operation in it is no shift, "
+                  "mask or choice";
 
 private:
   const Bits &bitsOf(Value *V);
@@ -237,10 +241,15 @@ bool Interpreter::run(const Loop &L, ArrayRef<Instruction *> Results) {
       Block = takeBothWays(Branch, Condition);
       continue;
     }
+    if (L.isLoopExiting(Block) && !L.getExitingBlock())
+      for (PHINode &Phi : L.getUniqueExitBlock()->phis())
+        Values[&Phi] = Bits(bitsOf(Phi.getIncomingValueForBlock(Block)));
     if (Condition > True) {
       Bit Stays = L.contains(Branch.getSuccessor(0));
-      if (!mayGoOn(Condition ^ Stays, Results))
+      if (!mayGoOn(Condition ^ Stays, Results)) {
+        Why = "it may end early, for another reason than that a factor is zero";
         return false;
+      }
       Condition = Stays;
     }
     BasicBlock *Next = Branch.getSuccessor(!Condition);
@@ -248,8 +257,10 @@ bool Interpreter::run(const Loop &L, ArrayRef<Instruction *> Results) {
       return keepsResults(Results);
     if (Next == L.getHeader() && any_of(Results, [&](Instruction *Result) {
           return Values.count(Result) && isPastProducts(*Result, &L);
-        }))
+        })) {
+      Why = TooHighDegree;
       return false;
+    }
     Block = enter(*Next, *Block) ? Next : nullptr;
   }
   return false;
@@ -262,34 +273,66 @@ std::optional<Match> Interpreter::match(ArrayRef<Instruction *> Results,
     append_range(Output, Values[Word]);
   append_range(Output, ArrayRef(Values[Results.back()])
                            .take_front(usedBits(*Results.back(), L)));
-  std::optional<KernelSpec> Spec =
-      Steps >= MinSteps ? fit(Gates, Output) : std::nullopt;
-  // Shifts and rotations are linear modulo x^n or x^n + 1, and need no kernel.
-  if (!Spec || (binary::weight(Spec->Modulus) <= 2 &&
-                all_of(Spec->Terms,
-                       [](const Term &T) { return T.Factors.size() == 1; })))
+  Why = {};
+  std::vector<Part> Parts =
+      Steps >= MinSteps ? fit(Gates, Output, Why) : std::vector<Part>();
+  if (Parts.empty())
     return std::nullopt;
-  return Match{SmallVector<Instruction *, 2>(Results), *Spec, Inputs,
+  // Shifts and rotations are linear modulo x^n or x^n + 1, and need no kernel.
+  if (const KernelSpec &Spec = Parts.front().Spec;
+      binary::weight(Spec.Modulus) <= 2 &&
+      all_of(Spec.Terms, [](const Term &T) { return T.Factors.size() == 1; })) {
+    Why = {};
+    return std::nullopt;
+  }
+  return Match{SmallVector<Instruction *, 2>(Results), std::move(Parts), Inputs,
                L ? L->getStartLoc() : Results[0]->getDebugLoc()};
 }
 
-/// The values that \p L leaves, if they all match.
-static SmallVector<Match, 0> matchLoop(const Loop &L, ScalarEvolution &SE) {
+/// What the code after \p L reads. After a break, that may be a phi.
+static SmallVector<Instruction *, 8> resultsOf(const Loop &L) {
+  SmallVector<Instruction *, 8> Results =
+      findDefsUsedOutsideOfLoop(const_cast<Loop *>(&L));
+  if (L.getExitingBlock())
+    return Results;
+  BasicBlock *Exit = L.getUniqueExitBlock();
+  erase_if(Results, [&](Instruction *I) {
+    return all_of(I->users(), [&](User *U) {
+      return L.contains(cast<Instruction>(U)) ||
+             (isa<PHINode>(U) && cast<PHINode>(U)->getParent() == Exit);
+    });
+  });
+  append_range(Results, make_pointer_range(Exit->phis()));
+  return Results;
+}
+
+/// The values that \p L leaves, if they all match. Otherwise it may say \p Why.
+static SmallVector<Match, 0> matchLoop(const Loop &L, ScalarEvolution &SE,
+                                       StringRef &Why) {
   auto Code = [&](auto Holds) {
     return all_of(L.blocks(),
                   [&](BasicBlock *Block) { return all_of(*Block, Holds); });
   };
-  if (!L.getLoopPredecessor() || !L.getExitingBlock() || !L.getExitBlock() ||
-      Code(std::not_fn(isXor)) || !Code([](Instruction &I) {
-        return isGateWork(I) || isa<BranchInst, DbgInfoIntrinsic>(I);
-      }) ||
-      SE.getSmallConstantTripCount(&L) > MaxIterations + 1)
+  if (!L.getLoopPredecessor() || Code(std::not_fn(isXor)))
     return {};
+  BasicBlock *Exit = L.getUniqueExitBlock();
+  Why = !Exit || !(L.getExitingBlock() ||
+                   (L.hasDedicatedExits() && all_of(Exit->phis(), isGateWork)))
+            ? "it can be left for different places"
+        : !Code([](Instruction &I) {
+            return isGateWork(I) || isa<BranchInst, DbgInfoIntrinsic>(I);
+          })
+            ? "it reads memory, makes a call or has too long a type"
+        : SE.getSmallConstantTripCount(&L) > MaxIterations + 1
+            ? "it is too long"
+            : "";
   SmallVector<Instruction *, 8> Results =
-      findDefsUsedOutsideOfLoop(const_cast<Loop *>(&L));
+      Why.empty() ? resultsOf(L) : SmallVector<Instruction *, 8>();
+  if (Results.empty())
+    return {};
   Interpreter Machine;
-  if (Results.empty() || !Machine.run(L, Results)) {
-    LLVM_DEBUG(dbgs() << "No small circuit of degree two for " << L);
+  if (!Machine.run(L, Results)) {
+    Why = Machine.Why;
     return {};
   }
   // A long product may come in two words.
@@ -300,6 +343,7 @@ static SmallVector<Match, 0> matchLoop(const Loop &L, ScalarEvolution &SE) {
   SmallVector<Match, 0> Matches;
   for (Instruction *Result : Results) {
     std::optional<Match> Found = Machine.match(Result, &L);
+    Why = Machine.Why;
     if (!Found)
       return {};
     Matches.push_back(std::move(*Found));
@@ -336,24 +380,45 @@ static bool endsRun(Instruction &I) {
          });
 }
 
+/// \p Low, if there is any, with \p High above it from bit \p Place.
+static Value *placed(IRBuilderBase &B, Value *Low, Value *High, unsigned Place,
+                     Type *Ty) {
+  High = B.CreateZExt(High, Ty);
+  return Low ? B.CreateOr(Low, B.CreateShl(High, Place)) : High;
+}
+
 /// Redirects the uses of the results, except those within \p L.
 static void replace(const Match &Found, Instruction *Before, const Loop *L,
                     Diagnostics &Report) {
   IRBuilder<> B(Before);
   B.SetCurrentDebugLocation(Found.Location);
-  SmallVector<Value *> Operands;
-  for (auto [V, Max] : zip_equal(Found.Inputs, Found.Spec.OperandMax))
-    Operands.push_back(Max.isZero()
-                           ? B.getFalse()
-                           : B.CreateTrunc(V, B.getIntNTy(Max.bits())));
-  CallInst *Call = createKernel(B, Found.Spec, Operands);
-  Call->addFnAttr(Attribute::get(B.getContext(), "call-inline-cost", "0"));
-  Report.applied(*Call, "BinaryField",
-                 Found.Spec.Modulus.isPowerOfTwo()
-                     ? "these shifts are a product of polynomials over GF(2)"
-                     : "these shifts are arithmetic modulo " +
-                           binary::readable(Found.Spec.Modulus));
-  Value *Rest = Call;
+  const Part &Main = Found.Parts.front(), &Top = Found.Parts.back();
+  Type *Whole = B.getIntNTy(Top.First + Top.Spec.Limit.bits());
+  Value *Rest = nullptr;
+  for (const Part &Each : Found.Parts) {
+    SmallVector<Value *> Operands;
+    for (auto [Slices, Max] : zip_equal(Each.Operands, Each.Spec.OperandMax)) {
+      Value *&X = Operands.emplace_back();
+      unsigned Place = 0;
+      for (const Slice &S : Slices) {
+        Value *Input = Found.Inputs[S.Input];
+        Input = B.CreateTrunc(S.First ? B.CreateLShr(Input, S.First) : Input,
+                              B.getIntNTy(S.Bits));
+        X = placed(B, X, Input, std::exchange(Place, Place + S.Bits),
+                   B.getIntNTy(Max.bits()));
+      }
+    }
+    CallInst *Call = createKernel(B, Each.Spec, Operands);
+    Call->addFnAttr(Attribute::get(B.getContext(), "call-inline-cost", "0"));
+    if (&Each == &Main)
+      Report.applied(
+          *Call, "BinaryField",
+          Main.Spec.Modulus.isPowerOfTwo()
+              ? "these shifts are a product of polynomials over GF(2)"
+              : "these shifts are arithmetic modulo " +
+                    binary::readable(Main.Spec.Modulus));
+    Rest = placed(B, Rest, Call, Each.First, Whole);
+  }
   for (Instruction *Word : Found.Results) {
     Value *New = B.CreateZExtOrTrunc(Rest, Word->getType());
     for (Use &U : make_early_inc_range(Word->uses()))
@@ -374,16 +439,19 @@ static void replace(const Match &Found, Instruction *Before, const Loop *L,
 static void replaceLoop(Loop &L, ArrayRef<Match> Matches, Diagnostics &Report) {
   Function &F = *L.getHeader()->getParent();
   auto *Short = BasicBlock::Create(F.getContext(), "field", &F, L.getHeader());
-  Instruction *Onward = BranchInst::Create(L.getExitBlock(), Short);
+  BasicBlock *Exit = L.getUniqueExitBlock();
+  Instruction *Onward = BranchInst::Create(Exit, Short);
   Onward->setDebugLoc(L.getStartLoc());
   for (const Match &Found : Matches)
     replace(Found, Onward, &L, Report);
-  for (PHINode &Phi : L.getExitBlock()->phis())
-    Phi.addIncoming(Phi.getIncomingValueForBlock(L.getExitingBlock()), Short);
+  for (PHINode &Phi : Exit->phis())
+    Phi.addIncoming(L.getExitingBlock()
+                        ? Phi.getIncomingValueForBlock(L.getExitingBlock())
+                        : PoisonValue::get(Phi.getType()),
+                    Short);
   BasicBlock *Before = L.getLoopPredecessor();
   L.getHeader()->removePredecessor(Before, /*KeepOneInputPHIs=*/true);
   Before->getTerminator()->replaceSuccessorWith(L.getHeader(), Short);
-  BasicBlock *Exit = L.getExitBlock();
   removeUnreachableBlocks(F);
   // Kernels are merged only within a block.
   MergeBlockIntoPredecessor(Exit);
@@ -406,7 +474,8 @@ static bool recognise(Function &F, Diagnostics *Report) {
           !L->getLoopPredecessor() ||
           !isa<BranchInst>(L->getLoopPredecessor()->getTerminator()))
         continue;
-      SmallVector<Match, 0> Matches = matchLoop(*L, Facts.Evolution);
+      StringRef Why;
+      SmallVector<Match, 0> Matches = matchLoop(*L, Facts.Evolution, Why);
       if (Matches.empty())
         continue;
       if (!Report)
@@ -427,6 +496,34 @@ static bool recognise(Function &F, Diagnostics *Report) {
       RecursivelyDeleteTriviallyDeadInstructions(End);
     }
   return false;
+}
+
+/// Whether \p L shifts a running value by one bit, and has an exclusive or.
+static bool resemblesProduct(const Loop &L) {
+  auto Has = [&](auto Holds) {
+    return any_of(L.blocks(),
+                  [&](BasicBlock *Block) { return any_of(*Block, Holds); });
+  };
+  return L.isInnermost() && Has(isXor) && Has([](Instruction &I) {
+           Value *X;
+           return match(&I, m_LogicalShift(m_Value(X), m_One())) &&
+                  isa<PHINode, SelectInst>(lowBitsOf(X).Source);
+         });
+}
+
+void explainNearMisses(Function &F, Diagnostics &Report) {
+  if (!mayHaveBinaryFields(F) ||
+      !F.getContext().getDiagHandlerPtr()->isMissedOptRemarkEnabled("modfold"))
+    return;
+  LoopFacts Facts(F);
+  for (Loop *L : Facts.Loops.getLoopsInPreorder())
+    if (StringRef Why; resemblesProduct(*L) &&
+                       matchLoop(*L, Facts.Evolution, Why).empty() &&
+                       !Why.empty())
+      Report.missed(*L->getHeader()->getTerminator(), "BinaryField",
+                    "as it stands here, this loop is no product in a binary "
+                    "field, because " +
+                        Why);
 }
 
 bool hasBinaryFields(Function &F) { return recognise(F, nullptr); }

@@ -5,6 +5,7 @@
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Target/Target.h"
@@ -83,10 +84,6 @@ static Value *divideUnsigned(IRBuilderBase &B, bool Remainder, Value *X,
     return Remainder ? B.CreateURem(X, Divisor) : B.CreateUDiv(X, Divisor);
   return Remainder ? B.CreateAnd(X, constantOf(X->getType(), *Known - 1))
                    : B.CreateLShr(X, Known->trailingZeros());
-}
-
-static Value *negateIf(IRBuilderBase &B, Value *Negative, Value *X) {
-  return B.CreateSelect(Negative, B.CreateNeg(X), X);
 }
 
 /// Whether \p X is negative, and its magnitude as a \p Wide. A product of words

@@ -7,6 +7,7 @@
 // A sum within such a chain adds or subtracts the magnitudes. Only its sign
 // needs their exact values, to compare them.
 
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Target/Target.h"
@@ -45,7 +46,6 @@ private:
   bool isSum(Value *V) const;
   void findCarriers();
   bool carries(Instruction &I) const;
-  Value *negateIf(Value *IsNegative, Value *X);
   Signed partsOf(Use &U);
   Signed termOf(Use &U);
   Signed sum(Instruction &Sum, const Signed &M);
@@ -116,14 +116,6 @@ bool SignSplitter::carries(Instruction &I) const {
          all_of(I.operands(), hasRoom) && all_of(I.uses(), hasRoom);
 }
 
-/// Only a wide select is lowered without a branch.
-Value *SignSplitter::negateIf(Value *IsNegative, Value *X) {
-  Value *Wide =
-      B.CreateZExt(X, B.getIntNTy(std::max(widthOf(X), NarrowBits + 1)));
-  return B.CreateTrunc(B.CreateSelect(IsNegative, B.CreateNeg(Wide), Wide),
-                       X->getType());
-}
-
 Signed SignSplitter::partsOf(Use &U) {
   if (auto *Known = Split.find(U); Known != Split.end())
     return Known->second;
@@ -139,7 +131,8 @@ Signed SignSplitter::partsOf(Use &U) {
     // A narrow comparison is a branch on some processors.
     Parts.IsNegative = B.CreateIsNeg(
         B.CreateSExt(X, B.getIntNTy(std::max(Parts.Bits, NarrowBits + 1))));
-    Parts.Magnitude = B.CreateZExt(negateIf(Parts.IsNegative, X), U->getType());
+    Parts.Magnitude =
+        B.CreateZExt(negateIf(B, Parts.IsNegative, X), U->getType());
   } else if (FreezesInputs && !isGuaranteedNotToBeUndefOrPoison(U)) {
     Type *Used = B.getIntNTy(activeBits(U, F.getDataLayout()));
     Parts.Magnitude =
@@ -162,18 +155,18 @@ Signed SignSplitter::sum(Instruction &Sum, const Signed &M) {
   if (isa<SubOperator>(Sum))
     Y.IsNegative = B.CreateNot(Y.IsNegative);
   auto Reduce = [&](Value *V) { return B.CreateURem(V, M.Magnitude); };
-  auto NegateIf = [&](Value *Condition, Value *Residue) {
+  auto ComplementIf = [&](Value *Condition, Value *Residue) {
     return B.CreateSelect(Condition, Reduce(B.CreateSub(M.Magnitude, Residue)),
                           Residue);
   };
   Value *Differ = B.CreateFreeze(B.CreateXor(X.IsNegative, Y.IsNegative));
-  Value *Total =
-      Reduce(B.CreateAdd(X.Magnitude, NegateIf(Differ, Reduce(Y.Magnitude))));
+  Value *Total = Reduce(
+      B.CreateAdd(X.Magnitude, ComplementIf(Differ, Reduce(Y.Magnitude))));
   // A product that is compared must be exact, so it is a second one.
   Value *Left = termOf(Sum.getOperandUse(0)).Magnitude,
         *Right = termOf(Sum.getOperandUse(1)).Magnitude;
   Value *Flips = B.CreateAnd(Differ, B.CreateICmpULT(Left, Right));
-  return {B.CreateXor(X.IsNegative, Flips), NegateIf(Flips, Total), M.Bits};
+  return {B.CreateXor(X.IsNegative, Flips), ComplementIf(Flips, Total), M.Bits};
 }
 
 /// A phi gets its inputs later.
@@ -223,7 +216,7 @@ void SignSplitter::replaceOriginals() {
       B.SetInsertPoint(pointOfUse(U));
       Value *&Whole = Joined[pointOfUse(U)];
       if (!Whole)
-        Whole = negateIf(Parts.IsNegative, Parts.Magnitude);
+        Whole = negateIf(B, Parts.IsNegative, Parts.Magnitude);
       U = Whole;
     }
   }

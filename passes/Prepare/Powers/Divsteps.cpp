@@ -11,6 +11,7 @@
 #include "modfold/Prepare/Powers/Divsteps.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Powers/Emit.h"
 #include "modfold/Target/Target.h"
@@ -84,10 +85,6 @@ private:
     Value *Left = B.CreateSExt(X, Double);
     return B.CreateMul(Left, B.CreateSExt(Y, Double));
   }
-  Value *negateIf(Value *Mask, Value *X) {
-    return B.CreateSub(B.CreateXor(X, Mask), Mask);
-  }
-
   Value *maskOfBit(Value *X, unsigned Bit);
   Value *pack(Value *Low, unsigned Column);
   Row unpack(Value *Packed);
@@ -140,7 +137,7 @@ Matrix InversionBuilder::run(Value *&Zeta, Value *F, Value *G) {
   Value *Odd = maskOfBit(G, 0);
   for (unsigned Step = 1; Step <= RunSteps; ++Step) {
     Value *Positive = maskOfBit(Zeta, Word->getBitWidth() - 1);
-    Value *Sum = B.CreateAdd(G, B.CreateAnd(negateIf(Positive, F), Odd));
+    Value *Sum = B.CreateAdd(G, B.CreateAnd(negateIf(B, Positive, F), Odd));
     Value *Swap = B.CreateAnd(Positive, Odd);
     F = B.CreateXor(F, B.CreateAnd(B.CreateXor(F, G), Swap));
     Zeta = B.CreateAdd(B.CreateXor(Zeta, Swap), word(-1));
@@ -218,7 +215,7 @@ Value *InversionBuilder::finish(Value *D, Value *F) {
   Type *Ty = B.getIntNTy(Offset.bits() + 1);
   Value *Joined = ConstantInt::get(Ty, 0), *Carry = word(0);
   for (unsigned I = 0; I < Limbs; ++I) {
-    Value *Signed = negateIf(Negative, limb(D, word(I)));
+    Value *Signed = negateIf(B, Negative, limb(D, word(I)));
     Value *Sum = B.CreateAdd(B.CreateAdd(Signed, limbOf(Offset, I)), Carry);
     Carry = B.CreateAShr(Sum, LimbBits);
     Value *Low = B.CreateAnd(Sum, word(BigInt::ones(LimbBits)));

@@ -417,21 +417,11 @@ Function *Speculation::copyOf(Function &F, bool IsPredicated) {
   Function *&Copy = Original.Copies[IsPredicated];
   if (Copy)
     return Copy;
-  LLVMContext &Context = F.getContext();
-  SmallVector<Type *> Types(F.getFunctionType()->params());
-  if (IsPredicated)
-    Types.push_back(Type::getInt1Ty(Context));
-  Copy = Function::Create(
-      FunctionType::get(F.getReturnType(), Types, /*isVarArg=*/false),
-      GlobalValue::InternalLinkage, F.getAddressSpace(),
-      F.getName() + ".always", F.getParent());
+  SmallVector<Type *, 1> Predicate(IsPredicated,
+                                   Type::getInt1Ty(F.getContext()));
   ValueToValueMapTy Map;
-  for (auto [Old, New] : zip(F.args(), Copy->args()))
-    Map[&Old] = &New;
-  SmallVector<ReturnInst *> Returns;
-  CloneFunctionInto(Copy, &F, Map, CloneFunctionChangeType::LocalChangesOnly,
-                    Returns);
-  makeInternal(*Copy);
+  Copy = internalCopy(F, Predicate, Map);
+  Copy->setName(F.getName() + ".always");
 
   // What the source promised of its arguments held only where it called.
   AttributeMask Promises = AttributeFuncs::getUBImplyingAttributes();

@@ -1,5 +1,6 @@
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
 #include "llvm/IR/InstIterator.h"
@@ -94,21 +95,17 @@ static Value *divide(Instruction &Division) {
   Value *X = B.CreateFreeze(Division.getOperand(0)),
         *D = Division.getOperand(1);
   Value *IsNegative = B.getFalse(), *Flips = B.getFalse();
-  auto NegateIf = [&](Value *Condition, Value *V) {
-    return isSignedDivision(Division)
-               ? B.CreateSelect(Condition, B.CreateNeg(V), V)
-               : V;
-  };
   if (isSignedDivision(Division)) {
     IsNegative = B.CreateIsNeg(X);
     Flips = B.CreateXor(IsNegative, B.CreateIsNeg(D));
-    D = NegateIf(B.CreateIsNeg(D), D);
+    D = negateIf(B, B.CreateIsNeg(D), D);
   }
   Type *Rest = B.getIntNTy(activeBits(D, Division.getDataLayout()) + 1);
   D = B.CreateZExtOrTrunc(D, Rest);
   unsigned Bits = widthOf(X);
   LoopState Last = emitCountedLoop(
-      B, B.getInt32(Bits), {NegateIf(IsNegative, X), ConstantInt::get(Rest, 0)},
+      B, B.getInt32(Bits),
+      {negateIf(B, IsNegative, X), ConstantInt::get(Rest, 0)},
       [&](Value *, const LoopState &State) {
         Value *Top =
             B.CreateZExtOrTrunc(B.CreateLShr(State[0], Bits - 1), Rest);
@@ -120,8 +117,9 @@ static Value *divide(Instruction &Division) {
       });
   return is_contained({Instruction::UDiv, Instruction::SDiv},
                       Division.getOpcode())
-             ? NegateIf(Flips, Last[0])
-             : NegateIf(IsNegative, B.CreateZExtOrTrunc(Last[1], X->getType()));
+             ? negateIf(B, Flips, Last[0])
+             : negateIf(B, IsNegative,
+                        B.CreateZExtOrTrunc(Last[1], X->getType()));
 }
 
 bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {

@@ -199,8 +199,9 @@ std::optional<Member> RegionFinder::describe(Instruction &I) {
         R.Graph.choose(Select->getCondition(), First, valueOf(IfFalse))};
   }
   const RingOp *Op = ringOp(&I);
-  bool IsCopy = Op ? Op->Is != RingOp::Sum && !Op->LoopedBits
-                   : isa<ZExtInst, TruncInst, FreezeInst>(I);
+  bool IsCopy =
+      Op ? Op->Is != RingOp::Sum && !Op->ModulusBits && Op->Bias.isZero()
+         : isa<ZExtInst, TruncInst, FreezeInst>(I);
   if (!IsCopy || !member(I.getOperand(0)))
     return std::nullopt;
   if (isa<TruncInst>(I) && upperBound(I.getOperand(0)).bits() > widthOf(&I))

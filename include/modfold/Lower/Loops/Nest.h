@@ -19,7 +19,7 @@ struct Progression {
 /// A phi to which each iteration only adds, so each lane can have its own.
 struct Accumulator {
   llvm::PHINode *Phi;
-  /// The last of its additions: a kernel or a word operation.
+  /// The last of its additions, which is a kernel.
   llvm::Instruction *Sum;
 };
 
@@ -40,9 +40,6 @@ struct Nest : check::LoopTrace {
   llvm::SmallVector<Accumulator, 1> Accumulators;
   llvm::SmallVector<check::RunningProduct, 1> Products;
 };
-
-/// Whether \p I is a kernel or a word operation.
-bool isModularOperation(const llvm::Instruction &I);
 
 } // namespace modfold
 

@@ -6,78 +6,51 @@
 #ifndef MODFOLD_LOWER_RUNTIME_DIVISION_H
 #define MODFOLD_LOWER_RUNTIME_DIVISION_H
 
-#include "modfold/Lower/RunTime/Emitter.h"
+#include "modfold/Lower/RunTime/Arrays.h"
 
-namespace modfold::dynamic {
+namespace modfold::loops {
 
-struct Division {
-  llvm::Value *Quotient, *Remainder;
-};
+/// A division in registers is unrolled up to this many dividend words times
+/// divisor words.
+constexpr unsigned MaxUnrolledArea = 4;
 
-/// With W = 2^WordBits and D of two words with its top bit set, a word V such
-/// that W + V is below W^3 / D by at most 3/2.
-llvm::Value *reciprocal(Emitter &B, llvm::Value *D);
+/// The words of a short table. The rest are the divisor, shifted left until its
+/// top bit is set.
+enum ShortField : unsigned { ShortReciprocal, ShortShift, ShortHeader };
 
-/// Divides U by D, which has one or two words and its top bit set. U has one
-/// word more, and is below D * W. For two words U / W may also equal D: the
-/// quotient then saturates at W - 1, and the remainder means nothing.
-Division divideStep(Emitter &B, llvm::Value *U, llvm::Value *D,
-                    llvm::Value *Reciprocal);
+WordValues prepareShort(WordBuilder &W, WordBuilder::List D);
+/// The remainder, and above it the quotient.
+WordValues divideShort(WordBuilder &W, WordBuilder::List X,
+                       WordBuilder::List Table);
 
 /// A divisor's precomputation, in memory.
 struct DivisorTable {
+  /// After these comes the divisor, shifted left until its top bit is the top
+  /// bit of a tile.
+  enum Field : unsigned { Words, Tiles, Shift, Reciprocal, Header };
+
   llvm::Value *Array;
   Tiling Shape;
 
+  void prepare(ArrayBuilder &W, llvm::Value *D) const;
   /// The divisor's length without leading zeros, and at least 1.
-  llvm::Value *words(Emitter &B) const;
-  llvm::Value *tiles(Emitter &B) const;
+  llvm::Value *words(ArrayBuilder &W) const;
+  llvm::Value *tiles(ArrayBuilder &W) const;
   /// Writes Shape.words() of remainder and, unless \p Quotient is null, Length
   /// words of quotient. Length lies between words() and \p MaxLength.
-  void divide(Emitter &B, llvm::Value *Quotient, llvm::Value *Remainder,
+  void divide(ArrayBuilder &W, llvm::Value *Quotient, llvm::Value *Remainder,
               llvm::Value *Dividend, llvm::Value *Length,
               unsigned MaxLength) const;
-  Division divide(Emitter &B, llvm::Value *X, unsigned RemainderBits,
-                  bool WantQuotient) const;
 };
 
-/// An unsigned divisor. Each part of its precomputation is emitted at most
-/// once, through \p Setup, whose position must dominate every use.
-class Divisor {
-public:
-  Divisor(Emitter &Setup, llvm::Value *D) : Setup(Setup), D(D) {}
+/// The two kinds of table for a constant of \p Words.
+BigInt shortTableOf(const BigInt &D, unsigned Words, unsigned WordBits);
+BigInt tableOf(const BigInt &D, unsigned Words, unsigned WordBits);
 
-  /// The results are as wide as \p X and as the divisor, in that order.
-  Division divide(Emitter &B, llvm::Value *X, bool WantQuotient,
-                  bool MayInline = true);
-  llvm::Value *remainder(Emitter &B, llvm::Value *X) {
-    return divide(B, X, /*WantQuotient=*/false).Remainder;
-  }
-  /// X * Y modulo a divisor of one word, by a call that spares the caller's
-  /// registers.
-  llvm::Value *reduceRarely(Emitter &B, llvm::Value *X, llvm::Value *Y);
-  /// Whether the target would rather hold numbers of the divisor's length in
-  /// registers than pass arrays to a helper.
-  bool staysInRegisters() const;
-  Tiling shape() const;
-  DivisorTable table();
+/// \p V, which is a divisor's length or parity. A secret divisor gets this far
+/// only if those are fixed.
+llvm::Value *disclose(llvm::IRBuilderBase &B, llvm::Value *V);
 
-private:
-  void normalize();
-  llvm::Value *reduceWord(Emitter &B, llvm::Value *X);
-  Division nextDigit(Emitter &B, llvm::Value *U);
-  Division divideInRegisters(Emitter &B, llvm::Value *X);
-  Division divideInHelper(Emitter &B, llvm::Value *X);
-
-  Emitter &Setup;
-  llvm::Value *D;
-  llvm::Value *Table = nullptr;
-  /// For divisions in registers: Shifted is D << Amount, with its top bit set.
-  llvm::Value *Amount = nullptr, *Shifted = nullptr, *Inverse = nullptr;
-  /// For the remainder of one word: (W - 1) / D.
-  llvm::Value *Ratio = nullptr;
-};
-
-} // namespace modfold::dynamic
+} // namespace modfold::loops
 
 #endif

@@ -1,40 +1,30 @@
-// Montgomery reduction and modular addition for a modulus M that is an IR value
-// or an array. Results are below M. Nothing here branches on data.
+// Montgomery's product for a modulus M of several tiles, which may be zero,
+// even or short. When it is zero the results mean nothing, but nothing traps.
+//
+// When M is even R is 1, and a product is reduced by division. When M is odd R
+// is a power of two above it, which depends only on M's type and length.
 
 #ifndef MODFOLD_LOWER_RUNTIME_MONTGOMERY_H
 #define MODFOLD_LOWER_RUNTIME_MONTGOMERY_H
 
+#include "modfold/Lower/RunTime/Division.h"
 #include "modfold/Lower/RunTime/Product.h"
 
-namespace modfold::dynamic {
+namespace modfold::loops {
 
-/// The constant that the reductions below take as Inverse, for an odd \p M of
-/// whole words.
-llvm::Value *montgomeryInverse(Emitter &B, llvm::Value *M);
+/// The exponent of R, for an odd modulus with \p Length words in use.
+unsigned radixBits(const llvm::Function &F, Tiling Shape, unsigned Length);
 
-// On values. R is 2 to the width of M.
+/// Writes R^2 modulo M.
+void squareRadix(ArrayBuilder &W, llvm::Value *Out, llvm::Value *M,
+                 const DivisorTable &Table);
 
-/// T / R modulo M, for T below M * R.
-llvm::Value *montgomeryReduce(Emitter &B, llvm::Value *T, llvm::Value *M,
-                              llvm::Value *Inverse);
-/// For X + Y below 2M.
-llvm::Value *addModulo(Emitter &B, llvm::Value *X, llvm::Value *Y,
-                       llvm::Value *M);
-/// For X and Y below M.
-llvm::Value *subtractModulo(Emitter &B, llvm::Value *X, llvm::Value *Y,
-                            llvm::Value *M);
+/// Writes X * Y / R modulo M. X and Y are below M, and \p Inverse points to
+/// -1 / M modulo a word.
+void multiplyResidues(ArrayBuilder &W, llvm::Value *Out, llvm::Value *X,
+                      llvm::Value *Y, llvm::Value *M, const DivisorTable &Table,
+                      llvm::Value *Inverse);
 
-// The same on arrays as long as M, and T twice as long. They destroy T and
-// Scratch.
-
-void montgomeryReduce(Emitter &B, llvm::Value *Out, llvm::Value *T,
-                      const TiledArray &M, llvm::Value *Inverse);
-/// \p Scratch may be \p Y.
-void addModulo(Emitter &B, llvm::Value *Out, llvm::Value *X, llvm::Value *Y,
-               const TiledArray &M, llvm::Value *Scratch);
-void subtractModulo(Emitter &B, llvm::Value *Out, llvm::Value *X,
-                    llvm::Value *Y, const TiledArray &M, llvm::Value *Scratch);
-
-} // namespace modfold::dynamic
+} // namespace modfold::loops
 
 #endif

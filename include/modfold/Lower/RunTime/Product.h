@@ -3,9 +3,9 @@
 #ifndef MODFOLD_LOWER_RUNTIME_PRODUCT_H
 #define MODFOLD_LOWER_RUNTIME_PRODUCT_H
 
-#include "modfold/Lower/RunTime/Emitter.h"
+#include "modfold/Lower/RunTime/Arrays.h"
 
-namespace modfold::dynamic {
+namespace modfold::loops {
 
 /// An array whose length may be known only at run time.
 struct TiledArray {
@@ -13,30 +13,30 @@ struct TiledArray {
   unsigned TileWords;
   llvm::Value *Tiles;
 
-  llvm::Value *at(Emitter &B, llvm::Value *Index) const {
-    return B.at(Array, Index, TileWords);
+  llvm::Value *at(ArrayBuilder &W, llvm::Value *Index) const {
+    return W.at(Array, Index, TileWords);
   }
-  llvm::Value *tile(Emitter &B, llvm::Value *Index) const {
-    return B.load(at(B, Index), TileWords);
+  WordValues tile(ArrayBuilder &W, llvm::Value *Index) const {
+    return W.load(at(W, Index), TileWords);
   }
 };
 
 /// Adds Factor * X to \p Sum, from tile \p First of both upwards. The carry in
 /// and the carry that is returned are as long as \p Factor.
-llvm::Value *addRow(Emitter &B, llvm::Value *Sum, const TiledArray &X,
-                    llvm::Value *First, llvm::Value *Factor,
-                    llvm::Value *Carry);
+WordValues addRow(ArrayBuilder &W, llvm::Value *Sum, const TiledArray &X,
+                  llvm::Value *First, const WordValues &Factor,
+                  const WordValues &Carry);
 
 /// Writes X * Y to \p Out, as a square if they are the same array. With
 /// \p WantedWords, the words of \p Out above that many mean nothing.
-void multiplyArrays(Emitter &B, llvm::Value *Out, const TiledArray &X,
+void multiplyArrays(ArrayBuilder &W, llvm::Value *Out, const TiledArray &X,
                     const TiledArray &Y,
                     std::optional<unsigned> WantedWords = std::nullopt);
 
-/// X * Y modulo 2^Bits, in a type of at most that width.
-llvm::Value *multiplyInLoops(Emitter &B, llvm::Value *X, llvm::Value *Y,
-                             unsigned Bits);
+/// The same for arrays of fixed lengths, where \p Out has only \p Words.
+void multiplyLong(ArrayBuilder &W, llvm::Value *Out, unsigned Words,
+                  llvm::Value *X, Tiling ShapeX, llvm::Value *Y, Tiling ShapeY);
 
-} // namespace modfold::dynamic
+} // namespace modfold::loops
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "modfold/Math/BigInt.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
 #include <vector>
 
 namespace llvm {
@@ -19,6 +20,29 @@ using Bit = uint32_t;
 constexpr Bit False = 0, True = 1;
 /// Lowest first.
 using Bits = std::vector<Bit>;
+
+/// Some output bits as a polynomial in the input bits, of degree at most two. A
+/// coefficient has one bit for each output.
+class Expansion {
+public:
+  /// Zero stands for the constant 1.
+  using Variable = unsigned;
+
+  Variable variable(unsigned Input, unsigned Place) const {
+    return Firsts[Input] + Place;
+  }
+  /// Of X * Y, which is X if they are the same. Null may stand for zero.
+  const llvm::APInt *coefficient(Variable X, Variable Y) const;
+  /// How many coefficients are not zero in these bits.
+  size_t count(unsigned First, unsigned Bits) const;
+
+private:
+  friend class Circuit;
+  void add(Variable X, Variable Y, const llvm::APInt &Coefficient);
+
+  llvm::SmallVector<Variable> Firsts;
+  llvm::DenseMap<std::pair<Variable, Variable>, llvm::APInt> Terms;
+};
 
 class Circuit {
 public:
@@ -44,10 +68,8 @@ public:
   /// For each input, how many of its low bits \p Output depends on.
   llvm::SmallVector<unsigned, 2> widthsBehind(const Bits &Output) const;
 
-  /// One value for each input.
-  using Sample = llvm::SmallVector<BigInt, 2>;
-  std::vector<BigInt> run(const Bits &Output,
-                          llvm::ArrayRef<Sample> Samples) const;
+  /// No bit of \p Output has a degree above two.
+  Expansion expand(const Bits &Output) const;
 
 private:
   struct Gate {

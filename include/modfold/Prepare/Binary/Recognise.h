@@ -17,6 +17,9 @@ bool mayHaveBinaryFields(const llvm::Function &F);
 /// Whether recogniseBinaryFields would change \p F.
 bool hasBinaryFields(llvm::Function &F);
 
+/// Gives a remark to each loop that looks like such a product, and is none.
+void explainNearMisses(llvm::Function &F, Diagnostics &Report);
+
 /// Looks at each loop of fixed length, and at each long run of such code.
 void recogniseBinaryFields(llvm::Module &M, Diagnostics &Report);
 
