@@ -11,8 +11,10 @@
 #include "llvm/Analysis/CycleAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -247,8 +249,33 @@ void Ranges::record(Value *V, const Interval &Range, Value *Modulus) {
     for_each(drop_begin(C->Outputs), Revisit);
 }
 
+/// What the program assumes \p V to be below, as soon as it has it. Or null.
+static Value *assumedBound(Value *V, FunctionAnalysisManager &FAM) {
+  for (User *U : V->users()) {
+    auto *Test = dyn_cast<ICmpInst>(U);
+    if (!Test || Test->getPredicate() != ICmpInst::ICMP_ULT ||
+        Test->getOperand(0) != V || !Test->hasOneUse() ||
+        !isa<AssumeInst>(Test->user_back()))
+      continue;
+    Instruction *Start = pointAfter(V);
+    auto &DT = FAM.getResult<DominatorTreeAnalysis>(*Test->getFunction());
+    Value *Bound = stripExtensions(Test->getOperand(1));
+    if (Start && DT.dominates(Bound, Start) &&
+        isValidAssumeForContext(Test->user_back(), Start, &DT,
+                                /*AllowEphemerals=*/true))
+      return Bound;
+  }
+  return nullptr;
+}
+
 void Ranges::update(Value *V) {
   const Channel *C = Flow.behind(V);
+  if (Value *Bound =
+          !C && isa<LoadInst, Argument>(V) ? assumedBound(V, FAM) : nullptr) {
+    BigInt Most = constantValue(Bound).value_or(BigInt::ones(widthOf(Bound)));
+    return record(V, {0, std::max<BigInt>(Most - 1, 0)},
+                  isa<Constant>(Bound) ? nullptr : Bound);
+  }
   if (C && !isa<SelectInst>(V)) {
     // The leader may come later, which would cost a round for each load.
     if (V == C->leader() || !isReached(C->leader()) || !order(C->leader()))

@@ -240,10 +240,14 @@ Id Validator::entering(CallInst &Call) {
 Id Validator::enter(CallInst &Call) {
   const RingOp &Op = *ringOp(&Call);
   Value *V = Call.getArgOperand(0);
-  require(!IsOld.contains(V) && !Op.Result.Scale &&
-              Op.Operands[0].Is == Role::Number &&
-              R->within(V, windowOf(Call.getArgOperandUse(0))).Max + Op.Bias <=
-                  Op.Operands[0].Max,
+  const Format &Claimed = Op.Operands[0];
+  bool Fits =
+      Claimed.Is == Role::Number
+          ? R->within(V, windowOf(Call.getArgOperandUse(0))).Max + Op.Bias <=
+                Claimed.Max
+          : R->modulusAbove(V) == Change.Modulus && Op.Bias.isZero() &&
+                Claimed.contains(Op.least());
+  require(!IsOld.contains(V) && !Op.Result.Scale && Fits,
           "an integer may pass the bound with which it enters");
   return entering(Call);
 }

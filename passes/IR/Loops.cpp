@@ -41,11 +41,33 @@ bool allowsLanes(const Loop &L) {
 
 MemoryLocation acrossIterations(const Instruction &Access, const Loop &L) {
   MemoryLocation Place = MemoryLocation::get(&Access);
-  if (any_of(L.blocks(), [](const BasicBlock *Block) {
-        return any_of(*Block, IsaPred<NoAliasScopeDeclInst>);
-      }))
-    Place.AATags.Scope = Place.AATags.NoAlias = nullptr;
+  auto Names = [](const MDNode *List, const MDNode *Declared) {
+    return List &&
+           is_contained(List->operands(), Declared->getOperand(0).get());
+  };
+  for (const BasicBlock *Block : L.blocks())
+    for (const Instruction &I : *Block)
+      if (const auto *Start = dyn_cast<NoAliasScopeDeclInst>(&I);
+          Start && (Names(Place.AATags.Scope, Start->getScopeList()) ||
+                    Names(Place.AATags.NoAlias, Start->getScopeList())))
+        Place.AATags.Scope = Place.AATags.NoAlias = nullptr;
   return Place;
+}
+
+bool writesProgramMemory(const Instruction &I) {
+  return I.mayWriteToMemory() && !isa<AssumeInst, NoAliasScopeDeclInst>(I);
+}
+
+bool nothingWritesBetween(const Instruction &First, const Instruction &Last) {
+  for (const Instruction *I = &Last; I != &First;) {
+    const BasicBlock *From = I->getParent()->getSinglePredecessor();
+    if (!I->getPrevNode() && !From)
+      return false;
+    I = I->getPrevNode() ? I->getPrevNode() : From->getTerminator();
+    if (writesProgramMemory(*I))
+      return false;
+  }
+  return true;
 }
 
 void normalise(Loop &L, FunctionAnalysisManager &AM) {

@@ -73,6 +73,10 @@ static void reportCosts(Function &F, FunctionAnalysisManager &AM,
 bool needsLowering(const Instruction &I) {
   if (isKernel(&I) || Procedure::of(&I))
     return true;
+  // The kernel's word has its leading zeros already.
+  if (isa<ZExtInst>(I) && isKernel(I.getOperand(0)) &&
+      widthOf(&I) <= NarrowBits)
+    return true;
   if (I.getType()->isIntegerTy() && widthOf(&I) > NarrowBits)
     return isWide(&I);
   return any_of(I.operands(), isWide);

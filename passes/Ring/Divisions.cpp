@@ -57,9 +57,11 @@ double costOfDividing(const Region &G, const Plan &P, const Plan::Item &Sum) {
     return T.Factors.size() != 1 ||
            P.Items[Sum.Operands[T.Factors[0]]].Held.Is == Role::Number;
   });
+  // Otherwise it is corrected, in a type with one more word.
   return Sum.At.Frequency *
          (costOfTerms(G, Sum.Spec->Terms) +
-          Divides * divisionCost(G, Sum.At, Sum.Spec->multiplies()));
+          (Divides ? divisionCost(G, Sum.At, Sum.Spec->multiplies())
+                   : 2 * (wordsOf(G) + 1)));
 }
 
 double costBeside(const Binding &Kernel, const Region &G, const Site &At) {

@@ -112,7 +112,7 @@ private:
     return {Max, Scale, IsRunTime ? Role::Residue : Role::Number};
   }
   int scaleOf(Form F) const { return Out.Items[F].Held.Scale; }
-  /// Nothing says that a leaf is below a run-time modulus.
+  /// A mere number is not known to be below a run-time modulus.
   bool isWithin(Form F, const BigInt &Limit) const {
     return within(Limit, 0).contains(Out.Items[F].Held);
   }
@@ -553,7 +553,7 @@ Plan Planner::run(const ChannelLimits &Limits) {
     findFactors();
   for (auto [Index, N] : enumerate(G.Nodes)) {
     if (N.Is == Node::Leaf)
-      Held[Index] = add({&N, N.At, {N.Max}});
+      Held[Index] = add({&N, N.At, G.formatOf(N)});
     else if (N.Accumulates && P.Accumulates)
       addAccumulator(Index);
     else if (N.Is == Node::Join)
@@ -618,7 +618,7 @@ Plan leaveUnplanned(const Region &G) {
         Factor = Held[Factor];
     std::optional<BigInt> Known = N.constant();
     if (N.Is != Node::Sum)
-      Out.Items.push_back({&N, N.At, N.Via ? Loose : Format{N.Max}});
+      Out.Items.push_back({&N, N.At, N.Via ? Loose : G.formatOf(N)});
     else if (Known && (G.kernelModulus() || Known->isZero()))
       Out.Items.push_back(
           {nullptr, N.At, {G.Ring.reduce(*Known)}, /*IsConstant=*/true});

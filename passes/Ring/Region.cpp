@@ -194,6 +194,15 @@ Site RegionBuilder::site(Instruction *Before, const Instruction *Like) {
 Instruction *RegionBuilder::conversionPoint(Value *V, Instruction *User) {
   Instruction *After = pointAfter(V);
   BasicBlock &Block = *User->getParent();
+  // A loop that is seldom entered pays for its own conversions.
+  const Loop *Outermost = nullptr;
+  for (const Loop *L =
+           FAM.getResult<LoopAnalysis>(*Block.getParent()).getLoopFor(&Block);
+       After && L && !L->contains(After); L = L->getParentLoop())
+    Outermost = L;
+  if (BasicBlock *Entry = Outermost ? Outermost->getLoopPreheader() : nullptr;
+      Entry && 4 * Often.of(*Entry) < Often.of(*After->getParent()))
+    After = Entry->getTerminator();
   if (After && (After->getParent() == &Block || isa<CatchSwitchInst>(User) ||
                 Often.of(*After->getParent()) <= Often.of(Block)))
     return After;
@@ -263,8 +272,11 @@ unsigned RegionBuilder::enter(Value *V, const Interval &Range,
   Site At = site(conversionPoint(V, User), User);
   BigInt Bias = std::max<BigInt>(-Range.Min, 0);
   auto [It, IsNew] = Leaves.try_emplace({G, V, At.Before->getParent(), Bias});
-  return IsNew ? It->second = add({Node::Leaf, At, V, Bias, Range.Max + Bias})
-               : It->second;
+  if (!IsNew)
+    return It->second;
+  Node N{Node::Leaf, At, V, Bias, Range.Max + Bias};
+  N.IsLeast = Bias.isZero() && R.modulusAbove(V) == G->Modulus;
+  return It->second = add(std::move(N));
 }
 
 unsigned RegionBuilder::meaning(Use &U, Instruction *User) {

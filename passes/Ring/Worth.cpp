@@ -53,8 +53,7 @@ bool Worth::allows(Value *V, Value *Modulus) {
     return hasOneRadix(*C);
   // LLVM does well with words, except where they are a field's.
   return C || isWide(V) || R.definition(V)->copied() ||
-         (isa<Constant>(Modulus) && isWordArithmetic(*functionOf(V)) &&
-          Bits <= NarrowBits);
+         (isWordArithmetic(*functionOf(V)) && Bits <= NarrowBits);
 }
 
 bool Worth::wants(Value *V, Value *Modulus) {

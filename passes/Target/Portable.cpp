@@ -184,7 +184,10 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
       break;
     case Opcode::Subtract:
       Out = OneWord ? ValuePair(B.CreateSub(X, Y), nullptr)
-                    : subtract(B, X, Y, C);
+            : O.In[2] == Zero &&
+                    !((P.max(O.In[0]) | P.max(O.In[1])) >> (WordBits - 1))
+                ? subtractShort(B, X, Y, C)
+                : subtract(B, X, Y, C);
       break;
     case Opcode::Multiply:
       Out = OneWord ? ValuePair(B.CreateMul(X, Y), nullptr)

@@ -49,6 +49,16 @@ public:
     return {B.CreateSub(Difference, Borrow), B.CreateZExt(Wraps, X->getType())};
   }
 
+  /// Before AVX-512, long lanes have only a signed comparison, and no minimum.
+  ValuePair subtractShort(IRBuilderBase &B, Value *X, Value *Y,
+                          Value *NoBorrow) const override {
+    if (wordBits() < 64 ||
+        hasFeature(*B.GetInsertBlock()->getParent(), "avx512f"))
+      return subtract(B, X, Y, NoBorrow);
+    Value *Difference = B.CreateSub(X, Y);
+    return {Difference, B.CreateZExt(B.CreateIsNeg(Difference), X->getType())};
+  }
+
   ValuePair multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
                      Value *D) const override {
     auto [Low, High] =

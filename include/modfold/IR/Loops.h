@@ -52,6 +52,12 @@ bool allowsLanes(const llvm::Loop &L);
 llvm::MemoryLocation acrossIterations(const llvm::Instruction &Access,
                                       const llvm::Loop &L);
 
+/// Unlike LLVM's test, this leaves out the calls that only pass on a fact.
+bool writesProgramMemory(const llvm::Instruction &I);
+/// Whether there is one way from \p First to \p Last, and no such writer on it.
+bool nothingWritesBetween(const llvm::Instruction &First,
+                          const llvm::Instruction &Last);
+
 /// Gives \p L and the loops in it LLVM's simplified and closed form.
 void normalise(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
 /// Repeats the body of such a loop \p Count times, with another loop for what

@@ -77,10 +77,8 @@ void separateStartingValues(llvm::Module &M,
 /// Makes unsigned the remainders of signed products by run-time moduli.
 bool splitSigns(llvm::Function &F);
 
-/// Gives a loop whose stores might change its modulus a second version, for
-/// when their addresses show that they do not. LICM can then hoist the load.
-bool versionLoopsOnModuli(llvm::Function &F,
-                          llvm::FunctionAnalysisManager &FAM);
+/// Equal for the copies of one value that LLVM has made in several widths.
+LowBits significantBits(llvm::Value *V, const llvm::DataLayout &DL);
 
 /// Loads each run-time modulus as early in its block as is safe, because memory
 /// can hold residues only if every store to it follows the modulus.

@@ -36,6 +36,8 @@ struct Node {
   llvm::Value *Source = nullptr;
   /// A leaf is Source + Bias, in [0, Max].
   BigInt Bias, Max;
+  /// Whether a leaf is known to be below a run-time modulus.
+  bool IsLeast = false;
   const Channel *Via = nullptr;
   /// For the first join of a slot, what its initial contents mean.
   std::vector<BigInt> Initial;
@@ -106,6 +108,9 @@ struct Region {
   const Target &target() const;
   /// A ring operation with this modulus, and nothing else.
   RingOp blankOp() const;
+  Format formatOf(const Node &Leaf) const {
+    return Leaf.IsLeast ? blankOp().least() : Format{Leaf.Max};
+  }
 };
 
 /// Builds the regions of \p M. Each exact use of a residue is redirected to a

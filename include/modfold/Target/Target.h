@@ -130,6 +130,11 @@ public:
                         llvm::Value *Carry) const;
   virtual ValuePair subtract(llvm::IRBuilderBase &B, llvm::Value *X,
                              llvm::Value *Y, llvm::Value *Borrow) const;
+  /// For words whose top bits are clear.
+  virtual ValuePair subtractShort(llvm::IRBuilderBase &B, llvm::Value *X,
+                                  llvm::Value *Y, llvm::Value *NoBorrow) const {
+    return subtract(B, X, Y, NoBorrow);
+  }
   virtual ValuePair multiply(llvm::IRBuilderBase &B, llvm::Value *X,
                              llvm::Value *Y, llvm::Value *C,
                              llvm::Value *D) const;

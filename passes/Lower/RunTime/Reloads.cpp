@@ -8,11 +8,13 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -21,9 +23,13 @@ std::optional<ReloadedModulus> ReloadedModulus::find(Value *Modulus,
                                                      const LoopInfo &Loops,
                                                      AAResults &Aliases) {
   ReloadedModulus Found;
+  // A loop's version for odd moduli sets the lowest bit.
+  if (Value *Given;
+      match(lowBitsOf(Modulus).Source, m_Or(m_Value(Given), m_One())))
+    Modulus = Given;
   Found.Load = dyn_cast<LoadInst>(lowBitsOf(Modulus).Source);
   if (!Found.Load || !Found.Load->isSimple() ||
-      Found.Load->getParent() != Place.getParent() ||
+      !nothingWritesBetween(*Found.Load, Place) ||
       Place.getFunction()->hasOptSize() || Place.getFunction()->hasOptNone())
     return std::nullopt;
   const Loop *Outermost = nullptr;
@@ -40,8 +46,7 @@ std::optional<ReloadedModulus> ReloadedModulus::find(Value *Modulus,
     for (Instruction &I : *Block) {
       if (!I.mayWriteToMemory() || !isModSet(Aliases.getModRefInfo(&I, Home)))
         continue;
-      if (I.isEHPad() || (Block == Place.getParent() &&
-                          Found.Load->comesBefore(&I) && I.comesBefore(&Place)))
+      if (I.isEHPad())
         return std::nullopt;
       Found.Writers.emplace_back(&I, Loops.getLoopFor(Block) ==
                                          Loops.getLoopFor(Place.getParent()));

@@ -6,23 +6,17 @@
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/LoopAccessAnalysis.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Dominators.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
-#include "llvm/Transforms/Utils/LoopVersioning.h"
 
 using namespace llvm;
 
 namespace modfold {
 
-/// Equal for the copies of one value that LLVM has made in several widths.
-static LowBits significantBits(Value *V, const DataLayout &DL) {
+LowBits significantBits(Value *V, const DataLayout &DL) {
   LowBits Low = lowBitsOf(V);
   Low.Bits = std::min(activeBits(Low.Source, DL), Low.Bits);
   return Low;
@@ -34,54 +28,6 @@ static LoadInst *modulusLoad(Instruction &I) {
     return nullptr;
   auto *Load = dyn_cast<LoadInst>(lowBitsOf(I.getOperand(1)).Source);
   return Load && Load->isSimple() ? Load : nullptr;
-}
-
-/// The address from which \p L loads a modulus again in each iteration.
-static Value *reloadedModulus(const Loop &L) {
-  for (BasicBlock *Block : L.blocks())
-    for (Instruction &I : *Block)
-      if (LoadInst *Load = modulusLoad(I);
-          Load && L.contains(Load) && L.hasLoopInvariantOperands(Load))
-        return Load->getPointerOperand();
-  return nullptr;
-}
-
-bool versionLoopsOnModuli(Function &F, FunctionAnalysisManager &FAM) {
-  if (F.hasOptSize() || F.hasOptNone() || none_of(instructions(F), modulusLoad))
-    return false;
-  LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
-  DominatorTree &DT = FAM.getResult<DominatorTreeAnalysis>(F);
-  ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  LoopAccessInfoManager &Accesses = FAM.getResult<LoopAccessAnalysis>(F);
-  bool Changed = false;
-  for (Loop *L : Loops.getLoopsInPreorder()) {
-    Value *Address = L->isInnermost() ? reloadedModulus(*L) : nullptr;
-    if (!Address || !L->getExitingBlock() || !L->isSafeToClone())
-      continue;
-    Changed = true;
-    simplifyLoop(L, &DT, &Loops, &SE, nullptr, nullptr, false);
-    formLCSSA(*L, DT, &Loops, &SE);
-    Accesses.clear();
-    const LoopAccessInfo &Info = Accesses.getInfo(*L);
-    const RuntimePointerChecking &Pointers = *Info.getRuntimePointerChecking();
-    auto HasModulus = [&](const RuntimeCheckingPtrGroup *Group) {
-      return any_of(Group->Members, [&](unsigned Index) {
-        return Pointers.getPointerInfo(Index).PointerValue == Address;
-      });
-    };
-    // The arrays may overlap each other as they please.
-    SmallVector<RuntimePointerCheck> Checks;
-    for (const RuntimePointerCheck &Check : Pointers.getChecks())
-      if (HasModulus(Check.first) || HasModulus(Check.second))
-        Checks.push_back(Check);
-    if (Checks.empty() || !L->isLoopSimplifyForm() ||
-        !Info.canVectorizeMemory() || Info.hasConvergentOp())
-      continue;
-    LoopVersioning Versions(Info, Checks, L, &Loops, &DT, &SE);
-    Versions.versionLoop();
-    Versions.annotateLoopWithNoAlias();
-  }
-  return Changed;
 }
 
 static void raiseLoad(LoadInst &Load, AAResults &Aliases) {

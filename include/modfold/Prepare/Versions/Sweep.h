@@ -1,0 +1,67 @@
+// One pass of a loop over its arrays, whose addresses can be told beforehand.
+
+#ifndef MODFOLD_PREPARE_VERSIONS_SWEEP_H
+#define MODFOLD_PREPARE_VERSIONS_SWEEP_H
+
+#include "modfold/Prepare/Versions/Versions.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace modfold {
+
+/// From the first byte to the one past the last.
+struct Extent {
+  llvm::Value *Begin, *End;
+};
+
+/// An innermost loop, with the loop around it if that only repeats it at other
+/// addresses, as a transform's layer does. Tests then run once for both.
+class Sweep {
+public:
+  /// Nothing unless the only writers are stores that each iteration makes.
+  static std::optional<Sweep> of(llvm::Loop &Inner, LoopVersions &Versions);
+
+  /// Whether \p I is an ordinary load or store that each iteration makes.
+  bool alwaysAccesses(llvm::Instruction &I) const;
+  /// Whether the addresses of such an access can be told before \p Before.
+  bool canBound(llvm::Instruction &Access, llvm::Instruction *Before) const;
+  /// Whether its inner loop skips no element.
+  bool isDense(llvm::Instruction &Access) const;
+
+  // These write code before the sweep. What they return is right if Holds is.
+
+  /// What \p Access touches in the first run of the inner loop.
+  Extent firstRun(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
+  /// The bytes by which each later run has moved up.
+  llvm::Value *stride(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
+  /// \p First, together with those later runs.
+  Extent repeated(llvm::IRBuilderBase &B, Extent First, llvm::Value *Stride);
+  Extent extent(llvm::IRBuilderBase &B, llvm::Instruction &Access);
+  /// Makes the inner loop run in each iteration, and requires that it would.
+  void removeGuard(llvm::IRBuilderBase &B);
+
+  llvm::Loop *Outer, *Inner;
+  llvm::SmallVector<llvm::StoreInst *> Stores;
+  /// The branch that may skip the inner loop.
+  llvm::BranchInst *Guard = nullptr;
+  llvm::SmallVector<llvm::Value *> Holds;
+
+private:
+  Sweep(llvm::Loop &L, LoopVersions &Versions);
+  bool takeInParent();
+  /// A formula's value in the first iteration of the outer loop, and its step.
+  using Progression = std::pair<const llvm::SCEV *, const llvm::SCEV *>;
+  std::optional<Progression> split(const llvm::SCEV *Formula) const;
+  std::optional<std::array<Progression, 2>>
+  ends(llvm::Instruction &Access) const;
+  llvm::Value *expand(llvm::IRBuilderBase &B, const llvm::SCEV *Formula) const;
+  llvm::Value *last(llvm::IRBuilderBase &B, llvm::Value *First,
+                    llvm::Value *Step);
+
+  llvm::ScalarEvolution *SE;
+  llvm::DominatorTree *DT;
+};
+
+} // namespace modfold
+
+#endif

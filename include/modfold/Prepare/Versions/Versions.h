@@ -1,0 +1,55 @@
+// Gives a loop more versions, for when its run-time modulus is well behaved.
+//
+//   for (...) x[i] = (x[i] + y) % c->q
+//
+//   if (x misses &c->q)                    the modulus is loaded once
+//     if (q is odd and short)              no sum of residues wraps
+//       if (this function has filled x)       x[i] is a residue already
+//
+// The tests read addresses, and the length and the parity of the modulus. They
+// read no other data.
+
+#ifndef MODFOLD_PREPARE_VERSIONS_VERSIONS_H
+#define MODFOLD_PREPARE_VERSIONS_VERSIONS_H
+
+#include "modfold/Analysis/Polynomial.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Instructions.h"
+
+namespace modfold {
+
+/// Copies the loops of one function. Each loop stays as the version that is
+/// hoped for, and its copy takes the other cases.
+class LoopVersions {
+public:
+  LoopVersions(llvm::Function &F, llvm::FunctionAnalysisManager &FAM)
+      : F(F), FAM(FAM) {}
+
+  /// Whether \p L can be copied. It then has LLVM's simplified form.
+  bool prepare(llvm::Loop &L);
+  /// Returns the branch that goes to \p L or else to its copy. It lacks a test.
+  llvm::BranchInst *add(llvm::Loop &L);
+  /// All but the copies, each before the loops in it.
+  llvm::SmallVector<llvm::Loop *> loops() const;
+
+  llvm::Function &F;
+  llvm::FunctionAnalysisManager &FAM;
+  /// The modulus that each short one equals, where it is used.
+  llvm::DenseMap<llvm::Value *, LowBits> Unshortened;
+
+private:
+  llvm::SmallPtrSet<llvm::BasicBlock *, 16> Copied;
+};
+
+llvm::SmallVector<llvm::Instruction *, 0> codeOf(const llvm::Loop &L);
+
+bool versionOnAddresses(LoopVersions &Versions);
+bool versionOnLengths(LoopVersions &Versions);
+bool versionOnContents(LoopVersions &Versions);
+
+bool versionLoopsOnModuli(llvm::Function &F,
+                          llvm::FunctionAnalysisManager &FAM);
+
+} // namespace modfold
+
+#endif

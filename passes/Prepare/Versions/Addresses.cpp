@@ -1,0 +1,121 @@
+// A loop whose stores miss its modulus reads that once. So it does a fixed
+// factor, and its length, which may be a field of the same structure.
+
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Prepare.h"
+#include "modfold/Prepare/Versions/Sweep.h"
+#include "modfold/Target/Target.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// Says that \p Stores never reach \p Load, for as long as its address stays.
+static void markApart(LoadInst &Load, ArrayRef<StoreInst *> Stores,
+                      const Loop &L) {
+  Instruction *Start = &Load;
+  for (const Loop *Outer = L.getParentLoop();
+       Outer && Outer->getLoopPreheader() &&
+       Outer->hasLoopInvariantOperands(&Load);
+       Outer = Outer->getParentLoop())
+    Start = Outer->getLoopPreheader()->getTerminator();
+  MDBuilder Names(Load.getContext());
+  MDNode *Scope = MDNode::get(
+      Load.getContext(),
+      Names.createAnonymousAliasScope(Names.createAnonymousAliasScopeDomain()));
+  IRBuilder<>(Start).CreateNoAliasScopeDeclaration(Scope);
+  Load.setMetadata(LLVMContext::MD_alias_scope, Scope);
+  for (StoreInst *Store : Stores)
+    Store->setMetadata(LLVMContext::MD_noalias,
+                       MDNode::concatenate(
+                           Store->getMetadata(LLVMContext::MD_noalias), Scope));
+}
+
+/// Whether \p V is a run-time modulus, or a factor of a product that has one.
+static bool repaysSetup(Value *V, bool IsFactor = true) {
+  return any_of(V->users(), [&](User *U) {
+    if (isa<ZExtInst>(U) || (IsFactor && isa<MulOperator>(U)))
+      return repaysSetup(U, IsFactor && isa<ZExtInst>(U));
+    auto *I = cast<Instruction>(U);
+    return I->getOpcode() == Instruction::URem && isWide(I) &&
+           !isDividedByLLVM(*I) && !isa<Constant>(I->getOperand(1)) &&
+           (I->getOperand(1) == V || !IsFactor);
+  });
+}
+
+/// Moves \p Loads to \p Before, if their addresses are ready, and merges them.
+static void hoist(SmallVector<LoadInst *> &Loads, const Loop &L,
+                  Instruction *Before) {
+  for (LoadInst *Load : std::exchange(Loads, {})) {
+    const auto *Same = find_if(
+        Loads, [&](LoadInst *Other) { return Other->isIdenticalTo(Load); });
+    if (Same != Loads.end()) {
+      Load->replaceAllUsesWith(*Same);
+      continue;
+    }
+    if (L.hasLoopInvariantOperands(Load))
+      Load->moveBefore(*Before->getParent(), Before->getIterator());
+    Load->dropUnknownNonDebugMetadata(LLVMContext::MD_tbaa);
+    Loads.push_back(Load);
+  }
+}
+
+static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
+  SmallVector<LoadInst *> Loads;
+  for (Instruction *I : codeOf(Inner))
+    if (isa<LoadInst>(I) && Inner.hasLoopInvariantOperands(I))
+      Loads.push_back(cast<LoadInst>(I));
+  auto Gains = [&] {
+    return any_of(Loads, [](LoadInst *Load) { return repaysSetup(Load); });
+  };
+  std::optional<Sweep> S = Gains() ? Sweep::of(Inner, Versions) : std::nullopt;
+  if (!S || S->Stores.empty())
+    return false;
+  erase_if(Loads, [&](LoadInst *Load) {
+    return !S->alwaysAccesses(*Load) ||
+           !S->canBound(*Load, S->Outer->getLoopPreheader()->getTerminator());
+  });
+  if (!Gains())
+    return false;
+
+  // If the stores miss the loads while those are taken to be fixed, they are.
+  BranchInst *Branch = Versions.add(*S->Outer);
+  hoist(Loads, Inner, Inner.getLoopPreheader()->getTerminator());
+  hoist(Loads, *S->Outer,
+        S->Guard ? S->Outer->getLoopPreheader()->getTerminator() : Branch);
+  if (!all_of(S->Stores,
+              [&](StoreInst *Store) { return S->canBound(*Store, Branch); }))
+    return true;
+  IRBuilder<> B(Branch);
+  SmallVector<Extent> Read;
+  for (LoadInst *Load : Loads)
+    Read.push_back(S->extent(B, *Load));
+  for (StoreInst *Store : S->Stores) {
+    Extent Written = S->extent(B, *Store);
+    for (auto [Begin, End] : Read) {
+      Value *IsBelow = B.CreateICmpULE(End, Written.Begin);
+      S->Holds.push_back(
+          B.CreateOr(IsBelow, B.CreateICmpULE(Written.End, Begin)));
+    }
+  }
+  if (S->Guard)
+    S->removeGuard(B);
+  Branch->setCondition(B.CreateAnd(S->Holds));
+  for (LoadInst *Load : Loads)
+    if (!S->Outer->contains(Load))
+      markApart(*Load, S->Stores, *S->Outer);
+  return true;
+}
+
+bool versionOnAddresses(LoopVersions &Versions) {
+  bool Changed = false;
+  for (Loop *L : Versions.loops())
+    Changed |= L->isInnermost() && versionOnAddresses(*L, Versions);
+  return Changed;
+}
+
+} // namespace modfold

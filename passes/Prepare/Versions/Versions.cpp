@@ -1,0 +1,88 @@
+#include "modfold/Prepare/Versions/Versions.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// In instructions.
+static constexpr unsigned MaxCopiedLoop = 400;
+
+SmallVector<Instruction *, 0> codeOf(const Loop &L) {
+  SmallVector<Instruction *, 0> Code;
+  for (BasicBlock *Block : L.blocks())
+    append_range(Code, make_pointer_range(*Block));
+  return Code;
+}
+
+bool LoopVersions::prepare(Loop &L) {
+  SmallVector<Instruction *, 0> Code = codeOf(L);
+  if (Code.size() > MaxCopiedLoop || !L.isSafeToClone() ||
+      any_of(Code, [](Instruction *I) {
+        return I->getType()->isTokenTy() ||
+               (isa<CallBase>(I) && cast<CallBase>(I)->isConvergent());
+      }))
+    return false;
+  normalise(L, FAM);
+  return L.isLoopSimplifyForm();
+}
+
+BranchInst *LoopVersions::add(Loop &L) {
+  BasicBlock *Test = L.getLoopPreheader();
+  LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
+  DominatorTree &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+  BasicBlock *Entry = SplitBlock(Test, Test->getTerminator(), &DT, &Loops);
+  SmallVector<BasicBlock *> Exits, Copies;
+  L.getUniqueExitBlocks(Exits);
+  ValueToValueMapTy Map;
+  Loop *Copy =
+      cloneLoopWithPreheader(Entry, Test, &L, Map, ".any", &Loops, &DT, Copies);
+  remapInstructionsInBlocks(Copies, Map);
+  Copied.insert(Copies.begin(), Copies.end());
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
+      for (unsigned Index : seq(Phi.getNumIncomingValues())) {
+        Value *Last = Phi.getIncomingValue(Index), *Twin = Map.lookup(Last);
+        Phi.addIncoming(Twin ? Twin : Last,
+                        cast<BasicBlock>(Map[Phi.getIncomingBlock(Index)]));
+      }
+  auto *Branch = BranchInst::Create(Entry, Copy->getLoopPreheader(),
+                                    ConstantInt::getFalse(F.getContext()));
+  Branch->setMetadata(LLVMContext::MD_prof,
+                      MDBuilder(F.getContext()).createBranchWeights(15, 1));
+  ReplaceInstWithInst(Test->getTerminator(), Branch);
+  DT.recalculate(F);
+  FAM.getResult<ScalarEvolutionAnalysis>(F).forgetAllLoops();
+  return Branch;
+}
+
+SmallVector<Loop *> LoopVersions::loops() const {
+  SmallVector<Loop *> All(FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder());
+  erase_if(All, [&](Loop *L) { return Copied.contains(L->getHeader()); });
+  return All;
+}
+
+bool versionLoopsOnModuli(Function &F, FunctionAnalysisManager &FAM) {
+  if (F.hasOptSize() || F.hasOptNone() ||
+      none_of(instructions(F), [](Instruction &I) {
+        return I.getOpcode() == Instruction::URem && isWide(&I) &&
+               !isa<Constant>(I.getOperand(1));
+      }))
+    return false;
+  LoopVersions Versions(F, FAM);
+  bool Changed = versionOnAddresses(Versions);
+  Changed |= versionOnLengths(Versions);
+  Changed |= versionOnContents(Versions);
+  // A version that could not be given a test is dead.
+  removeUnreachableBlocks(F);
+  FAM.invalidate(F, PreservedAnalyses::none());
+  return Changed;
+}
+
+} // namespace modfold
