@@ -42,6 +42,7 @@ planning = [
     *("modfold-lift", "incomplete-reduction", "modfold-combine"),
     *("modfold-horner", "modfold-choose"),
     *(f"{method}-reduction" for method in ("crandall", "solinas", "montgomery", "barrett")),
+    "carryless-reduction",
 ]
 through_clang = ["-Xclang", "-mllvm", "-Xclang"]
 for name, words in {

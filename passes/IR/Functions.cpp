@@ -204,11 +204,6 @@ Function *internalCopy(Function &F, ArrayRef<Type *> More,
   return Copy;
 }
 
-Function *internalCopy(Function &F) {
-  ValueToValueMapTy Map;
-  return internalCopy(F, {}, Map);
-}
-
 CallBase *replaceCall(CallBase &Call, Function &Copy,
                       ArrayRef<Value *> Arguments) {
   SmallVector<OperandBundleDef> Bundles;

@@ -14,7 +14,8 @@ namespace {
 
 class Polynomials {
 public:
-  Polynomials(Program &P, unsigned Price) : B(P), W(P.WordBits), Price(Price) {}
+  Polynomials(Program &P, unsigned Price)
+      : P(P), B(P), W(P.WordBits), Price(Price) {}
   /// \p ByWords gives each word of a lone factor a reduced coefficient.
   Number run(const KernelSpec &Spec, bool ByWords);
 
@@ -29,6 +30,7 @@ private:
   }
   unsigned length(ArrayRef<Word> X) const { return B.max(X).bits(); }
   Number add(ArrayRef<Word> X, ArrayRef<Word> Y);
+  Word top(Word X, unsigned Shift);
   Number shiftLeft(ArrayRef<Word> X, unsigned Bits);
   Number shiftRight(ArrayRef<Word> X, unsigned Bits);
   Number low(ArrayRef<Word> X, unsigned Bits);
@@ -39,8 +41,10 @@ private:
   Number times(ArrayRef<Word> X, const BigInt &Constant);
   Number fold(ArrayRef<Word> X, const BigInt &Constant, const KernelSpec &Spec);
   Number divideByPower(Number X, unsigned Exponent, const BigInt &F);
+  Number divideBitByBit(ArrayRef<Word> X, unsigned Exponent, const BigInt &F);
   Number remainder(Number X, const BigInt &F);
 
+  const Program &P;
   Builder B;
   unsigned W, Price;
 };
@@ -54,10 +58,28 @@ Number Polynomials::add(ArrayRef<Word> X, ArrayRef<Word> Y) {
   return Sum;
 }
 
+/// The top of a word need not wait for what raised it, or changed its bottom.
+Word Polynomials::top(Word X, unsigned Shift) {
+  auto Made = find_if(reverse(P.Operations),
+                      [&](const Operation &O) { return O.Low == X; });
+  if (Made == P.Operations.rend())
+    return B.extract(X, Zero, Shift);
+  Word First = Made->In[0], Second = Made->In[1];
+  if (Made->Op == Opcode::ExclusiveOr &&
+      !(std::min(P.max(First), P.max(Second)) >> Shift))
+    return top(P.max(First) > P.max(Second) ? First : Second, Shift);
+  if (Made->Op == Opcode::Extract && First == Zero &&
+      !(P.max(Second) >> Made->Shift) && Made->Shift + Shift >= W)
+    return top(Second, Made->Shift + Shift - W);
+  return B.extract(X, Zero, Shift);
+}
+
 Number Polynomials::shiftRight(ArrayRef<Word> X, unsigned Bits) {
   Number Shifted;
   for (size_t I = Bits / W; I < X.size(); ++I)
-    Shifted.push_back(B.extract(X[I], at(X, I + 1), Bits % W));
+    Shifted.push_back(at(X, I + 1) == Zero
+                          ? top(X[I], Bits % W)
+                          : B.extract(X[I], X[I + 1], Bits % W));
   return Shifted;
 }
 
@@ -181,6 +203,17 @@ Number Polynomials::divideByPower(Number X, unsigned Exponent,
   return X;
 }
 
+Number Polynomials::divideBitByBit(ArrayRef<Word> X, unsigned Exponent,
+                                   const BigInt &F) {
+  SmallVector<Number> Parts = {shiftRight(X, Exponent)};
+  for (unsigned Place : seq(Exponent))
+    Parts.push_back(times(low(shiftRight(X, Place), 1),
+                          binary::reduce(1, F, Exponent - Place)));
+  for (size_t Next = 0; Next + 1 < Parts.size(); Next += 2)
+    Parts.push_back(add(Parts[Next], Parts[Next + 1]));
+  return Parts.back();
+}
+
 Number Polynomials::remainder(Number X, const BigInt &F) {
   constexpr unsigned MaxFolds = 3;
   unsigned N = binary::degree(F);
@@ -201,6 +234,14 @@ Number Polynomials::remainder(Number X, const BigInt &F) {
     X = add(low(X, N), times(High, Tail));
   }
   return low(X, N);
+}
+
+/// A checksum waits for each byte, and masks are done before a multiplier is.
+static bool takesBitsApart(const KernelSpec &Spec, unsigned WordBits,
+                           unsigned Price) {
+  return !Spec.multiplies() && Spec.RBits && Spec.RBits <= 8 &&
+         binary::weight(Spec.Modulus) > Price + 2 &&
+         Spec.Limit.bits() <= WordBits;
 }
 
 Number Polynomials::run(const KernelSpec &Spec, bool ByWords) {
@@ -225,7 +266,10 @@ Number Polynomials::run(const KernelSpec &Spec, bool ByWords) {
     addProducts(Work.first, Work.second);
     Sum = add(Sum, times(flatten(Work.first), Coefficient));
   }
-  Sum = divideByPower(Sum, Spec.RBits, Spec.Modulus);
+  if (takesBitsApart(Spec, W, Price))
+    Sum = divideBitByBit(Sum, Spec.RBits, Spec.Modulus);
+  else
+    Sum = divideByPower(Sum, Spec.RBits, Spec.Modulus);
   return length(Sum) <= Spec.Limit.bits() ? low(Sum, Spec.Limit.bits())
                                           : remainder(Sum, Spec.Modulus);
 }
@@ -261,7 +305,8 @@ Program binaryProgram(const KernelSpec &Spec, unsigned WordBits,
       Best = std::move(P);
   };
   Try(withPowers(Plain), /*ByWords=*/false);
-  if (binary::degree(Spec.Modulus) <= 64)
+  if (binary::degree(Spec.Modulus) <= 64 &&
+      !takesBitsApart(withPowers(Plain), WordBits, Price))
     Try(Plain, /*ByWords=*/true);
   return std::move(*Best);
 }

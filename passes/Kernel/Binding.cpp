@@ -49,6 +49,10 @@ Binding::Binding(const RingOp &Sum, unsigned WordBits, bool WithoutR)
                 : std::max(Held.Max.bits(), Sum.ModulusBits) <= WordBits);
       if (!Fits)
         Held = Sum.least();
+      // A long kernel is too large to have a variant for a short factor.
+      else if (HasR && Held.Is == Role::Number &&
+               Sum.RBits > MaxTileWords * WordBits)
+        Held.Max = BigInt::ones(Sum.RBits);
       HasResidue |= !Fits;
       bool IsShoup = !HasR && Given.Factors.size() == 2;
       if (Held.Is == Role::Factor && !IsShoup &&

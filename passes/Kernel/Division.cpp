@@ -19,22 +19,22 @@ Program reciprocalProgram(unsigned WordBits, unsigned Words) {
   Word Ones = B.constant(B.allOnes());
   auto Not = [&](Word X) { return B.subtract(Ones, X).Low; };
 
-  // Newton's iteration from below for W^2 / (Top + 1), starting at two bits.
-  // (Top + 1)(W + V) <= W^2 throughout, so Error is never negative.
-  Word Start = Not(Top), V = Start;
+  // With s = 1 - (Top + 1) / W, the reciprocal is (1 + s)(1 + s^2)(1 + s^4)...
+  // The squares do not wait for the products, and every rounding is downwards.
+  Word V = Not(Top), Power = V;
   for (unsigned Correct = 2; Correct < WordBits; Correct *= 2) {
-    Word Error = B.subtract(Start, B.multiply(Top, V, V, Ones).High).Low;
-    Word Gain = B.multiply(V, Error).High;
-    V = B.add(B.add(V, Error).Low, Gain).Low;
+    Power = B.multiply(Power, Power).High;
+    Word Gain = B.multiply(V, Power).High;
+    V = B.add(B.add(V, Power).Low, Gain).Low;
   }
 
-  // W^3 - 1 - D (W + V) is below 16 D, so its leading bits give the last step.
+  // W^3 - 1 - D (W + V) is below 24 D, so its leading bits give the last step.
   Pair Product = B.multiply(Top, V, B.multiply(Next, V).High, Next);
   Word Left = B.extract(Not(Product.Low), Not(B.add(Product.High, Top).Low),
                         WordBits - 5);
   Word Estimate =
       B.add(B.extract(V, Zero, WordBits - 6), B.constant(1 << 6)).Low;
-  Pair Step = B.multiply(B.lowBits(Left, 9), Estimate);
+  Pair Step = B.multiply(B.lowBits(Left, 10), Estimate);
   Word Last = B.extract(B.extract(Step.Low, Step.High, 6), Zero, 5);
   P.Result = {B.add(V, Last).Low};
   return P;

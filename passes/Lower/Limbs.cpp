@@ -78,7 +78,7 @@ private:
                      : I   ? &**I->getInsertionPointAfterDef()
                            : &*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     unsigned Width = widthOf(U.get());
-    return Spread = W.join(regroup(U.get(), Width, W.Bits, LimbBits),
+    return Spread = W.join(inRadix(U.get(), Width, W.Bits, LimbBits),
                            spreadWidth(Width));
   }
 
@@ -89,20 +89,13 @@ private:
       return Packed;
     B.SetInsertPoint(pointOfUse(U));
     unsigned Width = Held.lookup(cast<Instruction>(U.get()));
-    return Packed = W.join(regroup(U.get(), Width, LimbBits, W.Bits), Width);
+    return Packed = W.join(inRadix(U.get(), Width, LimbBits, W.Bits), Width);
   }
 
   /// \p Width bits, of which \p V has \p From in each word, with \p To in each.
-  WordValues regroup(Value *V, unsigned Width, unsigned From, unsigned To) {
-    WordValues Digits = W.split(V), Result;
-    for (unsigned Low = 0; Low < Width; Low += To) {
-      Value *Digit = B.CreateLShr(Digits[Low / From], Low % From);
-      for (unsigned I = Low / From + 1;
-           I < Digits.size() && I * From < Low + To; ++I)
-        Digit = B.CreateOr(Digit, B.CreateShl(Digits[I], I * From - Low));
-      Result.push_back(B.CreateAnd(Digit, maskTrailingOnes<uint64_t>(To)));
-    }
-    return Result;
+  WordValues inRadix(Value *V, unsigned Width, unsigned From, unsigned To) {
+    return regroup(B, {W.split(V), From, Width}, To, divideCeil(Width, To),
+                   W.Word);
   }
 
   Function &F;

@@ -158,4 +158,24 @@ Value *WordBuilder::compare(CmpInst::Predicate P, WordValues X, WordValues Y,
                       subtract(X, Y).back(), Zero);
 }
 
+WordValues regroup(IRBuilderBase &B, const Digits &X, unsigned Radix,
+                   unsigned Count, Type *Ty) {
+  WordValues Result(Count, Constant::getNullValue(Ty));
+  for (auto [Place, Digit] : enumerate(Result))
+    for (auto [Index, Whole] : enumerate(X.Parts)) {
+      unsigned Low = Index * X.Radix, High = std::min(Low + X.Radix, X.Bits);
+      unsigned Begin = Place * Radix, End = Begin + Radix;
+      if (High <= Begin || End <= Low)
+        continue;
+      Value *Part = Low < Begin ? B.CreateLShr(Whole, Begin - Low) : Whole;
+      Part = B.CreateZExtOrTrunc(Part, Ty);
+      if (Low > Begin)
+        Part = B.CreateShl(Part, Low - Begin);
+      if (High > End && Radix < Ty->getScalarSizeInBits())
+        Part = B.CreateAnd(Part, maskTrailingOnes<uint64_t>(Radix));
+      Digit = Low > Begin ? B.CreateOr(Digit, Part) : Part;
+    }
+  return Result;
+}
+
 } // namespace modfold

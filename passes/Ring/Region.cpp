@@ -45,9 +45,12 @@ BigInt Region::bound() const {
 unsigned Region::runTimeRadix() const {
   const Target &T = target();
   unsigned Bits = widthOf(Modulus);
-  bool IsUnrolled =
-      Bits <= (T.inliningLimits().AllowsCalls ? MaxTileWords * T.wordBits()
-                                              : MaxUnrolledBits);
+  const Function &F = *Remainder->getFunction();
+  // Two tiles are a fifth quicker as one kernel, but IFMA's loops beat that.
+  unsigned Tiles = F.hasOptSize() || mayUseIFMA(F) ? 1 : 2;
+  bool IsUnrolled = Bits <= (T.inliningLimits().AllowsCalls
+                                 ? Tiles * MaxTileWords * T.wordBits()
+                                 : MaxUnrolledBits);
   return IsUnrolled ? lengthInWords(Bits, T.wordBits()) : 0;
 }
 

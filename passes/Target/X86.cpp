@@ -106,6 +106,14 @@ WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
     return {callBlock(B, "cmpq $2, $1\n\tcmovbq $3, $0", "=r,r,re,r,0,", 1,
                       {X, Y, IfSet[0], IfClear[0]})};
 
+  // So is a sign.
+  if (auto *Test = dyn_cast<ICmpInst>(
+          isa<ZExtInst>(Bit) ? cast<User>(Bit)->getOperand(0) : Bit);
+      Test && IfSet.size() == 1 && Test->getPredicate() == ICmpInst::ICMP_SLT &&
+      Test->getOperand(1) == B.getInt64(0))
+    return {callBlock(B, "testq $1, $1\n\tcmovsq $2, $0", "=r,r,r,0,", 1,
+                      {Test->getOperand(0), IfSet[0], IfClear[0]})};
+
   Value *Condition = B.CreateZExtOrTrunc(Bit, B.getInt8Ty());
   WordValues Chosen;
   for (size_t First = 0; First < IfSet.size(); First += WordsAtOnce) {

@@ -64,7 +64,7 @@ SUMS = {
 }
 
 
-def residues(bits, constant=None, rows_each=4, attributes=""):
+def residues(bits, constant=None, rows_each=4, attributes="", unrolled=512):
     """Every kind of sum, inside a loop and outside it, entered from three widths."""
     t, wide = f"i{bits}", min(2 * bits + 7, 32768)
     m = constant or "%m"
@@ -74,7 +74,8 @@ def residues(bits, constant=None, rows_each=4, attributes=""):
         widths = [int(x.split()[0][1:]) for x in typed]
         formats = [f"{2**width - 1:#x}" if name == "enter" else "least@1" for width in widths]
         limit = "least" if name == "leave" else "least@1"
-        callee = f"sum montgomery {SUMS[name]} mod {t} max {' '.join(formats)} limit {limit}"
+        radix = f" rbits {-(-bits // 64) * 64}" if bits <= unrolled else ""
+        callee = f"sum montgomery {SUMS[name]} mod {t}{radix} max {' '.join(formats)} limit {limit}"
         return f'%{result} = call {t} (...) @"modfold.{callee}"({", ".join(typed)}, {t} {m})'
 
     body = [
@@ -253,6 +254,7 @@ SUITES = {
     ],
     "medium": lambda: [
         *(residues(bits) for bits in (320, 512, 521)),
+        residues(1000, unrolled=1024),
         division(1100, 1100, 521),
         division(700, 700, 700, signed=True),
         division(1200, 300, 1200),

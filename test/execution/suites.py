@@ -5,6 +5,8 @@ from random import Random
 from support import moduli
 
 from execution import kernels
+from execution.checksums import checksums
+from execution.transforms import transforms
 
 P25519 = 2**255 - 19
 P256 = 2**256 - 2**224 + 2**192 + 2**96 - 1
@@ -50,6 +52,9 @@ def run_time(lengths):
 
 
 SUITES = {
+    "transforms": lambda: list(transforms(16)),
+    "transforms-sweep": lambda: list(transforms(100, seed=1)),
+    "checksums": checksums,
     "crandall": lambda: fields([2**89 - 1, 2**130 - 5]),
     "solinas": lambda: fields([2**64 - 2**32 + 1, 2**192 - 2**64 - 1]),
     "dense": lambda: fields(sample(moduli.dense, [95, 128])),

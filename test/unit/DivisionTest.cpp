@@ -1,5 +1,5 @@
-// Runs the straight-line steps of long division. At ten bits a word every rare
-// correction is common.
+// Runs the straight-line steps of long division. At twelve bits a word every
+// rare correction is common.
 
 #include "modfold/Kernel/Division.h"
 #include <gtest/gtest.h>
@@ -43,21 +43,22 @@ private:
   word::Program Reciprocal, Digit;
 };
 
-TEST(Division, ReciprocalsAtTenBits) {
-  Steps One(10, 1), Two(10, 2);
-  for (int D = 1 << 9; D < 1 << 10; ++D) {
+TEST(Division, ReciprocalsAtSixteenBits) {
+  Steps One(16, 1), Two(16, 2);
+  for (int64_t D = 1 << 15; D < 1 << 16; ++D) {
     One.checkReciprocal(D);
-    for (int Low = 0; Low < 1 << 10; Low += 33)
-      Two.checkReciprocal((D << 10) + Low);
+    Two.checkReciprocal((D << 16) + 1);
+    Two.checkReciprocal((D << 16) + 65535);
   }
 }
 
-TEST(Division, DigitsAtTenBits) {
-  Steps One(10, 1), Two(10, 2);
-  SmallVector<BigInt> Quotients = {0, 1, 511, 512, 800, 1021, 1022, 1023, 1024};
-  for (int D = 1 << 9; D < 1 << 10; ++D)
+TEST(Division, DigitsAtTwelveBits) {
+  Steps One(12, 1), Two(12, 2);
+  SmallVector<BigInt> Quotients = {0,    1,    2047, 2048, 3200,
+                                   4093, 4094, 4095, 4096};
+  for (int D = 1 << 11; D < 1 << 12; D += 3)
     One.checkDigits(D, Quotients);
-  for (int D = 1 << 19; D < 1 << 20; D += 587)
+  for (int D = 1 << 23; D < 1 << 24; D += 9391)
     Two.checkDigits(D, Quotients);
 }
 

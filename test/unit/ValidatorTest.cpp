@@ -4,6 +4,7 @@
 #include "LiftedModule.h"
 #include "modfold/Check/Rewrite.h"
 #include "modfold/Ring/Strategies.h"
+#include "modfold/Ring/Worth.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Verifier.h"
 #include <gtest/gtest.h>
@@ -54,7 +55,7 @@ exit:
 )";
 
 /// x = x * x * y - y, modulo an argument.
-constexpr StringLiteral LoopedSource = R"(
+constexpr StringLiteral RunTimeSource = R"(
 define i128 @run(i128 %first, i128 %second, i128 %m, i1 %more) {
 entry:
   %start = urem i128 %first, %m
@@ -79,6 +80,24 @@ exit:
 }
 )";
 
+/// x = x * y + x * z in GF(2^8), round a loop.
+constexpr StringLiteral BinarySource = R"(
+declare i8 @"modfold.sum carryless 1*x0*x1 mod 283 max 255 255 limit 255"(...) memory(none)
+
+define i8 @run(i8 %first, i8 %y, i8 %z, i1 %more) {
+entry:
+  br label %loop
+loop:
+  %x = phi i8 [ %first, %entry ], [ %sum, %loop ]
+  %xy = call i8 (...) @"modfold.sum carryless 1*x0*x1 mod 283 max 255 255 limit 255"(i8 %x, i8 %y)
+  %xz = call i8 (...) @"modfold.sum carryless 1*x0*x1 mod 283 max 255 255 limit 255"(i8 %x, i8 %z)
+  %sum = xor i8 %xy, %xz
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %sum
+}
+)";
+
 struct Subject {
   StringRef Text, Modulus;
   Strategy Method;
@@ -87,7 +106,8 @@ const Subject Subjects[] = {
     {Source, "170141183460469231731687303715884105703", Strategy::Crandall},
     {Source, "147808829414345923316083210206383297601", Strategy::Montgomery},
     {Source, "147808829414345923316083210206383297602", Strategy::Barrett},
-    {LoopedSource, "", Strategy::Montgomery}};
+    {RunTimeSource, "", Strategy::Montgomery},
+    {BinarySource, "", Strategy::Carryless}};
 
 /// Offers every possible change to a plan, and makes only the chosen one.
 struct Mutator {
@@ -105,18 +125,18 @@ struct Mutator {
 };
 
 void Mutator::mutateTerm(Term &T, const Region &G, const Plan &P) {
-  if (takes("a wrong sign"))
+  if (!G.Ring.IsBinary && takes("a wrong sign"))
     T.Coefficient = -T.Coefficient;
   if (takes("a wrong coefficient"))
     T.Coefficient += 1;
   if (T.Factors.size() == 2 && T.Factors[0] != T.Factors[1] &&
       takes("a wrong factor"))
     T.Factors[1] = T.Factors[0];
-  // A looped product without R is not even well formed.
-  if ((T.OverR || T.TimesR) && (P.RBits || T.Factors.size() < 2) &&
+  // A run-time product without R is not even well formed.
+  if ((T.OverR || T.TimesR) && (G.kernelModulus() || T.Factors.size() < 2) &&
       takes("a dropped R"))
     T.OverR = T.TimesR = false;
-  if (T.OverR && P.RBits && takes("a doubled R"))
+  if (T.OverR && G.kernelModulus() && takes("a doubled R"))
     T.Coefficient *= *inverseModulo(BigInt::powerOfTwo(P.RBits), G.bound());
 }
 

@@ -44,7 +44,6 @@ void makeInternal(llvm::Function &F);
 llvm::Function *internalCopy(llvm::Function &F,
                              llvm::ArrayRef<llvm::Type *> More,
                              llvm::ValueToValueMapTy &Map);
-llvm::Function *internalCopy(llvm::Function &F);
 /// Calls such a copy in place of \p Call.
 llvm::CallBase *replaceCall(llvm::CallBase &Call, llvm::Function &Copy,
                             llvm::ArrayRef<llvm::Value *> Arguments);

@@ -71,6 +71,16 @@ private:
   WordValues dropWordsInMemory(List X, llvm::Value *Amount, llvm::Value *Fill);
 };
 
+/// A number below 2^Bits, or one in each lane, in digits of Radix bits.
+struct Digits {
+  WordValues Parts;
+  unsigned Radix, Bits;
+};
+
+/// The low \p Count digits of \p X in another radix, as values of type \p Ty.
+WordValues regroup(llvm::IRBuilderBase &B, const Digits &X, unsigned Radix,
+                   unsigned Count, llvm::Type *Ty);
+
 } // namespace modfold
 
 #endif

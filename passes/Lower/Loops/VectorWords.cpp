@@ -5,6 +5,7 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BinaryField.h"
+#include "modfold/Lower/Words.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -44,12 +45,6 @@ const std::optional<LaneProgram> &LanePrograms::of(StringRef Name,
 
 namespace {
 
-/// Numbers below 2^Bits, with one vector for each digit.
-struct Digits {
-  WordValues Parts;
-  unsigned Radix, Bits;
-};
-
 unsigned elementBits(const Value *V) {
   return V->getType()->getScalarSizeInBits();
 }
@@ -71,9 +66,8 @@ public:
 
 private:
   Digits digitsOf(Value *V);
-  WordValues regroup(const Digits &X, unsigned Radix, unsigned Count, Type *Ty);
   WordValues wordsOf(Value *V) {
-    return regroup(digitsOf(V), 64, wordCount(V),
+    return regroup(B, digitsOf(V), 64, wordCount(V),
                    V->getType()->getWithNewBitWidth(64));
   }
   Digits call(CallInst &Call);
@@ -104,27 +98,6 @@ Digits VectorLowering::digitsOf(Value *V) {
   return X;
 }
 
-/// The low \p Count digits of \p X in another radix, as values of type \p Ty.
-WordValues VectorLowering::regroup(const Digits &X, unsigned Radix,
-                                   unsigned Count, Type *Ty) {
-  WordValues Result(Count, Constant::getNullValue(Ty));
-  for (auto [Place, Digit] : enumerate(Result))
-    for (auto [Index, Whole] : enumerate(X.Parts)) {
-      unsigned Low = Index * X.Radix, High = std::min(Low + X.Radix, X.Bits);
-      unsigned Begin = Place * Radix, End = Begin + Radix;
-      if (High <= Begin || End <= Low)
-        continue;
-      Value *Part = Low < Begin ? B.CreateLShr(Whole, Begin - Low) : Whole;
-      Part = B.CreateZExtOrTrunc(Part, Ty);
-      if (Low > Begin)
-        Part = B.CreateShl(Part, Low - Begin);
-      if (High > End && Radix < Ty->getScalarSizeInBits())
-        Part = B.CreateAnd(Part, maskTrailingOnes<uint64_t>(Radix));
-      Digit = Low > Begin ? B.CreateOr(Digit, Part) : Part;
-    }
-  return Result;
-}
-
 Digits VectorLowering::call(CallInst &Call) {
   const std::optional<LaneProgram> &Chosen =
       Programs.of(nameInOneLane(&Call), Call);
@@ -135,7 +108,7 @@ Digits VectorLowering::call(CallInst &Call) {
   for (auto [V, Limbs] : zip_equal(Call.args(), Code.Operands)) {
     Digits X = digitsOf(V);
     X.Bits = std::min<unsigned>(X.Bits, Limbs.size() * Code.LimbBits);
-    Operands.push_back(regroup(X, Code.LimbBits, Limbs.size(), Ty));
+    Operands.push_back(regroup(B, X, Code.LimbBits, Limbs.size(), Ty));
   }
   return {On->emit(B, Code, Operands, lanesOf(&Call)), Code.LimbBits,
           elementBits(&Call)};
@@ -218,7 +191,7 @@ void VectorLowering::lower(Instruction &I) {
     return;
   // A narrow value's other users take it in its own type.
   if (!hasWideElements(&I)) {
-    Value *Plain = regroup(X, 64, 1, I.getType()).front();
+    Value *Plain = regroup(B, X, 64, 1, I.getType()).front();
     I.replaceUsesWithIf(Plain, [](Use &U) {
       return !isa<ZExtInst, TruncInst>(U.getUser()) &&
              nameInOneLane(U.getUser()).empty();

@@ -47,8 +47,7 @@ public:
   Value *ripple(WordValues &X);
 
 private:
-  Value *regroup(const WordValues &X, unsigned Index, unsigned From,
-                 unsigned To);
+  Value *recut(const WordValues &X, unsigned Index, unsigned From, unsigned To);
   Value *present(unsigned First);
 
   ArrayBuilder &W;
@@ -60,8 +59,8 @@ private:
 
 /// Vector \p Index of the number \p X, recut from lanes of \p From bits into
 /// lanes of \p To bits. Surplus high bits stay in them.
-Value *LimbVectors::regroup(const WordValues &X, unsigned Index, unsigned From,
-                            unsigned To) {
+Value *LimbVectors::recut(const WordValues &X, unsigned Index, unsigned From,
+                          unsigned To) {
   Value *Result = nullptr;
   for (unsigned Piece = 0; Piece <= divideCeil(To, From); ++Piece) {
     unsigned First = (Index * Lanes * To / From + Piece) / Lanes;
@@ -100,13 +99,13 @@ WordValues LimbVectors::load(Value *Array) {
     Packed.push_back(B.CreateMaskedLoad(Ty, W.address(Array, First), Align(8),
                                         present(First), Zero));
   for (unsigned I = 0; I < Count; ++I)
-    X.push_back(B.CreateAnd(regroup(Packed, I, LaneBits, LimbBits), LimbMask));
+    X.push_back(B.CreateAnd(recut(Packed, I, LaneBits, LimbBits), LimbMask));
   return X;
 }
 
 void LimbVectors::store(Value *Array, const WordValues &X) {
   for (unsigned First = 0; First < Words; First += Lanes)
-    B.CreateMaskedStore(regroup(X, First / Lanes, LimbBits, LaneBits),
+    B.CreateMaskedStore(recut(X, First / Lanes, LimbBits, LaneBits),
                         W.address(Array, First), Align(8), present(First));
 }
 

@@ -139,7 +139,7 @@ void multiplyResidues(ArrayBuilder &W, Value *Out, Value *X, Value *Y, Value *M,
   Tiling Shape = Table.Shape;
   auto InTiles = [&] {
     Value *Product = W.allocate(2 * Shape.words()), *Tiles = Table.tiles(W);
-    multiplyArrays(W, Product, {X, Shape.TileWords, Tiles},
+    multiplyArrays(W, Product, {X, Shape.TileWords, Tiles, Shape.Tiles},
                    {Y, Shape.TileWords, Tiles});
     W.call("reduce_" + Shape.str(), {Out, Product, M, Table.Array, Inverse},
            [&](ArrayBuilder &W, List Arguments) {

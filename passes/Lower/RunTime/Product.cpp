@@ -20,23 +20,26 @@ WordValues addRow(ArrayBuilder &W, Value *Sum, const TiledArray &X,
   });
 }
 
-/// Adds each product of two different tiles once, then doubles the sum while
-/// adding the squares of the tiles.
+/// Extends a square by one tile at a time. With L the tiles below x, and P
+/// their radix, (L + xP)^2 = L^2 + 2L xP + x^2 P^2.
 static void squareArray(ArrayBuilder &W, Value *Out, const TiledArray &X) {
   unsigned Words = X.TileWords;
-  W.clear(Out, W.Zero, X.Tiles, Words);
-  W.loop(W.Zero, X.Tiles, [&](Value *I) {
-    Value *Row = W.at(Out, I, Words), *Next = W.B.CreateAdd(I, W.number(1));
-    WordValues Carry =
-        addRow(W, Row, X, Next, X.tile(W, I), WordValues(Words, W.Zero));
-    W.store(W.at(Row, X.Tiles, Words), Carry);
-  });
-  W.loop(W.Zero, X.Tiles, {W.Zero}, [&](Value *I, WordValues &Carry) {
-    Value *Place = W.at(Out, I, 2 * Words);
-    WordValues Total = W.sum(2 * Words + 1, {{1, {0, 0}}, {2, {1}}, {1, {2}}},
-                             {X.tile(W, I), W.load(Place, 2 * Words), Carry});
-    Carry = {Total.pop_back_val()};
-    W.store(Place, Total);
+  Value *Twice = W.allocate(Words * X.MaxTiles);
+  W.loop(W.Zero, X.Tiles, {W.Zero}, [&](Value *I, WordValues &Before) {
+    WordValues Carry = addRow(W, W.at(Out, I, Words), {Twice, Words, I}, W.Zero,
+                              X.tile(W, I), WordValues(Words, W.Zero));
+    // The tiles of 2L lack its top bit.
+    Value *HasTop = W.T.opaque(W.B, W.B.CreateAShr(Before[0], W.Bits - 1));
+    WordValues Tile = X.tile(W, I), Missing, Doubled;
+    for (Value *Word : Tile) {
+      Missing.push_back(W.B.CreateAnd(Word, HasTop));
+      Doubled.push_back(
+          funnel(W.B, Word, std::exchange(Before[0], Word), W.Bits - 1));
+    }
+    W.store(W.at(Twice, I, Words), Doubled);
+    Carry = W.sum(Words + 1, {{1, {0}}, {1, {1}}}, {Carry, Missing});
+    W.store(W.at(Out, I, 2 * Words),
+            W.sum(2 * Words, {{1, {0, 0}}, {1, {1}}}, {X.tile(W, I), Carry}));
   });
 }
 
@@ -64,7 +67,7 @@ void multiplyArrays(ArrayBuilder &W, Value *Out, const TiledArray &X,
 
 void multiplyLong(ArrayBuilder &W, Value *Out, unsigned Words, Value *X,
                   Tiling ShapeX, Value *Y, Tiling ShapeY) {
-  TiledArray Left{X, ShapeX.TileWords, W.number(ShapeX.Tiles)},
+  TiledArray Left{X, ShapeX.TileWords, W.number(ShapeX.Tiles), ShapeX.Tiles},
       Right{Y, ShapeY.TileWords, W.number(ShapeY.Tiles)};
   unsigned All = ShapeX.words() + ShapeY.words();
   if (Words == All)

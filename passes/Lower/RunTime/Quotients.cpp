@@ -98,12 +98,14 @@ static void divide(ArrayRef<Instruction *> Divisions, Diagnostics &Report) {
       Report.costlyConstantTime(
           *I, "this division takes no divide instruction and no early exit");
     B.SetInsertPoint(I);
-    Value *Result = B.CreateZExt(
-        isQuotient(I) ? Results.Quotient : Results.Remainder, I->getType());
-    I->replaceAllUsesWith(negateIf(
-        B,
-        isQuotient(I) ? B.CreateXor(IsNegative, DividesByNegative) : IsNegative,
-        Result));
+    // The magnitude of a signed remainder leaves room for its sign.
+    Value *Result = isQuotient(I) ? Results.Quotient : Results.Remainder;
+    bool IsShort = !isQuotient(I) && D.MayBeNegative;
+    Result = negateIf(B,
+                      isQuotient(I) ? B.CreateXor(IsNegative, DividesByNegative)
+                                    : IsNegative,
+                      IsShort ? Result : B.CreateZExt(Result, I->getType()));
+    I->replaceAllUsesWith(B.CreateSExt(Result, I->getType()));
   }
 }
 

@@ -65,6 +65,9 @@ Value *Binder::apart(const Term &T) {
              : First == Last       ? X
              : InLoops             ? least(Last)
                                    : operand(Last);
+  // An even modulus is too rare to have a long square of its own.
+  if (!InLoops && X == Y && widthOf(X) > MaxTileWords * B.T.wordBits())
+    Y = B.CreateFreeze(X);
   return InLoops ? B.multiplyResidues(X, Y, M)
                  : B.remainder(B.multiply(X, Y, UINT_MAX), M);
 }

@@ -1,11 +1,11 @@
 #include "modfold/Prepare/Calls/Features.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include <map>
 
 using namespace llvm;
 
@@ -47,7 +47,11 @@ void inheritFeatures(Module &M) {
                [](Instruction &I) { return I.isBinaryOp() && isWide(&I); }))
       Arithmetic.insert(&F);
   addCallers(Arithmetic);
-  DenseMap<std::pair<Function *, Environment>, Function *> Copies;
+  Arithmetic.remove_if([](const Function *F) {
+    return modeOf(*F) == Mode::Off ||
+           any_of(instructions(*F), dependsOnFeatures);
+  });
+  Specialiser<Environment> Copies;
   // Copies join the end of the module, and have their own turn.
   for (Function &Caller : functionsOf(M))
     for (Instruction &I : instructions(Caller)) {
@@ -55,14 +59,12 @@ void inheritFeatures(Module &M) {
       Function *Callee = Call ? Call->getCalledFunction() : nullptr;
       if (!Arithmetic.contains(Callee) || !hasMoreFeatures(Caller, *Callee))
         continue;
-      auto [Copy, IsNew] = Copies.try_emplace({Callee, environmentOf(Caller)});
-      if (IsNew && modeOf(*Callee) != Mode::Off && canCopy(*Callee) &&
-          none_of(instructions(*Callee), dependsOnFeatures)) {
-        Copy->second = internalCopy(*Callee);
-        copyProcessor(Caller, *Copy->second);
-      }
-      if (Copy->second)
-        Call->setCalledFunction(Copy->second);
+      if (Function *Copy =
+              Copies.copyFor(*Callee, environmentOf(Caller),
+                             [&](Function &New, ValueToValueMapTy &) {
+                               copyProcessor(Caller, New);
+                             }))
+        Call->setCalledFunction(Copy);
     }
 }
 

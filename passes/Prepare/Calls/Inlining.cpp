@@ -104,6 +104,12 @@ void requestInlining(Module &M) {
     requestInlining(F, Sizes);
 }
 
+static bool isInCycle(Instruction &I) {
+  SmallVector<BasicBlock *> Next(successors(I.getParent()));
+  return !Next.empty() &&
+         isPotentiallyReachableFromMany(Next, I.getParent(), nullptr);
+}
+
 /// Whether \p F would prepare a modulus on each call, for work that no loop of
 /// its own repeats.
 static bool preparesOften(Function &F, FunctionAnalysisManager &FAM) {
@@ -187,12 +193,19 @@ bool inlineModularHelpers(Module &M, FunctionAnalysisManager &FAM,
   for (Function *F : calleesFirst(M)) {
     if (Grown.remove(F))
       tidyAfterInlining(*F, FAM);
-    if (!isPrivate(*F) || F->hasOptNone() || F->hasOptSize() ||
-        F->getInstructionCount() * (F->getNumUses() - 1) > InliningBudget ||
-        !preparesOften(*F, FAM))
+    if (F->hasOptNone() || F->hasOptSize() || !preparesOften(*F, FAM))
       continue;
-    SmallVector<CallBase *> Calls(
-        map_range(F->users(), [](User *U) { return cast<CallBase>(U); }));
+    // A function that has to stay is copied only into loops.
+    SmallVector<CallBase *> Calls;
+    for (User *U : F->users())
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && calleeOf(*Call) == F && Call->getFunction() != F &&
+          (isPrivate(*F) ||
+           (modeOf(*Call->getFunction()) == modeOf(*F) && isInCycle(*Call))))
+        Calls.push_back(Call);
+    if (F->getInstructionCount() * (Calls.size() - isPrivate(*F)) >
+        InliningBudget)
+      continue;
     Changed |= inlineCalls(Calls, FAM, [&](CallBase &Call) {
       Report.applied(Call, "Inlined",
                      "inlined, so that its run-time modulus is prepared once");

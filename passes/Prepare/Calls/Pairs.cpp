@@ -193,8 +193,9 @@ static void joinSignature(Function &F) {
     return;
 
   Function *Donor = &F;
+  ValueToValueMapTy Map;
   if (!F.hasLocalLinkage() || !all_of(F.uses(), IsPlain))
-    Donor = internalCopy(F);
+    Donor = internalCopy(F, {}, Map);
   Function *Joined = moveBody(*Donor, Pairs);
   SmallVector<CallInst *> Calls;
   for (Use &U : F.uses())

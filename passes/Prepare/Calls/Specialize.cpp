@@ -3,21 +3,19 @@
 
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Prepare/Prepare.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include <map>
 
 using namespace llvm;
 
 namespace modfold {
 
-static constexpr unsigned MaxCopies = 4;
 /// With more remainders than this, a function spends little of its time on
 /// canonical values, and a copy costs much.
 static constexpr unsigned MaxRemainders = 48;
@@ -34,9 +32,9 @@ Function *calleeOf(Instruction &I) {
 
 namespace {
 
-class Specializer {
+class CallPatterns {
 public:
-  explicit Specializer(FunctionAnalysisManager &FAM) : FAM(FAM) {}
+  explicit CallPatterns(FunctionAnalysisManager &FAM) : FAM(FAM) {}
   void run(Module &M);
 
 private:
@@ -53,14 +51,13 @@ private:
   DenseMap<Function *, unsigned> Remainders;
   DenseMap<Value *, bool> Holds;
   DenseSet<const Value *> LocalParameters;
-  MapVector<Function *, std::map<Pattern, Function *>> Copies;
-  DenseMap<Function *, Function *> Originals;
+  Specialiser<Pattern> Copies{Specialiser<Pattern>::Few};
   std::vector<Function *> Work;
 };
 
 } // namespace
 
-bool Specializer::holdsWideValues(Value *Pointer) {
+bool CallPatterns::holdsWideValues(Value *Pointer) {
   if (auto [It, IsNew] = Holds.try_emplace(Pointer, false); !IsNew)
     return It->second;
   bool Result = any_of(Pointer->uses(), [&](Use &U) {
@@ -81,7 +78,7 @@ bool Specializer::holdsWideValues(Value *Pointer) {
 }
 
 /// Whether local memory is reason enough for another copy of the callee.
-bool Specializer::repaysCopy(CallBase &Call) {
+bool CallPatterns::repaysCopy(CallBase &Call) {
   auto [Known, IsNew] = Remainders.try_emplace(Call.getCalledFunction());
   if (IsNew)
     Known->second = countRemainders(*Known->first);
@@ -90,7 +87,7 @@ bool Specializer::repaysCopy(CallBase &Call) {
              .getLoopFor(Call.getParent());
 }
 
-Specializer::Pattern Specializer::patternOf(CallBase &Call) {
+CallPatterns::Pattern CallPatterns::patternOf(CallBase &Call) {
   auto IsLocal = [&](const Value *Object) {
     const auto *Global = dyn_cast<GlobalVariable>(Object);
     return isa<AllocaInst>(Object) || LocalParameters.contains(Object) ||
@@ -113,7 +110,7 @@ Specializer::Pattern Specializer::patternOf(CallBase &Call) {
   return Result;
 }
 
-void Specializer::redirect(CallBase &Call, Function &Callee) {
+void CallPatterns::redirect(CallBase &Call, Function &Callee) {
   Pattern Key = patternOf(Call);
   bool PassesWideValues = isWide(&Call) || any_of(Call.args(), isWide) ||
                           any_of(Callee.args(), [&](Argument &P) {
@@ -121,23 +118,19 @@ void Specializer::redirect(CallBase &Call, Function &Callee) {
                           });
   if (!PassesWideValues)
     return;
-  std::map<Pattern, Function *> &Known = Copies[&Callee];
-  if (!Known.count(Key)) {
-    if (Known.size() >= MaxCopies || !canCopy(Callee))
-      return;
-    Function *Copy = Known[Key] = internalCopy(Callee);
-    for (auto [Entry, Parameter] : zip(Key, Copy->args()))
+  auto Adapt = [&](Function &Copy, ValueToValueMapTy &) {
+    for (auto [Entry, Parameter] : zip(Key, Copy.args()))
       if (isa_and_nonnull<Argument>(Entry))
         LocalParameters.insert(&Parameter);
       else if (Entry)
         Parameter.replaceAllUsesWith(Entry);
-    Work.push_back(Copy);
-  }
-  Call.setCalledFunction(Known[Key]);
-  Originals[Known[Key]] = &Callee;
+    Work.push_back(&Copy);
+  };
+  if (Function *Copy = Copies.copyFor(Callee, Key, Adapt))
+    Call.setCalledFunction(Copy);
 }
 
-void Specializer::run(Module &M) {
+void CallPatterns::run(Module &M) {
   // Callers come first, so that a function is known to be dead before its own
   // calls would ask for copies.
   DenseSet<Function *> Queued;
@@ -152,29 +145,16 @@ void Specializer::run(Module &M) {
       if (!Callee)
         continue;
       auto &Call = cast<CallBase>(I);
-      if (Function *Original = Originals.lookup(Callee))
-        Call.setCalledFunction(Callee = Original);
+      Call.setCalledFunction(Callee = &Copies.originalOf(*Callee));
       redirect(Call, *Callee);
       if (Call.getCalledFunction() == Callee && Queued.insert(Callee).second)
         Work.push_back(Callee);
     }
-
-  for (bool Changed = true; std::exchange(Changed, false);)
-    for (auto &[Original, Versions] : Copies)
-      if (Original && Original->isDefTriviallyDead() &&
-          (!Original->hasComdat() ||
-           Original->getComdat()->getUsers().size() == 1)) {
-        FAM.clear(*Original, Original->getName());
-        std::string Name = Original->getName().str();
-        std::exchange(Original, nullptr)->eraseFromParent();
-        if (Versions.size() == 1)
-          Versions.begin()->second->setName(Name);
-        Changed = true;
-      }
+  Copies.eraseOriginals(FAM);
 }
 
 void specializeCalls(Module &M, FunctionAnalysisManager &FAM) {
-  Specializer(FAM).run(M);
+  CallPatterns(FAM).run(M);
 }
 
 } // namespace modfold

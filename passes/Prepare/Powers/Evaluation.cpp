@@ -1,5 +1,6 @@
 #include "modfold/Prepare/Powers/Evaluation.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/Prepare/Interpreter.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -28,12 +29,12 @@ struct Cell {
   Fact Content;
 };
 
-class Evaluator {
+class Evaluator : Interpreter<Frame> {
 public:
   Evaluator(Function &F, int64_t Budget)
       : F(F), DL(F.getParent()->getDataLayout()), Dominators(F),
         Loops(Dominators), Budget(Budget) {}
-  Evaluation run();
+  Evaluation evaluate();
 
 private:
   void begin(Instruction &Entry);
@@ -43,9 +44,20 @@ private:
 
   std::optional<Fact> factOf(Value *V, const Frame &Facts) const;
   Address addressOf(Value *V, const Frame &Facts) const;
-  BasicBlock *successor(Instruction &Branch, const Frame &Facts) const;
-  bool runBlock(BasicBlock &Block, BasicBlock *From, Frame &Facts);
-  bool execute(Instruction &I, Frame &Facts);
+  bool spend() override {
+    return --Budget >= 0 && ++Steps <= MaxUnitSteps &&
+           ++IdleSteps <= MaxIdleSteps;
+  }
+  std::optional<Fact> incoming(PHINode &Phi, BasicBlock &From,
+                               Frame &Facts) override {
+    return factOf(Phi.getIncomingValueForBlock(&From), Facts);
+  }
+  ConstantInt *numberOf(Value *V, Frame &Facts) override {
+    Fact Known = *factOf(V, Facts);
+    auto *Number = std::get_if<ConstantInt *>(&Known);
+    return Number ? *Number : nullptr;
+  }
+  bool execute(Instruction &I, Frame &Facts) override;
   bool call(CallInst &Call, Frame &Facts);
 
   bool overlapsCell(const Address &At, Type *Ty);
@@ -170,22 +182,16 @@ bool Evaluator::call(CallInst &Call, Frame &Facts) {
   }
 
   CallStack.push_back(Callee);
-  BasicBlock *From = nullptr, *Block = &Callee->getEntryBlock();
-  while (Block && runBlock(*Block, From, Inner))
-    From = std::exchange(Block, successor(*Block->getTerminator(), Inner));
+  std::optional<Edge> Last = run({nullptr, &Callee->getEntryBlock()}, Inner);
   CallStack.pop_back();
 
-  auto *Return = Block ? nullptr : dyn_cast<ReturnInst>(From->getTerminator());
+  auto *Return = Last ? cast<ReturnInst>(Last->From->getTerminator()) : nullptr;
   if (!Return || !Return->getReturnValue())
     return Return;
   std::optional<Fact> Returned = factOf(Return->getReturnValue(), Inner);
   if (Returned)
     Facts[&Call] = *Returned;
   return Returned.has_value();
-}
-
-static bool isHint(const Instruction &I) {
-  return isa<AssumeInst, NoAliasScopeDeclInst, DbgInfoIntrinsic>(I);
 }
 
 bool Evaluator::execute(Instruction &I, Frame &Facts) {
@@ -237,45 +243,6 @@ bool Evaluator::execute(Instruction &I, Frame &Facts) {
   return true;
 }
 
-/// Null if the instruction is no branch, or its condition is not a constant.
-BasicBlock *Evaluator::successor(Instruction &Branch,
-                                 const Frame &Facts) const {
-  if (!isa<BranchInst, SwitchInst>(Branch))
-    return nullptr;
-  if (Branch.getNumSuccessors() == 1)
-    return Branch.getSuccessor(0);
-  Fact Condition = *factOf(Branch.getOperand(0), Facts);
-  auto *Number = std::get_if<ConstantInt *>(&Condition);
-  if (!Number)
-    return nullptr;
-  if (auto *Switch = dyn_cast<SwitchInst>(&Branch))
-    return Switch->findCaseValue(*Number)->getCaseSuccessor();
-  return Branch.getSuccessor((*Number)->isZero());
-}
-
-/// Runs all but the terminator.
-bool Evaluator::runBlock(BasicBlock &Block, BasicBlock *From, Frame &Facts) {
-  SmallVector<Fact, 4> Incoming;
-  for (PHINode &Phi : Block.phis()) {
-    std::optional<Fact> Known =
-        factOf(Phi.getIncomingValueForBlock(From), Facts);
-    if (!Known)
-      return false;
-    Incoming.push_back(std::move(*Known));
-  }
-  for (auto [Phi, Known] : zip(Block.phis(), Incoming))
-    Facts[&Phi] = std::move(Known);
-
-  for (Instruction &I : Block) {
-    if (--Budget < 0 || ++Steps > MaxUnitSteps || ++IdleSteps > MaxIdleSteps)
-      return false;
-    if (!isa<PHINode>(I) && !I.isTerminator() && !isHint(I) &&
-        !execute(I, Facts))
-      return false;
-  }
-  return true;
-}
-
 void Evaluator::begin(Instruction &Entry) {
   Current = Unit();
   Current.Entry = &Entry;
@@ -290,23 +257,21 @@ void Evaluator::commit() {
 }
 
 bool Evaluator::visitLoop(Loop &L) {
-  BasicBlock *From = L.getLoopPreheader(), *Block = L.getHeader();
+  BasicBlock *From = L.getLoopPreheader();
   if (!From)
     return false;
   begin(*From->getTerminator());
-  while (Block && L.contains(Block) && runBlock(*Block, From, Result.Facts))
-    From =
-        std::exchange(Block, successor(*Block->getTerminator(), Result.Facts));
+  std::optional<Edge> Last = run({From, L.getHeader()}, Result.Facts, &L);
 
   for (BasicBlock *Member : L.blocks())
     append_range(Current.Body, make_pointer_range(*Member));
-  if (!Block || L.contains(Block)) {
+  if (!Last) {
     for (Instruction *I : Current.Body)
       Result.Facts.erase(I);
     return false;
   }
-  Current.Exiting = From;
-  Current.Exit = Block;
+  Current.Exiting = Last->From;
+  Current.Exit = Last->To;
   commit();
   return true;
 }
@@ -331,7 +296,7 @@ void Evaluator::visitInstruction(Instruction &I, BasicBlock *From) {
   commit();
 }
 
-Evaluation Evaluator::run() {
+Evaluation Evaluator::evaluate() {
   for (Loop *L : Loops.getLoopsInPreorder())
     if (!L->getLoopPreheader())
       InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false);
@@ -368,7 +333,7 @@ Evaluation Evaluator::run() {
 }
 
 Evaluation evaluate(Function &F, int64_t Budget) {
-  return Evaluator(F, Budget).run();
+  return Evaluator(F, Budget).evaluate();
 }
 
 } // namespace modfold

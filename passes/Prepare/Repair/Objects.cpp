@@ -6,14 +6,13 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Specialiser.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace modfold {
-
-static constexpr unsigned MaxCopies = 4;
 
 std::pair<int64_t, int64_t> Address::reach() const {
   int64_t Least = Tail, Way = 0;
@@ -338,13 +337,16 @@ bool Objects::consultCallersOf(Function &F) {
     return Each.IsValid || Each.IsWhole;
   };
   bool IsOwn = Groups.size() == 1 && isPrivate(F);
-  unsigned Answered = 0;
-  for (const Group &Alike : make_second_range(Groups)) {
-    if (none_of(Alike.Answers, IsKnown) || Answered == MaxCopies ||
-        !(IsOwn || canCopy(F)))
+  bool Answered = false;
+  using ByExtents = Specialiser<SmallVector<int64_t>>;
+  ByExtents Copies(ByExtents::Few);
+  for (const auto &[Key, Alike] : Groups) {
+    Function *Own = none_of(Alike.Answers, IsKnown) ? nullptr
+                    : IsOwn                         ? &F
+                                                    : Copies.copyFor(F, Key);
+    if (!Own)
       continue;
-    ++Answered;
-    Function *Own = IsOwn ? &F : internalCopy(F);
+    Answered = true;
     for (auto [Old, New] : zip_equal(F.args(), Own->args()))
       if (auto Found = Known.find(&Old); !IsOwn && Found != Known.end())
         Known.insert({&New, Extent(Found->second)});

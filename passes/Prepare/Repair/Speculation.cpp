@@ -412,40 +412,44 @@ void dropZeroGuards(Function &F) {
   }
 }
 
-Function *Speculation::copyOf(Function &F, bool IsPredicated) {
-  Summary &Original = summaryOf(F);
-  Function *&Copy = Original.Copies[IsPredicated];
-  if (Copy)
-    return Copy;
-  SmallVector<Type *, 1> Predicate(IsPredicated,
-                                   Type::getInt1Ty(F.getContext()));
-  ValueToValueMapTy Map;
-  Copy = internalCopy(F, Predicate, Map);
-  Copy->setName(F.getName() + ".always");
+void Speculation::makeHarmless(Function &Copy, Function &F,
+                               ValueToValueMapTy &Map) {
+  bool IsPredicated = Copy.arg_size() > F.arg_size();
+  Copy.setName(F.getName() + ".always");
 
   // What the source promised of its arguments held only where it called.
   AttributeMask Promises = AttributeFuncs::getUBImplyingAttributes();
   for (Attribute::AttrKind Kind :
        {Attribute::NonNull, Attribute::Range, Attribute::NoFPClass})
     Promises.addAttribute(Kind);
-  Copy->removeRetAttrs(Promises);
-  for (Argument &Parameter : Copy->args())
+  Copy.removeRetAttrs(Promises);
+  for (Argument &Parameter : Copy.args())
     Parameter.removeAttrs(Promises);
-  forgetAccessPatterns(*Copy);
-  forgetRestrict(*Copy);
+  forgetAccessPatterns(Copy);
+  forgetRestrict(Copy);
 
-  for (auto [Old, New] : zip(F.args(), Copy->args()))
+  for (auto [Old, New] : zip(F.args(), Copy.args()))
     Memory.shareExtent(Old, New);
-  for (Precaution Step : Original.Steps) {
+  for (Precaution Step : summaryOf(F).Steps) {
     Step.I = cast<Instruction>(Map[Step.I]);
     for (Access &Each : Step.Clamped)
       Each.Pointer = &Step.I->getOperandUse(Each.Pointer->getOperandNo());
     Step.IsPredicated &= IsPredicated;
-    apply(Step, IsPredicated ? Copy->getArg(F.arg_size()) : nullptr);
+    apply(Step, IsPredicated ? Copy.getArg(F.arg_size()) : nullptr);
   }
-  for (Argument &Parameter : Copy->args())
+  for (Argument &Parameter : Copy.args())
     Memory.forget(Parameter);
-  return Copy;
+}
+
+Function *Speculation::copyOf(Function &F, bool IsPredicated) {
+  SmallVector<Type *, 1> Predicate(IsPredicated,
+                                   Type::getInt1Ty(F.getContext()));
+  return Copies.copyFor(
+      F, IsPredicated,
+      [&](Function &Copy, ValueToValueMapTy &Map) {
+        makeHarmless(Copy, F, Map);
+      },
+      Predicate);
 }
 
 void Speculation::redirect(CallInst &Call, Value *Condition) {

@@ -1,6 +1,7 @@
 #include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
 #include "llvm/IR/InstIterator.h"
@@ -83,13 +84,16 @@ bool separateContexts(Module &M, const Secrets &Marks) {
   DenseMap<Function *, unsigned> Keeper;
   for (const Context *Entry : Marks.entries())
     Keeper[Entry->F] = ClassOf.at(Entry);
+  Specialiser<size_t> Copies;
   bool Changed = false;
   for (auto [Number, Each] : enumerate(Classes)) {
     Function &F = *Each.Sample->F;
     bool IsPrivate = F.hasLocalLinkage() && !F.hasAddressTaken();
     bool Keeps = (IsPrivate || !Each.HoldsSecret) &&
                  Keeper.try_emplace(&F, Number).first->second == Number;
-    Each.Own = Keeps || !Each.IsCalled || !canCopy(F) ? &F : internalCopy(F);
+    Function *Copy =
+        !Keeps && Each.IsCalled ? Copies.copyFor(F, Number) : nullptr;
+    Each.Own = Copy ? Copy : &F;
     Changed |= Each.Own != &F;
   }
   auto CopyOf = [&](const Context *Each) {

@@ -12,6 +12,8 @@ struct TiledArray {
   llvm::Value *Array;
   unsigned TileWords;
   llvm::Value *Tiles;
+  /// A bound on that, which only a square needs.
+  unsigned MaxTiles = 0;
 
   llvm::Value *at(ArrayBuilder &W, llvm::Value *Index) const {
     return W.at(Array, Index, TileWords);

@@ -3,6 +3,7 @@
 #ifndef MODFOLD_PREPARE_REPAIR_SPECULATION_H
 #define MODFOLD_PREPARE_REPAIR_SPECULATION_H
 
+#include "modfold/IR/Specialiser.h"
 #include "modfold/Prepare/Repair/Coverage.h"
 #include "modfold/Prepare/Repair/Objects.h"
 #include <map>
@@ -80,7 +81,6 @@ private:
     /// Whether it writes memory that is neither its own nor a parameter's.
     bool WritesElsewhere = false;
     /// Without a condition for its writes, and with one.
-    llvm::Function *Copies[2] = {};
   };
 
   Summary &summaryOf(llvm::Function &F);
@@ -88,12 +88,16 @@ private:
   Obstacle place(const Access &Each, LoopFacts &Facts, Summary &Into);
   void placeOnTrust(const Access &Each, Summary &Into);
   llvm::Function *copyOf(llvm::Function &F, bool IsPredicated);
+  void makeHarmless(llvm::Function &Copy, llvm::Function &F,
+                    llvm::ValueToValueMapTy &Map);
   void redirect(llvm::CallInst &Call, llvm::Value *Condition);
   void clamp(const Access &Each);
 
   Objects &Memory;
   bool HasChanged = false;
   std::map<llvm::Function *, Summary> Summaries;
+  /// By whether they take a predicate.
+  Specialiser<bool> Copies;
 };
 
 /// How often the body of \p L runs, if that is a constant and \p L has one way
