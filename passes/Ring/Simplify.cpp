@@ -109,10 +109,15 @@ static const Term *linearUse(const Node &User, unsigned Index) {
 
 static bool isTooLarge(ArrayRef<Term> Terms, const Region &G) {
   unsigned ModulusBits = residueBits(G.Modulus);
-  // Without carries, a coefficient is cheap and a total takes few registers.
+  // Without carries a total takes few registers. A long product is better
+  // reduced before it is scaled, unless that is a shift.
   if (G.Ring.IsBinary)
-    return Terms.size() >
-           std::clamp(MaxBinaryBits / (2 * ModulusBits), 2U, MaxBinaryTerms);
+    return Terms.size() > std::clamp(MaxBinaryBits / (2 * ModulusBits), 2U,
+                                     MaxBinaryTerms) ||
+           (ModulusBits > NarrowBits && any_of(Terms, [&](const Term &T) {
+              return T.Factors.size() == 2 &&
+                     !binary::logarithm(T.Coefficient, G.Ring.Modulus);
+            }));
   unsigned Products = 0;
   for (const Term &T : Terms)
     if (T.Factors.size() == 2

@@ -154,8 +154,12 @@ static std::optional<Fact> multiplyBinary(const KernelSpec &Spec,
                                           ArrayRef<Fact> Operands) {
   const Term &T = Spec.Terms.front();
   unsigned Degree = binary::degree(Spec.Modulus);
-  if (Spec.Terms.size() > 1 || T.Factors.size() < 2 || T.Coefficient != 1)
+  if (Spec.Terms.size() > 1 || T.Coefficient != 1 ||
+      (T.Factors.size() < 2 && Spec.RBits))
     return std::nullopt;
+  // The source may multiply in one loop, and reduce in another.
+  bool IsExact = Spec.isExactProduct();
+  BigInt Modulus = IsExact ? 0 : Spec.Modulus;
   std::optional<Power> Product;
   for (unsigned Factor : T.Factors) {
     const auto *P = std::get_if<Power>(&Operands[Factor]);
@@ -165,19 +169,18 @@ static std::optional<Fact> multiplyBinary(const KernelSpec &Spec,
         return std::nullopt;
       continue;
     }
-    bool IsInField =
-        P->Binary
-            ? P->Modulus == Spec.Modulus && P->Binary->RBits == Spec.RBits
-            : P->Exponent == 1 && P->Modulus.isZero() && P->BaseBits <= Degree;
+    if (Modulus.isZero())
+      Modulus = P->Modulus;
+    bool IsInField = (P->Binary ? P->Binary->RBits == Spec.RBits
+                                : P->Exponent == 1 && P->Modulus.isZero()) &&
+                     (P->Modulus.isZero() || P->Modulus == Modulus) &&
+                     P->BaseBits <= Degree;
     if (!IsInField || (Product && !Product->hasBaseOf(*P)) ||
         P->Exponent.bits() > MaxExponentBitsPerModulusBit * Degree)
       return std::nullopt;
-    Product = {P->Base,
-               P->BaseBits,
-               P->Exponent + (Product ? Product->Exponent : 0),
-               Spec.Modulus,
-               Spec.Limit,
-               &Spec};
+    Product = {
+        P->Base, P->BaseBits, P->Exponent + (Product ? Product->Exponent : 0),
+        Modulus, Spec.Limit,  &Spec};
   }
   return Product;
 }

@@ -23,10 +23,12 @@ struct Power {
   llvm::Value *Base;
   unsigned BaseBits;
   BigInt Exponent, Modulus, Max;
-  /// In a binary field, a kernel of the kind that multiplies.
+  /// In a binary field, the kernel that made it.
   const KernelSpec *Binary = nullptr;
 
-  bool isReduced() const { return Max < Modulus; }
+  bool isReduced() const {
+    return Max < Modulus && !(Binary && Binary->isExactProduct());
+  }
   bool hasBaseOf(const Power &B) const {
     return Base == B.Base && BaseBits == B.BaseBits;
   }
