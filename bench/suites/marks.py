@@ -49,7 +49,7 @@ def proof_of_copies(harness: Harness, copies: int) -> list[str | float]:
         f"{calls}}}\n"
     )
     timed = [*command(harness, source), *NATIVE, f"-I{ROOT}/examples", "-ftime-report"]
-    seconds = []
+    seconds: list[float] = []
     for _ in range(ROUNDS):
         report = subprocess.run(timed, capture_output=True, text=True, check=True).stderr
         seconds += map(float, re.findall(r"([\d.]+) \([ \d.]+%\) +ModFold's timing proof", report))

@@ -96,7 +96,10 @@ void $run($out *out, const $in *in) {{
             x = [rng.choice([*edges, *[rng.randrange(top)] * 7]) for _ in range(WORDS)]
             n = rng.choice([2, 8, 32, 64, 64])
             places = {"step": rng.choice([0, 1, 3]), "n": n}
-            places |= {"w": rng.choice([80, 80, 80, 5, n - 1]), "m": rng.choice([127] * 3 + [n - 1, n])}
+            places |= {
+                "w": rng.choice([80, 80, 80, 5, n - 1]),
+                "m": rng.choice([127] * 3 + [n - 1, n]),
+            }
             x[places["m"]] = q
             before = self.pack(x)
             # A modulus that is overwritten may become zero.

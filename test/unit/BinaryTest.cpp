@@ -1,6 +1,6 @@
+#include "modfold/Math/Binary.h"
 #include "modfold/Check/Check.h"
 #include "modfold/Kernel/BinaryField.h"
-#include "modfold/Math/Binary.h"
 #include <gtest/gtest.h>
 
 using namespace llvm;

@@ -13,12 +13,13 @@ using namespace llvm;
 namespace modfold::loops {
 
 /// Arrays have no spare bits, whatever the target's kernels have.
-static const Target &inFullRadix(const Target &T) {
+static const Target &inFullRadix(const Function &F) {
+  const Target &T = Target::of(F);
   return T.limbBits() < T.wordBits() ? portableTarget(T.wordBits()) : T;
 }
 
 ArrayBuilder::ArrayBuilder(IRBuilderBase &B, KernelLibrary &Library)
-    : WordBuilder(B, inFullRadix(Target::of(*B.GetInsertBlock()->getParent())),
+    : WordBuilder(B, inFullRadix(*B.GetInsertBlock()->getParent()),
                   &Library.helpers()),
       Library(Library) {}
 
