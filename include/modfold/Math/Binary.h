@@ -5,6 +5,7 @@
 #define MODFOLD_MATH_BINARY_H
 
 #include "modfold/Math/BigInt.h"
+#include "llvm/ADT/SmallVector.h"
 #include <random>
 
 namespace modfold::binary {
