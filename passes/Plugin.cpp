@@ -22,6 +22,7 @@
 #include "modfold/Plugin.h"
 #include "modfold/Prepare/Annotations.h"
 #include "modfold/Prepare/Masks.h"
+#include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Repair/Repair.h"
 #include "modfold/Prepare/Secrets/Marks.h"
 #include "modfold/Prepare/Unoptimised.h"
@@ -71,6 +72,7 @@ struct RecapturePass : PassInfoMixin<RecapturePass> {
     if (F.getParent()->getNamedMetadata(Claim) && modeOf(F) != Mode::Off) {
       breakDeadCycles(F);
       Changed |= combineByteAccesses(F, AM);
+      Changed |= keepRoundsRolled(F, AM);
       Changed |= capture(F);
     }
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();

@@ -227,6 +227,9 @@ Interval Ranges::transfer(Instruction &I) const {
                   P->SignExtended ? Interval::signedBits(P->Bits)
                                   : Interval::unsignedBits(P->Bits),
                   P->Bits);
+    // A signed number that is always negative is to stay small as a factor.
+    if (P->SignExtended && Range.Max.isNegative() && !Range.isPoint())
+      Range.Max = 0;
     return normalise(Range, Bits);
   }
 

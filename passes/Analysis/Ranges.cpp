@@ -86,7 +86,8 @@ void Ranges::collect(Module &M) {
   };
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
-      if (isWide(&I) || ringOp(&I) || addsPolynomials(I))
+      if (isWide(&I) || ringOp(&I) || addsPolynomials(I) ||
+          (isGuarded(I) && correctingCompare(&I)))
         Add(&I);
   while (!Work.empty()) {
     Value *V = Work.pop_back_val();

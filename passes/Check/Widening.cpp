@@ -3,6 +3,7 @@
 
 #include "modfold/Check/Widening.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Instructions.h"
@@ -76,6 +77,7 @@ struct Machine {
   std::map<const SCEV *, Id> Memory;
   /// By accumulator and iteration.
   std::map<std::pair<PHINode *, unsigned>, Id> Sums;
+  std::map<Value *, Id> Lasts;
 
   Id load(const SCEV *Address, Type *Ty) {
     Address = Names.address(Address);
@@ -106,6 +108,8 @@ public:
     for (PHINode *Phi : make_first_range(New.Phis))
       State.Sums[{Phi, Iteration}] =
           valueOf(Phi->getIncomingValueForBlock(Old.Outer->getLoopLatch()));
+    for (Value *Last : make_first_range(New.Lasts))
+      State.Lasts[Last] = valueOf(Last);
   }
 
 private:
@@ -169,6 +173,8 @@ public:
       for (unsigned Lane : seq(New.Together))
         State.Sums[{Phi, Iteration(Lane)}] =
             valueOf(Vector->getIncomingValueForBlock(&Block), Lane);
+    for (auto [Last, Twin] : New.Lasts)
+      State.Lasts[Last] = valueOf(Twin, 0);
   }
 
 private:
@@ -319,8 +325,66 @@ private:
 
 } // namespace
 
+/// Whether \p Spec is its operand \p Place plus terms that lack that operand.
+static bool addsTo(const KernelSpec &Spec, unsigned Place) {
+  BigInt Times;
+  for (const Term &T : Spec.Terms)
+    if (is_contained(T.Factors, Place)) {
+      if (T.Factors.size() != 1 || T.OverR)
+        return false;
+      Times += T.Coefficient;
+    }
+  return Times == 1 && Spec.Method != Strategy::Plain && !Spec.Quotient;
+}
+
+/// Whether the iterations may add to \p Phi in any order: all that depends on
+/// it is one chain of like additions, which leads back to it.
+static bool commutes(const LoopTrace &Old, const WidenedLoop &New,
+                     PHINode &Phi) {
+  SmallVector<Value *> Chain{&Phi};
+  const Instruction *First = nullptr;
+  auto AreAlike = [](const Instruction &X, const Instruction &Y) {
+    if (isKernel(&X) && isKernel(&Y))
+      return ringModulus(cast<CallInst>(X)) == ringModulus(cast<CallInst>(Y));
+    return X.isSameOperationAs(&Y) &&
+           (!isa<CallInst>(X) || cast<CallInst>(X).getCalledOperand() ==
+                                     cast<CallInst>(Y).getCalledOperand());
+  };
+  for (Instruction *I : Old.Body) {
+    if (Old.Merged.lookup(I) == Chain.back())
+      Chain.push_back(I);
+    auto Reads = make_filter_range(
+        I->operands(), [&](Use &U) { return is_contained(Chain, U.get()); });
+    if (isa<PHINode>(I) || Reads.empty())
+      continue;
+    if (!hasSingleElement(Reads) || *Reads.begin() != Chain.back())
+      return false;
+    Chain.push_back(I);
+    if (isa<ZExtInst, TruncInst>(I))
+      continue;
+    First = First ? First : I;
+    if (!AreAlike(*First, *I) ||
+        !(isKernel(I) ? addsTo(*kernelSpec(I), Reads.begin()->getOperandNo())
+                      : I->getType() == Phi.getType() && I->isAssociative() &&
+                            I->isCommutative()))
+      return false;
+  }
+  unsigned Kept = !First            ? 0
+                  : isKernel(First) ? kernelSpec(First)->Limit.bits()
+                                    : widthOf(First);
+  return Chain.back() ==
+             Phi.getIncomingValueForBlock(Old.Outer->getLoopLatch()) &&
+         all_of(Chain, [&](Value *V) {
+           return (!isa<TruncInst>(V) || widthOf(V) >= Kept) &&
+                  !is_contained(make_first_range(New.Lasts), V);
+         });
+}
+
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       ScalarEvolution &SE) {
+  for (PHINode *Phi : make_first_range(New.Phis))
+    if (!commutes(Old, New, *Phi))
+      return "it reorders a recurrence that is no sum";
   for (auto [Each, Vector] : New.Products) {
     PHINode &Phi = *Each.Phi;
     Value *First =
@@ -338,6 +402,8 @@ Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
       return "it stores other values";
     if (Source.Sums != Vector.Sums)
       return "it adds other values";
+    if (Source.Lasts != Vector.Lasts)
+      return "it ends with other values";
   }
   return std::nullopt;
 }

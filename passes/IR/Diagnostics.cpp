@@ -43,6 +43,20 @@ void Diagnostics::missed(const Instruction &At, StringRef Name,
   remark<OptimizationRemarkMissed>(At, Name, Message);
 }
 
+void Diagnostics::onLoop(const Function &In, const DebugLoc &At, bool IsWidened,
+                         const Twine &Message) {
+  if (!isNew(In, At, Message))
+    return;
+  if (IsWidened)
+    In.getContext().diagnose(
+        OptimizationRemark("modfold", "Widened", At, &In.front())
+        << Message.str());
+  else
+    In.getContext().diagnose(
+        OptimizationRemarkMissed("modfold", "NotWidened", At, &In.front())
+        << Message.str());
+}
+
 void Diagnostics::noticed(const Instruction &At, StringRef Name,
                           const Twine &Message) {
   remark<OptimizationRemarkAnalysis>(At, Name, Message);

@@ -1,4 +1,5 @@
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Compat.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -8,6 +9,7 @@
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
@@ -54,8 +56,12 @@ MemoryLocation acrossIterations(const Instruction &Access, const Loop &L) {
   return Place;
 }
 
+bool isHint(const Instruction &I) {
+  return isa<AssumeInst, NoAliasScopeDeclInst>(I) || I.isDebugOrPseudoInst();
+}
+
 bool writesProgramMemory(const Instruction &I) {
-  return I.mayWriteToMemory() && !isa<AssumeInst, NoAliasScopeDeclInst>(I);
+  return I.mayWriteToMemory() && !isHint(I);
 }
 
 bool nothingWritesBetween(const Instruction &First, const Instruction &Last) {
@@ -77,6 +83,47 @@ void normalise(Loop &L, FunctionAnalysisManager &AM) {
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
   simplifyLoop(&L, &DT, &Loops, &SE, nullptr, nullptr, false);
   formLCSSARecursively(L, DT, &Loops, &SE);
+}
+
+Loop *normalisedLoopAt(Value *Header, FunctionAnalysisManager &AM) {
+  auto *Block = cast_or_null<BasicBlock>(Header);
+  Loop *L =
+      Block ? AM.getResult<LoopAnalysis>(*Block->getParent()).getLoopFor(Block)
+            : nullptr;
+  if (!L || L->getHeader() != Block)
+    return nullptr;
+  normalise(*L->getOutermostLoop(), AM);
+  return L;
+}
+
+void addUsersIn(const Loop &L, SetVector<Value *> &Values) {
+  for (unsigned Next = 0; Next < Values.size(); ++Next)
+    for (User *U : Values[Next]->users())
+      if (L.contains(cast<Instruction>(U)))
+        Values.insert(U);
+}
+
+Value *advance(IRBuilderBase &B, Value *First, int64_t Step, Value *Times) {
+  if (!Step)
+    return First;
+  Value *Way = B.CreateMul(Times, B.getInt64(Step));
+  return First->getType()->isPointerTy()
+             ? B.CreatePtrAdd(First, Way)
+             : B.CreateAdd(First, B.CreateSExtOrTrunc(Way, First->getType()));
+}
+
+Value *expandTrips(Loop &L, ScalarEvolution &SE) {
+  const SCEV *Again = SE.getBackedgeTakenCount(&L);
+  Instruction *Before = L.getLoopPreheader()->getTerminator();
+  SCEVExpander Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "trips"));
+  if (isa<SCEVCouldNotCompute>(Again) ||
+      SE.getTypeSizeInBits(Again->getType()) > 64 ||
+      !Expander.isSafeToExpandAt(Again, Before))
+    return nullptr;
+  Type *Count = Type::getInt64Ty(SE.getContext());
+  return Expander.expandCodeFor(
+      SE.getAddExpr(SE.getNoopOrZeroExtend(Again, Count), SE.getOne(Count)),
+      Count, Before);
 }
 
 bool unroll(Loop &L, unsigned Count, FunctionAnalysisManager &AM) {

@@ -34,10 +34,10 @@ static std::optional<std::string> objectionTo(CallBase &Call,
 static void reportLeaks(Function &F, const Secrets &Marks,
                         Diagnostics &Report) {
   for (Instruction &I : instructions(F)) {
-    visitSinks(I, [&](Value *V, Sink Is) {
+    visitSinks(I, [&](Value *V, Exposure Is) {
       // The back end multiplies, and the proof sees that it does.
       bool IsReciprocal =
-          Is == Sink::Dividend && isa<Constant>(I.getOperand(1));
+          Is == Exposure::Dividend && isa<Constant>(I.getOperand(1));
       if (Marks.isSecret(V) && !IsReciprocal)
         reportLeak(Marks, I, V, Is, Report);
     });
@@ -87,8 +87,8 @@ static bool isWord(const Value *V) { return V->getType()->isIntOrPtrTy(); }
 
 /// The back end may branch, or call a routine, for more than the sinks of IR.
 void Certifier::wantOperands(Instruction &I) {
-  visitSinks(I, [&](Value *V, Sink Is) {
-    if (Is != Sink::Comparison)
+  visitSinks(I, [&](Value *V, Exposure Is) {
+    if (Is != Exposure::Comparison)
       want(V);
   });
   auto *Call = dyn_cast<CallBase>(&I);

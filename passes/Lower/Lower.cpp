@@ -3,6 +3,7 @@
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/SpellOut.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
@@ -179,6 +180,24 @@ static void reportDivided(const Instruction &Sum, Diagnostics &Report) {
     Report.fallback(Sum, "this sum has no plan" + Outcome);
 }
 
+/// The value of an entry or an exit. A signed word gets its bias in a word,
+/// since lanes have no longer sums.
+static Value *withBias(IRBuilderBase &B, Instruction &I) {
+  const RingOp &Op = *ringOp(&I);
+  Value *X = I.getOperand(0);
+  if (Op.Bias.isZero())
+    return X;
+  Type *Ty = I.getType();
+  if (auto *Extension = dyn_cast<SExtInst>(X);
+      Extension && widthOf(X) == widthOf(&I) &&
+      Op.Result.Max.bits() <= NarrowBits) {
+    Ty = B.getIntNTy(std::min<unsigned>(
+        widthOf(&I), PowerOf2Ceil(std::max(Op.Result.Max.bits(), 8U))));
+    X = B.CreateSExtOrTrunc(Extension->getOperand(0), Ty);
+  }
+  return B.CreateAdd(B.CreateZExtOrTrunc(X, Ty), constantOf(Ty, Op.Bias));
+}
+
 /// Leaves no ring operation but kernels. Without a \p Library, they are neither
 /// too large nor checked.
 static bool leaveOnlyKernels(Module &M, ModuleAnalysisManager &AM,
@@ -188,15 +207,15 @@ static bool leaveOnlyKernels(Module &M, ModuleAnalysisManager &AM,
   lowerLanes(M, lasting<Diagnostics>(M, AM));
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   for (Function &F : functionsOf(M)) {
+    for (Instruction *I : to_vector(make_pointer_range(
+             make_filter_range(instructions(F), isSignedWordDivision))))
+      if (Target::of(F).wordBits() == 64)
+        replaceSignedDivision(*I, divideSignedWord(*I));
     for (Instruction &I : make_early_inc_range(instructions(F))) {
       const RingOp *Op = ringOp(&I);
       if (Op && Op->Is != RingOp::Sum) {
         IRBuilder<> B(&I);
-        Value *X = B.CreateZExtOrTrunc(I.getOperand(0), I.getType());
-        I.replaceAllUsesWith(
-            Op->Bias.isZero()
-                ? X
-                : B.CreateAdd(X, constantOf(I.getType(), Op->Bias)));
+        I.replaceAllUsesWith(B.CreateZExtOrTrunc(withBias(B, I), I.getType()));
         I.eraseFromParent();
       } else if (Op && Op->Method == Strategy::Division) {
         spellOut(cast<CallInst>(I));

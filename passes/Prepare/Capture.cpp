@@ -81,6 +81,10 @@ static void hide(Instruction &I, ArrayRef<Value *> Operands) {
   replace(I, Call);
 }
 
+bool isHiddenWordDivision(const Instruction &I) {
+  return Instruction::isIntDivRem(hiddenOpcode(&I)) && !isWide(&I);
+}
+
 Instruction *spellRemainder(Instruction &I) {
   Value *X = nullptr, *Divisor = nullptr;
   Instruction *Quotient;

@@ -9,6 +9,7 @@
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Idioms/Bytes.h"
 #include "modfold/Prepare/Masks.h"
+#include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Choices.h"
 #include "modfold/Prepare/Unoptimised.h"
@@ -68,6 +69,7 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   releaseFields(M, AM);
   flattenTowers(M, freshAnalyses(M, AM));
   specializeCalls(M, freshAnalyses(M, AM));
+  openLoops(M, freshAnalyses(M, AM));
   FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
   for (Function &F : functionsOf(M)) {
     passByReference(F);
@@ -78,7 +80,6 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   bool Inlined = inlineModularHelpers(M, freshAnalyses(M, AM), Report);
   if (useRangeChecks(M) || Inlined)
     prepare(M, AM);
-  // These two are for the moduli that are still not constants.
   bool Changed = false;
   for (Function &F : functionsOf(M)) {
     Changed |= splitSigns(F);
@@ -87,8 +88,10 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
       tidyAfterInlining(F, FAM);
       Changed = true;
     }
+    Changed |= unflattenLoops(F, FAM);
+    Changed |= versionOnElements(F, FAM);
   }
-  if (Changed)
+  if (workOnCopies(M, FAM) || Changed)
     prepare(M, AM);
   return PreservedAnalyses::none();
 }

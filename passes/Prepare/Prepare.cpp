@@ -144,8 +144,10 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
     if (!isWide(&I))
       return nullptr;
     if (I.isIntDivRem()) {
-      Value *Unsigned = simplifyDivision(I, R);
-      return Unsigned ? Unsigned : simplifyQuotient(I, R, FAM);
+      if (Value *Unsigned = simplifyDivision(I, R))
+        return Unsigned;
+      Value *Shorter = simplifyWrappedDifference(I, R, FAM);
+      return Shorter ? Shorter : simplifyQuotient(I, R, FAM);
     }
     if (Value *Shorter = skipDecidedSelect(I))
       return Shorter;

@@ -2,7 +2,9 @@
 
 #include "modfold/Ring/Region.h"
 #include "modfold/Analysis/Frequencies.h"
+#include "modfold/Analysis/Lockstep.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
@@ -60,8 +62,12 @@ const Target &Region::target() const {
     return Target::of(F);
   // A lazy sum needs a spare bit, at least where there is a choice.
   unsigned Bits = bound().bits() + (bound().bits() == 16);
+  // A version of a loop that seldom runs has no say.
+  double Seldom = 1;
   for (const Node &N : Nodes)
-    if (N.Is == Node::Leaf && N.At.Frequency > 1)
+    Seldom = std::max(Seldom, N.At.Frequency / 8);
+  for (const Node &N : Nodes)
+    if (N.Is == Node::Leaf && N.At.Frequency > Seldom)
       Bits = std::max(Bits, N.Max.bits());
   return MayBeWidened && Bits <= 32
              ? *VectorUnit::of(F)->targetsFor(Bits).front()
@@ -120,6 +126,7 @@ private:
   void addNode(Value *V);
   void addSinks(Value *V);
   void addInputs(const Channel &Into);
+  bool isInLockstep(Loop *L);
   bool mayBeWidened();
 
   Site site(Instruction *Before, const Instruction *Like = nullptr);
@@ -145,6 +152,7 @@ private:
   std::map<std::tuple<Region *, Value *, BasicBlock *, BigInt>, unsigned>
       Leaves;
   DenseMap<std::pair<Region *, unsigned>, unsigned> Unbiased;
+  DenseMap<Loop *, bool> InLockstep;
   Region *G = nullptr;
 };
 
@@ -305,14 +313,7 @@ unsigned RegionBuilder::reading(Use &U, const Interval &Window) {
   unsigned Bits = widthOf(U);
   if (std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits))
     return sum({{1, {meaning(U, User)}}, {*Offset}}, site(User));
-  if (!G->kernelModulus() || !modulusOf(User) || !Window.Min.isZero() ||
-      (Range.Max - Range.Min).bits() + 2 * NarrowBits > Bits)
-    return leaf(U, Window, User);
-  // A short difference that may wrap in a long type: the wrap adds 2^Bits.
-  Value *Wraps = IRBuilder<>(User).CreateIsNeg(U);
-  return sum({{1, {leaf(U, Range, User)}},
-              {BigInt::powerOfTwo(Bits), {leaf(Wraps, {0, 1}, User)}}},
-             site(User));
+  return leaf(U, Window, User);
 }
 
 void RegionBuilder::addNode(Value *V) {
@@ -385,6 +386,18 @@ void RegionBuilder::addInputs(const Channel &Into) {
   }
 }
 
+/// Whether \p L, or a loop around it, can take lanes through its inner loops.
+bool RegionBuilder::isInLockstep(Loop *L) {
+  if (!L)
+    return false;
+  if (!InLockstep.contains(L)) {
+    bool Is = isInLockstep(L->getParentLoop()) ||
+              (!L->isInnermost() && allowsLanes(*L) && Lockstep::of(*L, FAM));
+    InLockstep[L] = Is;
+  }
+  return InLockstep.at(L);
+}
+
 /// Whether most of the work is in loops where no product waits for one of an
 /// earlier iteration. A running product by a fixed factor need not.
 bool RegionBuilder::mayBeWidened() {
@@ -420,9 +433,12 @@ bool RegionBuilder::mayBeWidened() {
   }
   double Balance = 0;
   for (const Node &N : G->Nodes)
-    if (const Loop *L = LoopOf(N); N.Is == Node::Sum && !N.constant())
-      Balance += N.At.Frequency *
-                 (L && L->isInnermost() && !Serial.contains(L) ? 1 : -1);
+    if (Loop *L = LoopOf(N); N.Is == Node::Sum && !N.constant())
+      Balance +=
+          N.At.Frequency *
+          ((L && L->isInnermost() && !Serial.contains(L)) || isInLockstep(L)
+               ? 1
+               : -1);
   return Balance > 0;
 }
 

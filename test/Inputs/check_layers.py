@@ -1,4 +1,4 @@
-"""Checks the includes of each folder against the rules below."""
+"""Checks the includes of each folder against the rules below, and the names of types."""
 
 import re
 import sys
@@ -31,6 +31,15 @@ for folder in folders & allowed.keys():
         for source in (root / top / folder).rglob("*.*"):
             used = set(re.findall(r'#include "modfold/(\w+)/', source.read_text()))
             faults += [f"{source} includes {other}" for other in used - allowed[folder]]
+
+# The linker would merge the templates of two types that have one name.
+homes = {}
+for source in [*root.glob("include/modfold/**/*.h"), *root.glob("passes/**/*.cpp")]:
+    text = re.sub(r"(?ms)^namespace \{$.*?^\} // namespace$", "", source.read_text())
+    space = tuple(re.findall(r"(?m)^namespace ([\w:]+) \{$", text)[-1:])
+    for name in re.findall(r"(?m)^(?:struct|class|enum class) (\w+)(?: [^;{]*)?\{", text):
+        if (home := homes.setdefault((space, name), source)) != source:
+            faults.append(f"{source} and {home} both define {name}")
 
 table = (root / "docs/architecture.md").read_text().split("## Source layout")[1].split("##")[0]
 rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|", table, re.MULTILINE)

@@ -5,7 +5,7 @@ The loops are in `work`, whose three pointers lead into one array, at any distan
 
 from random import Random
 
-from fuzz.expressions import WORD, Address, Call, Int, Place, Select, Variable
+from fuzz.expressions import WORD, Address, Call, Constant, Int, Place, Select, Variable
 from fuzz.program import Function, Program
 from fuzz.statements import If, Loop, Transfer, assign, packed_bits
 from fuzz.words import Ring, random_modulus
@@ -41,6 +41,7 @@ class Work:
         entries = tuple(ring.edge_values(ring.constant, TABLE_SIZE))
         self.table = Variable("table", ring.type, "static const", count=TABLE_SIZE, initial=entries)
         self.has_powers_of_two = False
+        self.helpers = []
         # Any one oddity may keep a loop scalar, so half of the programs have none.
         self.is_plain = rng.random() < 0.5
 
@@ -203,9 +204,108 @@ class Work:
         store = assign(place(), self.value(lambda: rng.choice([place(), place(), self.t, j])))
         return [self.repeat(count, [*before, self.upwards(j, length, [store])])]
 
+    def parts(self, divisor):
+        """The quotient and the remainder of i, in one of their spellings."""
+        i = self.i
+        if self.rng.random() < 0.5:
+            return i // divisor, i % divisor
+        # Unless the divisor is a power of two, these are something else.
+        return (i & -divisor) // divisor, i & divisor - 1
+
+    def flat(self):
+        """Indices that are made from the parts of the counter."""
+        rng, i, count = self.rng, self.i, self.count(3)
+        shift = rng.choice([self.index(rng.randint(1, 4)), self.stride])
+        divisor = rng.choice([self.index(rng.choice([2, 2, 3, 4, 8])), self.stride + 1])
+        high, low = self.parts(divisor)
+        if rng.random() < 0.4:
+            divisor = self.index(1) << shift
+            high, low = i >> shift, i & divisor - 1
+
+        def place():
+            usual = [i, high, low, high * divisor * 2 + low]
+            odd = [i & self.index(rng.choice([5, 6, 12, 26])), i // 3, (i + 1) % divisor]
+            return element(rng.choice(self.arrays), self.choose(usual, odd))
+
+        target = rng.choice([place(), element(self.arrays[2], i), self.total])
+        value = self.value(place)
+        if target is self.total:
+            value = self.ring.add(self.total, value)
+        return [self.repeat(count, [assign(target, value)])]
+
+    def flat_transform(self):
+        ring, half, j, t, u = self.ring, self.half, self.j, self.t, self.u
+        size, (block, offset) = self.transform_size(), self.parts(half)
+        low, high = element(self.arrays[0], j), element(self.arrays[0], j + half)
+        butterfly = [
+            assign(j, block * half * 2 + offset),
+            assign(t, ring.multiply(element(self.table, size // (half * 2) + block), high)),
+            assign(u, ring.enter(low)),
+            assign(high, ring.subtract(u, t)),
+            assign(low, ring.add(u, t)),
+        ]
+        body = (self.upwards(self.i, size // 2, butterfly),)
+        return [Loop(half, size // 2, half.test(">=", 1), half >> 1, body)]
+
+    def columns(self):
+        """An inner loop that is a sum or a recurrence, for each i on its own."""
+        rng, ring, i, j, t = self.rng, self.ring, self.i, self.j, self.t
+        count, pitch = self.count(2), rng.choice([1, 3, 8])
+        depth = self.stride + rng.randint(0, 2)
+
+        def place():
+            index = self.choose([j * pitch + i] * 2 + [i, j], [i * 2, count - i, j * i % 7])
+            return element(rng.choice(self.arrays), index)
+
+        x, y = self.value(place, 0), self.value(place, 0)
+        step = [assign(t, ring.multiply_add(rng.choice([x, x, t]), y, t))]
+        step += self.choose([[]], [[assign(place(), t)], [assign(self.total, t)]])
+        first = assign(t, rng.choice([0, ring.enter(element(self.arrays[0], i))]))
+        last = assign(element(rng.choice(self.arrays), self.choose([i], [i + 1, i // 2])), t)
+        return [self.repeat(count, [first, self.upwards(j, depth, step), last])]
+
+    def extremes(self):
+        """Something other than a sum is gathered from the results."""
+        total, t = self.total, self.t
+        count, place = self.walk()
+        most, least = Select(t.test(">", total), t, total), Select(t.test("<", total), t, total)
+        usual = [total | t, total ^ t, total & t, most, least, t]
+        odd = [t - total, total >> 1 ^ t, total | t ^ total]
+        body = [assign(t, self.value(place)), assign(total, self.choose(usual, odd))]
+        return [self.repeat(count, body + self.rng.choice([[], [assign(place(), t)]]))]
+
+    def hashes(self):
+        """Each iteration calls a function that has a local array, and rounds."""
+        rng, ring, i, j, k = self.rng, self.ring, self.i, self.j, self.k
+        if not isinstance(ring.modulus, Constant) or self.helpers:
+            return self.columns()
+        width = rng.choice([2, 3, 4])
+        state, shared = Variable("state", ring.type, count=width), pointer("s", ring.type)
+        source, target = pointer("source", ring.type), pointer("target", ring.type)
+
+        def word():
+            return rng.choice([element(shared, (j + rng.randrange(width)) % width)] * 4 + [constant])
+
+        constant = element(self.table, k * width + j)
+        mix = self.upwards(j, width, [assign(element(shared, j), ring.expression(word, 2))])
+        rounds = self.upwards(k, rng.choice([1, 3, 9]), [mix])
+        digest = (
+            self.upwards(j, width, [assign(state.at(j), ring.enter(element(source, j)))]),
+            assign(self.t, Call(ring.type, "permute", (Address(state.at()),))),
+            self.upwards(j, rng.choice([1, width]), [assign(element(target, j), state.at(j))]),
+        )
+        self.helpers = [
+            Function("permute", rng.choice(["", "static"]), (shared,), (rounds,), shared.at()),
+            Function("digest", rng.choice(["", "static"]), (target, source), digest, self.t),
+        ]
+        ends = tuple(Address(element(rng.choice(self.arrays[:2]), i * width)) for _ in range(2))
+        result = self.choose([self.u], [self.total])
+        return [self.repeat(self.count(width), [assign(result, Call(ring.type, "digest", ends))])]
+
     def body(self):
         kinds = [self.pointwise, self.pointwise, self.dot_product, self.horner, self.rows]
-        kinds += [self.powers, self.one_layer, self.transform]
+        kinds += [self.powers, self.one_layer, self.transform, self.flat, self.flat_transform]
+        kinds += [self.columns, self.extremes, self.hashes]
         starts = [0, 0, self.ring.enter(self.factor)]
         body = [assign(self.total, self.rng.choice(starts))]
         for _ in range(self.rng.choice([1, 1, 1, 2])):
@@ -302,4 +402,4 @@ def generate_loops(name):
     call = assign(result, Call(ring.type, "work", arguments))
     body = (*transfers(pools.values(), "in"), *setup, call, *transfers(pools.values(), "out"))
     rows = tuple(random_row(rng, work, pools.values(), is_constant) for _ in range(ROWS))
-    return Program(name, (callee, Function("run", "", (), body)), rows)
+    return Program(name, (*work.helpers, callee, Function("run", "", (), body)), rows)

@@ -31,6 +31,10 @@ class Ring:
         widths = [max(2 * bits, 32)] * 4 + [2 * bits, max(2 * bits, 64)]
         self.wide = Int(rng.choice(widths), self.type.signed)
         self.constant = random_modulus(rng, self.modulus_bits)
+        # Contest code keeps short residues in long long, and multiplies them there.
+        if bits == 64 and rng.random() < 0.4:
+            self.wide, self.modulus_bits = self.type, 31
+            self.constant = random_modulus(rng, 31)
         self.modulus = self.type(self.constant)
         self.corrects = rng.random() < 0.4
         self.reduces_first = rng.random() < 0.25

@@ -42,6 +42,7 @@ lanes:
   %results = shufflevector <2 x i64> %counters, <2 x i64> %differences, <4 x i32> <i32 0, i32 2, i32 1, i32 3>
   store <4 x i64> %results, ptr %pairs.at
   %next.sums = add <2 x i64> %sums, %products
+  %last = extractelement <2 x i64> %products, i64 1
   %next.turn = add i64 %turn, 1
   br i1 %more, label %lanes, label %rest
 rest:
@@ -140,6 +141,7 @@ check::Flaw validate(StringRef Text) {
   if (Named("sum")) {
     New.Counters.insert(Named("counters"));
     New.Phis.emplace_back(Phi("sum"), Phi("sums"));
+    New.Lasts.emplace_back(Named("t"), Named("last"));
   } else {
     New.Products.push_back(
         {{Phi("product"), cast<Instruction>(Named("next.product")),
@@ -204,6 +206,26 @@ TEST(Widening, RejectsWrongCounters) {
 TEST(Widening, RejectsWrongSums) {
   EXPECT_EQ(verdictOn("%sums, %products", "%sums, %differences"), WrongSums);
   EXPECT_EQ(verdictOn("[ %next.sums,", "[ %products,"), WrongSums);
+}
+
+TEST(Widening, RejectsWrongLastValues) {
+  EXPECT_EQ(verdictOn("%products, i64 1", "%products, i64 0"),
+            "it ends with other values");
+}
+
+// Here the vectors do just what the source does, which is not enough.
+TEST(Widening, RejectsRecurrencesThatAreNoSums) {
+  auto With = [](StringRef Vector, StringRef Scalar) {
+    auto [Before, After] = Source.split("add <2 x i64> %sums, %products");
+    return verdictOn("add i64 %sum, %t", Scalar,
+                     (Before + Vector + After).str());
+  };
+  constexpr const char *NoSum = "it reorders a recurrence that is no sum";
+  EXPECT_EQ(With("xor <2 x i64> %sums, %products", "xor i64 %sum, %t"),
+            "accepted");
+  EXPECT_EQ(With("sub <2 x i64> %products, %sums", "sub i64 %t, %sum"), NoSum);
+  EXPECT_EQ(With("add <2 x i64> %sums, %sums", "add i64 %sum, %sum"), NoSum);
+  EXPECT_EQ(verdictOn("store i64 %i,", "store i64 %sum,"), NoSum);
 }
 
 TEST(Widening, RejectsWrongPowers) {

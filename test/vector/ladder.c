@@ -5,6 +5,10 @@
 // RUN: %{cc} %{ifma} -fno-unroll-loops -Rpass=modfold 2> %t | FileCheck %s
 // RUN: FileCheck %s --check-prefix=REMARK < %t
 //
+// A product in another field does not get in the way.
+// RUN: %{cc} %{ifma} -mpclmul -DCHECKSUM -Rpass=modfold 2>&1 | FileCheck %s --check-prefixes=REMARK,CRC
+// CRC: pclmulqdq
+//
 // RUN: %{cc} -madx -mbmi2 -mavx512vl | FileCheck %s --check-prefix=SCALAR
 // RUN: %{cc} %{ifma} -mllvm -modfold-vectorize=false | FileCheck %s --check-prefix=SCALAR
 // RUN: %{cc} %{ifma} -mllvm -modfold-lowering=portable | FileCheck %s --check-prefix=SCALAR
@@ -35,6 +39,12 @@ void ladder(fe *out, const fe *in, unsigned long bits) {
     x2 = mul(aa, bb);
     z2 = mul(e, add(aa, mul(121665, e)));
   }
+#ifdef CHECKSUM
+  unsigned crc = bits;
+  for (int i = 0; i < 8; i++)
+    crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+  out[2] = crc;
+#endif
   out[0] = x2;
   out[1] = z2;
 }

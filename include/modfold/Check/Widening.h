@@ -43,12 +43,14 @@ struct WidenedLoop {
   /// Each running product and its vector, whose lanes are meant to be congruent
   /// to the values of successive iterations.
   llvm::SmallVector<std::pair<RunningProduct, llvm::PHINode *>, 1> Products;
+  /// Each value that is used after the source, and what is meant to equal it.
+  llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>, 1> Lasts;
 };
 
-/// Proves that both versions leave the same in memory, and add the same to
-/// their accumulators, and that each lane of a running product has the right
-/// power of its factor. Addresses that differ by no constant are taken to be
-/// apart.
+/// Proves that both versions leave the same in memory and in their last values,
+/// that they add the same to accumulators whose order does not matter, and that
+/// each lane of a running product has the right power of its factor. Addresses
+/// that differ by no constant are taken to be apart.
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       llvm::ScalarEvolution &SE);
 

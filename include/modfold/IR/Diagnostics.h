@@ -34,6 +34,9 @@ public:
   /// -Rpass-missed=modfold.
   void missed(const llvm::Instruction &At, llvm::StringRef Name,
               const llvm::Twine &Message);
+  /// Either of those, on the loop of \p In that starts \p At.
+  void onLoop(const llvm::Function &In, const llvm::DebugLoc &At,
+              bool IsWidened, const llvm::Twine &Message);
   /// -Rpass-analysis=modfold.
   void noticed(const llvm::Instruction &At, llvm::StringRef Name,
                const llvm::Twine &Message);

@@ -3,6 +3,7 @@
 #ifndef MODFOLD_IR_LOOPS_H
 #define MODFOLD_IR_LOOPS_H
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemoryLocation.h"
@@ -52,7 +53,9 @@ bool allowsLanes(const llvm::Loop &L);
 llvm::MemoryLocation acrossIterations(const llvm::Instruction &Access,
                                       const llvm::Loop &L);
 
-/// Unlike LLVM's test, this leaves out the calls that only pass on a fact.
+/// Whether \p I is a call that only passes on a fact.
+bool isHint(const llvm::Instruction &I);
+/// Unlike LLVM's test, this leaves those out.
 bool writesProgramMemory(const llvm::Instruction &I);
 /// Whether there is one way from \p First to \p Last, and no such writer on it.
 bool nothingWritesBetween(const llvm::Instruction &First,
@@ -60,9 +63,21 @@ bool nothingWritesBetween(const llvm::Instruction &First,
 
 /// Gives \p L and the loops in it LLVM's simplified and closed form.
 void normalise(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
+/// Null if \p Header is gone, or heads no loop. Its whole nest gets that form.
+llvm::Loop *normalisedLoopAt(llvm::Value *Header,
+                             llvm::FunctionAnalysisManager &AM);
+/// Counts the iterations of such a loop in its preheader, in 64 bits. Null if
+/// that cannot be done.
+llvm::Value *expandTrips(llvm::Loop &L, llvm::ScalarEvolution &SE);
 /// Repeats the body of such a loop \p Count times, with another loop for what
 /// is left. If that succeeds, the analyses of the function are dropped.
 bool unroll(llvm::Loop &L, unsigned Count, llvm::FunctionAnalysisManager &AM);
+
+/// Adds all that depends on \p Values within \p L.
+void addUsersIn(const llvm::Loop &L, llvm::SetVector<llvm::Value *> &Values);
+/// A counter or a pointer, some steps later. \p Times has 64 bits.
+llvm::Value *advance(llvm::IRBuilderBase &B, llvm::Value *First, int64_t Step,
+                     llvm::Value *Times);
 
 /// Moves the builder, which keeps its source location.
 void moveTo(llvm::IRBuilderBase &B, llvm::Instruction *Before);

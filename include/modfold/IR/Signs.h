@@ -1,4 +1,4 @@
-// A choice between a number and its negative.
+// Signed numbers, without branches or divide instructions.
 
 #ifndef MODFOLD_IR_SIGNS_H
 #define MODFOLD_IR_SIGNS_H
@@ -11,6 +11,13 @@ namespace modfold {
 /// on it, unless it is a condition in a function that has no secrets.
 llvm::Value *negateIf(llvm::IRBuilderBase &B, llvm::Value *Sign,
                       llvm::Value *X);
+
+/// Whether \p I is a wide signed division of one word by a constant.
+bool isSignedWordDivision(const llvm::Instruction &I);
+/// Its result, by multiplications of 64 bits.
+llvm::Value *divideSignedWord(llvm::Instruction &I);
+/// A word that was widened only to be divided needs no wide type after.
+void replaceSignedDivision(llvm::Instruction &I, llvm::Value *New);
 
 } // namespace modfold
 

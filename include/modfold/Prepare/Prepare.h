@@ -60,6 +60,11 @@ llvm::Value *simplifyHalving(llvm::Instruction &I, const Ranges &R);
 /// A quotient by a constant follows from a remainder that is wanted anyway.
 llvm::Value *simplifyQuotient(llvm::Instruction &I, const Ranges &R,
                               llvm::FunctionAnalysisManager &FAM);
+/// In (a + P - b) % P, a b that is not reduced may make the difference wrap. If
+/// its type is much longer than it, that becomes a short sum with 2^n % P in
+/// it.
+llvm::Value *simplifyWrappedDifference(llvm::Instruction &I, const Ranges &R,
+                                       llvm::FunctionAnalysisManager &FAM);
 /// Divisions become unsigned, or shifts and masks, where they can.
 llvm::Value *simplifyDivision(llvm::Instruction &I, const Ranges &R);
 

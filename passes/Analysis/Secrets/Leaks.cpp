@@ -18,12 +18,13 @@ static bool computesWithFloats(const Instruction &I) {
   return Computes && (IsFloat(&I) || any_of(I.operand_values(), IsFloat));
 }
 
-static void visitCall(CallBase &Call, function_ref<void(Value *, Sink)> Visit) {
+static void visitCall(CallBase &Call,
+                      function_ref<void(Value *, Exposure)> Visit) {
   Routine Kind = routineOf(Call);
   if (Call.isIndirectCall())
-    Visit(Call.getCalledOperand(), Sink::Address);
+    Visit(Call.getCalledOperand(), Exposure::Address);
   if (Kind == Routine::Compare)
-    Visit(&Call, Sink::Comparison);
+    Visit(&Call, Exposure::Comparison);
   bool IsKnown =
       Kind != Routine::Unknown || isWipe(Call) || isDeclassification(&Call);
   bool IsOperation = (isa<IntrinsicInst>(Call) || Call.isInlineAsm()) &&
@@ -36,28 +37,28 @@ static void visitCall(CallBase &Call, function_ref<void(Value *, Sink)> Visit) {
     // A mask chooses the addresses that are touched.
     bool IsMask = IsOperation && Ty->isVectorTy() && Ty->isIntOrIntVectorTy(1);
     if (IsFollowed || IsMask)
-      Visit(Given, Sink::Address);
+      Visit(Given, Exposure::Address);
     else if (IsKnown && !(Kind == Routine::Fill && Index == 1))
-      Visit(Given, Sink::Length);
+      Visit(Given, Exposure::Length);
   }
 }
 
-void visitSinks(Instruction &I, function_ref<void(Value *, Sink)> Visit) {
+void visitSinks(Instruction &I, function_ref<void(Value *, Exposure)> Visit) {
   if (Value *Condition =
           I.isTerminator() ? conditionOf(*I.getParent()) : nullptr)
-    Visit(Condition, Sink::Branch);
+    Visit(Condition, Exposure::Branch);
   else if (isa<IndirectBrInst>(I))
-    Visit(I.getOperand(0), Sink::Branch);
+    Visit(I.getOperand(0), Exposure::Branch);
   else if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I))
-    Visit(I.getOperand(isa<StoreInst>(I)), Sink::Address);
+    Visit(I.getOperand(isa<StoreInst>(I)), Exposure::Address);
   else if (isa<AllocaInst>(I))
-    Visit(I.getOperand(0), Sink::Length);
+    Visit(I.getOperand(0), Exposure::Length);
   else if (I.isIntDivRem())
     for (Use &U : I.operands())
-      Visit(U, U.getOperandNo() ? Sink::Divisor : Sink::Dividend);
+      Visit(U, U.getOperandNo() ? Exposure::Divisor : Exposure::Dividend);
   else if (computesWithFloats(I))
     for (Value *Operand : I.operand_values())
-      Visit(Operand, Sink::Float);
+      Visit(Operand, Exposure::Float);
   else if (auto *Call = dyn_cast<CallBase>(&I))
     visitCall(*Call, Visit);
 }
@@ -116,35 +117,35 @@ void reportSecret(const Secrets &Marks, Instruction &At, Value *Secret,
     }
 }
 
-static StringRef adviceFor(Sink Is) {
+static StringRef adviceFor(Exposure Is) {
   switch (Is) {
-  case Sink::Branch:
+  case Exposure::Branch:
     return "this branch depends on a secret; compute both values and then "
            "choose, or declassify the condition";
-  case Sink::Address:
+  case Exposure::Address:
     return "this address depends on a secret; index an array of known size, so "
            "that it can be scanned";
-  case Sink::Length:
+  case Exposure::Length:
     return "this length depends on a secret; work on a public length, and "
            "choose the result afterwards";
-  case Sink::Dividend:
+  case Exposure::Dividend:
     return "this divides a secret in a way that cannot be repaired; use scalar "
            "integers, in a function that is not 'modfold.off'";
-  case Sink::Divisor:
+  case Exposure::Divisor:
     return "this divides by a secret in a way that cannot be repaired; use "
            "scalar integers, in a function that is not 'modfold.off'";
-  case Sink::Float:
+  case Exposure::Float:
     return "floating-point arithmetic on a secret may take varying time; use "
            "integers";
-  case Sink::Comparison:
+  case Exposure::Comparison:
     return "this comparison of secrets stops at the first difference; give it "
            "a public length";
   }
   llvm_unreachable("covered switch");
 }
 
-void reportLeak(const Secrets &Marks, Instruction &At, Value *Secret, Sink Is,
-                Diagnostics &Report) {
+void reportLeak(const Secrets &Marks, Instruction &At, Value *Secret,
+                Exposure Is, Diagnostics &Report) {
   reportSecret(Marks, At, Secret, adviceFor(Is), Report);
 }
 

@@ -149,18 +149,18 @@ static bool mayCoincide(const Family &A, const Family &B, const Nest &Loops) {
                       IsaPred<LoadInst>);
 }
 
-std::optional<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
-                                 ScalarEvolution &SE, AAResults &Aliases) {
+Attempt<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
+                           ScalarEvolution &SE, AAResults &Aliases) {
   assert(isPowerOf2_32(Lanes) && "accumulators are merged by halves");
   assert(Lanes % Loops.InnerTrips == 0 && "a vector holds whole inner loops");
   Layout Found{Lanes, Lanes / Loops.InnerTrips};
   for (Instruction *I : Loops.Body)
     if (isa<LoadInst, StoreInst>(I) && Loops.Needed.contains(I) &&
         !addAccess(Found, Loops, *I, SE))
-      return std::nullopt;
+      return Obstacle::Index;
   for (Family &F : Found.Families)
     if (F.IsRegular ? !findRuns(F) : F.IsWritten && Loops.Inner)
-      return std::nullopt;
+      return Obstacle::Dependence;
 
   for (auto [Second, B] : enumerate(Found.Families))
     for (unsigned First : seq<unsigned>(Second))
@@ -168,9 +168,10 @@ std::optional<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
           !areApart(A, B, Loops, Aliases))
         Found.Overlaps.push_back(
             {First, unsigned(Second), mayCoincide(A, B, Loops)});
-  if (Found.Overlaps.size() > MaxOverlaps ||
-      familiesMeet(Found, Loops.InnerTrips, SE))
-    return std::nullopt;
+  if (familiesMeet(Found, Loops.InnerTrips, SE))
+    return Obstacle::Dependence;
+  if (Found.Overlaps.size() > MaxOverlaps)
+    return Obstacle::Overlaps;
   return Found;
 }
 

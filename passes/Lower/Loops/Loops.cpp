@@ -6,7 +6,8 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
-#include "modfold/Lower/Loops/VectorWords.h"
+#include "modfold/Lower/Loops/Estimate.h"
+#include "modfold/Lower/Loops/Tiles.h"
 #include "modfold/Lower/Loops/Widen.h"
 #include "modfold/Target/AVX512.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -33,44 +34,52 @@ DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which loops run in lanes");
 
 /// Enough for a transform of 4,096 points, with a butterfly of one word.
 static constexpr unsigned MaxLayers = 12, MaxLayerCost = 80;
+/// A flat index leaves a fourth, for the butterflies that fill no block.
+static constexpr unsigned MaxLayerLoops = 4;
 
 namespace {
 
-/// For one iteration, in scalar instructions.
-struct Estimate {
-  double Scalar = 0;
-  /// The instructions on registers, each times the bits of its lanes.
-  double LaneBits = 0;
-  unsigned Shortest = 64, Longest = 0;
-  /// IFMA has no instruction on shorter vectors.
-  unsigned LeastBits = 128;
+/// How a loop is to be widened.
+struct Choice {
+  Nest Loops;
+  Layout Memory;
+  Estimate Work;
+};
+
+/// What became of a loop of the source, in the best of its copies.
+struct Verdict {
+  DebugLoc At;
+  Attempt<unsigned> Lanes;
 };
 
 class LoopWidener {
 public:
   LoopWidener(Function &F, const VectorUnit &Unit, KernelLibrary &Library,
               FunctionAnalysisManager &AM, Diagnostics &Report)
-      : F(F), Unit(Unit), Library(Library), Programs(Unit, Library), AM(AM),
-        Report(Report) {}
+      : F(F), Programs(Unit, Library), AM(AM), Report(Report) {}
   void run();
 
 private:
   SmallVector<WeakVH> candidates();
-  Loop *loopAt(Value *Header);
-  std::optional<Estimate> estimate(const Nest &Loops);
-  unsigned lanesFor(const Estimate &Work) const;
-  bool pays(const Estimate &Work, const Layout &Memory) const;
   bool unrollLayers(Loop &L);
   void simplifyCounters();
   bool detachCounter(Loop &L);
-  unsigned widen(Loop &L, unsigned MaxLanes);
+  Attempt<Choice> choose(Loop &L, PredicatedScalarEvolution &Evolution,
+                         unsigned MaxLanes);
+  Attempt<unsigned> widen(Loop &L, unsigned MaxLanes = UINT_MAX);
+  bool widensWell(Loop &L);
+  void tileAround(Loop &Inner);
+  void record(const DebugLoc &At, const Attempt<unsigned> &Lanes);
+  void report();
 
   Function &F;
-  VectorUnit Unit;
-  KernelLibrary &Library;
   LanePrograms Programs;
   FunctionAnalysisManager &AM;
   Diagnostics &Report;
+  /// For the header of an inner loop, what became of the loop around it.
+  DenseMap<Value *, Verdict> Outer;
+  /// By scope, line and column.
+  MapVector<std::tuple<MDNode *, unsigned, unsigned>, Verdict> Verdicts;
 };
 
 } // namespace
@@ -86,86 +95,25 @@ SmallVector<WeakVH> LoopWidener::candidates() {
   return Headers;
 }
 
-/// Null if the loop is gone.
-Loop *LoopWidener::loopAt(Value *Header) {
-  LoopInfo &Loops = AM.getResult<LoopAnalysis>(F);
-  if (!Header || !Loops.isLoopHeader(cast<BasicBlock>(Header)))
-    return nullptr;
-  Loop *L = Loops.getLoopFor(cast<BasicBlock>(Header));
-  normalise(*L->getOutermostLoop(), AM);
-  return L;
-}
-
-std::optional<Estimate> LoopWidener::estimate(const Nest &Loops) {
-  Estimate Work;
-  for (Instruction *I : Loops.Needed) {
-    unsigned Bits = I->getType()->getScalarSizeInBits();
-    if (!isKernel(I)) {
-      bool IsFree = isa<ZExtInst, TruncInst, FreezeInst, PHINode>(I);
-      Work.Scalar += IsFree ? 0 : std::max(Bits / 64, 1U);
-      Work.LaneBits += IsFree || isa<LoadInst>(I) ? 0 : Bits;
-      continue;
-    }
-    const std::optional<LaneProgram> &InLanes =
-        Programs.of(pseudoCallName(I), *I);
-    if (!InLanes)
-      return std::nullopt;
-    Work.Scalar += Library.build(*kernelSpec(I), Target::of(F), F).Cost;
-    Bits = InLanes->On->wordBits();
-    Work.LaneBits += InLanes->Cost * Bits;
-    Work.Shortest = std::min(Work.Shortest, Bits);
-    Work.Longest = std::max(Work.Longest, Bits);
-    if (InLanes->On->limbBits() < Bits)
-      Work.LeastBits = 256;
-  }
-  if (!Work.Longest || Work.Scalar > Target::of(F).inliningLimits().Loop ||
-      any_of(Loops.Accumulators,
-             [&](const Accumulator &Sum) {
-               return !Programs.of(mergerOf(Sum), *Sum.Sum);
-             }) ||
-      any_of(Loops.Products, [&](const check::RunningProduct &Product) {
-        return !Programs.of(stepperOf(Product), *Product.Step);
-      }))
-    return std::nullopt;
-  return Work;
-}
-
-/// The longest lanes may take two registers, unless they are IFMA's.
-unsigned LoopWidener::lanesFor(const Estimate &Work) const {
-  return Unit.Bits / (Work.LeastBits > 128
-                          ? 64
-                          : std::max(Work.Shortest, Work.Longest / 2));
-}
-
-bool LoopWidener::pays(const Estimate &Work, const Layout &Memory) const {
-  unsigned Bits = std::min(Unit.Bits, Memory.Lanes * Work.Longest);
-  double Cost = Work.LaneBits / Bits;
-  for (const Family &Each : Memory.Families) {
-    // A word takes a shuffle or two on its way between memory and its lane.
-    double Words = divideCeil(Each.elementSize(), 8) * Each.Accesses.size();
-    Cost += Words * (Each.Runs.empty() ? 1 : 2.0 / Memory.Lanes);
-  }
-  LLVM_DEBUG(dbgs() << Memory.Lanes << " lanes cost " << Cost * Unit.price()
-                    << " for an iteration, against " << Work.Scalar << "\n");
-  return Cost * Unit.price() < Work.Scalar;
-}
-
 /// Unrolls the loop over a transform's layers, so that the loops inside it have
 /// constant lengths.
 bool LoopWidener::unrollLayers(Loop &L) {
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
   Loop *Layers =
       L.getParentLoop() ? L.getParentLoop()->getParentLoop() : nullptr;
-  if (!Layers || Layers->getLoopsInPreorder().size() != 3 ||
+  if (!Layers || Layers->getLoopsInPreorder().size() > MaxLayerLoops ||
       hasUnrollTransformation(Layers) != TM_Unspecified ||
       SE.getSmallConstantTripCount(&L))
     return false;
   unsigned Trips = SE.getSmallConstantTripCount(Layers);
   PredicatedScalarEvolution Evolution(SE, L);
-  std::optional<Nest> Found = Nest::find(L, Evolution);
-  std::optional<Estimate> Work = Found ? estimate(*Found) : std::nullopt;
-  return Trips && Trips <= MaxLayers && Work && Work->Scalar <= MaxLayerCost &&
-         pays(*Work, {lanesFor(*Work)}) && unroll(*Layers, Trips, AM);
+  Attempt<Nest> Found = Nest::find(L, Evolution);
+  if (!Trips || Trips > MaxLayers || !Found)
+    return false;
+  Attempt<Estimate> Work = Estimate::of(*Found, Programs);
+  return Work && Work->scalarCost() <= MaxLayerCost &&
+         Work->fills(Work->mostLanes()) && Work->gain(Work->mostLanes()) > 0 &&
+         unroll(*Layers, Trips, AM);
 }
 
 void LoopWidener::simplifyCounters() {
@@ -194,78 +142,174 @@ bool LoopWidener::detachCounter(Loop &L) {
   return Replaced;
 }
 
-/// Returns the number of lanes, or zero if \p L is left as it is.
-unsigned LoopWidener::widen(Loop &L, unsigned MaxLanes) {
-  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
-  PredicatedScalarEvolution Evolution(SE, L);
-  std::optional<Nest> Found = Nest::find(L, Evolution);
-  std::optional<Estimate> Work = Found ? estimate(*Found) : std::nullopt;
-  if (!Work) {
-    LLVM_DEBUG(dbgs() << "No lanes for the shape or the kernels of " << L);
-    return 0;
-  }
-  unsigned Lanes = std::min(lanesFor(*Work), MaxLanes);
+Attempt<Choice> LoopWidener::choose(Loop &L,
+                                    PredicatedScalarEvolution &Evolution,
+                                    unsigned MaxLanes) {
+  ScalarEvolution &SE = *Evolution.getSE();
+  Attempt<Nest> Found = Nest::find(L, Evolution);
+  if (!Found)
+    return Found.obstacle();
+  Attempt<Estimate> Work = Estimate::of(*Found, Programs);
+  if (!Work)
+    return Work.obstacle();
+  unsigned Lanes = std::min(Work->mostLanes(), MaxLanes);
+  if (!Work->fills(Lanes))
+    return Obstacle::Slower;
   if (unsigned Most = SE.getSmallConstantMaxTripCount(&L))
     Lanes = std::min<uint64_t>(Lanes,
                                bit_floor(uint64_t(Most) * Found->InnerTrips));
-  if (Lanes * Work->Longest < Work->LeastBits || Lanes % Found->InnerTrips ||
+  if (!Work->fills(Lanes) || Lanes % Found->InnerTrips ||
       Lanes == Found->InnerTrips)
-    return 0;
-  std::optional<Layout> Memory =
+    return Obstacle::Short;
+  Attempt<Layout> Memory =
       Layout::of(*Found, Lanes, SE, AM.getResult<AAManager>(F));
-  if (!Memory || !pays(*Work, *Memory) || !DebugCounter::shouldExecute(Counter))
-    return 0;
-  std::optional<Widened> New = modfold::widen(*Found, *Memory, Evolution);
-  if (!New)
-    return 0;
+  if (!Memory)
+    return Memory.obstacle();
+  Work->addTransfers(*Memory);
+  LLVM_DEBUG(dbgs() << Lanes << " lanes save " << Work->gain(Lanes) << " of "
+                    << Work->scalarCost() << " in " << L);
+  if (Work->gain(Lanes) <= 0)
+    return Obstacle::Slower;
+  return Choice{std::move(*Found), std::move(*Memory), *Work};
+}
 
-  Instruction &At =
-      **find_if(Found->Body, [](Instruction *I) { return isKernel(I); });
+/// The turns that repay the guard, and the merging of the accumulators.
+static unsigned leastTurns(const Choice &How) {
+  constexpr double Entry = 12, Overlap = 8;
+  double Around =
+      Entry + Overlap * How.Memory.Overlaps.size() +
+      Entry * (How.Loops.Accumulators.size() + How.Loops.Products.size());
+  return std::ceil(Around /
+                   (How.Memory.Lanes * How.Work.gain(How.Memory.Lanes)));
+}
+
+/// Returns the number of lanes.
+Attempt<unsigned> LoopWidener::widen(Loop &L, unsigned MaxLanes) {
+  PredicatedScalarEvolution Evolution(AM.getResult<ScalarEvolutionAnalysis>(F),
+                                      L);
+  Attempt<Choice> How = choose(L, Evolution, MaxLanes);
+  if (!How)
+    return How.obstacle();
+  if (!DebugCounter::shouldExecute(Counter))
+    return Obstacle::Slower;
+  bool IsCounted = isa<SCEVConstant>(How->Loops.Trips);
+  std::optional<Widened> New = modfold::widen(
+      How->Loops, How->Memory, IsCounted ? 1 : leastTurns(*How), Evolution);
+  if (!New)
+    return Obstacle::Length;
+
   if (New->Flaw)
-    Report.fallback(At, "the validator rejected a widened loop, because " +
-                            *New->Flaw + "; the loop stays scalar");
-  else
-    Report.applied(At, "Widened",
-                   "this loop runs in " + Twine(Lanes) + " lanes");
+    Report.fallback(
+        **find_if(How->Loops.Body, [](Instruction *I) { return isKernel(I); }),
+        "the validator rejected a widened loop, because " + *New->Flaw +
+            "; the loop stays scalar");
   NumWidened += !New->Flaw;
   lowerVectors(New->Code, Programs);
-  if (Lanes * Work->Longest > 256 && Unit.Bits > 256)
+  if (How->Work.vectorBits(How->Memory.Lanes) > 256 && Programs.Unit.Bits > 256)
     lanes::admitVectors(F, 8);
   // LLVM may make a scalar select of lanes that are all alike.
   markAsWordArithmetic(F);
   removeUnreachableBlocks(F);
   AM.invalidate(F, PreservedAnalyses::none());
-  return Lanes;
+  return New->Flaw ? 0 : How->Memory.Lanes;
+}
+
+/// Whether \p L has lanes of its own, which take their elements in whole
+/// vectors.
+bool LoopWidener::widensWell(Loop &L) {
+  PredicatedScalarEvolution Evolution(AM.getResult<ScalarEvolutionAnalysis>(F),
+                                      L);
+  Attempt<Choice> How = choose(L, Evolution, UINT_MAX);
+  return How && How->Memory.Lanes == How->Work.mostLanes() &&
+         none_of(How->Memory.Families,
+                 [](const Family &Each) { return Each.Runs.empty(); });
+}
+
+/// Takes lanes from the nearest loop around \p Inner that has them.
+void LoopWidener::tileAround(Loop &Inner) {
+  if (!Inner.getParentLoop() || Outer.contains(Inner.getHeader()) ||
+      widensWell(Inner))
+    return;
+  for (Loop *L = Inner.getParentLoop(); L && allowsLanes(*L);
+       L = L->getParentLoop()) {
+    SmallVector<BasicBlock *> Blocks(L->blocks());
+    DebugLoc At = L->getStartLoc();
+    Attempt<unsigned> Lanes = tile(*L, Programs, AM);
+    if (Lanes) {
+      for (BasicBlock *Block : Blocks)
+        Outer.insert_or_assign(Block, Verdict{At, Lanes});
+      return;
+    }
+    // A loop that only repeats a recurrence has no more to say than that.
+    if (Lanes.obstacle() != Obstacle::Carried)
+      Outer.try_emplace(Inner.getHeader(), Verdict{At, Lanes});
+  }
+}
+
+void LoopWidener::record(const DebugLoc &At, const Attempt<unsigned> &Lanes) {
+  auto Key = At ? std::tuple(At.getScope(), At.getLine(), At.getCol())
+                : std::tuple<MDNode *, unsigned, unsigned>();
+  Verdict &Best = Verdicts.insert({Key, {At, Lanes}}).first->second;
+  if (Lanes.value_or(0) > Best.Lanes.value_or(0))
+    Best.Lanes = Lanes;
+}
+
+void LoopWidener::report() {
+  for (auto &[At, Lanes] : make_second_range(Verdicts))
+    if (!Lanes)
+      Report.onLoop(F, At, /*IsWidened=*/false,
+                    "this loop stays scalar, because " +
+                        explain(Lanes.obstacle()));
+    else if (*Lanes)
+      Report.onLoop(F, At, /*IsWidened=*/true,
+                    "this loop runs in " + Twine(*Lanes) + " lanes");
 }
 
 void LoopWidener::run() {
   bool Unrolled = false;
   for (Value *Header : candidates())
-    if (Loop *L = loopAt(Header))
+    if (Loop *L = normalisedLoopAt(Header, AM))
       Unrolled |= unrollLayers(*L);
   if (Unrolled) {
     simplifyCounters();
     bool Detached = false;
     for (Value *Header : candidates())
-      if (Loop *L = loopAt(Header))
+      if (Loop *L = normalisedLoopAt(Header, AM))
         Detached |= detachCounter(*L);
     if (Detached)
       simplifyCounters();
   }
 
+  for (Value *Header : candidates())
+    if (Loop *L = normalisedLoopAt(Header, AM))
+      tileAround(*L);
   for (const WeakVH &Header : candidates()) {
-    Loop *L = loopAt(Header);
+    Loop *L = normalisedLoopAt(Header, AM);
     if (!L)
       continue;
+    DebugLoc At = L->getStartLoc();
     bool IsShort =
         AM.getResult<ScalarEvolutionAnalysis>(F).getSmallConstantTripCount(L);
-    if (IsShort && L->getParentLoop() && widen(*L->getParentLoop(), UINT_MAX))
-      continue;
+    if (Loop *Parent = L->getParentLoop();
+        IsShort && Parent && allowsLanes(*Parent))
+      if (Attempt<unsigned> Lanes = widen(*Parent)) {
+        record(At, Lanes);
+        continue;
+      }
+    Attempt<unsigned> Lanes = widen(*L);
+    if (auto Around = Outer.find(Header);
+        Around != Outer.end() &&
+        (Around->second.Lanes ||
+         (!Lanes && Lanes.obstacle() == Obstacle::Carried)))
+      record(Around->second.At, Around->second.Lanes);
+    else
+      record(At, Lanes);
     // What is left over may still fill half a vector.
-    if (unsigned Lanes = widen(*L, UINT_MAX); Lanes >= 8)
-      if (Loop *Rest = loopAt(Header))
-        widen(*Rest, Lanes / 2);
+    if (Loop *Rest =
+            Lanes.value_or(0) >= 8 ? normalisedLoopAt(Header, AM) : nullptr)
+      widen(*Rest, *Lanes / 2);
   }
+  report();
 }
 
 void widenLoops(Function &F, KernelLibrary &Library,

@@ -1,4 +1,5 @@
 #include "modfold/Lower/Loops/Nest.h"
+#include "modfold/Analysis/Lockstep.h"
 #include "modfold/Analysis/Ranges.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
@@ -11,7 +12,7 @@ using namespace llvm;
 
 namespace modfold {
 
-static bool worksLaneByLane(const Instruction &I) {
+bool worksLaneByLane(const Instruction &I) {
   if (isKernel(&I) || isa<ZExtInst, TruncInst, FreezeInst>(I))
     return true;
   if (isWide(&I) || any_of(I.operands(), isWide))
@@ -23,14 +24,6 @@ static bool worksLaneByLane(const Instruction &I) {
                         Call->getIntrinsicID());
   return isa<BinaryOperator, SExtInst, ICmpInst, SelectInst>(I) &&
          (!I.isIntDivRem() || isa<Constant>(I.getOperand(1)));
-}
-
-static bool isPlainAccess(Instruction &I) {
-  auto *Element = dyn_cast<IntegerType>(getLoadStoreType(&I));
-  return Element && !I.isVolatile() && !I.isAtomic() &&
-         !getLoadStoreAddressSpace(&I) &&
-         (is_contained({8U, 16U, 32U}, Element->getBitWidth()) ||
-          Element->getBitWidth() % 64 == 0);
 }
 
 /// Whether the user of \p U adds something to it, or takes something from it.
@@ -47,11 +40,16 @@ static bool onlyAdds(const Use &U) {
              return T.Coefficient == 1 && !T.OverR &&
                     equal(T.Factors, ArrayRef(Place));
            });
-  return false;
+  return I.getType()->isIntegerTy() && I.isAssociative() && I.isCommutative();
 }
 
-static Value *modulusIn(Instruction &Sum) {
-  return ringModulus(cast<CallInst>(Sum));
+/// Equal for additions that may change places.
+static std::pair<Value *, unsigned> kindOfSum(Instruction &Sum) {
+  auto *Call = dyn_cast<CallInst>(&Sum);
+  return {!Call            ? nullptr
+          : isKernel(Call) ? ringModulus(*Call)
+                           : Call->getCalledOperand(),
+          Sum.getOpcode()};
 }
 
 namespace {
@@ -60,22 +58,28 @@ class NestFinder {
 public:
   NestFinder(Loop &Outer, PredicatedScalarEvolution &Evolution)
       : Outer(Outer), Evolution(Evolution), SE(*Evolution.getSE()) {}
-  std::optional<Nest> run();
+  Attempt<Nest> run();
 
 private:
+  bool refuse(Obstacle Reason) {
+    Why = Reason;
+    return false;
+  }
   bool countTrips();
   BasicBlock *follow(BasicBlock &Block);
   bool trace();
-  Instruction *lastSum(PHINode &Phi) const;
+  bool addAccumulator(PHINode &Phi);
   std::optional<check::RunningProduct> productOf(PHINode &Phi) const;
   bool sortPhis();
   bool addProgression(Instruction &I, Value *Of);
   bool need(Value *V);
+  bool needResults();
 
   Loop &Outer;
   PredicatedScalarEvolution &Evolution;
   ScalarEvolution &SE;
   Nest Found;
+  Obstacle Why = Obstacle::Length;
 };
 
 } // namespace
@@ -129,50 +133,61 @@ bool NestFinder::trace() {
     for (Instruction &I : *Block) {
       if (auto *Phi = dyn_cast<PHINode>(&I); Phi && !IsHeader)
         Found.Merged[Phi] = Phi->getIncomingValueForBlock(From);
+      bool IsAccess = isa<LoadInst, StoreInst>(I);
+      if (IsAccess && !isPlainAccess(I))
+        return refuse(Obstacle::Access);
       // Outside the inner loop there may be only loads, and only before it.
-      if (isa<LoadInst, StoreInst>(I)
-              ? !isPlainAccess(I) ||
-                    (!IsInner && (isa<StoreInst>(I) || HasStored))
-              : !isa<AssumeInst, NoAliasScopeDeclInst>(I) &&
-                    (I.mayReadOrWriteMemory() || I.mayHaveSideEffects()))
-        return false;
+      if (IsAccess && !IsInner && (isa<StoreInst>(I) || HasStored))
+        return refuse(Obstacle::InnerStore);
+      if (!IsAccess && !isHint(I) &&
+          (I.mayReadOrWriteMemory() || I.mayHaveSideEffects()))
+        return refuse(obstacleIn(I));
       HasStored |= isa<StoreInst>(I);
       Found.Body.push_back(&I);
     }
     if (Block == Outer.getLoopLatch())
-      return !Found.Inner || Seen.contains(Found.Inner->getLoopLatch());
+      return !Found.Inner || Seen.contains(Found.Inner->getLoopLatch()) ||
+             refuse(Obstacle::Branch);
   }
-  return false;
+  return refuse(Obstacle::Branch);
 }
 
-/// Follows \p Phi round the loop. Null unless it passes only through additions,
-/// and nothing else reads it on the way.
-Instruction *NestFinder::lastSum(PHINode &Phi) const {
+/// Follows \p Phi round the loop. It must pass only through additions, and
+/// nothing else may read it on the way.
+bool NestFinder::addAccumulator(PHINode &Phi) {
   Instruction *Sum = nullptr;
+  SmallVector<Value *> Way;
   // No cast may drop a bit of a sum.
   unsigned Longest = 0, Shortest = UINT_MAX;
   for (Instruction *I = &Phi;;) {
+    Way.push_back(I);
     SmallVector<Use *, 2> Uses;
     for (Use &U : I->uses())
       if (is_contained(Found.Body, U.getUser()))
         Uses.push_back(&U);
     if (Uses.size() != 1)
-      return nullptr;
+      return false;
     I = cast<Instruction>(Uses[0]->getUser());
     if (I == &Phi)
-      return Longest <= Shortest &&
-                     (!Sum || Outer.isLoopInvariant(modulusIn(*Sum)))
-                 ? Sum
-                 : nullptr;
+      break;
+    if (!I->getType()->isIntegerTy())
+      return false;
     if (isa<ZExtInst, TruncInst>(I) || Found.Merged.contains(I)) {
       Shortest = std::min(Shortest, widthOf(I));
       continue;
     }
-    if (!onlyAdds(*Uses[0]) || (Sum && modulusIn(*Sum) != modulusIn(*I)))
-      return nullptr;
+    if (!onlyAdds(*Uses[0]) || (Sum && kindOfSum(*Sum) != kindOfSum(*I)))
+      return false;
     Longest = std::max(Longest, widthOf(I));
     Sum = I;
   }
+  if (!Sum || Longest > Shortest ||
+      (isKernel(Sum) ? !Outer.isLoopInvariant(kindOfSum(*Sum).first)
+                     : any_of(Way, IsaPred<CastInst>)))
+    return false;
+  Found.Accumulators.push_back({&Phi, Sum});
+  Found.Partial.insert(Way.begin(), Way.end());
+  return true;
 }
 
 std::optional<check::RunningProduct> NestFinder::productOf(PHINode &Phi) const {
@@ -195,35 +210,24 @@ std::optional<check::RunningProduct> NestFinder::productOf(PHINode &Phi) const {
 }
 
 bool NestFinder::sortPhis() {
-  BasicBlock *Latch = Outer.getLoopLatch();
-  SmallPtrSet<Value *, 4> Carried;
   for (PHINode &Phi : Outer.getHeader()->phis()) {
-    Value *Next = Phi.getIncomingValueForBlock(Latch);
-    Carried.insert(Next);
-    if (Instruction *Sum = Found.Inner ? nullptr : lastSum(Phi)) {
-      Found.Accumulators.push_back({&Phi, Sum});
-      Found.Needed.insert(&Phi);
-      continue;
-    }
-    if (auto Product = Found.Inner ? std::nullopt : productOf(Phi)) {
-      Found.Products.push_back(*Product);
-      Found.Needed.insert(&Phi);
-      continue;
-    }
     // No assumption may be added for a phi that could be a secret, since the
     // guard of the lanes would branch on it.
     const SCEVAddRecExpr *Walk =
         SE.isSCEVable(Phi.getType()) && !isWide(&Phi)
             ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi))
             : nullptr;
-    if (!Walk || !Walk->isAffine() || Walk->getLoop() != &Outer)
-      return false;
-    Found.Evolutions[&Phi] = Walk;
+    if (Walk && Walk->isAffine() && Walk->getLoop() == &Outer) {
+      Found.Evolutions[&Phi] = Walk;
+      continue;
+    }
+    if (auto Product = Found.Inner ? std::nullopt : productOf(Phi))
+      Found.Products.push_back(*Product);
+    else if (Found.Inner || !addAccumulator(Phi))
+      return refuse(Obstacle::Carried);
+    Found.Needed.insert(&Phi);
   }
-  return all_of(Outer.getExitBlock()->phis(), [&](PHINode &Phi) {
-    Value *Last = Phi.getIncomingValueForBlock(Latch);
-    return Outer.isLoopInvariant(Last) || Carried.contains(Last);
-  });
+  return true;
 }
 
 bool NestFinder::addProgression(Instruction &I, Value *Of) {
@@ -231,7 +235,7 @@ bool NestFinder::addProgression(Instruction &I, Value *Of) {
   if (!Found.Inner && !SE.isLoopInvariant(Rest, &Outer))
     Rest = Evolution.getAsAddRec(Of);
   if (!Rest)
-    return false;
+    return refuse(Obstacle::Index);
   Found.Evolutions[&I] = Rest;
   auto TakeStep = [&](const Loop *L) {
     const auto *Walk = dyn_cast<SCEVAddRecExpr>(Rest);
@@ -245,7 +249,7 @@ bool NestFinder::addProgression(Instruction &I, Value *Of) {
   if (!Step || !Step->getAPInt().isSignedIntN(24) ||
       !SE.isLoopInvariant(Rest, &Outer) ||
       (isa<PHINode>(I) && !isa<SCEVConstant>(Stride)))
-    return false;
+    return refuse(Obstacle::Index);
   Found.Moving[&I] = {Rest, Stride, Step->getAPInt().getSExtValue()};
   return true;
 }
@@ -253,7 +257,7 @@ bool NestFinder::addProgression(Instruction &I, Value *Of) {
 bool NestFinder::need(Value *V) {
   auto *I = dyn_cast<Instruction>(V);
   if (!V->getType()->isIntegerTy() && !isa<StoreInst>(V))
-    return false;
+    return refuse(Obstacle::Operation);
   if (Outer.isLoopInvariant(V) || !Found.Needed.insert(I).second)
     return true;
   if (isa<LoadInst, StoreInst>(I))
@@ -261,31 +265,47 @@ bool NestFinder::need(Value *V) {
            (isa<LoadInst>(I) || need(I->getOperand(0)));
   if (isa<PHINode>(I))
     return Found.Merged.contains(I) ? need(Found.Merged[I])
-                                    : !isWide(I) && addProgression(*I, I);
+           : isWide(I)              ? refuse(Obstacle::Carried)
+                                    : addProgression(*I, I);
   auto *Call = dyn_cast<CallInst>(I);
-  return worksLaneByLane(*I) && all_of(Call ? Call->args() : I->operands(),
-                                       [&](Value *Part) { return need(Part); });
+  if (!worksLaneByLane(*I))
+    return refuse(Call && !isa<IntrinsicInst>(Call) ? Obstacle::Call
+                                                    : Obstacle::Operation);
+  return all_of(Call ? Call->args() : I->operands(),
+                [&](Value *Part) { return need(Part); });
 }
 
-std::optional<Nest> NestFinder::run() {
-  if (!allowsLanes(Outer) || !endsAtLatch(Outer) || !countTrips() || !trace() ||
-      !sortPhis())
-    return std::nullopt;
+bool NestFinder::needResults() {
+  BasicBlock *Latch = Outer.getLoopLatch();
+  auto NextOf = [&](PHINode &Phi) {
+    return Phi.getIncomingValueForBlock(Latch);
+  };
+  for (Value *Last : map_range(Outer.getExitBlock()->phis(), NextOf)) {
+    if (Outer.isLoopInvariant(Last) ||
+        is_contained(map_range(Outer.getHeader()->phis(), NextOf), Last))
+      continue;
+    if (Found.Partial.contains(Last))
+      return refuse(Obstacle::Carried);
+    Found.Lasts.insert(Last);
+  }
+  SmallVector<Value *> Results(Found.Lasts.getArrayRef());
   for (const Accumulator &Each : Found.Accumulators)
-    if (!need(Each.Phi->getIncomingValueForBlock(Outer.getLoopLatch())))
-      return std::nullopt;
+    Results.push_back(NextOf(*Each.Phi));
   // A step that nothing reads is dropped again, but stands for the cost.
   for (const check::RunningProduct &Each : Found.Products)
-    if (!need(Each.Step))
-      return std::nullopt;
-  for (Instruction *I : Found.Body)
-    if (isa<StoreInst>(I) && !need(I))
-      return std::nullopt;
-  return std::move(Found);
+    Results.push_back(Each.Step);
+  append_range(Results, make_filter_range(Found.Body, IsaPred<StoreInst>));
+  return all_of(Results, [&](Value *V) { return need(V); });
 }
 
-std::optional<Nest> Nest::find(Loop &Outer,
-                               PredicatedScalarEvolution &Evolution) {
+Attempt<Nest> NestFinder::run() {
+  if (endsAtLatch(Outer) && countTrips() && trace() && sortPhis() &&
+      needResults())
+    return std::move(Found);
+  return Why;
+}
+
+Attempt<Nest> Nest::find(Loop &Outer, PredicatedScalarEvolution &Evolution) {
   return NestFinder(Outer, Evolution).run();
 }
 

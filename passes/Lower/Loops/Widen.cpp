@@ -49,12 +49,12 @@ public:
           {[this](Instruction *I) { Made.push_back(I); }}) {}
 
   bool canComputeAhead();
-  Widened run();
+  Widened run(unsigned LeastTurns);
 
 private:
   Value *ahead(const SCEV *Formula);
   std::pair<Value *, Value *> extent(const Family &F);
-  Value *guard(Value *Turns);
+  Value *guard(Value *Turns, unsigned LeastTurns);
   std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
 
   Value *addressOf(const Family &F, int Element, int Iteration = 0);
@@ -64,6 +64,7 @@ private:
   void store(const Family &F, Instruction &Store);
   Value *arithmetic(Instruction &I);
   void writeBody();
+  Value *combine(const Accumulator &Sum, Value *X, Value *Y);
   Value *merge(const Accumulator &Sum);
   void resume(BasicBlock *After, Value *IsDone,
               const DenseMap<PHINode *, Value *> &Reached);
@@ -133,7 +134,7 @@ std::pair<Value *, Value *> Widener::extent(const Family &F) {
 }
 
 /// Whether the new loop may run. This depends on no element.
-Value *Widener::guard(Value *Turns) {
+Value *Widener::guard(Value *Turns, unsigned LeastTurns) {
   Value *Holds = B.getTrue();
   // An address that the loop would not have used may be poison, which must not
   // outvote a condition that is false.
@@ -142,7 +143,7 @@ Value *Widener::guard(Value *Turns) {
       Condition = B.CreateFreeze(Condition);
     Holds = Holds == B.getTrue() ? Condition : B.CreateAnd(Holds, Condition);
   };
-  Require(B.CreateIsNotNull(Turns));
+  Require(B.CreateICmpUGE(Turns, B.getInt64(LeastTurns)));
   Require(B.CreateNot(Expander.expandCodeForPredicate(&Evolution.getPredicate(),
                                                       Before.getTerminator())));
   for (auto [Condition, IsTrue] : Loops.Assumed)
@@ -285,6 +286,9 @@ Value *Widener::arithmetic(Instruction &I) {
   Instruction *Copy = I.clone();
   Copy->mutateType(Ty);
   Copy->dropUnknownNonDebugMetadata();
+  // In another order, a sum may wrap where the source's did not.
+  if (Loops.Partial.contains(&I) && !isa<CastInst>(I))
+    Copy->dropPoisonGeneratingFlags();
   for (auto [Operand, Vector] : zip_equal(Copy->operands(), Operands))
     Operand = Vector;
   return B.Insert(Copy);
@@ -320,6 +324,18 @@ void Widener::writeBody() {
 
 // After the loop.
 
+Value *Widener::combine(const Accumulator &Sum, Value *X, Value *Y) {
+  auto *Call = dyn_cast<CallInst>(Sum.Sum);
+  if (!Call)
+    return B.CreateBinOp(cast<BinaryOperator>(Sum.Sum)->getOpcode(), X, Y);
+  if (!isKernel(Call))
+    return B.CreateBinaryIntrinsic(Call->getIntrinsicID(), X, Y);
+  SmallVector<Value *> Operands = {X, Y};
+  if (kernelSpec(Call)->isRunTime())
+    Operands.push_back(Vectors.at(ringModulus(*Call)));
+  return createCallInLanes(B, mergerOf(Sum), X->getType(), Operands);
+}
+
 /// Adds the upper half of the lanes to the lower, until one is left.
 Value *Widener::merge(const Accumulator &Sum) {
   assert(Vectors.contains(Sum.Sum) && "the body has been written");
@@ -328,10 +344,7 @@ Value *Widener::merge(const Accumulator &Sum) {
     SmallVector<int> Partners;
     for (unsigned Lane : seq(Memory.Lanes))
       Partners.push_back(Lane ^ Half);
-    SmallVector<Value *> Operands = {All, B.CreateShuffleVector(All, Partners)};
-    if (kernelSpec(Sum.Sum)->isRunTime())
-      Operands.push_back(Vectors.at(ringModulus(*cast<CallInst>(Sum.Sum))));
-    All = createCallInLanes(B, mergerOf(Sum), All->getType(), Operands);
+    All = combine(Sum, All, B.CreateShuffleVector(All, Partners));
   }
   return B.CreateZExtOrTrunc(B.CreateExtractElement(All, uint64_t(0)),
                              Sum.Phi->getType());
@@ -345,7 +358,7 @@ void Widener::resume(BasicBlock *After, Value *IsDone,
              *Exit = Loops.Outer->getExitBlock();
   BasicBlock *Rest = Before.getTerminator()->getSuccessor(1);
   B.CreateCondBr(IsDone, Exit, Rest);
-  DenseMap<Value *, Value *> Last;
+  DenseMap<Value *, Value *> Last(New.Lasts.begin(), New.Lasts.end());
   B.SetInsertPoint(&Rest->front());
   for (PHINode &Phi : Header->phis()) {
     PHINode *Start = B.CreatePHI(Phi.getType(), 2);
@@ -360,14 +373,15 @@ void Widener::resume(BasicBlock *After, Value *IsDone,
   }
 }
 
-Widened Widener::run() {
+Widened Widener::run(unsigned LeastTurns) {
   // LLVM's expander needs its analyses, so it works before any block is added.
   B.SetInsertPoint(Before.getTerminator());
   B.SetCurrentDebugLocation(Loops.Outer->getStartLoc());
   const SCEV *Together = SE.getConstant(B.getInt64(Memory.Together));
   const SCEV *Count = SE.getUDivExpr(Loops.Trips, Together),
              *Done = SE.getMulExpr(Count, Together);
-  Value *Turns = ahead(Count), *Holds = guard(Turns), *Covered = ahead(Done);
+  Value *Turns = ahead(Count), *Holds = guard(Turns, LeastTurns),
+        *Covered = ahead(Done);
   Value *IsDone = B.CreateICmpEQ(Covered, ahead(Loops.Trips));
   for (const Progression &P : make_second_range(Loops.Moving)) {
     ahead(P.Origin);
@@ -382,11 +396,13 @@ Widened Widener::run() {
   Expander.clear();
 
   SmallVector<Value *> Starts;
-  for (const Accumulator &Sum : Loops.Accumulators)
+  for (auto [Phi, Sum] : Loops.Accumulators) {
+    Type *Ty = FixedVectorType::get(Phi->getType(), Memory.Lanes);
     Starts.push_back(B.CreateInsertElement(
-        Constant::getNullValue(
-            FixedVectorType::get(Sum.Phi->getType(), Memory.Lanes)),
-        Sum.Phi->getIncomingValueForBlock(&Before), uint64_t(0)));
+        isKernel(Sum) ? Constant::getNullValue(Ty)
+                      : ConstantExpr::getIdentity(Sum, Ty),
+        Phi->getIncomingValueForBlock(&Before), uint64_t(0)));
+  }
   BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
   auto *Start =
       BasicBlock::Create(B.getContext(), "start", Rest->getParent(), Rest);
@@ -430,6 +446,9 @@ Widened Widener::run() {
     All->addIncoming(
         vectorOf(Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch())),
         Body);
+  for (Value *Last : Loops.Lasts)
+    New.Lasts.emplace_back(
+        Last, B.CreateExtractElement(vectorOf(Last), Memory.Lanes - 1));
   Value *Next = B.CreateNUWAdd(New.Turn, B.getInt64(1));
   New.Turn->addIncoming(Next, Body);
   B.CreateCondBr(B.CreateICmpEQ(Next, Turns), After, Body)
@@ -449,9 +468,10 @@ Widened Widener::run() {
 }
 
 std::optional<Widened> widen(const Nest &Loops, const Layout &Memory,
+                             unsigned LeastTurns,
                              PredicatedScalarEvolution &Evolution) {
   Widener W(Loops, Memory, Evolution);
-  return W.canComputeAhead() ? std::optional(W.run()) : std::nullopt;
+  return W.canComputeAhead() ? std::optional(W.run(LeastTurns)) : std::nullopt;
 }
 
 } // namespace modfold

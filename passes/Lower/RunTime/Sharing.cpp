@@ -199,7 +199,7 @@ Function *PassedSetup::moveToCallers() {
   };
   unsigned Bits = 0;
   for (Instruction *Result : Results)
-    Bits += widthOf(Result);
+    Bits += F.getDataLayout().getTypeSizeInBits(Result->getType());
   bool Recurs = any_of(F.uses(), [&](Use &U) {
     return CanRedirect(U) && cast<CallBase>(U.getUser())->getFunction() == &F &&
            repeatsArguments(*cast<CallBase>(U.getUser()));

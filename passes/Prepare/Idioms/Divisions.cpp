@@ -7,6 +7,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Target/Target.h"
 #include "modfold/Target/VectorUnit.h"
@@ -17,7 +18,6 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/DivisionByConstantInfo.h"
 
 using namespace llvm;
 
@@ -146,55 +146,22 @@ static bool mayRunInLanes(BasicBlock &Block, FunctionAnalysisManager &FAM) {
   };
   return none_of(Block, [&](Instruction &I) {
     Value *Address = getLoadStorePointerOperand(&I);
-    return Address ? SCEVExprContains(SE.getSCEV(Address), IsComputed)
+    // The magnitudes of long words cost more than their lanes save.
+    return Address ? SCEVExprContains(SE.getSCEV(Address), IsComputed) ||
+                         (isa<LoadInst>(I) && I.getType()->isIntegerTy(64))
                    : modulusOf(&I) && isRecurrent(I);
   });
 }
 
-/// Granlund and Montgomery's quotient, of an \p X of \p Bits bits that is held
-/// in 64. It never takes a magnitude, so its chain is as short as LLVM's own.
-static Value *multiplyByReciprocal(IRBuilderBase &B, Value *X, unsigned Bits,
-                                   uint64_t Divisor) {
-  auto [Signed, Shift] =
-      SignedDivisionByConstantInfo::get(APInt(Bits, Divisor));
-  Value *Reciprocal = B.getInt(Signed.zext(64)), *Sign = B.CreateAShr(X, 63);
-  if (Bits == 32)
-    return B.CreateSub(B.CreateAShr(B.CreateMul(X, Reciprocal), 32 + Shift),
-                       Sign);
-  Value *Product =
-      B.CreateMul(B.CreateZExt(X, B.getInt128Ty()), B.getInt(Signed.zext(128)));
-  Value *High = B.CreateTrunc(B.CreateLShr(Product, 64), X->getType());
-  High = B.CreateSub(High, B.CreateAnd(Sign, Reciprocal));
-  return B.CreateSub(B.CreateAShr(High, Shift), Sign);
+/// Whether \p I can be divided with its sign, in one word.
+static bool dividesInWord(const Instruction &I) {
+  return Target::of(*I.getFunction()).wordBits() == 64 &&
+         isSignedWordDivision(I);
 }
 
-/// Null unless \p I divides a word.
-static Value *divideSignedWord(Instruction &I, const APInt &Divisor) {
-  Function &F = *I.getFunction();
-  bool Remainder = I.getOpcode() == Instruction::SRem;
-  unsigned Bits =
-      std::max(ComputeMaxSignificantBits(I.getOperand(0), F.getDataLayout()),
-               Divisor.abs().getActiveBits() + 1);
-  if (!isWordArithmetic(F) || Bits > 64 || Target::of(F).wordBits() != 64 ||
-      Divisor.abs().isPowerOf2())
-    return nullptr;
-  IRBuilder<> B(&I);
-  uint64_t Size = Divisor.abs().getZExtValue();
-  Value *X = B.CreateFreeze(B.CreateTrunc(I.getOperand(0), B.getInt64Ty()));
-  Value *Result = multiplyByReciprocal(B, X, Bits <= 32 ? 32 : 64, Size);
-  if (Remainder)
-    Result = B.CreateSub(X, B.CreateMul(Result, B.getInt64(Size)));
-  else if (Divisor.isNegative())
-    Result = B.CreateNeg(Result);
-  return B.CreateSExt(Result, I.getType());
-}
-
-/// Divides the magnitudes, and restores the sign. A word is divided with its
-/// sign, unless it \p MayRunInLanes.
-static Value *divideSigned(Instruction &I, const APInt &Divisor,
-                           bool MayRunInLanes) {
-  if (Value *Direct = MayRunInLanes ? nullptr : divideSignedWord(I, Divisor))
-    return Direct;
+/// Divides the magnitudes, and restores the sign.
+static Value *divideMagnitudes(Instruction &I) {
+  const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
   IRBuilder<> B(&I);
   bool Remainder = I.getOpcode() == Instruction::SRem;
   bool OnWords = isWordArithmetic(*I.getFunction());
@@ -224,7 +191,45 @@ Value *simplifyDivision(Instruction &I, const Ranges &R) {
   // A signed remainder may yet turn out to be needed only as a residue.
   if (!Known || Known->isZero() || modulusOf(&I))
     return nullptr;
-  return divideSigned(I, Known->getValue(), /*MayRunInLanes=*/false);
+  return dividesInWord(I) ? divideSignedWord(I) : divideMagnitudes(I);
+}
+
+/// A twin of a sum, which need not be exact just because \p V is.
+static Value *copySum(IRBuilderBase &B, Value *V, unsigned Depth = 3) {
+  if (!Depth || !isa<AddOperator, SubOperator>(V) || isa<Constant>(V))
+    return V;
+  auto &Sum = *cast<BinaryOperator>(V);
+  Value *Left = copySum(B, Sum.getOperand(0), Depth - 1);
+  return B.CreateBinOp(Sum.getOpcode(), Left,
+                       copySum(B, Sum.getOperand(1), Depth - 1));
+}
+
+Value *simplifyWrappedDifference(Instruction &I, const Ranges &R,
+                                 FunctionAnalysisManager &FAM) {
+  BigInt M = constantValue(I.getOperand(1)).value_or(0);
+  if (I.getOpcode() != Instruction::URem || M.isZero() ||
+      M.bits() > MaxUnrolledBits)
+    return nullptr;
+  Value *X = I.getOperand(0);
+  if (isa<ZExtInst>(X))
+    X = cast<ZExtInst>(X)->getOperand(0);
+  Interval Range = R.of(X);
+  unsigned Bits = widthOf(X),
+           Needed = std::max((Range.Max - Range.Min).bits(), M.bits()) + 2;
+  if (!Range.Min.isNegative() ||
+      !(Needed + 2 * NarrowBits <= Bits ||
+        (Bits == 64 && M.bits() <= MaxLaneBits && Needed < 48 &&
+         mayRunInLanes(*I.getParent(), FAM))))
+    return nullptr;
+  IRBuilder<> B(&I);
+  Type *Ty = X->getType(),
+       *Short = B.getIntNTy(std::max(M.bits(), MaxLaneBits));
+  Value *Wrap = B.CreateAnd(B.CreateTrunc(B.CreateAShr(X, Bits - 1), Short),
+                            constantOf(Short, BigInt::powerOfTwo(Bits) % M));
+  Value *Raised =
+      B.CreateAdd(copySum(B, X), constantOf(Ty, (Range.Min.abs() / M + 1) * M));
+  Value *Sum = B.CreateAdd(Raised, B.CreateZExt(Wrap, Ty));
+  return B.CreateURem(B.CreateZExt(Sum, I.getType()), I.getOperand(1));
 }
 
 /// The remainder of the same operands as \p Quotient, moved before it.
@@ -272,37 +277,24 @@ Value *simplifyQuotient(Instruction &I, const Ranges &R,
   return B.CreateZExt(B.CreateTrunc(Product, Odd->getType()), I.getType());
 }
 
-/// A word that was widened only to be divided needs no wide type after.
-static void bypass(SExtInst &Extension) {
-  for (User *U : make_early_inc_range(Extension.users()))
-    if (auto *Cut = dyn_cast<TruncInst>(U); Cut && !isWide(Cut)) {
-      Cut->replaceAllUsesWith(IRBuilder<>(Cut).CreateSExtOrTrunc(
-          Extension.getOperand(0), Cut->getType()));
-      Cut->eraseFromParent();
-    }
-}
-
 bool expandSignedRemainders(Module &M, FunctionAnalysisManager &FAM) {
   auto IsSigned = [](Instruction &I) {
     return I.getOpcode() == Instruction::SRem && modulusOf(&I);
   };
-  SmallVector<std::pair<Instruction *, bool>> Remainders;
+  SmallVector<Instruction *> Remainders;
   for (Function &F : functionsOf(M))
     for (BasicBlock &Block : F) {
       if (none_of(Block, IsSigned))
         continue;
+      // The others wait for the lowering, since they show their range till
+      // then.
       bool MayRunInLanes = mayRunInLanes(Block, FAM);
       for (Instruction &I : make_filter_range(Block, IsSigned))
-        Remainders.emplace_back(&I, MayRunInLanes);
+        if (MayRunInLanes || !dividesInWord(I))
+          Remainders.push_back(&I);
     }
-  for (auto [I, MayRunInLanes] : Remainders) {
-    Value *New = divideSigned(
-        *I, cast<ConstantInt>(I->getOperand(1))->getValue(), MayRunInLanes);
-    I->replaceAllUsesWith(New);
-    I->eraseFromParent();
-    if (auto *Extension = dyn_cast<SExtInst>(New))
-      bypass(*Extension);
-  }
+  for (Instruction *I : Remainders)
+    replaceSignedDivision(*I, divideMagnitudes(*I));
   return !Remainders.empty();
 }
 

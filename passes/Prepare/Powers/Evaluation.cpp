@@ -43,7 +43,7 @@ private:
   void visitInstruction(Instruction &I, BasicBlock *From);
 
   std::optional<Fact> factOf(Value *V, const Frame &Facts) const;
-  Address addressOf(Value *V, const Frame &Facts) const;
+  Pointer addressOf(Value *V, const Frame &Facts) const;
   bool spend() override {
     return --Budget >= 0 && ++Steps <= MaxUnitSteps &&
            ++IdleSteps <= MaxIdleSteps;
@@ -60,10 +60,10 @@ private:
   bool execute(Instruction &I, Frame &Facts) override;
   bool call(CallInst &Call, Frame &Facts);
 
-  bool overlapsCell(const Address &At, Type *Ty);
-  std::optional<Fact> read(const Address &At, Type *Ty);
-  bool write(const Address &At, Type *Ty, const Fact &Content);
-  bool copy(const Address &To, const Address &From, uint64_t Bytes);
+  bool overlapsCell(const Pointer &At, Type *Ty);
+  std::optional<Fact> read(const Pointer &At, Type *Ty);
+  bool write(const Pointer &At, Type *Ty, const Fact &Content);
+  bool copy(const Pointer &To, const Pointer &From, uint64_t Bytes);
 
   Function &F;
   const DataLayout &DL;
@@ -86,11 +86,11 @@ std::optional<Fact> Evaluator::factOf(Value *V, const Frame &Facts) const {
   return Found != Facts.end() ? Found->second : factOnSight(V, DL);
 }
 
-Address Evaluator::addressOf(Value *V, const Frame &Facts) const {
-  return std::get<Address>(*factOf(V, Facts));
+Pointer Evaluator::addressOf(Value *V, const Frame &Facts) const {
+  return std::get<Pointer>(*factOf(V, Facts));
 }
 
-bool Evaluator::overlapsCell(const Address &At, Type *Ty) {
+bool Evaluator::overlapsCell(const Pointer &At, Type *Ty) {
   auto End = [&](int64_t Offset, Type *Held) {
     return Offset + int64_t(DL.getTypeStoreSize(Held));
   };
@@ -110,7 +110,7 @@ static const Function *ownerOf(const Value *V) {
   return Parameter ? Parameter->getParent() : nullptr;
 }
 
-std::optional<Fact> Evaluator::read(const Address &At, Type *Ty) {
+std::optional<Fact> Evaluator::read(const Pointer &At, Type *Ty) {
   if (!Ty->isIntOrPtrTy() || overlapsCell(At, Ty))
     return std::nullopt;
   auto &Cells = Memory[At.Object];
@@ -142,7 +142,7 @@ std::optional<Fact> Evaluator::read(const Address &At, Type *Ty) {
   return Content;
 }
 
-bool Evaluator::write(const Address &At, Type *Ty, const Fact &Content) {
+bool Evaluator::write(const Pointer &At, Type *Ty, const Fact &Content) {
   // A callee's parameter is an object only when it is passed by value.
   bool IsLocal = isa<AllocaInst>(At.Object) ||
                  (isa<Argument>(At.Object) && ownerOf(At.Object) != &F);
@@ -154,7 +154,7 @@ bool Evaluator::write(const Address &At, Type *Ty, const Fact &Content) {
 }
 
 /// Follows copies of one integer, which is how a wrapped number travels.
-bool Evaluator::copy(const Address &To, const Address &From, uint64_t Bytes) {
+bool Evaluator::copy(const Pointer &To, const Pointer &From, uint64_t Bytes) {
   if (!Bytes || Bytes > MaxCopyBytes)
     return false;
   Type *Ty = Type::getIntNTy(F.getContext(), 8 * Bytes);
@@ -176,7 +176,7 @@ bool Evaluator::call(CallInst &Call, Frame &Facts) {
       return false;
     if (!Parameter.hasByValAttr())
       Inner.insert({&Parameter, *Passed});
-    else if (!copy({&Parameter, 0}, std::get<Address>(*Passed),
+    else if (!copy({&Parameter, 0}, std::get<Pointer>(*Passed),
                    DL.getTypeStoreSize(Parameter.getParamByValType())))
       return false;
   }
@@ -231,7 +231,7 @@ bool Evaluator::execute(Instruction &I, Frame &Facts) {
     Operands.push_back(std::move(*Known));
   }
   std::optional<Fact> Outcome =
-      isa<LoadInst>(I) ? read(std::get<Address>(Operands[0]), I.getType())
+      isa<LoadInst>(I) ? read(std::get<Pointer>(Operands[0]), I.getType())
                        : transfer(I, Operands, DL);
   if (!Outcome)
     return false;

@@ -27,7 +27,7 @@ std::optional<Fact> factOnSight(Value *V, const DataLayout &DL) {
     APInt Offset(DL.getIndexTypeSizeInBits(V->getType()), 0);
     if (isa<Constant>(V))
       V = V->stripAndAccumulateConstantOffsets(DL, Offset, true);
-    return Address{V, Offset.getSExtValue()};
+    return Pointer{V, Offset.getSExtValue()};
   }
   if (!V->getType()->isIntegerTy())
     return std::nullopt;
@@ -121,11 +121,11 @@ static std::optional<Fact> transferUnary(const Instruction &I, const Power &P) {
   }
 }
 
-static std::optional<Fact> transferAddress(Instruction &I, const Address &A,
+static std::optional<Fact> transferAddress(Instruction &I, const Pointer &A,
                                            ArrayRef<Fact> Others,
                                            const DataLayout &DL) {
   if (auto *Compare = dyn_cast<ICmpInst>(&I)) {
-    const auto &B = std::get<Address>(Others[0]);
+    const auto &B = std::get<Pointer>(Others[0]);
     if (A.Object != B.Object || !Compare->isEquality())
       return std::nullopt;
     return ConstantInt::getBool(I.getContext(), (A.Offset == B.Offset) ==
@@ -145,7 +145,7 @@ static std::optional<Fact> transferAddress(Instruction &I, const Address &A,
                                   GEP->getSourceElementType(), Indices);
   if (!isInt<32>(Offset))
     return std::nullopt;
-  return Address{A.Object, Offset};
+  return Pointer{A.Object, Offset};
 }
 
 /// In a reflected field each product is divided by a power of x, which is then
@@ -213,7 +213,7 @@ std::optional<Fact> transfer(Instruction &I, ArrayRef<Fact> Operands,
     return Operands[std::get<ConstantInt *>(Operands[0])->isOne() ? 1 : 2];
   if (isa<BinaryOperator>(I))
     return transferBinary(I, Operands[0], Operands[1]);
-  if (const auto *A = std::get_if<Address>(&Operands[0]))
+  if (const auto *A = std::get_if<Pointer>(&Operands[0]))
     return transferAddress(I, *A, Operands.drop_front(), DL);
   if (const auto *P = std::get_if<Power>(&Operands[0]))
     return transferUnary(I, *P);

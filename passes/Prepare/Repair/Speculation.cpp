@@ -47,10 +47,6 @@ Precaution Precaution::of(Instruction &I, const LoopInfo &Loops) {
               !(L && L->isLoopExiting(I.getParent()))};
 }
 
-static bool isHint(const Instruction &I) {
-  return isa<AssumeInst, NoAliasScopeDeclInst>(I) || I.isDebugOrPseudoInst();
-}
-
 static bool isBarrier(const CallBase &Call) {
   const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
   return Assembly && StringRef(Assembly->getAsmString()).empty() &&

@@ -51,16 +51,16 @@ bool separateContexts(Module &M, const Secrets &Marks) {
   for (const Context *Each : Marks.contexts()) {
     std::vector<unsigned> Needs;
     for (Instruction &I : instructions(*Each->F)) {
-      visitSinks(I, [&](Value *V, Sink Is) {
+      visitSinks(I, [&](Value *V, Exposure Is) {
         Level Own = Each->Values.lookup(V).Is;
-        if (Is == Sink::Dividend &&
+        if (Is == Exposure::Dividend &&
             (isWide(&I) || isa<Constant>(I.getOperand(1))) && !isPublic(I))
           return;
         bool Matters =
             Own == Level::Secret ||
-            (HasFields && (Is == Sink::Branch || Is == Sink::Address));
+            (HasFields && (Is == Exposure::Branch || Is == Exposure::Address));
         Needs.push_back(Matters ? unsigned(Own) : 0);
-        if (Is == Sink::Divisor)
+        if (Is == Exposure::Divisor)
           Needs.push_back(Matters && Each->Values.lookup(V).IsFramed);
       });
       if (const Context *Callee = isa<CallBase>(I)

@@ -101,7 +101,7 @@ void reportSecrets(Function &F, const Secrets &Marks, ArrayRef<Choice> Choices,
                    Report);
     }
   for (Instruction &I : instructions(F))
-    visitSinks(I, [&](Value *V, Sink Is) {
+    visitSinks(I, [&](Value *V, Exposure Is) {
       // The lowering has these still to do.
       bool IsLowered = I.isIntDivRem() && I.getType()->isIntegerTy() &&
                        modeOf(F) != Mode::Off;

@@ -129,15 +129,15 @@ bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
   LoopInfo Loops(DT);
   SmallVector<Instruction *> Found;
   for (Instruction &I : instructions(F))
-    visitSinks(I, [&](Value *V, Sink Is) {
+    visitSinks(I, [&](Value *V, Exposure Is) {
       if (!Marks.isSecret(V))
         return;
       const Loop *L = Loops.getLoopFor(I.getParent());
       if (isa<BranchInst>(I)   ? hasPublicPart(V, Marks)
           : isa<SwitchInst>(I) ? L && L->isLoopExiting(I.getParent())
-          : Is == Sink::Divisor
+          : Is == Exposure::Divisor
               ? Marks.isOfSource() && needsLongDivision(I, Marks)
-              : Is == Sink::Comparison && isa<CallInst>(I) &&
+              : Is == Exposure::Comparison && isa<CallInst>(I) &&
                     !Marks.isSecret(I.getOperand(2)))
         Found.push_back(&I);
     });

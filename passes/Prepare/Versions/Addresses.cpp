@@ -1,8 +1,13 @@
 // A loop whose stores miss its modulus reads that once. So it does a fixed
-// factor, and its length, which may be a field of the same structure.
+// factor, and its length, which may be a field of the same structure. A loop
+// that is to run in lanes reads the ends of a std::vector once, in the same
+// way.
 
+#include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Versions/Sweep.h"
 #include "modfold/Target/Target.h"
@@ -47,6 +52,17 @@ static bool repaysSetup(Value *V, bool IsFactor = true) {
   });
 }
 
+/// Whether lanes need \p Load to be fixed. An address in \p L or its end
+/// depends on it, or it is a factor over GF(2), which then becomes a table.
+static bool steers(LoadInst &Load, const Loop &L) {
+  SetVector<Value *> Reached;
+  Reached.insert(&Load);
+  addUsersIn(L, Reached);
+  return Load.getType()->isPointerTy() ||
+         any_of(Load.users(), isBinaryKernel) ||
+         any_of(Reached, IsaPred<GetElementPtrInst, BranchInst>);
+}
+
 /// Moves \p Loads to \p Before, if their addresses are ready, and merges them.
 static void hoist(SmallVector<LoadInst *> &Loads, const Loop &L,
                   Instruction *Before) {
@@ -69,8 +85,15 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
   for (Instruction *I : codeOf(Inner))
     if (isa<LoadInst>(I) && Inner.hasLoopInvariantOperands(I))
       Loads.push_back(cast<LoadInst>(I));
+  bool WantsLanes = mayReshapeLoops(Versions.F) && allowsLanes(Inner) &&
+                    any_of(codeOf(Inner), [](Instruction *I) {
+                      Value *Modulus = modulusOf(I);
+                      return Modulus && residueBits(Modulus) <= MaxLaneBits;
+                    });
   auto Gains = [&] {
-    return any_of(Loads, [](LoadInst *Load) { return repaysSetup(Load); });
+    return any_of(Loads, [&](LoadInst *Load) {
+      return repaysSetup(Load) || (WantsLanes && steers(*Load, Inner));
+    });
   };
   std::optional<Sweep> S = Gains() ? Sweep::of(Inner, Versions) : std::nullopt;
   if (!S || S->Stores.empty())
@@ -91,11 +114,11 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
               [&](StoreInst *Store) { return S->canBound(*Store, Branch); }))
     return true;
   IRBuilder<> B(Branch);
-  SmallVector<Extent> Read;
+  SmallVector<Stretch> Read;
   for (LoadInst *Load : Loads)
     Read.push_back(S->extent(B, *Load));
   for (StoreInst *Store : S->Stores) {
-    Extent Written = S->extent(B, *Store);
+    Stretch Written = S->extent(B, *Store);
     for (auto [Begin, End] : Read) {
       Value *IsBelow = B.CreateICmpULE(End, Written.Begin);
       S->Holds.push_back(

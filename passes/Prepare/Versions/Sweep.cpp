@@ -26,7 +26,7 @@ static bool runsToItsEnd(const Loop &L) {
          });
 }
 
-std::optional<Sweep> Sweep::of(Loop &Inner, LoopVersions &Versions) {
+std::optional<Sweep> Sweep::alone(Loop &Inner, LoopVersions &Versions) {
   if (!Inner.isInnermost() || Versions.F.nullPointerIsDefined() ||
       !Versions.prepare(Inner) || !runsToItsEnd(Inner))
     return std::nullopt;
@@ -37,11 +37,15 @@ std::optional<Sweep> Sweep::of(Loop &Inner, LoopVersions &Versions) {
         return std::nullopt;
       Alone.Stores.push_back(cast<StoreInst>(I));
     }
+  return Alone;
+}
+
+std::optional<Sweep> Sweep::of(Loop &Inner, LoopVersions &Versions) {
+  std::optional<Sweep> Alone = alone(Inner, Versions), Both = Alone;
   Loop *Parent = Inner.getParentLoop();
-  Sweep Both = Alone;
-  return Parent && Parent->getSubLoops().size() == 1 &&
+  return Both && Parent && Parent->getSubLoops().size() == 1 &&
                  Versions.prepare(*Parent) && runsToItsEnd(*Parent) &&
-                 Both.takeInParent()
+                 Both->takeInParent()
              ? Both
              : Alone;
 }
@@ -157,7 +161,7 @@ Value *Sweep::expand(IRBuilderBase &B, const SCEV *Formula) const {
   return Outer == Inner || isa<Constant>(V) ? V : B.CreateFreeze(V);
 }
 
-Extent Sweep::firstRun(IRBuilderBase &B, Instruction &Access) const {
+Stretch Sweep::firstRun(IRBuilderBase &B, Instruction &Access) const {
   auto [Begin, End] = *ends(Access);
   return {expand(B, Begin.first), expand(B, End.first)};
 }
@@ -182,12 +186,12 @@ Value *Sweep::last(IRBuilderBase &B, Value *First, Value *Step) {
   return Last;
 }
 
-Extent Sweep::repeated(IRBuilderBase &B, Extent First, Value *Stride) {
+Stretch Sweep::repeated(IRBuilderBase &B, Stretch First, Value *Stride) {
   return {First.Begin, last(B, First.End, Stride)};
 }
 
-Extent Sweep::extent(IRBuilderBase &B, Instruction &Access) {
-  Extent First = firstRun(B, Access);
+Stretch Sweep::extent(IRBuilderBase &B, Instruction &Access) {
+  Stretch First = firstRun(B, Access);
   Value *Stride = stride(B, Access);
   const auto *Known = dyn_cast<ConstantInt>(Stride);
   if (!Known || !Known->isNegative() || Known->getValue().abs().ugt(MaxStep))

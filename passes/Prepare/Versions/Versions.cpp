@@ -1,4 +1,5 @@
 #include "modfold/Prepare/Versions/Versions.h"
+#include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/InstIterator.h"
@@ -12,7 +13,7 @@ using namespace llvm;
 namespace modfold {
 
 /// In instructions.
-static constexpr unsigned MaxCopiedLoop = 400;
+static constexpr unsigned MaxCopiedLoop = 800;
 
 SmallVector<Instruction *, 0> codeOf(const Loop &L) {
   SmallVector<Instruction *, 0> Code;
@@ -68,21 +69,49 @@ SmallVector<Loop *> LoopVersions::loops() const {
   return All;
 }
 
+void resumeIn(BasicBlock &Rest, BasicBlock &From, const Loop &L) {
+  BasicBlock *Test = Rest.getSinglePredecessor();
+  assert(Test && "only the test has led here so far");
+  IRBuilder<> B(&Rest.front());
+  for (auto [Phi, Twin] :
+       zip_equal(L.getHeader()->phis(), Rest.getSingleSuccessor()->phis())) {
+    PHINode *Start = B.CreatePHI(Phi.getType(), 2);
+    Start->addIncoming(Twin.getIncomingValueForBlock(&Rest), Test);
+    Start->addIncoming(Phi.getIncomingValueForBlock(L.getLoopLatch()), &From);
+    Twin.setIncomingValueForBlock(&Rest, Start);
+  }
+}
+
+bool forEachLoop(Function &F, FunctionAnalysisManager &FAM,
+                 function_ref<bool(Loop &, LoopVersions &)> Change) {
+  LoopVersions Versions(F, FAM);
+  SmallVector<WeakVH> Headers(map_range(
+      Versions.loops(), [](Loop *L) -> Value * { return L->getHeader(); }));
+  bool Changed = false;
+  for (Value *Header : Headers)
+    if (Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(
+            cast_or_null<BasicBlock>(Header));
+        L && L->getHeader() == Header && Change(*L, Versions)) {
+      FAM.invalidate(F, PreservedAnalyses::none());
+      Changed = true;
+    }
+  return Changed;
+}
+
 bool versionLoopsOnModuli(Function &F, FunctionAnalysisManager &FAM) {
   if (F.hasOptSize() || F.hasOptNone() ||
-      none_of(instructions(F), [](Instruction &I) {
-        return I.getOpcode() == Instruction::URem && isWide(&I) &&
-               !isa<Constant>(I.getOperand(1));
-      }))
+      none_of(instructions(F), [](Instruction &I) { return modulusOf(&I); }))
     return false;
   LoopVersions Versions(F, FAM);
   bool Changed = versionOnAddresses(Versions);
   Changed |= versionOnLengths(Versions);
   Changed |= versionOnContents(Versions);
+  if (!Changed)
+    return false;
   // A version that could not be given a test is dead.
   removeUnreachableBlocks(F);
   FAM.invalidate(F, PreservedAnalyses::none());
-  return Changed;
+  return true;
 }
 
 } // namespace modfold

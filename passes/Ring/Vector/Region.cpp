@@ -94,7 +94,8 @@ private:
   bool isLate(const Value *V) { return member(V) && member(V)->IsLate; }
   bool isOurs(const Value *V) {
     const KernelSpec *Spec = kernelSpec(V);
-    return Spec && Spec->Modulus == R.Graph.Modulus && !Spec->Quotient;
+    return Spec && !Spec->isBinary() && Spec->Modulus == R.Graph.Modulus &&
+           !Spec->Quotient;
   }
   bool canExit(const Value *V) { return isLate(V) && isOurs(V); }
   Member describeOperand(Value *V) {

@@ -46,7 +46,8 @@ std::optional<Rotation> Rotation::apply(BasicBlock &Block) {
   SmallVector<CallInst *> Candidates;
   for (Instruction &I : Block)
     if (const KernelSpec *Spec = kernelSpec(&I);
-        Spec && Spec->multiplies() && all_of(cast<CallInst>(I).args(), IsPhi) &&
+        Spec && !Spec->isBinary() && Spec->multiplies() &&
+        all_of(cast<CallInst>(I).args(), IsPhi) &&
         Candidates.size() < MaxCandidates)
       Candidates.push_back(cast<CallInst>(&I));
   unsigned Depth = depthOf(Block, nullptr);

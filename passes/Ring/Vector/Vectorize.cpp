@@ -136,7 +136,7 @@ void Vectorizer::run(BasicBlock &Block, AAResults &Aliases) {
   SmallPtrSet<Instruction *, 32> Free;
   std::vector<CallInst *> Seeds;
   for (Instruction &I : Block)
-    if (const KernelSpec *Spec = kernelSpec(&I)) {
+    if (const KernelSpec *Spec = kernelSpec(&I); Spec && !Spec->isBinary()) {
       Free.insert(&I);
       if (canSeedRegion(*Spec))
         Seeds.push_back(cast<CallInst>(&I));
@@ -176,10 +176,9 @@ PreservedAnalyses VectorizePass::run(Module &M, ModuleAnalysisManager &AM) {
   FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
   lanes::Vectorizer V(lasting<Diagnostics>(M, AM), lasting<KernelCosts>(M, AM));
   for (Function &F : functionsOf(M)) {
-    if (!mayUseIFMA(F) ||
-        any_of(instructions(F),
-               [](Instruction &I) { return isBinaryKernel(&I); }) ||
-        none_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
+    if (!mayUseIFMA(F) || none_of(instructions(F), [](Instruction &I) {
+          return isKernel(&I) && !isBinaryKernel(&I);
+        }))
       continue;
     lanes::lengthenBlocks(F, FAM);
     // Without a dominator tree, this stays valid as blocks are added.

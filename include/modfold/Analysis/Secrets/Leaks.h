@@ -9,7 +9,7 @@
 
 namespace modfold {
 
-enum class Sink {
+enum class Exposure {
   Branch,
   Address,
   Length,
@@ -21,7 +21,7 @@ enum class Sink {
 };
 
 void visitSinks(llvm::Instruction &I,
-                llvm::function_ref<void(llvm::Value *, Sink)> Visit);
+                llvm::function_ref<void(llvm::Value *, Exposure)> Visit);
 
 /// An error at \p At, with notes that lead from \p Secret back to its mark. If
 /// \p Secret is used elsewhere, that is at \p Noted, which gets \p Note.
@@ -32,7 +32,7 @@ void reportSecret(const Secrets &Marks, llvm::Instruction &At,
 
 /// Reports \p Secret in its sink, where no repair has a better word for it.
 void reportLeak(const Secrets &Marks, llvm::Instruction &At,
-                llvm::Value *Secret, Sink Is, Diagnostics &Report);
+                llvm::Value *Secret, Exposure Is, Diagnostics &Report);
 
 void reportBreaches(const Secrets &Marks, Diagnostics &Report);
 

@@ -38,10 +38,9 @@ struct Family {
 };
 
 struct Layout {
-  /// Nothing if one lane is known to need an element that another writes.
-  static std::optional<Layout> of(const Nest &Loops, unsigned Lanes,
-                                  llvm::ScalarEvolution &SE,
-                                  llvm::AAResults &Aliases);
+  static Attempt<Layout> of(const Nest &Loops, unsigned Lanes,
+                            llvm::ScalarEvolution &SE,
+                            llvm::AAResults &Aliases);
 
   unsigned Lanes;
   /// The iterations of the outer loop in one vector.

@@ -4,6 +4,7 @@
 #ifndef MODFOLD_LOWER_LOOPS_NEST_H
 #define MODFOLD_LOWER_LOOPS_NEST_H
 
+#include "modfold/Analysis/Obstacle.h"
 #include "modfold/Check/Widening.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -16,29 +17,37 @@ struct Progression {
   int64_t Step;
 };
 
-/// A phi to which each iteration only adds, so each lane can have its own.
+/// A phi to which each iteration only adds, so each lane can have its own. Any
+/// operation whose order does not matter counts as an addition.
 struct Accumulator {
   llvm::PHINode *Phi;
-  /// The last of its additions, which is a kernel.
+  /// The last of its additions.
   llvm::Instruction *Sum;
 };
+
+/// Whether a vector can do \p I in each lane.
+bool worksLaneByLane(const llvm::Instruction &I);
 
 struct Nest : check::LoopTrace {
   /// \p Outer is in LLVM's simplified and closed form. \p Evolution may gain
   /// assumptions, which must be checked at run time.
-  static std::optional<Nest> find(llvm::Loop &Outer,
-                                  llvm::PredicatedScalarEvolution &Evolution);
+  static Attempt<Nest> find(llvm::Loop &Outer,
+                            llvm::PredicatedScalarEvolution &Evolution);
 
   /// The iterations of the outer loop, in 64 bits.
   const llvm::SCEV *Trips;
   /// The conditions that keep an iteration on its trace. They never change.
   llvm::SmallVector<std::pair<llvm::Value *, bool>, 1> Assumed;
-  /// What the stores and the accumulators depend on, apart from addresses.
+  /// What the results depend on, apart from addresses.
   llvm::SmallPtrSet<llvm::Instruction *, 32> Needed;
   /// The addresses of the needed accesses, and the values of needed counters.
   llvm::MapVector<llvm::Instruction *, Progression> Moving;
   llvm::SmallVector<Accumulator, 1> Accumulators;
+  /// The values on the way from those phis back to them.
+  llvm::SmallPtrSet<llvm::Value *, 8> Partial;
   llvm::SmallVector<check::RunningProduct, 1> Products;
+  /// Other values that are used after the loop.
+  llvm::SmallSetVector<llvm::Value *, 2> Lasts;
 };
 
 } // namespace modfold

@@ -25,9 +25,10 @@ public:
   const std::optional<LaneProgram> &of(llvm::StringRef Name,
                                        const llvm::Instruction &At);
 
-private:
-  VectorUnit Unit;
+  const VectorUnit Unit;
   KernelLibrary &Library;
+
+private:
   llvm::StringMap<std::optional<LaneProgram>> Chosen;
 };
 

@@ -7,7 +7,7 @@
 
 namespace modfold {
 
-/// The pseudo-intrinsic that adds two values of an accumulator.
+/// The pseudo-intrinsic that adds two values of an accumulator of residues.
 std::string mergerOf(const Accumulator &Sum);
 /// The pseudo-intrinsic that multiplies any two values or powers of the factor.
 std::string stepperOf(const check::RunningProduct &Product);
@@ -20,9 +20,11 @@ struct Widened {
   check::Flaw Flaw;
 };
 
+/// The new loop runs only if it would take \p LeastTurns.
 /// Nothing if an address cannot be computed ahead of the loop. Otherwise the
 /// analyses of the function are out of date, and it may have dead blocks.
 std::optional<Widened> widen(const Nest &Loops, const Layout &Memory,
+                             unsigned LeastTurns,
                              llvm::PredicatedScalarEvolution &Evolution);
 
 } // namespace modfold

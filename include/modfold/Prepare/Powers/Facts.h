@@ -34,12 +34,12 @@ struct Power {
   }
 };
 
-struct Address {
+struct Pointer {
   llvm::Value *Object;
   int64_t Offset;
 };
 
-using Fact = std::variant<llvm::ConstantInt *, Power, Address>;
+using Fact = std::variant<llvm::ConstantInt *, Power, Pointer>;
 
 /// What \p V is on its face: a constant, or its own first power or address.
 std::optional<Fact> factOnSight(llvm::Value *V, const llvm::DataLayout &DL);

@@ -10,7 +10,7 @@
 namespace modfold {
 
 /// From the first byte to the one past the last.
-struct Extent {
+struct Stretch {
   llvm::Value *Begin, *End;
 };
 
@@ -20,6 +20,8 @@ class Sweep {
 public:
   /// Nothing unless the only writers are stores that each iteration makes.
   static std::optional<Sweep> of(llvm::Loop &Inner, LoopVersions &Versions);
+  /// The same, without the loop around it.
+  static std::optional<Sweep> alone(llvm::Loop &Inner, LoopVersions &Versions);
 
   /// Whether \p I is an ordinary load or store that each iteration makes.
   bool alwaysAccesses(llvm::Instruction &I) const;
@@ -31,12 +33,12 @@ public:
   // These write code before the sweep. What they return is right if Holds is.
 
   /// What \p Access touches in the first run of the inner loop.
-  Extent firstRun(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
+  Stretch firstRun(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
   /// The bytes by which each later run has moved up.
   llvm::Value *stride(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
   /// \p First, together with those later runs.
-  Extent repeated(llvm::IRBuilderBase &B, Extent First, llvm::Value *Stride);
-  Extent extent(llvm::IRBuilderBase &B, llvm::Instruction &Access);
+  Stretch repeated(llvm::IRBuilderBase &B, Stretch First, llvm::Value *Stride);
+  Stretch extent(llvm::IRBuilderBase &B, llvm::Instruction &Access);
   /// Makes the inner loop run in each iteration, and requires that it would.
   void removeGuard(llvm::IRBuilderBase &B);
 

@@ -43,12 +43,24 @@ private:
 
 llvm::SmallVector<llvm::Instruction *, 0> codeOf(const llvm::Loop &L);
 
+/// Lets the copy of \p L, whose preheader is \p Rest, also go on where \p L has
+/// stopped. The caller makes the edge from \p From.
+void resumeIn(llvm::BasicBlock &Rest, llvm::BasicBlock &From,
+              const llvm::Loop &L);
+
+/// Offers each loop that \p F has now, before those in it. \p Change need not
+/// keep the analyses up to date.
+bool forEachLoop(llvm::Function &F, llvm::FunctionAnalysisManager &FAM,
+                 llvm::function_ref<bool(llvm::Loop &, LoopVersions &)> Change);
+
 bool versionOnAddresses(LoopVersions &Versions);
 bool versionOnLengths(LoopVersions &Versions);
 bool versionOnContents(LoopVersions &Versions);
 
 bool versionLoopsOnModuli(llvm::Function &F,
                           llvm::FunctionAnalysisManager &FAM);
+/// For a constant modulus, in a function that may look at its data.
+bool versionOnElements(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 } // namespace modfold
 

@@ -1,0 +1,32 @@
+// Reshapes the loop nests of word-size fields, so that their iterations can be
+// seen to be independent, and their elements to be residues.
+
+#ifndef MODFOLD_PREPARE_NESTS_NESTS_H
+#define MODFOLD_PREPARE_NESTS_NESTS_H
+
+#include "modfold/Prepare/Versions/Versions.h"
+
+namespace modfold {
+
+/// A longer modulus gains too little from lanes to repay a loop's copy.
+constexpr unsigned MaxLaneBits = 32;
+
+/// Whether \p F has vectors, and may grow for their sake.
+bool mayReshapeLoops(const llvm::Function &F);
+
+/// Stops LLVM from unrolling a loop that makes the same long call each time, as
+/// a permutation's rounds do. Each copy would be inlined when a loop is opened.
+bool keepRoundsRolled(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+/// Inlines the calls of a loop, and brings its local arrays into registers,
+/// where its iterations can then run in lanes.
+void openLoops(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+/// Takes apart the words into which LLVM has packed the members of a struct.
+void unpackWords(llvm::Loop &L);
+/// Makes two loops of one whose indices come from i / n and i % n.
+bool unflattenLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+/// Lets a nest that passes over its caller's array many times work on a copy.
+bool workOnCopies(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+
+} // namespace modfold
+
+#endif

@@ -1,0 +1,280 @@
+// A caller's array may hold any words, and must get exact residues back. So
+// each layer of a transform would reduce all that it reads and all that it
+// writes. Here the first pass writes to a local array instead, and the last is
+// followed by a copy. In between, the planner is free to choose the form of the
+// values.
+//
+// The indices are run at compile time, so their spelling does not matter.
+
+#include "modfold/Analysis/Channels.h"
+#include "modfold/Analysis/Lockstep.h"
+#include "modfold/Analysis/Moduli.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Calls/Inlining.h"
+#include "modfold/Prepare/Nests/Nests.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// Of the stack.
+static constexpr unsigned MaxBytes = 4096;
+/// Enough instructions for ten layers over that array.
+static constexpr unsigned MaxSteps = 1 << 19;
+/// With fewer passes, the copy costs as much as it saves.
+static constexpr unsigned MinPasses = 3;
+
+static Value *arrayOf(Instruction &Access) {
+  Value *Address = getLoadStorePointerOperand(&Access);
+  while (auto *Element = dyn_cast_or_null<GEPOperator>(Address))
+    Address = Element->getPointerOperand();
+  return Address;
+}
+
+namespace {
+
+/// Runs what a nest can do without data. A pointer into the array stands as its
+/// offset.
+class IndexRun {
+public:
+  IndexRun(const Loop &L, Value *Array, unsigned Size)
+      : L(L), Array(Array), Size(Size),
+        DL(L.getHeader()->getParent()->getDataLayout()),
+        Filled(MaxBytes / Size) {}
+
+  /// The elements that the first pass fills, and to which the others keep.
+  /// Nothing if they have a gap, or if that pass reads what it has written.
+  std::optional<std::pair<unsigned, unsigned>> run();
+
+private:
+  ConstantInt *valueOf(Value *V);
+  ConstantInt *fold(Instruction &I);
+  bool touch(Instruction &Access);
+
+  const Loop &L;
+  Value *Array;
+  unsigned Size;
+  const DataLayout &DL;
+  DenseMap<Value *, ConstantInt *> Known;
+  BitVector Filled;
+  unsigned Passes = 0;
+};
+
+} // namespace
+
+ConstantInt *IndexRun::valueOf(Value *V) {
+  if (V == Array)
+    return ConstantInt::get(cast<IntegerType>(DL.getIndexType(V->getType())),
+                            0);
+  if (auto *Hoisted = dyn_cast<GetElementPtrInst>(V);
+      Hoisted && !L.contains(Hoisted))
+    return fold(*Hoisted);
+  return isa<ConstantInt>(V) ? cast<ConstantInt>(V) : Known.lookup(V);
+}
+
+ConstantInt *IndexRun::fold(Instruction &I) {
+  SmallVector<Constant *, 4> Operands;
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  for (Value *Part : Call ? Call->args() : I.operands())
+    if (!Operands.emplace_back(valueOf(Part)) ||
+        (Part->getType()->isPointerTy() && !isa<GEPOperator>(I)))
+      return nullptr;
+  if (Call)
+    Operands.push_back(Call->getCalledFunction());
+  if (auto *Element = dyn_cast<GEPOperator>(&I)) {
+    APInt Offset(widthOf(Operands[0]), 0);
+    return Element->accumulateConstantOffset(DL, Offset,
+                                             [&](Value &Index, APInt &Number) {
+                                               Number =
+                                                   valueOf(&Index)->getValue();
+                                               return true;
+                                             })
+               ? ConstantInt::get(I.getContext(),
+                                  Offset + Operands[0]->getUniqueInteger())
+               : nullptr;
+  }
+  return dyn_cast_or_null<ConstantInt>(
+      ConstantFoldInstOperands(&I, Operands, DL));
+}
+
+bool IndexRun::touch(Instruction &Access) {
+  ConstantInt *Offset = valueOf(getLoadStorePointerOperand(&Access));
+  if (!Offset || Offset->getValue().uge(MaxBytes) ||
+      Offset->getZExtValue() % Size)
+    return false;
+  unsigned Index = Offset->getZExtValue() / Size;
+  if (Passes > 1)
+    return Filled[Index];
+  if (isa<LoadInst>(Access))
+    return !Filled[Index];
+  Filled.set(Index);
+  return true;
+}
+
+std::optional<std::pair<unsigned, unsigned>> IndexRun::run() {
+  unsigned Steps = 0;
+  for (BasicBlock *From = L.getLoopPreheader(), *Block = L.getHeader();
+       L.contains(Block);) {
+    Passes += Block == L.getHeader();
+    SmallVector<ConstantInt *> Arriving;
+    for (PHINode &Phi : Block->phis())
+      Arriving.push_back(valueOf(Phi.getIncomingValueForBlock(From)));
+    for (auto [Phi, Input] : zip_equal(Block->phis(), Arriving))
+      Known[&Phi] = Input;
+    for (Instruction &I :
+         make_range(Block->getFirstNonPHIIt(), --Block->end())) {
+      if (++Steps > MaxSteps || (arrayOf(I) == Array && !touch(I)))
+        return std::nullopt;
+      ConstantInt *Result = fold(I);
+      Known[&I] = Result;
+    }
+    auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
+    if (!Branch || ++Steps > MaxSteps ||
+        (Branch->isConditional() && !valueOf(Branch->getCondition())))
+      return std::nullopt;
+    From = std::exchange(
+        Block, Branch->getSuccessor(Branch->isConditional() &&
+                                    valueOf(Branch->getCondition())->isZero()));
+  }
+  int First = Filled.find_first(), End = Filled.find_last() + 1;
+  if (Passes < MinPasses || First < 0 || int(Filled.count()) != End - First)
+    return std::nullopt;
+  return {{First, End}};
+}
+
+/// A store of \p L, if all of them put residues into one array, and no other
+/// access can see that array.
+static StoreInst *findStore(const Loop &L, AAResults &Aliases) {
+  SmallVector<Instruction *, 0> Code = codeOf(L);
+  const auto *Found = find_if(Code, IsaPred<StoreInst>);
+  if (Found == Code.end() || !L.isLoopInvariant(arrayOf(**Found)))
+    return nullptr;
+  auto *First = cast<StoreInst>(*Found);
+  auto Anywhere = [&](Instruction *Access) {
+    return acrossIterations(*Access, L)
+        .getWithNewSize(LocationSize::beforeOrAfterPointer());
+  };
+  auto IsSuitable = [&](Instruction *I) {
+    if (arrayOf(*I) == arrayOf(*First))
+      return isPlainAccess(*I) &&
+             I->getAccessType() == First->getAccessType() &&
+             (isa<LoadInst>(I) || isa_and_nonnull<Constant>(modulusOf(
+                                      lowBitsOf(I->getOperand(0)).Source)));
+    if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->isSimple())
+      return !isModSet(Aliases.getModRefInfoMask(Anywhere(I))) ||
+             all_of(make_filter_range(Code, IsaPred<StoreInst>),
+                    [&](Instruction *Store) {
+                      return Aliases.isNoAlias(Anywhere(I), Anywhere(Store));
+                    });
+    return isHint(*I) ||
+           !(I->mayReadOrWriteMemory() || I->mayHaveSideEffects());
+  };
+  return all_of(Code, IsSuitable) ? First : nullptr;
+}
+
+static Value *rebase(Value *Address, Value *Copy, Instruction &Access) {
+  auto *Element = dyn_cast<GEPOperator>(Address);
+  if (!Element)
+    return Copy;
+  Value *Base = rebase(Element->getPointerOperand(), Copy, Access);
+  return IRBuilder<>(&Access).CreateGEP(
+      Element->getSourceElementType(), Base,
+      SmallVector<Value *>(Element->indices()));
+}
+
+static bool workOnCopy(Loop &L, LoopVersions &Versions,
+                       function_ref<bool(StoreInst &)> IsPrivate) {
+  Function &F = Versions.F;
+  StoreInst *Store = L.getLoopsInPreorder().size() > 1 && allowsLanes(L)
+                         ? findStore(L, Versions.FAM.getResult<AAManager>(F))
+                         : nullptr;
+  if (!Store || !Versions.prepare(L) || L.getExitingBlock() != L.getLoopLatch())
+    return false;
+  Value *Array = arrayOf(*Store);
+  Type *Element = Store->getAccessType();
+  unsigned Size = Element->getIntegerBitWidth() / 8;
+  Align Alignment = commonAlignment(Store->getAlign(), Size);
+  auto Range = Size <= 8 ? IndexRun(L, Array, Size).run() : std::nullopt;
+  if (!Range || IsPrivate(*Store))
+    return false;
+
+  IRBuilder<> B(&F.getEntryBlock().front());
+  AllocaInst *Copy = B.CreateAlloca(ArrayType::get(Element, Range->second));
+  Copy->setAlignment(Align(32));
+  auto Redirect = [&](Instruction *Access) {
+    Use &Address = Access->getOperandUse(isa<StoreInst>(Access));
+    Address = rebase(Address, Copy, *Access);
+    Access->dropUnknownNonDebugMetadata();
+    if (auto *Load = dyn_cast<LoadInst>(Access))
+      Load->setAlignment(Align(Size));
+    else
+      cast<StoreInst>(Access)->setAlignment(Align(Size));
+  };
+  // The source stays as the first pass, and its twin makes the others.
+  BranchInst *Choice = Versions.add(L);
+  Choice->setCondition(B.getTrue());
+  BasicBlock *Rest = Choice->getSuccessor(1), *Latch = L.getLoopLatch(),
+             *Exit = L.getExitBlock();
+  for (Instruction *I : make_filter_range(codeOf(L), IsaPred<StoreInst>))
+    Redirect(I);
+  for (Instruction *I :
+       codeOf(*Versions.FAM.getResult<LoopAnalysis>(F).getLoopFor(
+           Rest->getSingleSuccessor())))
+    if (arrayOf(*I) == Array)
+      Redirect(I);
+  resumeIn(*Rest, *Latch, L);
+  for (BasicBlock *Next : {Exit, L.getHeader()})
+    Next->removePredecessor(Latch);
+  ReplaceInstWithInst(Latch->getTerminator(), BranchInst::Create(Rest));
+
+  B.SetInsertPoint(Exit, Exit->getFirstInsertionPt());
+  B.SetCurrentDebugLocation(L.getStartLoc());
+  BasicBlock *After = Exit->splitBasicBlock(B.GetInsertPoint(), "copied");
+  auto *Body = BasicBlock::Create(B.getContext(), "copy", &F, After);
+  Exit->getTerminator()->setSuccessor(0, Body);
+  B.SetInsertPoint(Body);
+  PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
+  Value *Residue =
+      B.CreateLoad(Element, B.CreateInBoundsGEP(Element, Copy, Index));
+  B.CreateAlignedStore(Residue, B.CreateGEP(Element, Array, Index), Alignment);
+  Value *Next = B.CreateAdd(Index, B.getInt64(1), "", true, true);
+  Index->addIncoming(B.getInt64(Range->first), Exit);
+  Index->addIncoming(Next, Body);
+  B.CreateCondBr(B.CreateICmpEQ(Next, B.getInt64(Range->second)), After, Body);
+  return true;
+}
+
+bool workOnCopies(Module &M, FunctionAnalysisManager &FAM) {
+  // Finding the private memory takes a walk through the module.
+  std::optional<DenseSet<const StoreInst *>> Private;
+  auto IsPrivate = [&](StoreInst &Store) {
+    if (!Private) {
+      Private.emplace();
+      for (const Slot &Each : findPrivateMemory(M).Slots)
+        if (!Each.Exposed)
+          Private->insert(Each.Stores.begin(), Each.Stores.end());
+    }
+    return Private->contains(&Store);
+  };
+  bool Changed = false;
+  for (Function &F : functionsOf(M))
+    if (isWordArithmetic(F) && mayReshapeLoops(F) &&
+        forEachLoop(F, FAM, [&](Loop &L, LoopVersions &Versions) {
+          return workOnCopy(L, Versions, IsPrivate);
+        })) {
+      removeUnreachableBlocks(F);
+      tidyAfterInlining(F, FAM);
+      Changed = true;
+    }
+  return Changed;
+}
+
+} // namespace modfold

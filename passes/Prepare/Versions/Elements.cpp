@@ -1,0 +1,141 @@
+// An array of long long may hold any numbers, whose products have no place in
+// lanes. A function without secrets can look first. If all the elements are as
+// short as the modulus, it takes a version of the loop that knows so.
+
+#include "modfold/Analysis/Moduli.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Nests/Nests.h"
+#include "modfold/Prepare/Versions/Sweep.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// A product of two such numbers, and a sum beside it, fit a signed word.
+static constexpr unsigned MaxBits = 31;
+/// Fewer iterations do not repay the tests.
+static constexpr unsigned MinTrips = 16;
+
+/// Adds the loads and the fixed values of which \p V is a polynomial.
+static void addInputs(Value *V, const Loop &L, SetVector<Value *> &Seen,
+                      SetVector<Value *> &Inputs) {
+  if (isa<Constant>(V) || !V->getType()->isIntegerTy() || !Seen.insert(V))
+    return;
+  if (L.isLoopInvariant(V) || isa<LoadInst>(V)) {
+    if (widthOf(V) == 64)
+      Inputs.insert(V);
+  } else if (isa<ZExtInst, SExtInst, TruncInst, AddOperator, SubOperator,
+                 MulOperator>(V) ||
+             modulusOf(V)) {
+    for (Value *Part : cast<User>(V)->operands())
+      addInputs(Part, L, Seen, Inputs);
+  }
+}
+
+static bool versionOnElements(Loop &L, LoopVersions &Versions) {
+  SetVector<Value *> Seen, Inputs;
+  unsigned Bits = 0;
+  for (Instruction *I : codeOf(L))
+    if (Value *Modulus = modulusOf(I)) {
+      if (!isa<Constant>(Modulus) || scalarsOf(Modulus).IsBinary)
+        return false;
+      Bits = std::max(Bits, residueBits(Modulus));
+      addInputs(I, L, Seen, Inputs);
+    }
+  SmallVector<LoadInst *> Loads;
+  for (Value *V : Inputs)
+    if (!L.isLoopInvariant(V))
+      Loads.push_back(cast<LoadInst>(V));
+  std::optional<Sweep> S = Bits <= MaxBits && !Loads.empty() && allowsLanes(L)
+                               ? Sweep::alone(L, Versions)
+                               : std::nullopt;
+  auto IsElement = [&](Instruction *Access) {
+    return S->alwaysAccesses(*Access) &&
+           S->canBound(*Access, L.getLoopPreheader()->getTerminator()) &&
+           S->isDense(*Access);
+  };
+  if (!S || !all_of(Loads, IsElement) || !all_of(S->Stores, IsElement))
+    return false;
+  ScalarEvolution &SE =
+      Versions.FAM.getResult<ScalarEvolutionAnalysis>(Versions.F);
+  Value *Trips = expandTrips(L, SE);
+  if (!Trips)
+    return false;
+
+  // What is read must be what was tested, so no store may get there first.
+  IRBuilder<> B(L.getLoopPreheader()->getTerminator());
+  S->Holds.push_back(B.CreateICmpUGE(Trips, B.getInt64(MinTrips)));
+  SmallVector<Value *> Arrays;
+  for (LoadInst *Load : Loads) {
+    Stretch Read = S->extent(B, *Load);
+    Arrays.push_back(Read.Begin);
+    for (StoreInst *Store : S->Stores) {
+      if (SE.getSCEV(Store->getPointerOperand()) ==
+              SE.getSCEV(Load->getPointerOperand()) &&
+          Versions.FAM.getResult<DominatorTreeAnalysis>(Versions.F)
+              .dominates(Load, Store))
+        continue;
+      Stretch Written = S->extent(B, *Store);
+      Value *IsBelow = B.CreateICmpULE(Read.End, Written.Begin);
+      S->Holds.push_back(
+          B.CreateOr(IsBelow, B.CreateICmpULE(Written.End, Read.Begin)));
+    }
+  }
+  Value *MayLook = B.CreateAnd(S->Holds);
+  BranchInst *Branch = Versions.add(L);
+  addStringMetadataToLoop(
+      Versions.FAM.getResult<LoopAnalysis>(Versions.F)
+          .getLoopFor(Branch->getSuccessor(1)->getSingleSuccessor()),
+      "llvm.loop.vectorize.width", 1);
+
+  uint64_t Mask = maxUIntN(Bits);
+  B.SetInsertPoint(Branch);
+  Value *Fits = MayLook;
+  IRBuilder<> Entry(L.getLoopPreheader()->getTerminator());
+  for (Value *V : Inputs)
+    if (L.isLoopInvariant(V)) {
+      Fits = B.CreateAnd(Fits,
+                         B.CreateFreeze(B.CreateICmpULE(V, B.getInt64(Mask))));
+      V->replaceUsesWithIf(Entry.CreateAnd(V, Mask), [&](Use &U) {
+        return Seen.contains(U.getUser()) && !L.isLoopInvariant(U.getUser());
+      });
+    }
+  for (LoadInst *Load : Loads) {
+    Entry.SetInsertPoint(Load->getNextNode());
+    Entry.CreateAssumption(Entry.CreateICmpULT(Load, Entry.getInt64(Mask + 1)));
+  }
+  // LLVM vectorises this loop.
+  Value *All = emitCountedLoop(
+      B, B.CreateSelect(Fits, Trips, B.getInt64(0)), {B.getInt64(0)},
+      [&](Value *Index, const LoopState &Before) -> LoopState {
+        B.GetInsertBlock()->getTerminator()->setMetadata(LLVMContext::MD_loop,
+                                                         nullptr);
+        Value *Sum = Before[0];
+        for (auto [Load, Array] : zip_equal(Loads, Arrays))
+          Sum = B.CreateOr(Sum, B.CreateAlignedLoad(
+                                    B.getInt64Ty(),
+                                    B.CreateGEP(B.getInt64Ty(), Array, Index),
+                                    commonAlignment(Load->getAlign(), 8)));
+        return {Sum};
+      })[0];
+  Branch->setCondition(B.CreateAnd(
+      Fits, B.CreateFreeze(B.CreateICmpULE(All, B.getInt64(Mask)))));
+  return true;
+}
+
+bool versionOnElements(Function &F, FunctionAnalysisManager &FAM) {
+  if (modeOf(F) != Mode::VariableTime || !isWordArithmetic(F) ||
+      !mayReshapeLoops(F))
+    return false;
+  return forEachLoop(F, FAM, [](Loop &L, LoopVersions &Versions) {
+    return L.isInnermost() && versionOnElements(L, Versions);
+  });
+}
+
+} // namespace modfold
