@@ -26,7 +26,13 @@ enum class Negation {
   Factor,
   /// x + y becomes x - (M - y), plus M if that borrows: no carry word.
   Complement,
+  /// As Offset, but one term at a time, with a correction wherever the next
+  /// addition could carry. That suits lanes, which have a minimum and no flags.
+  Stepwise,
 };
+
+/// The greatest coefficient that is taken as repeated additions.
+constexpr int64_t MaxRepeats = 4;
 
 bool isNegative(const Term &T) { return T.Coefficient.isNegative(); }
 bool isProduct(const Term &T) { return T.Factors.size() == 2; }
@@ -52,6 +58,7 @@ private:
   BigInt multipleAbove(const BigInt &X) const;
   TermList withUnitProducts(ArrayRef<Term> Terms);
   TermList withNegatedFactors(ArrayRef<Term> Terms);
+  unsigned stepwiseSum(ArrayRef<Term> Terms);
   unsigned signedSum(ArrayRef<Term> Terms, Negation Way);
   bool dividesOneWord(ArrayRef<Term> Terms) const;
   TermList divideByR(TermList Terms, Negation Way);
@@ -160,8 +167,41 @@ bool Drafter::applies(Negation Way, ArrayRef<Term> Terms) const {
              return T.Coefficient == 1 && T.Factors.size() == 1 && !T.OverR &&
                     B.max(T.Factors[0]) <= M;
            });
+  case Negation::Stepwise:
+    return limbs(M * 2) == 1 && LimbBits <= 32 && LimbBits == On.WordBits &&
+           Terms.size() > 1 && all_of(Terms, [&](const Term &T) {
+             return T.OverR ? T.Coefficient > 0
+                            : T.Factors.empty() ||
+                                  (T.Factors.size() == 1 &&
+                                   T.Coefficient.abs() <= MaxRepeats &&
+                                   limbs(B.max(T.Factors[0])) == 1);
+           });
   }
   llvm_unreachable("every way is covered");
+}
+
+unsigned Drafter::stepwiseSum(ArrayRef<Term> Terms) {
+  auto Halve = [&](unsigned &X) {
+    X = B.subtractIfAble(X, halving(B.max(X), M)).first;
+  };
+  std::optional<unsigned> Total;
+  for (const Term &T : Terms) {
+    bool IsConstant = T.Factors.empty();
+    unsigned X = IsConstant ? B.constant(T.Coefficient) : T.Factors[0];
+    if (isNegative(T)) {
+      auto Above = [&] { return (B.max(X) + M - 1) / M * M; };
+      while (limbs(Above()) > 1)
+        Halve(X);
+      X = B.sum({{Above(), {}}, {-1, {X}}});
+    }
+    for (uint64_t Left = IsConstant ? 1 : T.Coefficient.abs().lowWord(); Left;
+         --Left) {
+      while (Total && limbs(B.max(*Total) + B.max(X)) > 1)
+        Halve(B.max(X) > B.max(*Total) ? X : *Total);
+      Total = Total ? B.sum({{1, {*Total}}, {1, {X}}}) : X;
+    }
+  }
+  return *Total;
 }
 
 unsigned Drafter::signedSum(ArrayRef<Term> Terms, Negation Way) {
@@ -217,7 +257,8 @@ Draft Drafter::congruent(ArrayRef<Term> Terms, Negation Way) {
     (T.OverR ? Divided : Whole).push_back({T.Coefficient, T.Factors});
   if (!Divided.empty())
     Whole.append(divideByR(Divided, Way));
-  unsigned Value = signedSum(Whole, Way);
+  unsigned Value =
+      Way == Negation::Stepwise ? stepwiseSum(Whole) : signedSum(Whole, Way);
   return {std::move(B), Value};
 }
 
@@ -305,7 +346,7 @@ Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On) {
   SmallVector<Draft, 2> Drafts;
   do {
     for (Negation Way : {Negation::Offset, Negation::Borrow, Negation::Factor,
-                         Negation::Complement})
+                         Negation::Complement, Negation::Stepwise})
       if (Blank.applies(Way, Terms))
         Drafts.push_back(Drafter(Blank).congruent(Terms, Way));
   } while (Blank.useShoup(Terms));

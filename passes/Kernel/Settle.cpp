@@ -45,6 +45,11 @@ SmallVector<BarrettShape> barrettShapes(const BigInt &Max, const BigInt &M,
   return Shapes;
 }
 
+BigInt halving(const BigInt &Max, const BigInt &M) {
+  BigInt Below = Max / (2 * M) * M, Above = Below + M;
+  return Max - Below < Above - 1 ? Below : Above;
+}
+
 namespace {
 
 using Reduction = std::function<unsigned(RecipeBuilder &, unsigned)>;
@@ -95,12 +100,6 @@ Reduction subtraction(const BigInt &Amount) {
   return [Amount](RecipeBuilder &B, unsigned X) {
     return B.subtractIfAble(X, Amount).first;
   };
-}
-
-/// The multiple of \p M whose subtraction comes nearest to halving \p Max.
-BigInt halving(const BigInt &Max, const BigInt &M) {
-  BigInt Below = Max / (2 * M) * M, Above = Below + M;
-  return Max - Below < Above - 1 ? Below : Above;
 }
 
 SmallVector<Reduction> reductions(const BigInt &Max, const KernelSpec &Spec,

@@ -24,6 +24,9 @@ Recipe settle(llvm::ArrayRef<Draft> Drafts, const KernelSpec &Spec,
 llvm::SmallVector<BarrettShape>
 barrettShapes(const BigInt &Max, const BigInt &M, unsigned LimbBits);
 
+/// The multiple of \p M whose subtraction comes nearest to halving \p Max.
+BigInt halving(const BigInt &Max, const BigInt &M);
+
 } // namespace modfold
 
 #endif
