@@ -53,6 +53,8 @@ PEERS = {
     "zq_matrix": ntl("ntl_matrix.cpp"),
     "ghash": openssl("openssl_ghash.c"),
     "b233": openssl("openssl_b233.c"),
+    "determinant": Peer("FLINT", "flint_determinant.c", ("-lflint",)),
+    "reed_solomon": Peer("ISA-L", "isal_reed_solomon.c", ("-lisal",)),
 }
 
 # By example: the library, and its function in crates/.
@@ -65,6 +67,9 @@ CRATES = {
     "bls12_381_fp12": ("blst", "blst_fp12_chain"),
     "mlkem768": ("PQClean", "pqclean_mlkem"),
     "mlkem768_kem": ("PQClean", "pqclean_mlkem_kem"),
+    "mldsa44": ("PQClean", "pqclean_mldsa"),
+    "poseidon2_merkle": ("Plonky3", "plonky3_merkle"),
+    "sumcheck_fold": ("Plonky3", "plonky3_fold"),
     "babybear_ntt": ("Plonky3", "plonky3_babybear"),
     "goldilocks_ntt": ("Plonky3", "plonky3_goldilocks"),
     "fhe_product": ("TFHE-rs", "tfhe_product"),

@@ -29,6 +29,8 @@ PACKAGES = {
     "libsecp256k1": "libsecp256k1-dev",
     "GMP": "libgmp-dev",
     "NTL": "libntl-dev",
+    "FLINT": "libflint-dev",
+    "ISA-L": "libisal-dev",
     "Eigen": "libeigen3-dev",
     "Google Benchmark": "libbenchmark-dev",
 }

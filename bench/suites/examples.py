@@ -11,7 +11,7 @@ from bench.libraries import Peer, strongest_peers
 from bench.machine import NATIVE, TIERS, cpu_and_compiler
 from bench.tables import table
 
-LIBRARIES = ["libsodium", "OpenSSL", "libsecp256k1", "GMP", "NTL", "Eigen"]
+LIBRARIES = ["libsodium", "OpenSSL", "libsecp256k1", "GMP", "NTL", "FLINT", "ISA-L", "Eigen"]
 STOCK = "stock Clang"
 
 

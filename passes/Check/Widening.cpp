@@ -103,7 +103,8 @@ public:
       Values[Each.Phi] = State.Names.leaf(Each.Phi, Iteration + 1);
     for (unsigned Trip : seq(Old.InnerTrips))
       for (Instruction *I : Old.Body)
-        if (!Trip || Old.Inner->contains(I))
+        // What follows the inner loop ends with the values of its last trip.
+        if (!Trip || Old.Inner->contains(I) || !I->mayReadOrWriteMemory())
           step(*I, Iteration, Trip);
     for (PHINode *Phi : make_first_range(New.Phis))
       State.Sums[{Phi, Iteration}] =

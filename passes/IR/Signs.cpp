@@ -56,13 +56,16 @@ bool isSignedWordDivision(const Instruction &I) {
          signedBits(I, Divisor->getValue()) <= 64;
 }
 
-Value *divideSignedWord(Instruction &I) {
+Value *divideSignedWord(Instruction &I, Barrier Hide) {
   const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
   IRBuilder<> B(&I);
   uint64_t Size = Divisor.abs().getZExtValue();
   Value *X = B.CreateFreeze(B.CreateTrunc(I.getOperand(0), B.getInt64Ty()));
-  Value *Result =
-      multiplyByReciprocal(B, X, signedBits(I, Divisor) <= 32 ? 32 : 64, Size);
+  unsigned Bits = signedBits(I, Divisor) <= 32 ? 32 : 64;
+  // LLVM would put a long product in vectors, which have no instruction for it.
+  if (Bits == 64)
+    X = Hide(B, X);
+  Value *Result = multiplyByReciprocal(B, X, Bits, Size);
   if (I.getOpcode() == Instruction::SRem)
     Result = B.CreateSub(X, B.CreateMul(Result, B.getInt64(Size)));
   else if (Divisor.isNegative())

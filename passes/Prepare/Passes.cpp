@@ -84,12 +84,12 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   for (Function &F : functionsOf(M)) {
     Changed |= splitSigns(F);
     FAM.invalidate(F, PreservedAnalyses::none());
-    if (versionLoopsOnModuli(F, FAM)) {
-      tidyAfterInlining(F, FAM);
-      Changed = true;
-    }
-    Changed |= unflattenLoops(F, FAM);
-    Changed |= versionOnElements(F, FAM);
+    for (auto Reshape :
+         {versionLoopsOnModuli, unflattenLoops, versionOnElements})
+      if (Reshape(F, FAM)) {
+        tidyAfterInlining(F, FAM);
+        Changed = true;
+      }
   }
   if (workOnCopies(M, FAM) || Changed)
     prepare(M, AM);

@@ -196,6 +196,8 @@ void prepare(Module &M, ModuleAnalysisManager &AM) {
     dropZeroGuards(F);
     raiseModuli(F, FAM.getResult<AAManager>(F));
     spellCarries(F);
+    if (isWordArithmetic(F))
+      spellExtremes(F);
     removeDeadValues(F);
   }
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {

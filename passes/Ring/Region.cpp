@@ -201,7 +201,8 @@ Site RegionBuilder::site(Instruction *Before, const Instruction *Like) {
   return {Before, Location, Often.of(*Before->getParent())};
 }
 
-/// Beside the definition of \p V, unless its user runs less often.
+/// Beside the definition of \p V, unless its user runs less often. Each block
+/// has one such place, so its users can share a conversion.
 Instruction *RegionBuilder::conversionPoint(Value *V, Instruction *User) {
   Instruction *After = pointAfter(V);
   BasicBlock &Block = *User->getParent();
@@ -213,7 +214,7 @@ Instruction *RegionBuilder::conversionPoint(Value *V, Instruction *User) {
     Outermost = L;
   if (BasicBlock *Entry = Outermost ? Outermost->getLoopPreheader() : nullptr;
       Entry && 4 * Often.of(*Entry) < Often.of(*After->getParent()))
-    After = Entry->getTerminator();
+    After = &*Entry->getFirstInsertionPt();
   if (After && (After->getParent() == &Block || isa<CatchSwitchInst>(User) ||
                 Often.of(*After->getParent()) <= Often.of(Block)))
     return After;
@@ -313,7 +314,14 @@ unsigned RegionBuilder::reading(Use &U, const Interval &Window) {
   unsigned Bits = widthOf(U);
   if (std::optional<BigInt> Offset = offsetBetween(Range, Window, Bits))
     return sum({{1, {meaning(U, User)}}, {*Offset}}, site(User));
-  return leaf(U, Window, User);
+  if (!G->kernelModulus() || !modulusOf(User) || !Window.Min.isZero() ||
+      (Range.Max - Range.Min).bits() + 2 * NarrowBits > Bits)
+    return leaf(U, Window, User);
+  // A short difference that may wrap in a long type: the wrap adds 2^Bits.
+  Value *Wraps = IRBuilder<>(User).CreateIsNeg(U);
+  return sum({{1, {leaf(U, Range, User)}},
+              {BigInt::powerOfTwo(Bits), {leaf(Wraps, {0, 1}, User)}}},
+             site(User));
 }
 
 void RegionBuilder::addNode(Value *V) {

@@ -98,6 +98,15 @@ private:
 WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
                        ArrayRef<Value *> IfClear) const {
   constexpr size_t WordsAtOnce = 4;
+  // A mask from the middle of a word takes two shifts, which have few ports.
+  Value *Word;
+  const APInt *Place;
+  if (IfSet.size() == 1 && isa<Constant>(IfSet[0]) &&
+      match(Bit, m_And(m_LShr(m_Value(Word), m_APInt(Place)), m_One())) &&
+      Word->getType()->isIntegerTy(64) && Place->ult(31))
+    return {callBlock(
+        B, "testl $2, ${1:k}\n\tcmovneq $3, $0", "=r,r,i,r,0,", 1,
+        {Word, B.getInt32(1U << Place->getZExtValue()), IfSet[0], IfClear[0]})};
   if (prefersMask(Bit, IfClear))
     return Target::select(B, Bit, IfSet, IfClear);
 

@@ -7,7 +7,7 @@
 // RUN: %modfold -std=c23 -O2 -march=native %s -o %t && %t | FileCheck %s
 // RUN: %modfold -std=c23 -O2 --target=aarch64-linux-gnu -fuse-ld=lld -static %s -o %t
 // RUN: qemu-aarch64 %t | FileCheck %s
-// LANES: this loop runs in 8 lanes
+// LANES: this loop runs in 16 lanes
 // CHECK: 2784585993
 
 int printf(const char *, ...);

@@ -284,7 +284,9 @@ class Work:
         source, target = pointer("source", ring.type), pointer("target", ring.type)
 
         def word():
-            return rng.choice([element(shared, (j + rng.randrange(width)) % width)] * 4 + [constant])
+            return rng.choice(
+                [element(shared, (j + rng.randrange(width)) % width)] * 4 + [constant]
+            )
 
         constant = element(self.table, k * width + j)
         mix = self.upwards(j, width, [assign(element(shared, j), ring.expression(word, 2))])

@@ -8,6 +8,7 @@ import itertools
 import math
 
 from support.binary_fields import BINARY_FIELDS
+from support.drafts import DRAFTS
 from support.mlkem import MLKEM
 from support.programs import Program, boundary, pack, unpack
 from support.transforms import TRANSFORMS
@@ -346,4 +347,5 @@ EXAMPLES = {
     "mlkem768_kem": MLKEM,
     **TRANSFORMS,
     **BINARY_FIELDS,
+    **DRAFTS,
 }

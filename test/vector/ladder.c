@@ -6,8 +6,8 @@
 // RUN: FileCheck %s --check-prefix=REMARK < %t
 //
 // A product in another field does not get in the way.
-// RUN: %{cc} %{ifma} -mpclmul -DCHECKSUM -Rpass=modfold 2>&1 | FileCheck %s --check-prefixes=REMARK,CRC
-// CRC: pclmulqdq
+// RUN: %{cc} %{ifma} -mpclmul -DCHECKSUM -Rpass=modfold 2>&1 | FileCheck %s --check-prefixes=CRC,REMARK
+// CRC: these shifts are arithmetic modulo the polynomial
 //
 // RUN: %{cc} -madx -mbmi2 -mavx512vl | FileCheck %s --check-prefix=SCALAR
 // RUN: %{cc} %{ifma} -mllvm -modfold-vectorize=false | FileCheck %s --check-prefix=SCALAR

@@ -4,4 +4,6 @@
 mod curves;
 mod lattices;
 mod pairings;
+mod provers;
+mod signatures;
 mod transforms;

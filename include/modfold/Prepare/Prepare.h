@@ -18,6 +18,8 @@ void prepare(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 
 /// Turns carry flags and sign masks into comparisons.
 void spellCarries(llvm::Function &F);
+/// Makes a minimum or a maximum of each such choice between a phi and a word.
+void spellExtremes(llvm::Function &F);
 
 /// Gives each caller a private copy of a function that works on wide values,
 /// one for each pattern of constant arguments and of pointers to local memory.
@@ -60,9 +62,9 @@ llvm::Value *simplifyHalving(llvm::Instruction &I, const Ranges &R);
 /// A quotient by a constant follows from a remainder that is wanted anyway.
 llvm::Value *simplifyQuotient(llvm::Instruction &I, const Ranges &R,
                               llvm::FunctionAnalysisManager &FAM);
-/// In (a + P - b) % P, a b that is not reduced may make the difference wrap. If
-/// its type is much longer than it, that becomes a short sum with 2^n % P in
-/// it.
+/// In (a + P - b) % P, a b that is not reduced may make the difference wrap in
+/// 64 bits. For lanes, that becomes a sum of 32-bit terms, one of them 2^64 %
+/// P.
 llvm::Value *simplifyWrappedDifference(llvm::Instruction &I, const Ranges &R,
                                        llvm::FunctionAnalysisManager &FAM);
 /// Divisions become unsigned, or shifts and masks, where they can.

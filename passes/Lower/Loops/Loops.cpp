@@ -6,6 +6,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Lower/Loops/Estimate.h"
 #include "modfold/Lower/Loops/Tiles.h"
 #include "modfold/Lower/Loops/Widen.h"
@@ -69,7 +70,8 @@ private:
   Attempt<unsigned> widen(Loop &L, unsigned MaxLanes = UINT_MAX);
   bool widensWell(Loop &L);
   void tileAround(Loop &Inner);
-  void record(const DebugLoc &At, const Attempt<unsigned> &Lanes);
+  void record(const Verdict &New);
+  void recordFailure(Loop &L, Obstacle Why);
   void report();
 
   Function &F;
@@ -246,12 +248,33 @@ void LoopWidener::tileAround(Loop &Inner) {
   }
 }
 
-void LoopWidener::record(const DebugLoc &At, const Attempt<unsigned> &Lanes) {
+void LoopWidener::record(const Verdict &New) {
+  const DebugLoc &At = New.At;
   auto Key = At ? std::tuple(At.getScope(), At.getLine(), At.getCol())
                 : std::tuple<MDNode *, unsigned, unsigned>();
-  Verdict &Best = Verdicts.insert({Key, {At, Lanes}}).first->second;
-  if (Lanes.value_or(0) > Best.Lanes.value_or(0))
-    Best.Lanes = Lanes;
+  Verdict &Best = Verdicts.insert({Key, New}).first->second;
+  if (New.Lanes.value_or(0) > Best.Lanes.value_or(0))
+    Best = New;
+}
+
+/// Gives advice only where it could help. Nobody expects lanes of long numbers.
+void LoopWidener::recordFailure(Loop &L, Obstacle Why) {
+  Estimate Work(Programs);
+  bool HasPrograms = true;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (const KernelSpec *Spec = kernelSpec(&I)) {
+        if (Spec->Limit.bits() > NarrowBits)
+          return;
+        HasPrograms &= Work.add(I);
+      }
+  if (!HasPrograms || !Work.fills(Work.mostLanes()) ||
+      Work.gain(Work.mostLanes()) <= 0)
+    Why = Obstacle::Slower;
+  auto Around = Outer.find(L.getHeader());
+  record(Why == Obstacle::Carried && Around != Outer.end()
+             ? Around->second
+             : Verdict{L.getStartLoc(), Why});
 }
 
 void LoopWidener::report() {
@@ -293,17 +316,17 @@ void LoopWidener::run() {
     if (Loop *Parent = L->getParentLoop();
         IsShort && Parent && allowsLanes(*Parent))
       if (Attempt<unsigned> Lanes = widen(*Parent)) {
-        record(At, Lanes);
+        record({At, Lanes});
         continue;
       }
     Attempt<unsigned> Lanes = widen(*L);
     if (auto Around = Outer.find(Header);
-        Around != Outer.end() &&
-        (Around->second.Lanes ||
-         (!Lanes && Lanes.obstacle() == Obstacle::Carried)))
-      record(Around->second.At, Around->second.Lanes);
+        Around != Outer.end() && Around->second.Lanes)
+      record(Around->second);
+    else if (Lanes)
+      record({At, Lanes});
     else
-      record(At, Lanes);
+      recordFailure(*L, Lanes.obstacle());
     // What is left over may still fill half a vector.
     if (Loop *Rest =
             Lanes.value_or(0) >= 8 ? normalisedLoopAt(Header, AM) : nullptr)

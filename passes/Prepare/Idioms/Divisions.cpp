@@ -191,7 +191,10 @@ Value *simplifyDivision(Instruction &I, const Ranges &R) {
   // A signed remainder may yet turn out to be needed only as a residue.
   if (!Known || Known->isZero() || modulusOf(&I))
     return nullptr;
-  return dividesInWord(I) ? divideSignedWord(I) : divideMagnitudes(I);
+  // A quotient's loop may yet be widened, which a barrier would prevent.
+  return dividesInWord(I)
+             ? divideSignedWord(I, [](IRBuilderBase &, Value *X) { return X; })
+             : divideMagnitudes(I);
 }
 
 /// A twin of a sum, which need not be exact just because \p V is.
@@ -207,27 +210,24 @@ static Value *copySum(IRBuilderBase &B, Value *V, unsigned Depth = 3) {
 Value *simplifyWrappedDifference(Instruction &I, const Ranges &R,
                                  FunctionAnalysisManager &FAM) {
   BigInt M = constantValue(I.getOperand(1)).value_or(0);
+  auto *Extension = dyn_cast<ZExtInst>(I.getOperand(0));
   if (I.getOpcode() != Instruction::URem || M.isZero() ||
-      M.bits() > MaxUnrolledBits)
+      M.bits() > MaxLaneBits || !Extension ||
+      !Extension->getSrcTy()->isIntegerTy(64))
     return nullptr;
-  Value *X = I.getOperand(0);
-  if (isa<ZExtInst>(X))
-    X = cast<ZExtInst>(X)->getOperand(0);
-  Interval Range = R.of(X);
-  unsigned Bits = widthOf(X),
-           Needed = std::max((Range.Max - Range.Min).bits(), M.bits()) + 2;
+  Value *Word = Extension->getOperand(0);
+  Interval Range = R.of(Word);
   if (!Range.Min.isNegative() ||
-      !(Needed + 2 * NarrowBits <= Bits ||
-        (Bits == 64 && M.bits() <= MaxLaneBits && Needed < 48 &&
-         mayRunInLanes(*I.getParent(), FAM))))
+      (Range.Max - Range.Min).bits() > MaxLaneBits + 4 ||
+      !mayRunInLanes(*I.getParent(), FAM))
     return nullptr;
   IRBuilder<> B(&I);
-  Type *Ty = X->getType(),
-       *Short = B.getIntNTy(std::max(M.bits(), MaxLaneBits));
-  Value *Wrap = B.CreateAnd(B.CreateTrunc(B.CreateAShr(X, Bits - 1), Short),
-                            constantOf(Short, BigInt::powerOfTwo(Bits) % M));
-  Value *Raised =
-      B.CreateAdd(copySum(B, X), constantOf(Ty, (Range.Min.abs() / M + 1) * M));
+  Type *Ty = Word->getType();
+  Value *Wrap =
+      B.CreateAnd(B.CreateTrunc(B.CreateAShr(Word, 63), B.getInt32Ty()),
+                  (BigInt::powerOfTwo(64) % M).lowWord());
+  Value *Raised = B.CreateAdd(copySum(B, Word),
+                              constantOf(Ty, (Range.Min.abs() / M + 1) * M));
   Value *Sum = B.CreateAdd(Raised, B.CreateZExt(Wrap, Ty));
   return B.CreateURem(B.CreateZExt(Sum, I.getType()), I.getOperand(1));
 }

@@ -14,6 +14,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Prepare/Nests/Nests.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -150,6 +151,13 @@ std::optional<std::pair<unsigned, unsigned>> IndexRun::run() {
   return {{First, End}};
 }
 
+/// A signed remainder would be needed with its sign, and so in no other form.
+static bool isLeastResidue(Value *V) {
+  Value *Remainder = lowBitsOf(V).Source;
+  return isa_and_nonnull<Constant>(modulusOf(Remainder)) &&
+         Operator::getOpcode(Remainder) != Instruction::SRem;
+}
+
 /// A store of \p L, if all of them put residues into one array, and no other
 /// access can see that array.
 static StoreInst *findStore(const Loop &L, AAResults &Aliases) {
@@ -166,8 +174,7 @@ static StoreInst *findStore(const Loop &L, AAResults &Aliases) {
     if (arrayOf(*I) == arrayOf(*First))
       return isPlainAccess(*I) &&
              I->getAccessType() == First->getAccessType() &&
-             (isa<LoadInst>(I) || isa_and_nonnull<Constant>(modulusOf(
-                                      lowBitsOf(I->getOperand(0)).Source)));
+             (isa<LoadInst>(I) || isLeastResidue(I->getOperand(0)));
     if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->isSimple())
       return !isModSet(Aliases.getModRefInfoMask(Anywhere(I))) ||
              all_of(make_filter_range(Code, IsaPred<StoreInst>),
@@ -206,6 +213,8 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   if (!Range || IsPrivate(*Store))
     return false;
 
+  // The copy shares that loop's remark.
+  DebugLoc Innermost = L.getLoopsInPreorder().back()->getStartLoc();
   IRBuilder<> B(&F.getEntryBlock().front());
   AllocaInst *Copy = B.CreateAlloca(ArrayType::get(Element, Range->second));
   Copy->setAlignment(Align(32));
@@ -223,8 +232,9 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   Choice->setCondition(B.getTrue());
   BasicBlock *Rest = Choice->getSuccessor(1), *Latch = L.getLoopLatch(),
              *Exit = L.getExitBlock();
-  for (Instruction *I : make_filter_range(codeOf(L), IsaPred<StoreInst>))
-    Redirect(I);
+  for (Instruction *I : codeOf(L))
+    if (isa<StoreInst>(I))
+      Redirect(I);
   for (Instruction *I :
        codeOf(*Versions.FAM.getResult<LoopAnalysis>(F).getLoopFor(
            Rest->getSingleSuccessor())))
@@ -236,10 +246,11 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   ReplaceInstWithInst(Latch->getTerminator(), BranchInst::Create(Rest));
 
   B.SetInsertPoint(Exit, Exit->getFirstInsertionPt());
-  B.SetCurrentDebugLocation(L.getStartLoc());
+  B.SetCurrentDebugLocation(Innermost);
   BasicBlock *After = Exit->splitBasicBlock(B.GetInsertPoint(), "copied");
   auto *Body = BasicBlock::Create(B.getContext(), "copy", &F, After);
   Exit->getTerminator()->setSuccessor(0, Body);
+  Exit->getTerminator()->setDebugLoc(Innermost);
   B.SetInsertPoint(Body);
   PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
   Value *Residue =
@@ -266,7 +277,7 @@ bool workOnCopies(Module &M, FunctionAnalysisManager &FAM) {
   };
   bool Changed = false;
   for (Function &F : functionsOf(M))
-    if (isWordArithmetic(F) && mayReshapeLoops(F) &&
+    if (isWordArithmetic(F) && VectorUnit::of(F) &&
         forEachLoop(F, FAM, [&](Loop &L, LoopVersions &Versions) {
           return workOnCopy(L, Versions, IsPrivate);
         })) {

@@ -37,15 +37,11 @@ static constexpr unsigned MinTrips = 8;
 /// A callee with this many dwarfs the counting of its loop.
 static constexpr int MinRoundRemainders = 16;
 
-bool mayReshapeLoops(const Function &F) {
-  return !F.hasOptSize() && !F.hasOptNone() && VectorUnit::of(F);
-}
-
 bool keepRoundsRolled(Function &F, FunctionAnalysisManager &FAM) {
   bool Changed = false;
   for (Instruction &I : instructions(F)) {
     Function *Callee = calleeOf(I);
-    if (!Callee || !mayReshapeLoops(F) || Callee->isDeclaration())
+    if (!Callee || !VectorUnit::of(F) || Callee->isDeclaration())
       continue;
     Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent());
     if (L && L->hasLoopInvariantOperands(&I) &&
@@ -193,31 +189,20 @@ void LoopOpener::open(const WeakVH &Header) {
   FAM.invalidate(F, PreservedAnalyses::none());
 }
 
-/// Whether a product in \p L waits for an earlier iteration.
-static bool multipliesInTurn(const Loop &L, ScalarEvolution &SE) {
-  SetVector<Value *> Carried;
-  for (PHINode &Phi : L.getHeader()->phis())
-    if (!SE.isSCEVable(Phi.getType()) || !isa<SCEVAddRecExpr>(SE.getSCEV(&Phi)))
-      Carried.insert(&Phi);
-  addUsersIn(L, Carried);
-  return any_of(Carried, IsaPred<MulOperator>);
-}
-
 /// Whether nothing but sums passes between the iterations of \p L.
 bool LoopOpener::isReady(Loop &L) {
-  if (Attempt<Lockstep> Values = Lockstep::of(L, FAM))
-    return all_of(Values->Stores, [&](StoreInst *Store) {
-      return Values->stepOf(Store->getPointerOperand());
-    });
-  else if (Values.obstacle() != Obstacle::Carried || L.getNumBlocks() > 1)
-    return false;
-  return !multipliesInTurn(
-      L, FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent()));
+  Attempt<Lockstep> Values = Lockstep::of(L, FAM);
+  if (!Values)
+    return Values.obstacle() == Obstacle::Carried && L.getNumBlocks() == 1 &&
+           mayGainFromLanes(L, FAM);
+  return all_of(Values->Stores, [&](StoreInst *Store) {
+    return Values->stepOf(Store->getPointerOperand());
+  });
 }
 
 void LoopOpener::run(Function &F) {
   SmallVector<WeakVH> Headers;
-  if (mayReshapeLoops(F) && canDuplicate(F))
+  if (VectorUnit::of(F) && canDuplicate(F))
     Headers = candidates(F);
   if (!Headers.empty()) {
     ValueToValueMapTy Map;

@@ -7,11 +7,11 @@
 //
 // A copy of the source takes the iterations that are left.
 
-#include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Nests/Nests.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -70,6 +70,8 @@ std::optional<int64_t> Unflattener::stepOf(Value *V) const {
 }
 
 std::optional<Split> Unflattener::splitOf(Instruction &I) const {
+  if (I.getOpcode() == Instruction::And && L.isLoopInvariant(I.getOperand(0)))
+    cast<BinaryOperator>(I).swapOperands();
   if (!isa<BinaryOperator>(I) || !L.isLoopInvariant(I.getOperand(1)))
     return std::nullopt;
   Value *Counter = I.getOperand(0), *By = I.getOperand(1);
@@ -223,7 +225,7 @@ void Unflattener::nest(Value *Trips, Value *Divisor, Value *Blocks) {
 
 bool Unflattener::run() {
   SmallVector<Instruction *, 0> Code = codeOf(L);
-  if (none_of(Code, modulusOf) || !allowsLanes(L) ||
+  if (!mayGainFromLanes(L, Versions.FAM) ||
       !all_of(Code,
               [&](Instruction *I) {
                 Value *Address = getLoadStorePointerOperand(I);
@@ -240,8 +242,10 @@ bool Unflattener::run() {
   B.SetInsertPoint(L.getLoopPreheader()->getTerminator());
   for (auto [I, How] : Splits) {
     Value *Own = divisorOf(*I, How, Trips);
-    Divisor = Divisor ? Divisor : Own;
-    Holds.push_back(B.CreateICmpEQ(Own, Divisor));
+    if (Divisor)
+      Holds.push_back(B.CreateICmpEQ(Own, Divisor));
+    else
+      Divisor = Own;
   }
   Holds.push_back(B.CreateIsNotNull(Divisor));
   if (is_contained(Holds, B.getFalse()))
@@ -257,7 +261,7 @@ bool Unflattener::run() {
 }
 
 bool unflattenLoops(Function &F, FunctionAnalysisManager &FAM) {
-  if (!isWordArithmetic(F) || !mayReshapeLoops(F))
+  if (!isWordArithmetic(F) || !VectorUnit::of(F))
     return false;
   return forEachLoop(F, FAM, [](Loop &L, LoopVersions &Versions) {
     return L.isInnermost() && Unflattener(L, Versions).run();

@@ -3,7 +3,6 @@
 // that is to run in lanes reads the ends of a std::vector once, in the same
 // way.
 
-#include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -85,11 +84,7 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
   for (Instruction *I : codeOf(Inner))
     if (isa<LoadInst>(I) && Inner.hasLoopInvariantOperands(I))
       Loads.push_back(cast<LoadInst>(I));
-  bool WantsLanes = mayReshapeLoops(Versions.F) && allowsLanes(Inner) &&
-                    any_of(codeOf(Inner), [](Instruction *I) {
-                      Value *Modulus = modulusOf(I);
-                      return Modulus && residueBits(Modulus) <= MaxLaneBits;
-                    });
+  bool WantsLanes = !Loads.empty() && mayGainFromLanes(Inner, Versions.FAM);
   auto Gains = [&] {
     return any_of(Loads, [&](LoadInst *Load) {
       return repaysSetup(Load) || (WantsLanes && steers(*Load, Inner));

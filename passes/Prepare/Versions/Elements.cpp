@@ -7,8 +7,10 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Math/Interval.h"
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Versions/Sweep.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -38,6 +40,32 @@ static void addInputs(Value *V, const Loop &L, SetVector<Value *> &Seen,
   }
 }
 
+/// A guess at the range of \p V, if all that it is made from has \p Bits bits.
+static Interval rangeOf(Value *V, unsigned Bits, unsigned Depth = 16) {
+  if (auto *Known = dyn_cast<ConstantInt>(V))
+    return Interval::point(BigInt::fromSigned(Known->getValue()));
+  if (!Depth)
+    return Interval::unsignedBits(Bits);
+  auto Of = [&](unsigned Place) {
+    return rangeOf(cast<User>(V)->getOperand(Place), Bits, Depth - 1);
+  };
+  switch (Operator::getOpcode(V)) {
+  case Instruction::SExt:
+  case Instruction::Trunc:
+    return Of(0);
+  case Instruction::Add:
+    return Of(0) + Of(1);
+  case Instruction::Sub:
+    return Of(0) - Of(1);
+  case Instruction::Mul:
+    return Of(0) * Of(1);
+  case Instruction::SRem:
+    return {Of(0).Min.isNegative() ? 1 - Of(1).Max : 0, Of(1).Max - 1};
+  default:
+    return Interval::unsignedBits(Bits);
+  }
+}
+
 static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   SetVector<Value *> Seen, Inputs;
   unsigned Bits = 0;
@@ -52,15 +80,21 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   for (Value *V : Inputs)
     if (!L.isLoopInvariant(V))
       Loads.push_back(cast<LoadInst>(V));
-  std::optional<Sweep> S = Bits <= MaxBits && !Loads.empty() && allowsLanes(L)
-                               ? Sweep::alone(L, Versions)
-                               : std::nullopt;
+  std::optional<Sweep> S =
+      Bits <= MaxBits && !Loads.empty() && mayGainFromLanes(L, Versions.FAM)
+          ? Sweep::alone(L, Versions)
+          : std::nullopt;
   auto IsElement = [&](Instruction *Access) {
     return S->alwaysAccesses(*Access) &&
            S->canBound(*Access, L.getLoopPreheader()->getTerminator()) &&
            S->isDense(*Access);
   };
-  if (!S || !all_of(Loads, IsElement) || !all_of(S->Stores, IsElement))
+  // A sign would cost more than the lanes save.
+  auto NeedsSign = [&](StoreInst *Store) {
+    return rangeOf(Store->getValueOperand(), Bits).Min.isNegative();
+  };
+  if (!S || !all_of(Loads, IsElement) || !all_of(S->Stores, IsElement) ||
+      any_of(S->Stores, NeedsSign))
     return false;
   ScalarEvolution &SE =
       Versions.FAM.getResult<ScalarEvolutionAnalysis>(Versions.F);
@@ -131,7 +165,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
 
 bool versionOnElements(Function &F, FunctionAnalysisManager &FAM) {
   if (modeOf(F) != Mode::VariableTime || !isWordArithmetic(F) ||
-      !mayReshapeLoops(F))
+      !VectorUnit::of(F))
     return false;
   return forEachLoop(F, FAM, [](Loop &L, LoopVersions &Versions) {
     return L.isInnermost() && versionOnElements(L, Versions);

@@ -16,7 +16,7 @@ void spread(unsigned *r, unsigned factor, unsigned long n) {
 }
 
 // As a control, walks that do not meet run in lanes.
-// CHECK-COUNT-2: rows-that-meet.c:[[@LINE+3]]:{{.*}} this loop runs in {{8|4}} lanes
+// CHECK: rows-that-meet.c:[[@LINE+2]]:{{.*}} this loop runs in 8 lanes
 void apart(unsigned *r, unsigned factor, unsigned long n) {
   for (unsigned long i = 0; i < n; i++)
     r[i] = (unsigned long)r[i] * factor % 0x20000005;

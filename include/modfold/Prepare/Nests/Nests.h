@@ -11,8 +11,9 @@ namespace modfold {
 /// A longer modulus gains too little from lanes to repay a loop's copy.
 constexpr unsigned MaxLaneBits = 32;
 
-/// Whether \p F has vectors, and may grow for their sake.
-bool mayReshapeLoops(const llvm::Function &F);
+/// Whether the moduli of \p L are that short, and no product in it waits for an
+/// earlier iteration.
+bool mayGainFromLanes(const llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
 
 /// Stops LLVM from unrolling a loop that makes the same long call each time, as
 /// a permutation's rounds do. Each copy would be inlined when a loop is opened.

@@ -1,0 +1,173 @@
+"""Runs drafts.c on arrays that touch a guard page, and that may overlap, against plain Python."""
+
+import ctypes
+import mmap
+import sys
+from ctypes import c_int16, c_longlong, c_size_t, c_uint16, c_uint32, c_void_p
+from pathlib import Path
+from random import Random
+
+from support.program_checks import load
+
+KEM, FALCON, KOALA, MERSENNE, CONTEST = 3329, 12289, 2130706433, 2**31 - 1, 10**9 + 7
+SPACE = 4 * mmap.PAGESIZE
+
+
+class View:
+    """An array that starts somewhere in a list."""
+
+    def __init__(self, cells, start):
+        self.cells, self.start = cells, start
+
+    def __getitem__(self, index):
+        return self.cells[self.start + index]
+
+    def __setitem__(self, index, value):
+        self.cells[self.start + index] = value
+
+
+def last_value(r, a, n):
+    last = 0
+    for i in range(n):
+        r[i] = last = r[i] * a[i] % FALCON
+    return last
+
+
+def greatest(r, a, n):
+    return max((r[i] * a[i] % KEM for i in range(n)), default=0)
+
+
+def half_index(r, a, n):
+    for i in range(n):
+        r[i] = r[i] * a[i // 2] % KEM
+
+
+def transform(size, shortest, p):
+    def run(r, zetas, _):
+        for k in range(1, size // shortest):
+            half = size >> k.bit_length()
+            for j in range(k * 2 * half - size, k * 2 * half - size + half):
+                t = zetas[k] * r[j + half]
+                r[j], r[j + half] = (r[j] + t) % p, (r[j] - t) % p
+
+    return run
+
+
+def corrected_dot(r, a, n):
+    return sum(r[i] * a[i] for i in range(n)) % KOALA
+
+
+def columns(r, a, n, rows):
+    for i in range(n):
+        r[i] = sum(a[row] * a[row * n + i] for row in range(rows)) % KOALA
+
+
+def evaluate(r, a, n, terms):
+    for i in range(n):
+        r[i] = sum(a[k] * r[i] ** (terms - 1 - k) for k in range(terms)) % MERSENNE
+
+
+def hash_layer(r, a, n):
+    for i in range(n):
+        state = [a[8 * i + k] for k in range(8)]
+        for first in range(0, 48, 8):
+            cubes = [(x + first + k) ** 3 for k, x in enumerate(state)]
+            state = [(x + sum(cubes)) % KOALA for x in cubes]
+        r[i] = state[0]
+
+
+def extension_products(r, a, n):
+    for i in range(0, 5 * n, 5):
+        x, y = ([v[i + k] for k in range(5)] for v in (r, a))
+        for k in range(5):
+            r[i + k] = sum(x[j] * y[k - j] * (1 + (j > k)) for j in range(5)) % KOALA
+
+
+def through_context(r, a, n):
+    for i in range(n):
+        r[i] = r[i] * a[i] % KOALA
+
+
+def eliminate(r, a, n, factor):
+    def remainder(x):
+        return x % CONTEST if x >= 0 else -(-x % CONTEST)
+
+    for i in range(n):
+        r[i] = remainder(r[i] - remainder(a[i] * factor) + CONTEST)
+
+
+class Context(ctypes.Structure):
+    _fields_ = (("r", c_void_p), ("a", c_void_p), ("n", c_uint32))
+
+
+# name -> reference, element, modulus, the lengths of both arrays, and the last argument
+LOOPS = {
+    "last_value": (last_value, c_uint16, FALCON, lambda n: (n, n), []),
+    "greatest": (greatest, c_uint16, KEM, lambda n: (n, n), []),
+    "half_index": (half_index, c_uint16, KEM, lambda n: (n, (n + 1) // 2), []),
+    "flat_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
+    "shifted_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
+    "signed_transform": (transform(512, 1, FALCON), c_int16, FALCON, lambda _: (512, 512), []),
+    "corrected_dot": (corrected_dot, c_uint32, KOALA, lambda n: (n, n), []),
+    "columns": (columns, c_uint32, KOALA, lambda n, k: (n, n * k + k * (n == 0)), [0, 1, 3]),
+    "evaluate": (evaluate, c_uint32, MERSENNE, lambda n, k: (n, k), [0, 1, 9]),
+    "hash_layer": (hash_layer, c_uint32, KOALA, lambda n: (n, 8 * n), []),
+    "extension_products": (extension_products, c_uint32, KOALA, lambda n: (5 * n, 5 * n), []),
+    "through_context": (through_context, c_uint32, KOALA, lambda n: (n, n), []),
+    "eliminate": (eliminate, c_longlong, CONTEST, lambda n, _: (n, n), [-5, 0, 2**30 - 1, 2**30]),
+}
+
+
+def guarded_space():
+    pages = mmap.mmap(-1, SPACE + 2 * mmap.PAGESIZE)
+    start = ctypes.addressof(ctypes.c_char.from_buffer(pages))
+    for guard in start, start + mmap.PAGESIZE + SPACE:
+        assert ctypes.CDLL(None).mprotect(c_void_p(guard), c_size_t(mmap.PAGESIZE), 0) == 0
+    return pages, start + mmap.PAGESIZE
+
+
+def edge_values(rng, element, p, count):
+    # Longer factors of eliminate() would overflow.
+    top = 2 ** min(8 * ctypes.sizeof(element), 32)
+    values = [0, 1, p - 1, p, *(rng.randrange(p) for _ in range(12))]
+    if rng.random() < 0.5:
+        values += [top - 1, top // 2, top // 2 - 1, -1]
+    return rng.choices([element(v).value for v in values], k=count)
+
+
+def check(library, name, rng, address):
+    reference, element, p, lengths, extras = LOOPS[name]
+    size = ctypes.sizeof(element)
+    arguments = [rng.choice([0, 1, 7, 8, 16, 17, 33, 64, 100, 300])]
+    arguments += [rng.choice(extras)] if extras else []
+    first, second = lengths(*arguments)
+    count = SPACE // size
+    r, a = rng.choice([(0, count - second), (count - first, 0)])
+    if "transform" not in name and rng.random() < 0.4:
+        a = min(max(r + rng.choice([0, 0, -1, 1, -5, 5, 40]), 0), count - second)
+    cells = edge_values(rng, element, p, count)
+    memory = (element * count).from_address(address)
+    memory[:] = cells
+
+    pointers = [c_void_p(address + size * start) for start in (r, a)]
+    function = getattr(library, name)
+    function.restype = element
+    if name == "through_context":
+        result = function(ctypes.byref(Context(*pointers, *arguments)))
+    else:
+        result = function(*pointers, *map(c_longlong, arguments))
+    expected = reference(View(cells, r), View(cells, a), *arguments)
+    assert memory[:] == cells and expected in (None, result), (name, r, a, arguments)
+
+
+def main():
+    library = load([*sys.argv[1:], "-std=c23", Path(__file__).with_name("drafts.c")])
+    rng, (_pages, address) = Random(1), guarded_space()
+    for name in LOOPS:
+        print(name, flush=True)  # Names the culprit if a guard page is touched.
+        for _ in range(60):
+            check(library, name, rng, address)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+// Loops that were written with no thought for vectors. check_drafts.py has what
+// each must compute.
+#include <stddef.h>
+#include <stdint.h>
+
+enum { Kem = 3329, Falcon = 12289, Koala = 2130706433, Mersenne = 2147483647 };
+enum { Contest = 1000000007 };
+
+uint16_t last_value(uint16_t *r, const uint16_t *a, size_t n) {
+  uint16_t last = 0;
+  for (size_t i = 0; i < n; i++)
+    r[i] = last = (uint32_t)r[i] * a[i] % Falcon;
+  return last;
+}
+
+uint16_t greatest(const uint16_t *r, const uint16_t *a, size_t n) {
+  uint16_t most = 0;
+  for (size_t i = 0; i < n; i++) {
+    uint16_t x = (uint32_t)r[i] * a[i] % Kem;
+    if (x > most)
+      most = x;
+  }
+  return most;
+}
+
+void half_index(uint16_t *r, const uint16_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = (uint32_t)r[i] * a[i / 2] % Kem;
+}
+
+void flat_transform(uint16_t *restrict r, const uint16_t *zetas) {
+  for (unsigned len = 128; len >= 2; len /= 2)
+    for (unsigned i = 0; i < 128; i++) {
+      unsigned j = i / len * 2 * len + i % len;
+      uint16_t t = (uint32_t)zetas[128 / len + i / len] * r[j + len] % Kem;
+      r[j + len] = (r[j] + Kem - t) % Kem;
+      r[j] = (r[j] + t) % Kem;
+    }
+}
+
+void shifted_transform(uint16_t *r, const uint16_t *zetas) {
+  for (int level = 7; level >= 1; level--)
+    for (int i = 0; i < 128; i++) {
+      int len = 1 << level, j = (i >> level << (level + 1)) + (i & (len - 1));
+      uint16_t t =
+          (uint32_t)zetas[(128 >> level) + (i >> level)] * r[j + len] % Kem;
+      r[j + len] = (r[j] + Kem - t) % Kem;
+      r[j] = (r[j] + t) % Kem;
+    }
+}
+
+static int16_t positive(int32_t x) {
+  return (int16_t)((x % Falcon + Falcon) % Falcon);
+}
+
+void signed_transform(int16_t *restrict r, const int16_t *zetas) {
+  for (int len = 256, k = 1; len >= 1; len /= 2)
+    for (int start = 0; start < 512; start += 2 * len, k++)
+      for (int j = start; j < start + len; j++) {
+        int16_t u = r[j], t = positive(zetas[k] * r[j + len]);
+        r[j] = positive(u + t);
+        r[j + len] = positive(u - t);
+      }
+}
+
+uint32_t corrected_dot(const uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t sum = 0;
+  for (size_t i = 0; i < n; i++) {
+    sum += (uint64_t)r[i] * a[i] % Koala;
+    if (sum >= Koala)
+      sum -= Koala;
+  }
+  return sum;
+}
+
+void columns(uint32_t *r, const uint32_t *a, size_t n, size_t rows) {
+  for (size_t i = 0; i < n; i++) {
+    uint64_t sum = 0;
+    for (size_t row = 0; row < rows; row++)
+      sum = (sum + (uint64_t)a[row] * a[row * n + i] % Koala) % Koala;
+    r[i] = sum;
+  }
+}
+
+void evaluate(uint32_t *r, const uint32_t *a, size_t n, size_t terms) {
+  for (size_t i = 0; i < n; i++) {
+    uint64_t x = r[i] % Mersenne, y = 0;
+    for (size_t k = 0; k < terms; k++)
+      y = (y * x + a[k]) % Mersenne;
+    r[i] = y;
+  }
+}
+
+static uint32_t add(uint64_t x, uint64_t y) { return (x + y) % Koala; }
+static uint32_t multiply(uint64_t x, uint64_t y) { return x * y % Koala; }
+
+enum { Width = 8, Rounds = 6 };
+
+void permute(uint32_t *state) {
+  for (int round = 0; round < Rounds; round++) {
+    uint32_t sum = 0;
+    for (int k = 0; k < Width; k++) {
+      uint32_t x = add(state[k], round * Width + k);
+      state[k] = multiply(x, multiply(x, x));
+      sum = add(sum, state[k]);
+    }
+    for (int k = 0; k < Width; k++)
+      state[k] = add(state[k], sum);
+  }
+}
+
+void hash_layer(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    uint32_t state[Width];
+    for (size_t k = 0; k < Width; k++)
+      state[k] = a[i * Width + k];
+    permute(state);
+    r[i] = state[0];
+  }
+}
+
+// Modulo x^5 - 2.
+typedef struct {
+  uint32_t c[5];
+} quintic;
+
+quintic times(const quintic *x, const quintic *y) {
+  quintic z = {};
+  for (int i = 0; i < 5; i++)
+    for (int j = 0; j < 5; j++) {
+      uint32_t term = multiply(x->c[i], y->c[j]);
+      z.c[(i + j) % 5] =
+          add(z.c[(i + j) % 5], i + j < 5 ? term : add(term, term));
+    }
+  return z;
+}
+
+void extension_products(quintic *r, const quintic *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = times(&r[i], &a[i]);
+}
+
+struct context {
+  uint32_t *r;
+  const uint32_t *a;
+  uint32_t n;
+};
+
+// As far as C's types say, a store may change the length.
+void through_context(const struct context *c) {
+  for (size_t i = 0; i < c->n; i++)
+    c->r[i] = multiply(c->r[i], c->a[i]);
+}
+
+[[clang::annotate("modfold.variable_time")]] void
+eliminate(long long *r, const long long *a, size_t n, long long factor) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = (r[i] - a[i] * factor % Contest + Contest) % Contest;
+}
