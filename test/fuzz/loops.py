@@ -279,17 +279,18 @@ class Work:
         rng, ring, i, j, k = self.rng, self.ring, self.i, self.j, self.k
         if not isinstance(ring.modulus, Constant) or self.helpers:
             return self.columns()
-        width = rng.choice([2, 3, 4])
+        width = rng.choice([2, 4, 4, 8, 8])
         state, shared = Variable("state", ring.type, count=width), pointer("s", ring.type)
         source, target = pointer("source", ring.type), pointer("target", ring.type)
 
         def word():
             return rng.choice(
-                [element(shared, (j + rng.randrange(width)) % width)] * 4 + [constant]
+                [element(shared, j + rng.randrange(width) & width - 1)] * 4 + [constant]
             )
 
         constant = element(self.table, k * width + j)
-        mix = self.upwards(j, width, [assign(element(shared, j), ring.expression(word, 2))])
+        box = ring.multiply(ring.multiply(word(), word()), ring.expression(word, 2))
+        mix = self.upwards(j, width, [assign(element(shared, j), box)])
         rounds = self.upwards(k, rng.choice([1, 3, 9]), [mix])
         digest = (
             self.upwards(j, width, [assign(state.at(j), ring.enter(element(source, j)))]),
@@ -297,7 +298,7 @@ class Work:
             self.upwards(j, rng.choice([1, width]), [assign(element(target, j), state.at(j))]),
         )
         self.helpers = [
-            Function("permute", rng.choice(["", "static"]), (shared,), (rounds,), shared.at()),
+            Function("permute", rng.choice(["", "", "static"]), (shared,), (rounds,), shared.at()),
             Function("digest", rng.choice(["", "static"]), (target, source), digest, self.t),
         ]
         ends = tuple(Address(element(rng.choice(self.arrays[:2]), i * width)) for _ in range(2))

@@ -1,12 +1,17 @@
 #include "modfold/Lower/Loops/Tiles.h"
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Loops/Estimate.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-widen"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumTiled, "Outer loops turned inside out");
 
 /// The arrays of a tile share this much of the stack, unless one vector of each
 /// is more. They then stay in the first cache.
@@ -449,6 +454,7 @@ Attempt<unsigned> Tiler::run(LanePrograms &Programs) {
   Value *Trips = L.isLoopSimplifyForm() ? expandTrips(L, SE) : nullptr;
   if (!Trips)
     return Obstacle::Length;
+  ++NumTiled;
   Lanes = *Chosen;
   write(Trips, allocateArrays());
   return Lanes;

@@ -399,8 +399,10 @@ Widened Widener::run(unsigned LeastTurns) {
   for (auto [Phi, Sum] : Loops.Accumulators) {
     Type *Ty = FixedVectorType::get(Phi->getType(), Memory.Lanes);
     Starts.push_back(B.CreateInsertElement(
-        isKernel(Sum) ? Constant::getNullValue(Ty)
-                      : ConstantExpr::getIdentity(Sum, Ty),
+        isKernel(Sum)
+            ? Constant::getNullValue(Ty)
+            : B.CreateVectorSplat(
+                  Memory.Lanes, ConstantExpr::getIdentity(Sum, Phi->getType())),
         Phi->getIncomingValueForBlock(&Before), uint64_t(0)));
   }
   BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");

@@ -11,6 +11,7 @@
 #include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Prepare/Nests/Nests.h"
@@ -24,7 +25,11 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-prepare"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumCopied, "Nests that work on a copy of an array");
 
 /// Of the stack.
 static constexpr unsigned MaxBytes = 4096;
@@ -213,6 +218,7 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   if (!Range || IsPrivate(*Store))
     return false;
 
+  ++NumCopied;
   // The copy shares that loop's remark.
   DebugLoc Innermost = L.getLoopsInPreorder().back()->getStartLoc();
   IRBuilder<> B(&F.getEntryBlock().front());

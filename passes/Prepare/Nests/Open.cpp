@@ -9,6 +9,7 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Prepare/Capture.h"
@@ -25,7 +26,11 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-prepare"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumOpened, "Loops opened for lanes");
 
 /// The instructions of an opened loop. A permutation of 24 words has about
 /// 4,000.
@@ -224,6 +229,7 @@ void LoopOpener::run(Function &F) {
     }
     FAM.clear(Trial, Trial.getName());
     Trial.eraseFromParent();
+    NumOpened += Chosen.size();
     for (const WeakVH &Header : Chosen)
       open(Header);
   }

@@ -9,6 +9,7 @@
 
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Target/VectorUnit.h"
@@ -20,7 +21,12 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
+#define DEBUG_TYPE "modfold-prepare"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumUnflattened,
+                         "Loops split by the parts of a counter");
 
 namespace {
 
@@ -250,6 +256,7 @@ bool Unflattener::run() {
   Holds.push_back(B.CreateIsNotNull(Divisor));
   if (is_contained(Holds, B.getFalse()))
     return false;
+  ++NumUnflattened;
   // No block fits if one of the conditions fails.
   Value *Blocks = B.CreateUDiv(
       Trips, B.CreateBinaryIntrinsic(Intrinsic::umax, Divisor, B.getInt64(1)));

@@ -6,6 +6,7 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Math/Interval.h"
 #include "modfold/Prepare/Nests/Nests.h"
@@ -17,7 +18,11 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "modfold-prepare"
+
 namespace modfold {
+
+ALWAYS_ENABLED_STATISTIC(NumTested, "Loops that test their elements first");
 
 /// A product of two such numbers, and a sum beside it, fit a signed word.
 static constexpr unsigned MaxBits = 31;
@@ -102,6 +107,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   if (!Trips)
     return false;
 
+  ++NumTested;
   // What is read must be what was tested, so no store may get there first.
   IRBuilder<> B(L.getLoopPreheader()->getTerminator());
   S->Holds.push_back(B.CreateICmpUGE(Trips, B.getInt64(MinTrips)));
