@@ -44,10 +44,11 @@ add_library(modfold-objects OBJECT ${sources})
 target_compile_features(modfold-objects PUBLIC cxx_std_17)
 target_include_directories(modfold-objects PUBLIC include)
 target_include_directories(modfold-objects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-target_compile_options(modfold-objects PUBLIC
+set(compile_options
   -fno-exceptions -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
   $<$<BOOL:${MODFOLD_WERROR}>:-Werror>)
+target_compile_options(modfold-objects PUBLIC ${compile_options})
 set_target_properties(modfold-objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 # Parsing these is most of the time that a file takes.
@@ -79,6 +80,7 @@ target_link_libraries(ModFold PRIVATE -Wl,--whole-archive modfold-archive -Wl,--
 # The generator expression keeps multi-config generators from adding a folder.
 set_target_properties(ModFold PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 
+include(cmake/Driver.cmake)
 include(cmake/Install.cmake)
 
 if(MODFOLD_TESTS)

@@ -22,7 +22,19 @@ install(FILES cmake/ModFoldTargets.cmake "${generated}/ModFoldConfig.cmake"
   "${generated}/ModFoldConfigVersion.cmake" DESTINATION "${package_dir}")
 install(FILES "${generated}/modfold.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES include/modfold.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/modfold")
+
+set(manual_dir "${CMAKE_INSTALL_DATAROOTDIR}/doc/modfold")
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION "${manual_dir}")
+install(DIRECTORY docs examples DESTINATION "${manual_dir}")
+
+set(tools_dir "${CMAKE_INSTALL_LIBDIR}/modfold")
+install(TARGETS modfold-driver RUNTIME DESTINATION "${tools_dir}")
+install(DIRECTORY "${tools}/" DESTINATION "${tools_dir}" USE_SOURCE_PERMISSIONS
+  PATTERN modfold-cc EXCLUDE)
+file(RELATIVE_PATH tools_from_bin "${CMAKE_INSTALL_FULL_BINDIR}"
+  "${CMAKE_INSTALL_FULL_LIBDIR}/modfold")
+modfold_link_commands("${generated}/bin" "${tools_from_bin}")
+install(DIRECTORY "${generated}/bin/" DESTINATION "${CMAKE_INSTALL_BINDIR}")
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME modfold)
@@ -32,6 +44,6 @@ set(CPACK_PACKAGE_DESCRIPTION
 set(CPACK_PACKAGE_FILE_NAME
   "modfold-${PROJECT_VERSION}-llvm${LLVM_VERSION_MAJOR}-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_STRIP_FILES ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${LLVM_VERSION_MAJOR}")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lld-${LLVM_VERSION_MAJOR}")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${LLVM_VERSION_MAJOR}, lld-${LLVM_VERSION_MAJOR}")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils, python3, valgrind")
 include(CPack)

@@ -84,8 +84,6 @@ static void defineSwitch(Function &Switch) {
 }
 
 static void forwardToCopy(Function &F, Function &Copy, Helpers &Switches) {
-  assert(F.getFunctionType() == Copy.getFunctionType() &&
-         "an entry keeps its signature when it is lowered");
   BasicBlock &Entry = F.getEntryBlock();
   // Allocas outside the entry block would count as dynamic.
   for (Instruction &I : make_early_inc_range(Entry))
@@ -104,12 +102,7 @@ static void forwardToCopy(Function &F, Function &Copy, Helpers &Switches) {
       F, SwitchName, FunctionType::get(B.getInt1Ty(), false), defineSwitch);
   B.CreateCondBr(B.CreateCall(Switch), Source, Forward);
   B.SetInsertPoint(Forward);
-  CallInst *Call =
-      B.CreateCall(&Copy, SmallVector<Value *>(make_pointer_range(F.args())));
-  Call->setCallingConv(Copy.getCallingConv());
-  Call->setAttributes(Copy.getAttributes().removeFnAttributes(F.getContext()));
-  B.Insert(ReturnInst::Create(F.getContext(),
-                              Call->getType()->isVoidTy() ? nullptr : Call));
+  returnResultOf(B, *callWithOwnArguments(B, Copy));
 }
 
 static void moveTo(Module &M, GlobalObject &G) {

@@ -1,5 +1,6 @@
 #include "modfold/Pipeline.h"
 #include "modfold/Analysis/Reduction.h"
+#include "modfold/Dispatch.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/Lower/Certify.h"
@@ -65,11 +66,15 @@ static void plan(Module &M, ModuleAnalysisManager &AM) {
       CarrylessReductionPass());
 }
 
-void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
+static void lower(Module &M, ModuleAnalysisManager &AM) {
   prepareAndLift(M, AM);
   reduceIncompletely(M, AM);
   plan(M, AM);
   run(M, AM, SchedulePass(), VectorizePass(), LowerPass());
+}
+
+void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
+  lowerForEachTier(M, AM, lower);
 }
 
 void finish(Module &M, ModuleAnalysisManager &AM) {

@@ -52,6 +52,7 @@ for name, words in {
     "%opt": [llvm / "bin/opt", f"-load-pass-plugin={plugin}", strict],
     "%clang": [clang],
     "%modfold": [clang, f"-fplugin={plugin}", f"-fpass-plugin={plugin}", *through_clang, strict],
+    "%driver": [build / "modfold-cc", strict],
     "%wide": ["-Xclang", "-fexperimental-max-bitint-width=4096"],
     "%python": [sys.executable],
     "%root": [tests.parent],

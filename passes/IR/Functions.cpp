@@ -58,6 +58,8 @@ static constexpr StringLiteral BodyAttributes[] = {
     "minsize",
     WordArithmetic,
     WipesStack,
+    ChoosesVersion,
+    VersionFor,
     ContractAttribute,
     ProofAttribute,
     WiperAttribute,
@@ -222,6 +224,54 @@ CallBase *replaceCall(CallBase &Call, Function &Copy,
   Call.replaceAllUsesWith(New);
   Call.eraseFromParent();
   return New;
+}
+
+Function *moveBody(Function &F, StringRef Suffix) {
+  assert(canWrap(F) && "the body would notice its new caller");
+  Function *Body = Function::Create(
+      F.getFunctionType(), GlobalValue::InternalLinkage, F.getAddressSpace(),
+      F.getName() + Suffix, F.getParent());
+  Body->setAttributes(F.getAttributes());
+  Body->setCallingConv(F.getCallingConv());
+  Body->setSection(F.getSection());
+  Body->setComdat(F.getComdat());
+  if (F.hasPersonalityFn())
+    Body->setPersonalityFn(F.getPersonalityFn());
+  Body->setSubprogram(F.getSubprogram());
+  F.setSubprogram(nullptr);
+  Body->splice(Body->end(), &F);
+  for (auto [Old, New] : zip_equal(F.args(), Body->args()))
+    Old.replaceAllUsesWith(&New);
+  return Body;
+}
+
+CallInst *callWithOwnArguments(IRBuilderBase &B, Function &Callee) {
+  Function &F = *B.GetInsertBlock()->getParent();
+  assert(F.getFunctionType() == Callee.getFunctionType() &&
+         "the two have one signature");
+  CallInst *Call =
+      B.CreateCall(&Callee, SmallVector<Value *>(make_pointer_range(F.args())));
+  Call->setCallingConv(Callee.getCallingConv());
+  Call->setAttributes(
+      Callee.getAttributes().removeFnAttributes(F.getContext()));
+  return Call;
+}
+
+void returnResultOf(IRBuilderBase &B, CallInst &Call) {
+  B.Insert(ReturnInst::Create(B.getContext(),
+                              Call.getType()->isVoidTy() ? nullptr : &Call));
+}
+
+void forgetMemoryEffects(Function &Changed) {
+  FunctionSet Functions;
+  Functions.insert(&Changed);
+  addCallers(Functions);
+  for (Function *F : Functions) {
+    F->removeFnAttr(Attribute::Memory);
+    for (User *U : F->users())
+      if (auto *Call = dyn_cast<CallBase>(U))
+        Call->removeFnAttr(Attribute::Memory);
+  }
 }
 
 void forgetAccessPatterns(Function &Changed) {
@@ -425,6 +475,15 @@ void addCallers(FunctionSet &Functions) {
     for (User *U : Functions[I]->users())
       if (auto *Call = dyn_cast<CallBase>(U))
         Functions.insert(Call->getFunction());
+}
+
+void addCallees(FunctionSet &Functions) {
+  for (unsigned Next = 0; Next < Functions.size(); ++Next)
+    for (Instruction &I : instructions(*Functions[Next]))
+      if (auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->getCalledFunction() &&
+          !Call->getCalledFunction()->isDeclaration())
+        Functions.insert(Call->getCalledFunction());
 }
 
 SmallVector<Function *> calleesFirst(Module &M, bool WithOff) {

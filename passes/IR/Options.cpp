@@ -80,6 +80,10 @@ Ablation Repair("modfold-repair",
 Switch Strict("modfold-strict", false,
               "Make a remaining wide division or a fallback an error");
 
+Switch
+    Dispatch("modfold-dispatch", false,
+             "Compile for several x86-64 processors, and choose at run time");
+
 Switch VariableTime("modfold-variable-time", false,
                     "The code has no secrets: give up constant time for speed");
 
@@ -148,6 +152,7 @@ Options options() {
   O.Mac = Mac;
   O.Radix = Radix;
   O.Repair = Repair;
+  O.Dispatch = Dispatch;
   O.Strict = Strict;
   O.VariableTime = VariableTime;
   return O;

@@ -187,12 +187,26 @@ static void keepApart(Function &F) {
     }
 }
 
+/// Whether \p F chooses a version, and hands it nothing secret but addresses.
+static bool onlyChooses(Function &F, const Secrets &Marks) {
+  return F.hasFnAttribute(ChoosesVersion) &&
+         none_of(instructions(F),
+                 [&](Instruction &I) { return Marks.isSecret(&I); }) &&
+         none_of(F.args(), [&](Argument &Parameter) {
+           return Marks.isSecret(&Parameter) || Parameter.hasByValAttr();
+         });
+}
+
 static void requestWipes(const Secrets &Marks, Diagnostics &Report) {
+  for (const Context *Each : Marks.contexts())
+    if (Each->Holds && Each->F->hasFnAttribute(VersionFor))
+      Each->F->addFnAttr(WipesStack, Entered);
   for (const Context *Entry : Marks.entries())
-    if (Entry->Holds)
-      Entry->F->addFnAttr(WipesStack, Entered);
-    else if (Entry->MeetsMark && !Entry->F->hasLocalLinkage() &&
-             !Report.hasFailed())
+    if (Entry->Holds) {
+      if (!onlyChooses(*Entry->F, Marks))
+        Entry->F->addFnAttr(WipesStack, Entered);
+    } else if (Entry->MeetsMark && !Entry->F->hasLocalLinkage() &&
+               !Report.hasFailed())
       Report.verdict(*Entry->F, sourceNameOf(*Entry->F) +
                                     " is constant time: it handles no secret");
   // A caller may lack the instructions that clear its callee's registers.

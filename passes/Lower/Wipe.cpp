@@ -162,23 +162,10 @@ static unsigned wordsIn(Type *Ty, const DataLayout &DL) {
 /// Returns the body. The wrapper ends the module, as the proof needs it to.
 static Function *wrap(Function &F, std::optional<uint64_t> Depth) {
   const DataLayout &DL = F.getDataLayout();
-  Function *Body = Function::Create(
-      F.getFunctionType(), GlobalValue::InternalLinkage, F.getAddressSpace(),
-      F.getName() + ".body", F.getParent());
-  Body->setAttributes(F.getAttributes());
-  Body->setCallingConv(F.getCallingConv());
-  Body->setSection(F.getSection());
-  Body->setComdat(F.getComdat());
-  if (F.hasPersonalityFn())
-    Body->setPersonalityFn(F.getPersonalityFn());
-  Body->setSubprogram(F.getSubprogram());
-  F.setSubprogram(nullptr);
-  Body->splice(Body->end(), &F);
-  for (auto [Old, New] : zip_equal(F.args(), Body->args())) {
-    Old.replaceAllUsesWith(&New);
-    // The wrapper's copy would outlive the wipe.
-    New.removeAttr(Attribute::ByVal);
-  }
+  Function *Body = moveBody(F, ".body");
+  // The wrapper's copy would outlive the wipe.
+  for (Argument &Parameter : Body->args())
+    Parameter.removeAttr(Attribute::ByVal);
 
   F.removeFnAttr(ProofAttribute);
   F.removeFnAttr(Attribute::Memory);
@@ -200,10 +187,7 @@ static Function *wrap(Function &F, std::optional<uint64_t> Depth) {
         B.CreateAlloca(B.getInt8Ty(),
                        Target::of(F).opaque(B, ConstantInt::get(Word, 1))),
         /*isVolatile=*/true);
-  CallInst *Call =
-      B.CreateCall(Body, SmallVector<Value *>(make_pointer_range(F.args())));
-  Call->setCallingConv(Body->getCallingConv());
-  Call->setAttributes(Body->getAttributes().removeFnAttributes(F.getContext()));
+  CallInst *Call = callWithOwnArguments(B, *Body);
 
   SmallVector<Value *> Kept;
   if (!Call->getType()->isVoidTy())
@@ -234,12 +218,7 @@ void wipeStacks(Module &M, Diagnostics &Report) {
   if (Wipers.empty())
     return;
   FunctionSet Reached = Wipers;
-  for (unsigned Next = 0; Next < Reached.size(); ++Next)
-    for (Instruction &I : instructions(*Reached[Next]))
-      if (auto *Call = dyn_cast<CallBase>(&I);
-          Call && Call->getCalledFunction() &&
-          !Call->getCalledFunction()->isDeclaration())
-        Reached.insert(Call->getCalledFunction());
+  addCallees(Reached);
   // The proof puts in the real depths, which spares the trial.
   bool IsProved = timing::willSeeMachineCode();
   std::optional<FrameSizes> Frames =
@@ -269,6 +248,9 @@ void wipeStacks(Module &M, Diagnostics &Report) {
   for (auto [F, Depth, IsEntry] : Depths) {
     Function *Body = wrap(*F, IsProved ? std::nullopt : std::optional(Depth));
     std::string Name = IsEntry ? sourceNameOf(*F) : "";
+    if (IsEntry && F->hasFnAttribute(VersionFor))
+      Name +=
+          (" for " + F->getFnAttribute(VersionFor).getValueAsString()).str();
     F->addFnAttr(WiperAttribute, Report.hasFailed() ? "" : Name);
     if (IsEntry && !IsProved && !Report.hasFailed())
       Report.verdict(*Body, Name +

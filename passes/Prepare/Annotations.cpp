@@ -164,6 +164,8 @@ void assignModes(Module &M, Diagnostics &Report) {
       setMode(F, Wanted);
     if (modeOf(F) == Mode::Off)
       continue;
+    if (options().Dispatch)
+      F.addFnAttr(Dispatches);
     for (Instruction &I : instructions(F))
       if (I.isIntDivRem() && isPublic(I))
         markPublic(I);

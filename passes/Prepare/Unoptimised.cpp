@@ -60,11 +60,7 @@ void promoteVariables(Module &M, ModuleAnalysisManager &AM) {
   }
   // Callers own the memory, and callees may be in an arm.
   addCallers(Involved);
-  for (unsigned Next = 0; Next < Involved.size(); ++Next)
-    for (Instruction &I : instructions(*Involved[Next]))
-      if (auto *Call = dyn_cast<CallBase>(&I);
-          Call && Call->getCalledFunction())
-        Involved.insert(Call->getCalledFunction());
+  addCallees(Involved);
   for (Function *F : Candidates)
     if (Involved.contains(F))
       promote(*F, FAM);

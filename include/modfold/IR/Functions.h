@@ -6,7 +6,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Function.h"
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace modfold {
@@ -47,6 +47,14 @@ llvm::Function *internalCopy(llvm::Function &F,
 /// Calls such a copy in place of \p Call.
 llvm::CallBase *replaceCall(llvm::CallBase &Call, llvm::Function &Copy,
                             llvm::ArrayRef<llvm::Value *> Arguments);
+/// Leaves \p F empty, and returns a private function with its body.
+llvm::Function *moveBody(llvm::Function &F, llvm::StringRef Suffix);
+/// Calls \p Callee, which has the signature of the function that \p B is in.
+llvm::CallInst *callWithOwnArguments(llvm::IRBuilderBase &B,
+                                     llvm::Function &Callee);
+void returnResultOf(llvm::IRBuilderBase &B, llvm::CallInst &Call);
+/// \p Changed may now touch any memory, and so may its callers.
+void forgetMemoryEffects(llvm::Function &Changed);
 /// \p Changed may now read what it only wrote before, and so may its callers.
 void forgetAccessPatterns(llvm::Function &Changed);
 /// \p Changed may now touch memory that it, or a caller, also reaches through a
@@ -82,6 +90,8 @@ bool hasWideArithmetic(const llvm::Module &M);
 bool touchesWideValues(const llvm::Function &F);
 /// Adds every function that leads to one of \p Functions by direct calls.
 void addCallers(FunctionSet &Functions);
+/// Adds every definition that one of \p Functions leads to by direct calls.
+void addCallees(FunctionSet &Functions);
 /// Each function after those that it calls, as far as recursion allows.
 llvm::SmallVector<llvm::Function *> calleesFirst(llvm::Module &M,
                                                  bool WithOff = false);

@@ -43,6 +43,12 @@ constexpr llvm::StringLiteral WordArithmetic = "modfold-word-arithmetic";
 constexpr llvm::StringLiteral Lowered = "lowered";
 /// The value of WipesStack on an entry that handles a marked secret.
 constexpr llvm::StringLiteral Entered = "entry";
+/// The attribute by which an object records -modfold-dispatch for its link.
+constexpr llvm::StringLiteral Dispatches = "modfold-dispatch";
+/// The attributes of a function that does nothing but choose a version, and of
+/// a version. The value of the second names its processors.
+constexpr llvm::StringLiteral ChoosesVersion = "modfold-chooses",
+                              VersionFor = "modfold-version";
 inline bool isWordArithmetic(const llvm::Function &F) {
   return F.hasFnAttribute(WordArithmetic);
 }

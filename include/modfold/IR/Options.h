@@ -36,6 +36,7 @@ struct Options {
   RISCVMac Mac = RISCVMac::None;
   RadixMode Radix = RadixMode::Auto;
   bool Repair = true;
+  bool Dispatch = false;
   bool Strict = false;
   bool VariableTime = false;
 };

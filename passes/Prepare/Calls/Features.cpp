@@ -4,7 +4,9 @@
 #include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -21,12 +23,33 @@ static bool hasMoreFeatures(const Function &Caller, const Function &Callee) {
          });
 }
 
-/// Features change how vectors are passed, and which registers assembly gets.
-static bool dependsOnFeatures(const Instruction &I) {
-  auto IsVector = [](const Value *V) { return V->getType()->isVectorTy(); };
-  const auto *Call = dyn_cast<CallBase>(&I);
-  return Call && (Call->isInlineAsm() || IsVector(Call) ||
-                  any_of(Call->args(), IsVector));
+/// Every processor with vectors passes one of this many bits alike.
+static constexpr unsigned BasicVectorBits = 128;
+
+static bool hasVectorOver(const Type *Ty, unsigned Bits) {
+  if (Ty->isVectorTy())
+    return Ty->isScalableTy() || Ty->getPrimitiveSizeInBits() > Bits;
+  return any_of(Ty->subtypes(),
+                [&](const Type *Part) { return hasVectorOver(Part, Bits); });
+}
+
+bool dependsOnFeatures(const Function &F) {
+  unsigned Bits = hasVectorRegisters(F) ? BasicVectorBits : 0;
+  auto Depends = [&](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || isa<IntrinsicInst>(Call))
+      return false;
+    const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+    if (!Assembly)
+      return hasVectorOver(Call->getFunctionType(), Bits);
+    FunctionType *Operands = Call->getFunctionType();
+    return !Assembly->getAsmString().empty() &&
+           (hasVectorOver(Operands, 0) ||
+            any_of(Operands->subtypes(),
+                   std::mem_fn(&Type::isFloatingPointTy)));
+  };
+  return hasVectorOver(F.getFunctionType(), Bits) ||
+         any_of(instructions(F), Depends);
 }
 
 static constexpr StringLiteral ProcessorAttributes[] = {
@@ -48,8 +71,7 @@ void inheritFeatures(Module &M) {
       Arithmetic.insert(&F);
   addCallers(Arithmetic);
   Arithmetic.remove_if([](const Function *F) {
-    return modeOf(*F) == Mode::Off ||
-           any_of(instructions(*F), dependsOnFeatures);
+    return modeOf(*F) == Mode::Off || dependsOnFeatures(*F);
   });
   Specialiser<Environment> Copies;
   // Copies join the end of the module, and have their own turn.

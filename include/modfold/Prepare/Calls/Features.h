@@ -11,12 +11,17 @@
 #define MODFOLD_PREPARE_CALLS_FEATURES_H
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
 namespace modfold {
 
 void inheritFeatures(llvm::Module &M);
+
+/// Whether more features would change how \p F passes vectors, or which
+/// registers its assembly gets.
+bool dependsOnFeatures(const llvm::Function &F);
 
 } // namespace modfold
 

@@ -1,13 +1,11 @@
-// One X25519 for every x86-64 processor. Build it with no -march flag.
-//
 // The same source is compiled three times, with the portable, ADX and AVX-512
 // IFMA kernels. ModFold passes each `target` attribute on to the helpers.
-#include "../../include/modfold.h"
+#include "../../../include/modfold.h"
 #include <stdint.h>
 
 static void ladder(uint8_t *out, MODFOLD_SECRET const uint8_t *in);
 #define run ladder
-#include "../x25519.c" // NOLINT(bugprone-suspicious-include)
+#include "../../../examples/x25519.c" // NOLINT(bugprone-suspicious-include)
 #undef run
 
 void run_portable(uint8_t *out, MODFOLD_SECRET const uint8_t *in) {

@@ -1,0 +1,3 @@
+CFLAGS = -O2 -Werror -Rpass=modfold
+
+square: square.o data.o
