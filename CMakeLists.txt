@@ -12,6 +12,7 @@ enable_language(C CXX)
 
 option(MODFOLD_TESTS "Build the unit tests (needs GoogleTest)" OFF)
 option(MODFOLD_WERROR "Treat warnings as errors" OFF)
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which shares the cost of its headers" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -49,7 +50,14 @@ set(compile_options
   $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
   $<$<BOOL:${MODFOLD_WERROR}>:-Werror>)
 target_compile_options(modfold-objects PUBLIC ${compile_options})
+foreach(source IN LISTS sources)
+  get_filename_component(folder "${source}" DIRECTORY)
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${folder}")
+  string(MAKE_C_IDENTIFIER "${folder}" unit)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${unit})
+endforeach()
 set_target_properties(modfold-objects PROPERTIES
+  UNITY_BUILD_MODE GROUP UNITY_BUILD_CODE_AFTER_INCLUDE "#undef DEBUG_TYPE"
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 # Parsing these is most of the time that a file takes.
 set(common_headers
@@ -63,6 +71,8 @@ list(TRANSFORM common_headers REPLACE ".+" "<llvm/\\0.h>")
 target_precompile_headers(modfold-objects PRIVATE ${common_headers})
 
 file(GLOB front_end CONFIGURE_DEPENDS passes/FrontEnd/*.cpp)
+# Clang and LLVM each have a Module.
+set_source_files_properties(passes/Plugin.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(modfold-archive STATIC ${front_end} passes/Plugin.cpp)
 target_include_directories(modfold-archive SYSTEM PRIVATE ${CLANG_INCLUDE_DIR})
 target_link_libraries(modfold-archive PUBLIC modfold-objects)
@@ -87,5 +97,6 @@ if(MODFOLD_TESTS)
   find_package(GTest REQUIRED)
   file(GLOB unit_sources CONFIGURE_DEPENDS test/unit/*.cpp)
   add_executable(modfold-unit ${unit_sources})
+  set_target_properties(modfold-unit PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(modfold-unit PRIVATE modfold-objects LLVM GTest::gtest_main)
 endif()

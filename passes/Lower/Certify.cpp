@@ -83,7 +83,7 @@ private:
 
 } // namespace
 
-static bool isWord(const Value *V) { return V->getType()->isIntOrPtrTy(); }
+static bool isScalar(const Value *V) { return V->getType()->isIntOrPtrTy(); }
 
 /// The back end may branch, or call a routine, for more than the sinks of IR.
 void Certifier::wantOperands(Instruction &I) {
@@ -97,18 +97,18 @@ void Certifier::wantOperands(Instruction &I) {
       I.isShift()) {
     Value *Chooser =
         I.getOperand(isa<SelectInst>(I) ? 0 : I.getNumOperands() - 1);
-    if (isWord(Chooser))
+    if (isScalar(Chooser))
       want(Chooser);
   }
   if (auto *Rotation = dyn_cast<IntrinsicInst>(&I);
-      Rotation && isWord(&I) &&
+      Rotation && isScalar(&I) &&
       is_contained({Intrinsic::fshl, Intrinsic::fshr},
                    Rotation->getIntrinsicID()))
     want(I.getOperand(2));
-  bool IsLong = isWord(&I) && !F.getDataLayout().fitsInLegalInteger(
-                                  I.getType()->getPrimitiveSizeInBits());
+  bool IsLong = isScalar(&I) && !F.getDataLayout().fitsInLegalInteger(
+                                    I.getType()->getPrimitiveSizeInBits());
   bool WantsAll =
-      IsPublic && (isa<ICmpInst>(I) ? isWord(I.getOperand(0))
+      IsPublic && (isa<ICmpInst>(I) ? isScalar(I.getOperand(0))
                                     : IsLong && isa<BinaryOperator>(I));
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
     WantsAll = IsPublic && !Intrinsic->isAssumeLikeIntrinsic() &&
@@ -130,7 +130,7 @@ bool Certifier::isFollowed(const Instruction &I) const {
           ICmpInst, FreezeInst, MinMaxIntrinsic>(I) ||
       (isa<AllocaInst>(I) && cast<AllocaInst>(I).isStaticAlloca());
   return IsArithmetic && all_of(I.operand_values(), [&](const Value *V) {
-           return isWord(V) && !Marks.isSecret(V);
+           return isScalar(V) && !Marks.isSecret(V);
          });
 }
 

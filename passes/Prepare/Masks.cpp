@@ -86,7 +86,7 @@ static bool makesMask(const Instruction &I) {
   return false;
 }
 
-static void hide(Instruction &Mask) {
+static void hideMask(Instruction &Mask) {
   IRBuilder<> B(Mask.getNextNode());
   B.SetCurrentDebugLocation(Mask.getDebugLoc());
   SmallVector<Use *> Uses(make_pointer_range(Mask.uses()));
@@ -128,7 +128,7 @@ bool hideMasks(Module &M) {
     Factor->set(createMask(B, *Factor));
   }
   for (Instruction *Mask : Masks)
-    hide(*Mask);
+    hideMask(*Mask);
   NumMasks += Masks.size() + Bits.size();
   return !Masks.empty() || !Bits.empty();
 }

@@ -25,8 +25,8 @@ using namespace llvm;
 
 namespace modfold {
 
-ALWAYS_ENABLED_STATISTIC(NumPlanned, "Regions planned with Barrett's method");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are planned");
+ALWAYS_ENABLED_STATISTIC(NumByBarrett, "Regions planned with Barrett's method");
+DEBUG_COUNTER(BarrettCounter, DEBUG_TYPE, "Which regions are planned");
 
 ALWAYS_ENABLED_STATISTIC(NumQuotients, "Quotients by constants");
 
@@ -70,8 +70,8 @@ static void liftQuotients(Module &M, ModuleAnalysisManager &AM) {
 
 PreservedAnalyses BarrettReductionPass::run(Module &M,
                                             ModuleAnalysisManager &AM) {
-  AM.invalidate(M, planRegions(M, AM, Strategy::Barrett, NumPlanned, [] {
-                  return DebugCounter::shouldExecute(Counter);
+  AM.invalidate(M, planRegions(M, AM, Strategy::Barrett, NumByBarrett, [] {
+                  return DebugCounter::shouldExecute(BarrettCounter);
                 }));
   liftQuotients(M, AM);
   return PreservedAnalyses::none();

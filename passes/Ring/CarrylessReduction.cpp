@@ -18,13 +18,14 @@ using namespace llvm;
 
 namespace modfold {
 
-ALWAYS_ENABLED_STATISTIC(NumPlanned, "Regions planned without carries");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are planned");
+ALWAYS_ENABLED_STATISTIC(NumByCarryless, "Regions planned without carries");
+DEBUG_COUNTER(CarrylessCounter, DEBUG_TYPE, "Which regions are planned");
 
 PreservedAnalyses CarrylessReductionPass::run(Module &M,
                                               ModuleAnalysisManager &AM) {
-  return planRegions(M, AM, Strategy::Carryless, NumPlanned,
-                     [] { return DebugCounter::shouldExecute(Counter); });
+  return planRegions(M, AM, Strategy::Carryless, NumByCarryless, [] {
+    return DebugCounter::shouldExecute(CarrylessCounter);
+  });
 }
 
 } // namespace modfold

@@ -18,7 +18,7 @@ using namespace llvm;
 namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumLabelled, "Regions labelled with a strategy");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are labelled");
+DEBUG_COUNTER(ChooseCounter, DEBUG_TYPE, "Which regions are labelled");
 
 static void reportObstacle(Strategy Forced, const Region &G,
                            Diagnostics &Report) {
@@ -50,7 +50,7 @@ PreservedAnalyses ChoosePass::run(Module &M, ModuleAnalysisManager &AM) {
           reportObstacle(*Forced, G, lasting<Diagnostics>(M, AM));
         std::optional<Plan> Draft = cheapestDraft(G, functionAnalyses(M, AM),
                                                   lasting<KernelCosts>(M, AM));
-        if (!Draft || !DebugCounter::shouldExecute(Counter))
+        if (!Draft || !DebugCounter::shouldExecute(ChooseCounter))
           return std::nullopt;
         G.Label = Draft->Followed->Method;
         return leaveUnplanned(G);

@@ -17,7 +17,8 @@ using namespace llvm;
 namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumCombined, "Regions whose sums were merged");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions have their sums merged");
+DEBUG_COUNTER(CombineCounter, DEBUG_TYPE,
+              "Which regions have their sums merged");
 
 void combine(Region &G, FunctionAnalysisManager &FAM) {
   bool Merges = options().CommonSubexpressions;
@@ -38,7 +39,7 @@ PreservedAnalyses CombinePass::run(Module &M, ModuleAnalysisManager &AM) {
                           size_t Before = G.Nodes.size();
                           combine(G, functionAnalyses(M, AM));
                           if (G.Nodes.size() == Before ||
-                              !DebugCounter::shouldExecute(Counter))
+                              !DebugCounter::shouldExecute(CombineCounter))
                             return std::nullopt;
                           return leaveUnplanned(G);
                         });

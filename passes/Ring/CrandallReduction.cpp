@@ -20,13 +20,15 @@ using namespace llvm;
 
 namespace modfold {
 
-ALWAYS_ENABLED_STATISTIC(NumPlanned, "Regions planned with Crandall's method");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are planned");
+ALWAYS_ENABLED_STATISTIC(NumByCrandall,
+                         "Regions planned with Crandall's method");
+DEBUG_COUNTER(CrandallCounter, DEBUG_TYPE, "Which regions are planned");
 
 PreservedAnalyses CrandallReductionPass::run(Module &M,
                                              ModuleAnalysisManager &AM) {
-  return planRegions(M, AM, Strategy::Crandall, NumPlanned,
-                     [] { return DebugCounter::shouldExecute(Counter); });
+  return planRegions(M, AM, Strategy::Crandall, NumByCrandall, [] {
+    return DebugCounter::shouldExecute(CrandallCounter);
+  });
 }
 
 } // namespace modfold

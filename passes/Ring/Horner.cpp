@@ -30,7 +30,7 @@ using namespace llvm;
 namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumSplit, "Regions whose loops step by a power");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which loops step by a power");
+DEBUG_COUNTER(HornerCounter, DEBUG_TYPE, "Which loops step by a power");
 
 static constexpr unsigned IntegerSteps = 4, BinarySteps = 8;
 /// A shorter loop would not repay the powers, nor a longer body its copies.
@@ -127,7 +127,7 @@ static void unrollLoops(Function &F, FunctionAnalysisManager &FAM,
     unsigned Most = SE.getSmallConstantMaxTripCount(&L);
     if ((Most && Most < MinTrips) ||
         !SE.hasLoopInvariantBackedgeTakenCount(&L) ||
-        !DebugCounter::shouldExecute(Counter))
+        !DebugCounter::shouldExecute(HornerCounter))
       continue;
     normalise(*L.getOutermostLoop(), FAM);
     unsigned Count =

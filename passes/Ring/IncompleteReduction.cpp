@@ -23,7 +23,8 @@ using namespace llvm;
 namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumOpened, "Regions given open bounds");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are given open bounds");
+DEBUG_COUNTER(IncompleteCounter, DEBUG_TYPE,
+              "Which regions are given open bounds");
 
 PreservedAnalyses IncompleteReductionPass::run(Module &M,
                                                ModuleAnalysisManager &AM) {
@@ -33,7 +34,8 @@ PreservedAnalyses IncompleteReductionPass::run(Module &M,
   return rewriteRegions(
       M, AM, findReductions(M, AM, fullReach()), NumOpened,
       [&](Region &G) -> std::optional<Plan> {
-        if (!isWanted(G.Modulus, Only) || !DebugCounter::shouldExecute(Counter))
+        if (!isWanted(G.Modulus, Only) ||
+            !DebugCounter::shouldExecute(IncompleteCounter))
           return std::nullopt;
         explainWraps(G, AM.getResult<RangeAnalysis>(M), Report);
         if (!G.Ring.IsBinary)

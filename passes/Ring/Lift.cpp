@@ -17,13 +17,13 @@ using namespace llvm;
 namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumLifted, "Regions lifted into the ring");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are lifted");
+DEBUG_COUNTER(LiftCounter, DEBUG_TYPE, "Which regions are lifted");
 
 PreservedAnalyses LiftPass::run(Module &M, ModuleAnalysisManager &AM) {
   return rewriteRegions(M, AM, findReductions(M, AM, Reach::Expression),
                         NumLifted, [&](Region &G) -> std::optional<Plan> {
                           if (!isWanted(G.Modulus, Only) ||
-                              !DebugCounter::shouldExecute(Counter))
+                              !DebugCounter::shouldExecute(LiftCounter))
                             return std::nullopt;
                           explainWraps(G, AM.getResult<RangeAnalysis>(M),
                                        lasting<Diagnostics>(M, AM));

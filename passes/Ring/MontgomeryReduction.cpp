@@ -23,14 +23,15 @@ using namespace llvm;
 
 namespace modfold {
 
-ALWAYS_ENABLED_STATISTIC(NumPlanned,
+ALWAYS_ENABLED_STATISTIC(NumByMontgomery,
                          "Regions planned with Montgomery's method");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are planned");
+DEBUG_COUNTER(MontgomeryCounter, DEBUG_TYPE, "Which regions are planned");
 
 PreservedAnalyses MontgomeryReductionPass::run(Module &M,
                                                ModuleAnalysisManager &AM) {
-  return planRegions(M, AM, Strategy::Montgomery, NumPlanned,
-                     [] { return DebugCounter::shouldExecute(Counter); });
+  return planRegions(M, AM, Strategy::Montgomery, NumByMontgomery, [] {
+    return DebugCounter::shouldExecute(MontgomeryCounter);
+  });
 }
 
 } // namespace modfold

@@ -25,7 +25,7 @@ using namespace llvm;
 namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumReordered, "Runs of sums that were reordered");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which runs are reordered");
+DEBUG_COUNTER(ScheduleCounter, DEBUG_TYPE, "Which runs are reordered");
 
 namespace {
 
@@ -135,7 +135,7 @@ static std::vector<Instruction *> betterOrder(ArrayRef<Task> Tasks) {
 static void reorder(ArrayRef<Instruction *> Region, Instruction &End,
                     KernelCosts &Costs) {
   std::vector<Instruction *> Order = betterOrder(findTasks(Region, Costs));
-  if (Order.empty() || !DebugCounter::shouldExecute(Counter))
+  if (Order.empty() || !DebugCounter::shouldExecute(ScheduleCounter))
     return;
   ++NumReordered;
 

@@ -18,13 +18,14 @@ using namespace llvm;
 
 namespace modfold {
 
-ALWAYS_ENABLED_STATISTIC(NumPlanned, "Regions planned with Solinas's method");
-DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which regions are planned");
+ALWAYS_ENABLED_STATISTIC(NumBySolinas, "Regions planned with Solinas's method");
+DEBUG_COUNTER(SolinasCounter, DEBUG_TYPE, "Which regions are planned");
 
 PreservedAnalyses SolinasReductionPass::run(Module &M,
                                             ModuleAnalysisManager &AM) {
-  return planRegions(M, AM, Strategy::Solinas, NumPlanned,
-                     [] { return DebugCounter::shouldExecute(Counter); });
+  return planRegions(M, AM, Strategy::Solinas, NumBySolinas, [] {
+    return DebugCounter::shouldExecute(SolinasCounter);
+  });
 }
 
 } // namespace modfold

@@ -11,9 +11,9 @@ using namespace llvm::PatternMatch;
 namespace modfold {
 namespace {
 
-class ARM : public Target {
+class WithUMAAL : public Target {
 public:
-  ARM()
+  WithUMAAL()
       : Target("arm", {32,
                        Scanning::FusedRows,
                        {/*HighHalf=*/0, /*Addend=*/0, /*Carry=*/0,
@@ -38,7 +38,7 @@ public:
 } // namespace
 
 const Target &armTarget() {
-  static const ARM Instance;
+  static const WithUMAAL Instance;
   return Instance;
 }
 

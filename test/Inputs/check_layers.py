@@ -41,6 +41,13 @@ for source in [*root.glob("include/modfold/**/*.h"), *root.glob("passes/**/*.cpp
         if (home := homes.setdefault((space, name), source)) != source:
             faults.append(f"{source} and {home} both define {name}")
 
+# A folder is compiled as one unit, in which two private functions of one name would overload.
+for source in root.glob("passes/**/*.cpp"):
+    pattern = r"(?m)^(?:template <.*>\s)?static [^=;{(]*?(\w+)\("
+    for name in re.findall(pattern, source.read_text()):
+        if (home := homes.setdefault((source.parent, name), source)) != source:
+            faults.append(f"{source} and {home} both define {name}")
+
 table = (root / "docs/architecture.md").read_text().split("## Source layout")[1].split("##")[0]
 rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|", table, re.MULTILINE)
 if {folder: re.findall(r"`(\w+)`", uses) for folder, uses in rows} != LAYERS:

@@ -29,7 +29,7 @@
 ; RUN: %modfold -O2 -w -c %s -o %t.o -Xclang -stats-file=%t.stats
 ; RUN: FileCheck %s --check-prefix=STATS < %t.stats
 ; STATS-DAG: "incomplete-reduction.NumOpened": 2
-; STATS-DAG: "crandall-reduction.NumPlanned": 1
+; STATS-DAG: "crandall-reduction.NumByCrandall": 1
 
 ; CHECK-LABEL: define {{.*}}@sparse(
 ; LIFTED:       sum any 1*x0*x0 {{.*}} limit 0x

@@ -19,7 +19,7 @@ using namespace llvm;
 namespace modfold {
 
 /// For one function. A product in a field of degree 12 has about 280.
-static constexpr int MaxRemainders = 400;
+static constexpr int MaxTowerRemainders = 400;
 /// The degree of an extension, over the floor below.
 static constexpr unsigned MaxTrips = 6;
 /// A formula has few instructions but those around its remainders.
@@ -55,7 +55,7 @@ unsigned countRemainders(const Function &F) {
 
 /// How many more remainders \p F may take.
 static int roomIn(const Function &F) {
-  return MaxRemainders - int(countRemainders(F));
+  return MaxTowerRemainders - int(countRemainders(F));
 }
 
 /// Takes all the calls of a function or none, the smallest total first.

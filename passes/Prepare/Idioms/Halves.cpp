@@ -15,7 +15,7 @@ using namespace llvm::PatternMatch;
 namespace modfold {
 
 /// Room for a select, a shift, a sum and the casts between them.
-static constexpr unsigned MaxDepth = 8;
+static constexpr unsigned MaxHalvingDepth = 8;
 
 namespace {
 
@@ -61,7 +61,8 @@ static Value *testedNear(Value *V, unsigned Depth = 3) {
 
 /// \p V in terms of \p X, given the parity of X.
 static std::optional<Line> lineOf(Value *V, Value *X, bool IsOdd,
-                                  const Ranges &R, unsigned Depth = MaxDepth) {
+                                  const Ranges &R,
+                                  unsigned Depth = MaxHalvingDepth) {
   if (std::optional<BigInt> Known = constantValue(V))
     return Line{0, *Known * 2};
   if (!Depth || !Interval::unsignedBits(widthOf(V)).contains(R.of(V)))

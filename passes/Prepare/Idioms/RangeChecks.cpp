@@ -29,18 +29,18 @@ static constexpr unsigned MaxComparisons = 64;
 using Bounds = SmallVector<std::pair<Value *, BigInt>>;
 
 /// Adds what follows when \p Condition equals \p Outcome.
-static void collect(Value *Condition, bool Outcome, Bounds &Found,
-                    unsigned &Budget) {
+static void collectBounds(Value *Condition, bool Outcome, Bounds &Found,
+                          unsigned &Budget) {
   Value *A, *B;
   if (!Budget)
     return;
   --Budget;
   if (match(Condition, m_Not(m_Value(A))))
-    return collect(A, !Outcome, Found, Budget);
+    return collectBounds(A, !Outcome, Found, Budget);
   if (Outcome ? match(Condition, m_LogicalAnd(m_Value(A), m_Value(B)))
               : match(Condition, m_LogicalOr(m_Value(A), m_Value(B)))) {
-    collect(A, Outcome, Found, Budget);
-    collect(B, Outcome, Found, Budget);
+    collectBounds(A, Outcome, Found, Budget);
+    collectBounds(B, Outcome, Found, Budget);
     return;
   }
   auto *Compare = dyn_cast<ICmpInst>(Condition);
@@ -121,7 +121,7 @@ static bool useChecks(Function &F, const std::set<BigInt> &Moduli) {
   auto Proved = [&](Value *Condition, bool Outcome) {
     Bounds Found;
     unsigned Budget = MaxComparisons;
-    collect(Condition, Outcome, Found, Budget);
+    collectBounds(Condition, Outcome, Found, Budget);
     erase_if(Found, [&](auto &Each) {
       auto &[X, Bound] = Each;
       auto Next = Moduli.lower_bound(Bound);

@@ -130,7 +130,7 @@ Extent Objects::extentOf(Value *Base) {
 namespace {
 
 /// A constant number of bytes, and then an index.
-struct Step {
+struct PathStep {
   int64_t Bytes = 0;
   Value *V = nullptr;
   int64_t Stride = 0;
@@ -142,12 +142,12 @@ struct Step {
 } // namespace
 
 /// Moves \p Pointer back to its base. The last step has no index.
-static std::optional<SmallVector<Step, 3>> stepsTo(Value *&Pointer,
-                                                   const DataLayout &DL) {
+static std::optional<SmallVector<PathStep, 3>> stepsTo(Value *&Pointer,
+                                                       const DataLayout &DL) {
   SmallVector<GEPOperator *> Chain;
   for (; isa<GEPOperator>(Pointer); Pointer = Chain.back()->getPointerOperand())
     Chain.push_back(cast<GEPOperator>(Pointer));
-  SmallVector<Step, 3> Steps(1);
+  SmallVector<PathStep, 3> Steps(1);
   for (GEPOperator *GEP : reverse(Chain)) {
     Type *Outer = nullptr;
     for (auto It = gep_type_begin(GEP); It != gep_type_end(GEP); ++It) {
@@ -205,7 +205,7 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
     return std::nullopt;
   Extent Room = extentOf(Pointer);
   Address Found{Pointer, {}, Steps->back().Bytes, Room.IsValid, Room.IsOwned};
-  for (const Step &Each : drop_end(*Steps)) {
+  for (const PathStep &Each : drop_end(*Steps)) {
     bool IsLast = &Each == &Steps->end()[-2];
     // What is needed of each element.
     int64_t First = IsLast ? Found.Tail + Begin : 0,
