@@ -9,7 +9,9 @@
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Passes.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -162,6 +164,16 @@ void defineKernels(Module &M) {
   }
 }
 
+/// The inliner prices the source, which is far shorter than its code in lanes.
+/// Nor does a nest of loops gain by being inlined.
+static void keepNestApart(Function &F) {
+  if (!isWordArithmetic(F) || F.hasFnAttribute(Attribute::AlwaysInline))
+    return;
+  DominatorTree DT(F);
+  if (!all_of(LoopInfo(DT), std::mem_fn(&Loop::isInnermost)))
+    F.addFnAttr(Attribute::NoInline);
+}
+
 bool chooseVersion(Module &M, Version Chosen) {
   for (Function &F : M)
     if (Chosen == Version::Source && isPseudoIntrinsic(F)) {
@@ -178,8 +190,10 @@ bool chooseVersion(Module &M, Version Chosen) {
               ConstantInt::getBool(M.getContext(), Chosen == Version::Source));
           Call->eraseFromParent();
         }
-  for (Function *F : Entries)
+  for (Function *F : Entries) {
     removeUnreachableBlocks(*F);
+    keepNestApart(*F);
+  }
   return !Entries.empty();
 }
 

@@ -14,6 +14,7 @@
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Split.h"
 #include "modfold/Lower/Words.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
@@ -180,8 +181,10 @@ static void replaceHiddenZero(Instruction &Zero) {
 static bool harden(Function &F, FunctionAnalysisManager &FAM,
                    Diagnostics &Report) {
   bool Chooses = F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
-  if (Chooses)
+  if (Chooses) {
     F.removeFnAttr(WordArithmetic);
+    exposeHighHalves(F);
+  }
   SmallVector<Instruction *> Zeros;
   for (Instruction &I : instructions(F))
     if (isHiddenZero(&I))

@@ -7,6 +7,7 @@
 #include "modfold/Kernel/ReducedRadix.h"
 #include "modfold/Target/AVX512.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/TargetParser/Triple.h"
@@ -196,6 +197,33 @@ VectorUnit::targetsFor(unsigned NumberBits) const {
   if (HasIFMA)
     return {&Double, &Fused};
   return {&Double};
+}
+
+void exposeHighHalves(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    Value *Product, *Factor;
+    const APInt *Distance;
+    if (!I.getType()->isVectorTy() ||
+        !match(&I, m_Shr(m_Value(Product), m_APInt(Distance))) ||
+        !match(Product, m_c_Mul(m_ZExtOrSExt(m_Value(Factor)), m_Value())))
+      continue;
+    unsigned Half = Factor->getType()->getScalarSizeInBits();
+    if (Distance->getBitWidth() != 2 * Half || Distance->ule(Half) ||
+        Distance->uge(2 * uint64_t(Half)))
+      continue;
+    IRBuilder<> B(&I);
+    auto Shift = [&](Value *V, uint64_t By) {
+      return B.CreateBinOp(Instruction::BinaryOps(I.getOpcode()), V,
+                           ConstantInt::get(V->getType(), By));
+    };
+    // The freeze keeps the back end from joining the shifts again.
+    Value *High =
+        B.CreateFreeze(B.CreateTrunc(Shift(Product, Half), Factor->getType()));
+    I.replaceAllUsesWith(
+        B.CreateIntCast(Shift(High, Distance->getZExtValue() - Half),
+                        I.getType(), I.isArithmeticShift()));
+    I.eraseFromParent();
+  }
 }
 
 } // namespace modfold

@@ -23,6 +23,11 @@ struct VectorUnit {
   bool HasIFMA;
 };
 
+/// The back end has quick code for the high halves of lanes' products, but sees
+/// them only in a shift by exactly the lanes' length. InstCombine would undo
+/// this.
+void exposeHighHalves(llvm::Function &F);
+
 } // namespace modfold
 
 #endif

@@ -19,6 +19,8 @@ namespace modfold {
 /// With more remainders than this, a function spends little of its time on
 /// canonical values, and a copy costs much.
 static constexpr unsigned MaxRemainders = 48;
+/// In bytes.
+static constexpr unsigned MaxCopiedTable = 1 << 16;
 
 Function *calleeOf(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
@@ -153,8 +155,39 @@ void CallPatterns::run(Module &M) {
   Copies.eraseOriginals(FAM);
 }
 
+/// Whether \p Address leads only to loads of what may be field values.
+static bool isOnlyReadAsFields(const Use &Address) {
+  auto *I = dyn_cast<Instruction>(Address.getUser());
+  if (isa_and_nonnull<GetElementPtrInst>(I))
+    return all_of(I->uses(), isOnlyReadAsFields);
+  return isa_and_nonnull<LoadInst>(I) && cast<LoadInst>(I)->isSimple() &&
+         isGuarded(*I) && modeOf(*I->getFunction()) != Mode::Off;
+}
+
+/// The entries of a private table can take another form. LLVM merges a copy
+/// that stays as it was.
+static void copyExportedTables(Module &M) {
+  for (GlobalVariable *Table : to_vector(make_pointer_range(M.globals()))) {
+    if (Table->hasLocalLinkage() || !Table->isConstant() ||
+        !Table->hasDefinitiveInitializer() || Table->hasSection() ||
+        Table->hasAttributes() || Table->isThreadLocal() ||
+        M.getDataLayout().getTypeAllocSize(Table->getValueType()) >
+            MaxCopiedTable ||
+        none_of(Table->uses(), isOnlyReadAsFields))
+      continue;
+    auto *Copy = new GlobalVariable(
+        M, Table->getValueType(), /*isConstant=*/true,
+        GlobalValue::InternalLinkage, Table->getInitializer(), Table->getName(),
+        nullptr, GlobalValue::NotThreadLocal, Table->getAddressSpace());
+    Copy->setAlignment(Table->getAlign());
+    Copy->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    Table->replaceUsesWithIf(Copy, isOnlyReadAsFields);
+  }
+}
+
 void specializeCalls(Module &M, FunctionAnalysisManager &FAM) {
   CallPatterns(FAM).run(M);
+  copyExportedTables(M);
 }
 
 } // namespace modfold

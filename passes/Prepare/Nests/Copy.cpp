@@ -38,10 +38,14 @@ static constexpr unsigned MaxSteps = 1 << 19;
 /// With fewer passes, the copy costs as much as it saves.
 static constexpr unsigned MinPasses = 3;
 
-static Value *arrayOf(Instruction &Access) {
+/// A row that was chosen before \p L is an array of its own.
+static Value *arrayOf(Instruction &Access, const Loop &L) {
   Value *Address = getLoadStorePointerOperand(&Access);
-  while (auto *Element = dyn_cast_or_null<GEPOperator>(Address))
+  while (auto *Element = dyn_cast_or_null<GEPOperator>(Address)) {
+    if (L.isLoopInvariant(Element) && !Element->hasAllConstantIndices())
+      break;
     Address = Element->getPointerOperand();
+  }
   return Address;
 }
 
@@ -137,7 +141,7 @@ std::optional<std::pair<unsigned, unsigned>> IndexRun::run() {
       Known[&Phi] = Input;
     for (Instruction &I :
          make_range(Block->getFirstNonPHIIt(), --Block->end())) {
-      if (++Steps > MaxSteps || (arrayOf(I) == Array && !touch(I)))
+      if (++Steps > MaxSteps || (arrayOf(I, L) == Array && !touch(I)))
         return std::nullopt;
       ConstantInt *Result = fold(I);
       Known[&I] = Result;
@@ -168,7 +172,7 @@ static bool isLeastResidue(Value *V) {
 static StoreInst *findStore(const Loop &L, AAResults &Aliases) {
   SmallVector<Instruction *, 0> Code = codeOf(L);
   const auto *Found = find_if(Code, IsaPred<StoreInst>);
-  if (Found == Code.end() || !L.isLoopInvariant(arrayOf(**Found)))
+  if (Found == Code.end() || !L.isLoopInvariant(arrayOf(**Found, L)))
     return nullptr;
   auto *First = cast<StoreInst>(*Found);
   auto Anywhere = [&](Instruction *Access) {
@@ -176,7 +180,7 @@ static StoreInst *findStore(const Loop &L, AAResults &Aliases) {
         .getWithNewSize(LocationSize::beforeOrAfterPointer());
   };
   auto IsSuitable = [&](Instruction *I) {
-    if (arrayOf(*I) == arrayOf(*First))
+    if (arrayOf(*I, L) == arrayOf(*First, L))
       return isPlainAccess(*I) &&
              I->getAccessType() == First->getAccessType() &&
              (isa<LoadInst>(I) || isLeastResidue(I->getOperand(0)));
@@ -192,11 +196,12 @@ static StoreInst *findStore(const Loop &L, AAResults &Aliases) {
   return all_of(Code, IsSuitable) ? First : nullptr;
 }
 
-static Value *rebase(Value *Address, Value *Copy, Instruction &Access) {
-  auto *Element = dyn_cast<GEPOperator>(Address);
-  if (!Element)
+static Value *rebase(Value *Address, Value *Array, Value *Copy,
+                     Instruction &Access) {
+  if (Address == Array)
     return Copy;
-  Value *Base = rebase(Element->getPointerOperand(), Copy, Access);
+  auto *Element = cast<GEPOperator>(Address);
+  Value *Base = rebase(Element->getPointerOperand(), Array, Copy, Access);
   return IRBuilder<>(&Access).CreateGEP(
       Element->getSourceElementType(), Base,
       SmallVector<Value *>(Element->indices()));
@@ -210,7 +215,7 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
                          : nullptr;
   if (!Store || !Versions.prepare(L) || L.getExitingBlock() != L.getLoopLatch())
     return false;
-  Value *Array = arrayOf(*Store);
+  Value *Array = arrayOf(*Store, L);
   Type *Element = Store->getAccessType();
   unsigned Size = Element->getIntegerBitWidth() / 8;
   Align Alignment = commonAlignment(Store->getAlign(), Size);
@@ -226,7 +231,7 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   Copy->setAlignment(Align(32));
   auto Redirect = [&](Instruction *Access) {
     Use &Address = Access->getOperandUse(isa<StoreInst>(Access));
-    Address = rebase(Address, Copy, *Access);
+    Address = rebase(Address, Array, Copy, *Access);
     Access->dropUnknownNonDebugMetadata();
     if (auto *Load = dyn_cast<LoadInst>(Access))
       Load->setAlignment(Align(Size));
@@ -241,10 +246,10 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   for (Instruction *I : codeOf(L))
     if (isa<StoreInst>(I))
       Redirect(I);
-  for (Instruction *I :
-       codeOf(*Versions.FAM.getResult<LoopAnalysis>(F).getLoopFor(
-           Rest->getSingleSuccessor())))
-    if (arrayOf(*I) == Array)
+  Loop &Twin = *Versions.FAM.getResult<LoopAnalysis>(F).getLoopFor(
+      Rest->getSingleSuccessor());
+  for (Instruction *I : codeOf(Twin))
+    if (arrayOf(*I, Twin) == Array)
       Redirect(I);
   resumeIn(*Rest, *Latch, L);
   for (BasicBlock *Next : {Exit, L.getHeader()})
