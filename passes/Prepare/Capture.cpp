@@ -34,11 +34,22 @@ static bool isWordExtreme(ArrayRef<Value *> Select) {
          is_contained(Compare->operand_values(), Select[2]);
 }
 
+/// An iterator says in this way whether it has ended, and LLVM must see through
+/// that to find a loop's length.
+static bool isFlagForNull(ArrayRef<Value *> Select) {
+  auto *Compare = dyn_cast<ICmpInst>(Select[0]);
+  return Compare && isa<ConstantPointerNull>(Compare->getOperand(1)) &&
+         all_of(Select.drop_front(), [](Value *Arm) {
+           return match(Arm, m_CombineOr(m_Zero(), m_One()));
+         });
+}
+
 /// Whether the operation is one that LLVM should be left to simplify.
 static bool isTrivial(unsigned Opcode, ArrayRef<Value *> Operands) {
   if (Opcode == Instruction::Select)
     return isa<Constant>(Operands[0]) || Operands[1] == Operands[2] ||
-           any_of(Operands, IsaPred<UndefValue>) || isWordExtreme(Operands);
+           any_of(Operands, IsaPred<UndefValue>) || isWordExtreme(Operands) ||
+           isFlagForNull(Operands);
   if (Opcode == Instruction::And)
     return any_of(Operands, IsaPred<Constant>);
   // LLVM's time is quadratic in a run of masked swaps.

@@ -19,7 +19,7 @@ def check(source, compiler, _):
     expected = b"".join(map(example.reference, inputs))
     with TemporaryDirectory(dir=".") as scratch:
         replay, program = Path(scratch, "replay.o"), Path(scratch, "program")
-        subprocess.run([*compiler, "-c", REPLAY, "-o", replay], check=True)
+        subprocess.run([*compiler, "-fno-lto", "-c", REPLAY, "-o", replay], check=True)
         flags = [standard(files[0]), "-O2", "-static"]
         subprocess.run([*compiler, *flags, *files, replay, "-lstdc++", "-o", program], check=True)
         for emulator, tier in ONE_OF_EACH:
