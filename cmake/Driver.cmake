@@ -6,8 +6,9 @@ set(tools "${PROJECT_BINARY_DIR}/modfold")
 # Links each command in `folder` to its file in `to`, which is relative to that folder.
 function(modfold_link_commands folder to)
   file(MAKE_DIRECTORY "${folder}")
-  file(CREATE_LINK "${to}/modfold-cc" "${folder}/modfold-cc" SYMBOLIC)
-  file(CREATE_LINK "${to}/modfold-cc" "${folder}/modfold-c++" SYMBOLIC)
+  foreach(name cc c++ llvm-ar llvm-ranlib clang-scan-deps)
+    file(CREATE_LINK "${to}/modfold-cc" "${folder}/modfold-${name}" SYMBOLIC)
+  endforeach()
   file(CREATE_LINK "${to}/modfold-check" "${folder}/modfold-check" SYMBOLIC)
 endfunction()
 

@@ -24,13 +24,12 @@ using Words = std::vector<std::string>;
 struct Request {
   /// The plugin's options, and all else.
   Words Options, Rest;
-  bool HasLTO = false, IsELF = true, WantsVersion = false;
-  /// Empty, unless the user has chosen one.
-  std::string Linker;
+  bool HasLTO = false, IsELF = true, HasLLD = true;
+  bool HasFiles = false, PrecompilesHeader = false, WantsVersion = false;
 
+  /// Clang takes a flag for the linker as a reason to link.
   bool loadsLinker() const {
-    return HasLTO && IsELF &&
-           (Linker.empty() || sys::path::filename(Linker).contains("lld"));
+    return HasLTO && IsELF && HasLLD && HasFiles && !PrecompilesHeader;
   }
 };
 
@@ -62,11 +61,17 @@ static Request parse(ArrayRef<const char *> Arguments) {
       Parsed.HasLTO = Word != "-fno-lto";
     else if (Word.consume_front("-fuse-ld=") ||
              Word.consume_front("--ld-path="))
-      Parsed.Linker = Word;
+      Parsed.HasLLD = sys::path::filename(Word).contains("lld");
     else if (Before == "-target" || Word.consume_front("--target="))
       Parsed.IsELF = Regex("linux|bsd|elf|eabi").match(Word);
     else if (Word == "--version")
       Parsed.WantsVersion = true;
+    else if (Word.ends_with("-header") ||
+             (Regex("^[^-].*\\.h(h|pp|xx)?$").match(Word) &&
+              !Before.starts_with("-i")))
+      Parsed.PrecompilesHeader = true;
+    else if (!Word.starts_with("-") || Word == "-")
+      Parsed.HasFiles = true;
   }
   return Parsed;
 }
@@ -122,36 +127,64 @@ static int runThroughFile(ArrayRef<StringRef> Command) {
   return Status;
 }
 
-int main(int Count, const char **Given) {
-  StringRef Name = sys::path::filename(Given[0]);
-  Check.setBanner((Name + ": error: ").str());
-  SmallVector<const char *> Arguments(Given + 1, Given + Count);
-  BumpPtrAllocator Storage;
-  Check(cl::ExpansionContext(Storage, cl::TokenizeGNUCommandLine)
-            .expandResponseFiles(Arguments));
-  Request Parsed = parse(Arguments);
-
-  std::string Own = sys::fs::getMainExecutable(Given[0], &Check);
+static Words compilerCommand(StringRef Name, const Request &Parsed) {
   Words Command = {findClang()};
   if (Name.contains("++"))
     Command.emplace_back("--driver-mode=g++");
+  std::string Own = sys::fs::getMainExecutable("modfold-cc", &Check);
   append_range(Command, flagsFor(Parsed, sys::path::parent_path(Own)));
   append_range(Command, Parsed.Rest);
+  return Command;
+}
 
+/// CMake takes "modfold-" for the prefix of a toolchain, and looks for LLVM's
+/// tools under it. The scanner of dependencies gets a compiler's command.
+static Words toolCommand(StringRef Tool, ArrayRef<const char *> Arguments) {
+  SmallString<128> Path;
+  Check(errorCodeToError(sys::fs::real_path(findClang(), Path)));
+  Words Command = {(sys::path::parent_path(Path) + "/" + Tool).str()};
+  const auto *Dashes = find(Arguments, StringRef("--"));
+  if (Tool != "clang-scan-deps" || Arguments.end() - Dashes < 2) {
+    append_range(Command, Arguments);
+    return Command;
+  }
+  Command.insert(Command.end(), Arguments.begin(), Dashes + 1);
+  append_range(Command, compilerCommand(sys::path::filename(Dashes[1]),
+                                        parse({Dashes + 2, Arguments.end()})));
+  return Command;
+}
+
+static int run(Words Command) {
   SmallVector<StringRef> Line(Command.begin(), Command.end());
   if (!sys::commandLineFitsWithinSystemLimits(Line[0], Line))
     return runThroughFile(Line);
-  if (Parsed.WantsVersion) {
-    // Build systems take the first number that they see for Clang's version.
-    int Status = sys::ExecuteAndWait(Line[0], Line);
-    outs() << "ModFold " MODFOLD_VERSION " for LLVM " LLVM_VERSION_STRING " ("
-           << PluginFingerprint << ")\n";
-    return Status;
-  }
   SmallVector<char *> Pointers;
   for (std::string &Word : Command)
     Pointers.push_back(Word.data());
   Pointers.push_back(nullptr);
   execv(Pointers[0], Pointers.data());
   Check(createFileError(Line[0], errnoAsErrorCode()));
+  return EXIT_FAILURE;
+}
+
+int main(int Count, const char **Given) {
+  StringRef Name = sys::path::filename(Given[0]);
+  Check.setBanner((Name + ": error: ").str());
+  SmallVector<const char *> Arguments(Given + 1, Given + Count);
+  if (Name.starts_with("modfold-llvm-") || Name == "modfold-clang-scan-deps")
+    return run(toolCommand(Name.split('-').second, Arguments));
+
+  BumpPtrAllocator Storage;
+  Check(cl::ExpansionContext(Storage, cl::TokenizeGNUCommandLine)
+            .expandResponseFiles(Arguments));
+  Request Parsed = parse(Arguments);
+  Words Command = compilerCommand(Name, Parsed);
+  if (!Parsed.WantsVersion)
+    return run(std::move(Command));
+  // Build systems take the first number that they see for Clang's version.
+  int Status = sys::ExecuteAndWait(
+      Command[0], SmallVector<StringRef>(Command.begin(), Command.end()));
+  outs() << "ModFold " MODFOLD_VERSION " for LLVM " LLVM_VERSION_STRING " ("
+         << PluginFingerprint << ")\n";
+  return Status;
 }

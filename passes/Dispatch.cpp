@@ -170,22 +170,36 @@ static void dropIdleVersions(Dispatcher &D, FunctionAnalysisManager &FAM) {
   D.Versions.front().second->setLinkage(D.Linkage);
 }
 
+/// A version works on the arguments that \p Choice got in memory. If it had
+/// copies, it would wipe only those.
+static void shareArguments(Function &Version, Function &Choice) {
+  for (Argument &Parameter : Version.args())
+    if (Parameter.hasByValAttr()) {
+      Version.replaceAllUsesWith(&Choice);
+      Parameter.removeAttr(Attribute::ByVal);
+      Version.removeFnAttr(Attribute::Memory);
+    }
+}
+
 static void writeChoice(Dispatcher &D, Helpers &Shared, Diagnostics &Report) {
   Function &F = *D.Versions.front().second;
   auto Names = map_range(make_first_range(drop_end(D.Versions)), nameOf);
   Report.verdict(F, sourceNameOf(F) + " has versions for " + join(Names, ", ") +
                         " and " + nameOf(D.Versions.back().first));
   D.Versions.front().second = moveBody(F, suffixOf(Tier::Baseline));
-  for (StringRef OfBody : {WipesStack, WordArithmetic})
-    F.removeFnAttr(OfBody);
+  F.removeFnAttr(WordArithmetic);
+  // Addresses are no secret, wherever the choice may spill them.
+  if (F.getReturnType()->isVoidTy() &&
+      all_of(F.getFunctionType()->params(), std::mem_fn(&Type::isPointerTy)))
+    F.removeFnAttr(WipesStack);
   F.addFnAttr(ChoosesVersion);
-  forgetMemoryEffects(F);
 
   IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
   Value *Running = emitRunningTier(B, Shared);
   for (auto [T, Version] : reverse(D.Versions)) {
     Version->addFnAttr(VersionFor, nameOf(T));
     Version->removeFnAttr(ContractAttribute);
+    shareArguments(*Version, F);
     BasicBlock *Lower = nullptr;
     if (T != Tier::Baseline) {
       BasicBlock *Chosen = BasicBlock::Create(F.getContext(), "", &F);
@@ -201,6 +215,7 @@ static void writeChoice(Dispatcher &D, Helpers &Shared, Diagnostics &Report) {
     if (Lower)
       B.SetInsertPoint(Lower);
   }
+  forgetMemoryEffects(F);
 }
 
 void lowerForEachTier(Module &M, ModuleAnalysisManager &AM,

@@ -234,7 +234,6 @@ Function *moveBody(Function &F, StringRef Suffix) {
   Body->setAttributes(F.getAttributes());
   Body->setCallingConv(F.getCallingConv());
   Body->setSection(F.getSection());
-  Body->setComdat(F.getComdat());
   if (F.hasPersonalityFn())
     Body->setPersonalityFn(F.getPersonalityFn());
   Body->setSubprogram(F.getSubprogram());

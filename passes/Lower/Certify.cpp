@@ -193,7 +193,7 @@ static bool onlyChooses(Function &F, const Secrets &Marks) {
          none_of(instructions(F),
                  [&](Instruction &I) { return Marks.isSecret(&I); }) &&
          none_of(F.args(), [&](Argument &Parameter) {
-           return Marks.isSecret(&Parameter) || Parameter.hasByValAttr();
+           return Marks.isSecret(&Parameter);
          });
 }
 

@@ -153,7 +153,19 @@ void separateModes(Module &M) {
   }
 }
 
+/// At a link, callers from other files may inline what is to have versions.
+static void requestVersions(Module &M) {
+  FunctionSet Asking;
+  for (Function &F : functionsOf(M))
+    if (options().Dispatch || F.hasFnAttribute(Dispatches))
+      Asking.insert(&F);
+  addCallers(Asking);
+  for (Function *F : Asking)
+    F->addFnAttr(Dispatches);
+}
+
 void assignModes(Module &M, Diagnostics &Report) {
+  requestVersions(M);
   DenseMap<Function *, Mode> Annotated = readAnnotations(M);
   Mode Default =
       options().VariableTime ? Mode::VariableTime : Mode::ConstantTime;
@@ -164,8 +176,6 @@ void assignModes(Module &M, Diagnostics &Report) {
       setMode(F, Wanted);
     if (modeOf(F) == Mode::Off)
       continue;
-    if (options().Dispatch)
-      F.addFnAttr(Dispatches);
     for (Instruction &I : instructions(F))
       if (I.isIntDivRem() && isPublic(I))
         markPublic(I);

@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
@@ -89,13 +90,18 @@ bool canRaise(const Function &F, Tier T) {
 /// twice.
 static void keepProductsApart(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
-    bool HasSum = match(&I, m_Intrinsic<Intrinsic::fmuladd>());
-    if (!HasSum && I.getOpcode() != Instruction::FMul)
+    // The back end makes products of powers and of quotients too.
+    if (!I.getType()->isFPOrFPVectorTy() ||
+        !(isa<IntrinsicInst>(I) || I.getOpcode() == Instruction::FMul ||
+          I.getOpcode() == Instruction::FDiv))
       continue;
     IRBuilder<> B(&I);
     B.setFastMathFlags(I.getFastMathFlags());
+    bool HasSum = match(&I, m_Intrinsic<Intrinsic::fmuladd>());
     Value *Result = B.CreateArithmeticFence(
-        B.CreateFMul(I.getOperand(0), I.getOperand(1)), I.getType());
+        HasSum ? B.CreateFMul(I.getOperand(0), I.getOperand(1))
+               : B.Insert(I.clone()),
+        I.getType());
     I.replaceAllUsesWith(HasSum ? B.CreateFAdd(Result, I.getOperand(2))
                                 : Result);
     I.eraseFromParent();

@@ -27,8 +27,13 @@ void by_address(fe *out, MODFOLD_SECRET const fe *key, const fe table[4]) {
   *out = square(key);
 }
 
-// The choice holds a copy of this secret, so it wipes too.
 // CHECK-DAG: by_value for any x86-64 is constant time
 // CHECK-DAG: by_value for AVX2 is constant time
-// CHECK-DAG: by_value is constant time
 void by_value(fe *out, MODFOLD_SECRET fe key) { *out = (wide)key * key % P; }
+
+// The choice has this secret in its own registers, so it wipes too.
+// CHECK-DAG: in_register for AVX2 is constant time
+// CHECK-DAG: in_register is constant time
+void in_register(fe *out, MODFOLD_SECRET unsigned long key) {
+  *out = (wide)*out * *out % P * key % P;
+}

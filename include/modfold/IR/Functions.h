@@ -47,7 +47,9 @@ llvm::Function *internalCopy(llvm::Function &F,
 /// Calls such a copy in place of \p Call.
 llvm::CallBase *replaceCall(llvm::CallBase &Call, llvm::Function &Copy,
                             llvm::ArrayRef<llvm::Value *> Arguments);
-/// Leaves \p F empty, and returns a private function with its body.
+/// Leaves \p F empty, and returns a private function with its body. That is in
+/// no comdat, since a link may inline \p F and then discard the rest of its
+/// own.
 llvm::Function *moveBody(llvm::Function &F, llvm::StringRef Suffix);
 /// Calls \p Callee, which has the signature of the function that \p B is in.
 llvm::CallInst *callWithOwnArguments(llvm::IRBuilderBase &B,

@@ -36,5 +36,5 @@ double drift(fe *x, double a, double b, double c) {
       y[i] = mul(y[i], y[i]);
   for (int i = 0; i < 8; i++)
     x[i] = y[i];
-  return a * b + c;
+  return a * b + c + (__builtin_powi(a, 2) - (2 * a - 1));
 }
