@@ -188,14 +188,11 @@ void Secrecy::addModularOperation(Instruction &I) {
 
 /// Whether \p Remainder brings an element of an array into a field that has
 /// long transforms, as a file does before it calls one.
-static bool reducesInPlace(const Instruction &Remainder) {
+static bool reducesElement(const Instruction &Remainder) {
   constexpr uint64_t ShortestTransform = 256;
-  const auto *Load = dyn_cast<LoadInst>(Remainder.getOperand(0));
-  return Load && wordDivisorOf(Remainder) % ShortestTransform == 1 &&
-         any_of(Remainder.users(), [&](const User *U) {
-           return isa<StoreInst>(U) &&
-                  U->getOperand(1) == Load->getPointerOperand();
-         });
+  return wordDivisorOf(Remainder) % ShortestTransform == 1 &&
+         isa<LoadInst>(Remainder.getOperand(0)) &&
+         any_of(Remainder.users(), IsaPred<StoreInst>);
 }
 
 void Secrecy::findModuli(ArrayRef<Instruction *> Divisions) {
@@ -217,7 +214,7 @@ void Secrecy::findModuli(ArrayRef<Instruction *> Divisions) {
       Moduli.insert(Divisor);
     // LLVM's own reciprocal is as good for a lone remainder.
     if (Divisor && (TakesAll || Multiplies || I->getMetadata(TakenMark) ||
-                    (IsPrime && reducesInPlace(*I))))
+                    (IsPrime && reducesElement(*I))))
       Planned.insert(Divisor);
   }
   for (Instruction *I : Divisions)
