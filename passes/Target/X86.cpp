@@ -211,7 +211,11 @@ AllocaInst *createFrame(IRBuilderBase &B, const Assembly &Block,
         !isa<LoadInst, PHINode>(Source))
       B.SetInsertPoint(Source->getNextNode());
     Value *Slot = B.CreateConstGEP1_32(B.getInt64Ty(), Frame, Index);
-    B.CreateStore(Values[W], Slot);
+    StoreInst *Store = B.CreateStore(Values[W], Slot);
+    // The SLP vectoriser would shuffle a loop's fixed words and its new ones
+    // into one vector, for the block to read them one by one.
+    if (is_contained(successors(Here), Here))
+      Store->setAtomic(AtomicOrdering::Unordered);
     Uses.push_back(cast<Instruction>(Slot));
   }
   Instruction *First =
