@@ -49,8 +49,8 @@ static bool canFollowCaller(const Function &F) {
   return !F.isDeclaration() && modeOf(F) != Mode::Off && !obstacleToVersions(F);
 }
 
-/// The outermost functions that can have versions, on each path of private
-/// calls to field arithmetic.
+/// The functions that lead to field arithmetic and are to choose a version. A
+/// caller needs versions too, since it may yet take in the work of its callee.
 static FunctionSet findEntries(Module &M, Diagnostics &Report) {
   FunctionSet Working, Entries;
   for (Function &F : functionsOf(M))
@@ -64,10 +64,8 @@ static FunctionSet findEntries(Module &M, Diagnostics &Report) {
                     sourceNameOf(F) + " has one version, since " + *Why);
       continue;
     }
-    if (isCalledFromOutside(F)) {
+    if (isCalledFromOutside(F))
       Entries.insert(&F);
-      continue;
-    }
     for (User *U : F.users())
       if (auto *Call = dyn_cast<CallBase>(U)) {
         if (canFollowCaller(*Call->getFunction()))
@@ -157,28 +155,31 @@ static hash_code outlineOf(Function &Version, FunctionAnalysisManager &FAM) {
   return Outline;
 }
 
-static void dropIdleVersions(Dispatcher &D, FunctionAnalysisManager &FAM) {
-  auto All = std::exchange(D.Versions, {D.Versions.front()});
-  for (auto [T, Version] : drop_begin(All)) {
+/// Leaves the versions to their own function, so that a caller which loses some
+/// of its own still reaches the best.
+static void makePrivate(Dispatcher &D) {
+  Function *F = D.Versions.front().second;
+  F->setLinkage(D.Linkage);
+  for (Function *Version : drop_begin(make_second_range(D.Versions))) {
     makeInternal(*Version);
-    if (Function *Lower = D.Versions.back().second;
-        outlineOf(*Version, FAM) == outlineOf(*Lower, FAM))
-      Version->replaceAllUsesWith(Lower);
-    else
-      D.Versions.emplace_back(T, Version);
+    Version->replaceAllUsesWith(F);
   }
-  D.Versions.front().second->setLinkage(D.Linkage);
 }
 
-/// A version works on the arguments that \p Choice got in memory. If it had
+static void dropIdleVersions(Dispatcher &D, FunctionAnalysisManager &FAM) {
+  auto AreAlike = [&](auto Lower, auto Higher) {
+    return outlineOf(*Lower.second, FAM) == outlineOf(*Higher.second, FAM);
+  };
+  D.Versions.erase(unique(D.Versions, AreAlike), D.Versions.end());
+}
+
+/// A version works on the arguments that its function got in memory. If it had
 /// copies, it would wipe only those.
-static void shareArguments(Function &Version, Function &Choice) {
+static void shareArguments(Function &Version) {
+  assert(Version.use_empty() && "no caller counts on a copy");
+  Version.removeFnAttr(Attribute::Memory);
   for (Argument &Parameter : Version.args())
-    if (Parameter.hasByValAttr()) {
-      Version.replaceAllUsesWith(&Choice);
-      Parameter.removeAttr(Attribute::ByVal);
-      Version.removeFnAttr(Attribute::Memory);
-    }
+    Parameter.removeAttr(Attribute::ByVal);
 }
 
 static void writeChoice(Dispatcher &D, Helpers &Shared, Diagnostics &Report) {
@@ -199,7 +200,7 @@ static void writeChoice(Dispatcher &D, Helpers &Shared, Diagnostics &Report) {
   for (auto [T, Version] : reverse(D.Versions)) {
     Version->addFnAttr(VersionFor, nameOf(T));
     Version->removeFnAttr(ContractAttribute);
-    shareArguments(*Version, F);
+    shareArguments(*Version);
     BasicBlock *Lower = nullptr;
     if (T != Tier::Baseline) {
       BasicBlock *Chosen = BasicBlock::Create(F.getContext(), "", &F);
@@ -235,6 +236,7 @@ void lowerForEachTier(Module &M, ModuleAnalysisManager &AM,
   Lower(M, AM);
 
   FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
+  for_each(All, makePrivate);
   for (Dispatcher &Each : All)
     dropIdleVersions(Each, FAM);
   Helpers Shared;

@@ -34,6 +34,13 @@ unsigned one_word(unsigned a, unsigned b) { return (unsigned long)a * b % 838041
 // SYMBOL-DAG: T no_field
 unsigned no_field(unsigned a) { return a * a / 3; }
 
+// This leaves the choice to its callee.
+// SYMBOL-DAG: T scale_twice
+void scale_twice(unsigned *x, unsigned *y, int count) {
+  [[clang::noinline]] scale(x, count);
+  [[clang::noinline]] scale(y, count);
+}
+
 // CHECK-DAG: replaceable has one version, since another definition may replace it
 [[gnu::weak]] fe replaceable(fe a) { return (wide)a * a % P; }
 
