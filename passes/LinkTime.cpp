@@ -107,6 +107,16 @@ static void forwardToCopy(Function &F, Function &Copy, Helpers &Switches) {
   returnResultOf(B, *callWithOwnArguments(B, Copy));
 }
 
+/// A nest of loops gains nothing by being inlined, and a link would price it by
+/// its source, which is far shorter than its code in lanes.
+static void keepNestApart(Function &F) {
+  if (!isWordArithmetic(F) || F.hasFnAttribute(Attribute::AlwaysInline))
+    return;
+  DominatorTree DT(F);
+  if (!all_of(LoopInfo(DT), std::mem_fn(&Loop::isInnermost)))
+    F.addFnAttr(Attribute::NoInline);
+}
+
 static void moveTo(Module &M, GlobalObject &G) {
   if (const Comdat *Group = G.getComdat())
     G.setComdat(G.hasLocalLinkage() ? nullptr
@@ -139,6 +149,7 @@ void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
         continue;
       G.setLinkage(GlobalValue::InternalLinkage);
       G.setDLLStorageClass(GlobalValue::DefaultStorageClass);
+      keepNestApart(*cast<Function>(Original));
       forwardToCopy(*cast<Function>(Original), cast<Function>(G), Switches);
     }
     if (Original)
@@ -164,16 +175,6 @@ void defineKernels(Module &M) {
   }
 }
 
-/// The inliner prices the source, which is far shorter than its code in lanes.
-/// Nor does a nest of loops gain by being inlined.
-static void keepNestApart(Function &F) {
-  if (!isWordArithmetic(F) || F.hasFnAttribute(Attribute::AlwaysInline))
-    return;
-  DominatorTree DT(F);
-  if (!all_of(LoopInfo(DT), std::mem_fn(&Loop::isInnermost)))
-    F.addFnAttr(Attribute::NoInline);
-}
-
 bool chooseVersion(Module &M, Version Chosen) {
   for (Function &F : M)
     if (Chosen == Version::Source && isPseudoIntrinsic(F)) {
@@ -190,10 +191,8 @@ bool chooseVersion(Module &M, Version Chosen) {
               ConstantInt::getBool(M.getContext(), Chosen == Version::Source));
           Call->eraseFromParent();
         }
-  for (Function *F : Entries) {
+  for (Function *F : Entries)
     removeUnreachableBlocks(*F);
-    keepNestApart(*F);
-  }
   return !Entries.empty();
 }
 

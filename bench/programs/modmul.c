@@ -16,7 +16,7 @@ void run(uint8_t *out, const uint8_t *in) {
   memcpy(&x, in, sizeof x);
   memcpy(&y, in + sizeof x, sizeof y);
   // The plugin would otherwise step by a power of y, with fewer products.
-#pragma nounroll
+#pragma clang loop unroll(disable) vectorize(disable)
   for (int i = 0; i < CHAIN_LENGTH; i++)
     x = (wide)x * y % P;
   memcpy(out, &x, sizeof x);
