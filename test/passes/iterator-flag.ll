@@ -13,8 +13,7 @@ entry:
 step:
   %after = add nuw i64 %index, 1
   store i64 %after, ptr %position
-  %element = getelementptr inbounds i32, ptr %array, i64 %index
-  ret ptr %element
+  ret ptr %array
 end:
   ret ptr null
 }
@@ -25,12 +24,14 @@ entry:
   store i64 0, ptr %position
   br label %loop
 loop:
-  %element = call ptr @next(ptr %array, ptr %position, i64 %length)
-  %ended = icmp eq ptr %element, null
+  %index = load i64, ptr %position
+  %found = call ptr @next(ptr %array, ptr %position, i64 %length)
+  %ended = icmp eq ptr %found, null
   %tag = select i1 %ended, i64 0, i64 1
   %some = trunc nuw i64 %tag to i1
   br i1 %some, label %body, label %done
 body:
+  %element = getelementptr inbounds i32, ptr %found, i64 %index
   %word = load i32, ptr %element
   %x = zext i32 %word to i64
   %product = mul nuw i64 %x, %x
