@@ -1,4 +1,5 @@
 #include "modfold/Dispatch.h"
+#include "modfold/IR/Certificates.h"
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Helpers.h"
 #include "modfold/IR/Marks.h"
@@ -36,6 +37,10 @@ static bool isCalledFromOutside(const Function &F) {
 static std::optional<StringRef> obstacleToVersions(const Function &F) {
   if (Triple(F.getParent()->getTargetTriple()).getArch() != Triple::x86_64)
     return "its target is not x86-64";
+  for (StringRef Done :
+       {ChoosesVersion, VersionFor, ProofAttribute, WiperAttribute})
+    if (F.hasFnAttribute(Done))
+      return "it was finished before the link";
   if (F.isInterposable())
     return "another definition may replace it";
   if (!canForward(F))
@@ -61,7 +66,7 @@ static FunctionSet findEntries(Module &M, Diagnostics &Report) {
     Function &F = *Working[Next];
     if (std::optional<StringRef> Why = obstacleToVersions(F)) {
       Report.missed(F.front().front(), "OneVersion",
-                    sourceNameOf(F) + " has one version, since " + *Why);
+                    sourceNameOf(F) + " gets no versions, since " + *Why);
       continue;
     }
     if (isCalledFromOutside(F))

@@ -2,6 +2,12 @@
 //
 // DEFINE: %{compile} = %dispatch -std=c23 -O2 -Rpass=modfold -c %s -o %t.o
 // RUN: %{compile} 2>&1 | FileCheck %s --implicit-check-not='by_address is constant'
+//
+// A link proves those versions again, and makes no versions of them.
+// RUN: %dispatch -std=c23 -O2 -flto=thin -fPIC -shared %s -o %t.so -Wl,-mllvm,-pass-remarks=modfold \
+// RUN:   2>&1 | FileCheck %s --check-prefix=LINKED --implicit-check-not='has versions'
+// LINKED: by_address for AVX2 is constant time{{$}}
+//
 // RUN: not %{compile} -modfold-repair=false 2>&1 | FileCheck %s --check-prefix=LEAK
 
 #include <modfold.h>

@@ -7,7 +7,7 @@
 // RUN: %{compile} -mno-avx512f 2>&1 | FileCheck %s --check-prefix=NARROW
 // RUN: %{compile} -mgeneral-regs-only -DPLAIN && llvm-nm %t.o | not grep avx
 // RUN: %{compile} --target=aarch64-linux-gnu -DPLAIN 2>&1 | FileCheck %s --check-prefix=ARM
-// ARM: multiply has one version, since its target is not x86-64
+// ARM: multiply gets no versions, since its target is not x86-64
 
 typedef unsigned _BitInt(256) fe;
 typedef unsigned _BitInt(512) wide;
@@ -41,7 +41,7 @@ void scale_twice(unsigned *x, unsigned *y, int count) {
   [[clang::noinline]] scale(y, count);
 }
 
-// CHECK-DAG: replaceable has one version, since another definition may replace it
+// CHECK-DAG: replaceable gets no versions, since another definition may replace it
 [[gnu::weak]] fe replaceable(fe a) { return (wide)a * a % P; }
 
 // Its callee makes the choice.
@@ -51,7 +51,7 @@ void scale_twice(unsigned *x, unsigned *y, int count) {
 fe variadic(fe a, ...) { return cube(a); }
 
 #ifndef PLAIN
-// CHECK-DAG: assembly has one version, since other features would change
+// CHECK-DAG: assembly gets no versions, since other features would change
 fe assembly(fe a, double *d) {
   __asm__("sqrtsd %0, %0" : "+v"(*d));
   return (wide)a * a % P;
