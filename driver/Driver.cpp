@@ -67,8 +67,9 @@ static Request parse(ArrayRef<const char *> Arguments) {
     else if (Word == "--version")
       Parsed.WantsVersion = true;
     else if (Word.ends_with("-header") ||
-             (Regex("^[^-].*\\.h(h|pp|xx)?$").match(Word) &&
-              !Before.starts_with("-i")))
+             (is_contained({".h", ".hh", ".hpp", ".hxx"},
+                           sys::path::extension(Word)) &&
+              !Word.starts_with("-") && !Before.starts_with("-i")))
       Parsed.PrecompilesHeader = true;
     else if (!Word.starts_with("-") || Word == "-")
       Parsed.HasFiles = true;

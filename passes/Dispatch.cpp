@@ -30,10 +30,6 @@ struct Dispatcher {
 
 } // namespace
 
-static bool isCalledFromOutside(const Function &F) {
-  return !F.isDiscardableIfUnused() || F.hasAddressTaken();
-}
-
 static std::optional<StringRef> obstacleToVersions(const Function &F) {
   if (Triple(F.getParent()->getTargetTriple()).getArch() != Triple::x86_64)
     return "its target is not x86-64";
@@ -50,13 +46,10 @@ static std::optional<StringRef> obstacleToVersions(const Function &F) {
   return std::nullopt;
 }
 
-static bool canFollowCaller(const Function &F) {
-  return !F.isDeclaration() && modeOf(F) != Mode::Off && !obstacleToVersions(F);
-}
-
 /// The functions that lead to field arithmetic and are to choose a version. A
 /// caller needs versions too, since it may yet take in the work of its callee.
-static FunctionSet findEntries(Module &M, Diagnostics &Report) {
+static FunctionSet findEntries(Module &M, const FunctionSet &Copyable,
+                               Diagnostics &Report) {
   FunctionSet Working, Entries;
   for (Function &F : functionsOf(M))
     if (F.hasFnAttribute(Dispatches) &&
@@ -73,7 +66,7 @@ static FunctionSet findEntries(Module &M, Diagnostics &Report) {
       Entries.insert(&F);
     for (User *U : F.users())
       if (auto *Call = dyn_cast<CallBase>(U)) {
-        if (canFollowCaller(*Call->getFunction()))
+        if (Copyable.contains(Call->getFunction()))
           Working.insert(Call->getFunction());
         else if (!F.hasAvailableExternallyLinkage())
           Entries.insert(&F);
@@ -84,7 +77,8 @@ static FunctionSet findEntries(Module &M, Diagnostics &Report) {
 
 /// Until they are lowered the versions are external, so that each keeps its
 /// signature and takes its arguments as the source does.
-static SmallVector<Dispatcher> addVersions(const FunctionSet &Entries) {
+static SmallVector<Dispatcher> addVersions(const FunctionSet &Entries,
+                                           const FunctionSet &Copyable) {
   Specialiser<Tier> Copies;
   SmallVector<std::pair<Function *, Tier>> Pending;
   DenseSet<const Function *> Raised;
@@ -111,7 +105,7 @@ static SmallVector<Dispatcher> addVersions(const FunctionSet &Entries) {
     for (Instruction &I : instructions(*Caller)) {
       auto *Call = dyn_cast<CallBase>(&I);
       Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-      if (Callee && canFollowCaller(*Callee) && canRaise(*Callee, T) &&
+      if (Copyable.contains(Callee) && canRaise(*Callee, T) &&
           (Callee->isDiscardableIfUnused() || Entries.contains(Callee)))
         Call->setCalledFunction(CopyFor(*Callee, T));
     }
@@ -231,11 +225,15 @@ void lowerForEachTier(Module &M, ModuleAnalysisManager &AM,
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   // Inlining shows more arithmetic, and its leaks are repaired only once.
   releaseFields(M, AM);
-  FunctionSet Entries = findEntries(M, Report);
+  FunctionSet Copyable;
+  for (Function &F : functionsOf(M))
+    if (!obstacleToVersions(F))
+      Copyable.insert(&F);
+  FunctionSet Entries = findEntries(M, Copyable, Report);
   // A link must not make versions of these versions.
   for (Function &F : M)
     F.removeFnAttr(Dispatches);
-  SmallVector<Dispatcher> All = addVersions(Entries);
+  SmallVector<Dispatcher> All = addVersions(Entries, Copyable);
   freshAnalyses(M, AM);
 
   Lower(M, AM);

@@ -2,8 +2,7 @@
 // does field arithmetic, and that can be called from outside, gets a version
 // for each tier, with private copies of its callees:
 //
-//   T f(args) { return tier >= AVX512 ? f.avx512(args) : ... f.baseline(args);
-//   }
+//   T f(x) { return tier >= AVX512 ? f.avx512(x) : ... f.baseline(x); }
 //
 // The versions are made after inlining and before any analysis. So they lie in
 // one module, and agree on the format of the private memory that they share.

@@ -125,16 +125,11 @@ bool LockstepFinder::isKnownEarly(Value *V, unsigned Depth) const {
 
 bool LockstepFinder::mayMeetStore(LoadInst &Load) {
   AAResults &Aliases = AM.getResult<AAManager>(F);
-  auto Anywhere = [&](Instruction &Access) {
-    return acrossIterations(Access, L).getWithNewSize(
-        LocationSize::beforeOrAfterPointer());
-  };
   // A pointer that the loop loads may be another in each iteration, but only
   // after a store has met that load.
-  return isModSet(Aliases.getModRefInfoMask(Anywhere(Load))) &&
-         any_of(Found.Stores, [&](StoreInst *Store) {
-           return !Aliases.isNoAlias(Anywhere(Load), Anywhere(*Store));
-         });
+  return any_of(Found.Stores, [&](StoreInst *Store) {
+    return mayOverwrite(*Store, Load, L, Aliases);
+  });
 }
 
 Attempt<Lockstep> LockstepFinder::run() {

@@ -56,6 +56,16 @@ MemoryLocation acrossIterations(const Instruction &Access, const Loop &L) {
   return Place;
 }
 
+bool mayOverwrite(const Instruction &Store, const Instruction &Access,
+                  const Loop &L, AAResults &Aliases) {
+  auto Anywhere = [&](const Instruction &I) {
+    return acrossIterations(I, L).getWithNewSize(
+        LocationSize::beforeOrAfterPointer());
+  };
+  return isModSet(Aliases.getModRefInfoMask(Anywhere(Access))) &&
+         !Aliases.isNoAlias(Anywhere(Access), Anywhere(Store));
+}
+
 bool isHint(const Instruction &I) {
   return isa<AssumeInst, NoAliasScopeDeclInst>(I) || I.isDebugOrPseudoInst();
 }

@@ -70,6 +70,10 @@ Routine routineOf(const llvm::CallBase &Call);
 /// Whether a call of \p F is sure to run the body that is here, on the
 /// parameters that it names.
 bool isFollowed(const llvm::Function &F);
+/// Whether \p F has callers that the module does not show.
+inline bool isCalledFromOutside(const llvm::Function &F) {
+  return !F.isDiscardableIfUnused() || F.hasAddressTaken();
+}
 /// The name that the user wrote, for messages.
 std::string sourceNameOf(const llvm::Function &F);
 /// Makes \p Slot live for as long as its function runs.

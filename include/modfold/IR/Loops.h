@@ -4,6 +4,7 @@
 #define MODFOLD_IR_LOOPS_H
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemoryLocation.h"
@@ -52,6 +53,12 @@ bool allowsLanes(const llvm::Loop &L);
 /// scope of an inlined restrict parameter lasts for one iteration only.
 llvm::MemoryLocation acrossIterations(const llvm::Instruction &Access,
                                       const llvm::Loop &L);
+
+/// Whether \p Store may write what \p Access touches, in any iterations of \p
+/// L.
+bool mayOverwrite(const llvm::Instruction &Store,
+                  const llvm::Instruction &Access, const llvm::Loop &L,
+                  llvm::AAResults &Aliases);
 
 /// Whether \p I is a call that only passes on a fact.
 bool isHint(const llvm::Instruction &I);

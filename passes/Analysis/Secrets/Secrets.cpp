@@ -12,8 +12,7 @@ using namespace modfold::secrets;
 namespace modfold {
 
 static bool isEntry(const Function &F) {
-  return !F.isDeclaration() &&
-         (!F.isDiscardableIfUnused() || F.hasAddressTaken() || !isFollowed(F));
+  return !F.isDeclaration() && (isCalledFromOutside(F) || !isFollowed(F));
 }
 
 /// The global variables, and then two objects for all that they come to point

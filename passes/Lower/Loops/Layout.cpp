@@ -96,17 +96,13 @@ static bool findRuns(Family &F) {
 
 static bool areApart(const Family &A, const Family &B, const Nest &Loops,
                      AAResults &Aliases) {
-  auto Anywhere = [&](Instruction *Access) {
-    return acrossIterations(*Access, *Loops.Outer)
-        .getWithNewSize(LocationSize::beforeOrAfterPointer());
+  auto Overwrites = [&](Instruction *X, Instruction *Y) {
+    return isa<StoreInst>(X) && mayOverwrite(*X, *Y, *Loops.Outer, Aliases);
   };
   for (Instruction *X : make_first_range(A.Accesses))
     for (Instruction *Y : make_first_range(B.Accesses))
-      if (isa<StoreInst>(X) || isa<StoreInst>(Y))
-        if (!Aliases.isNoAlias(Anywhere(X), Anywhere(Y)) &&
-            isModSet(Aliases.getModRefInfoMask(Anywhere(X))) &&
-            isModSet(Aliases.getModRefInfoMask(Anywhere(Y))))
-          return false;
+      if (Overwrites(X, Y) || Overwrites(Y, X))
+        return false;
   return true;
 }
 

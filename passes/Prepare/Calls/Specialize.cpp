@@ -137,8 +137,7 @@ void CallPatterns::run(Module &M) {
   // calls would ask for copies.
   DenseSet<Function *> Queued;
   for (Function &F : functionsOf(M))
-    if ((!F.isDiscardableIfUnused() || F.hasAddressTaken() ||
-         isCalledFromOff(F)) &&
+    if ((isCalledFromOutside(F) || isCalledFromOff(F)) &&
         Queued.insert(&F).second)
       Work.push_back(&F);
   for (size_t Index = 0; Index < Work.size(); ++Index)

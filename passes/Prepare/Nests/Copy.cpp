@@ -175,21 +175,16 @@ static StoreInst *findStore(const Loop &L, AAResults &Aliases) {
   if (Found == Code.end() || !L.isLoopInvariant(arrayOf(**Found, L)))
     return nullptr;
   auto *First = cast<StoreInst>(*Found);
-  auto Anywhere = [&](Instruction *Access) {
-    return acrossIterations(*Access, L)
-        .getWithNewSize(LocationSize::beforeOrAfterPointer());
-  };
   auto IsSuitable = [&](Instruction *I) {
     if (arrayOf(*I, L) == arrayOf(*First, L))
       return isPlainAccess(*I) &&
              I->getAccessType() == First->getAccessType() &&
              (isa<LoadInst>(I) || isLeastResidue(I->getOperand(0)));
     if (auto *Load = dyn_cast<LoadInst>(I); Load && Load->isSimple())
-      return !isModSet(Aliases.getModRefInfoMask(Anywhere(I))) ||
-             all_of(make_filter_range(Code, IsaPred<StoreInst>),
-                    [&](Instruction *Store) {
-                      return Aliases.isNoAlias(Anywhere(I), Anywhere(Store));
-                    });
+      return none_of(make_filter_range(Code, IsaPred<StoreInst>),
+                     [&](Instruction *Store) {
+                       return mayOverwrite(*Store, *Load, L, Aliases);
+                     });
     return isHint(*I) ||
            !(I->mayReadOrWriteMemory() || I->mayHaveSideEffects());
   };

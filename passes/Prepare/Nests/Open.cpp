@@ -46,7 +46,7 @@ bool keepRoundsRolled(Function &F, FunctionAnalysisManager &FAM) {
   bool Changed = false;
   for (Instruction &I : instructions(F)) {
     Function *Callee = calleeOf(I);
-    if (!Callee || !VectorUnit::of(F) || Callee->isDeclaration())
+    if (!Callee || !VectorUnit::of(F))
       continue;
     Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent());
     if (L && L->hasLoopInvariantOperands(&I) &&
