@@ -13,6 +13,7 @@
 #include "modfold/Prepare/Secrets/Marks.h"
 #include "modfold/Ring/Passes.h"
 #include "modfold/Target/Target.h"
+#include "modfold/Vector/Passes.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -60,17 +61,28 @@ static void reduceIncompletely(Module &M, ModuleAnalysisManager &AM,
     run(M, AM, IncompleteReductionPass{{}, Only});
 }
 
-static void plan(Module &M, ModuleAnalysisManager &AM) {
-  run(M, AM, CombinePass(), HornerPass(), ChoosePass(), CrandallReductionPass(),
-      SolinasReductionPass(), MontgomeryReductionPass(), BarrettReductionPass(),
+static void vectorize(Module &M, ModuleAnalysisManager &AM) {
+  run(M, AM, ChooseLoopsPass());
+  // Lanes cannot divide a word with its sign.
+  if (liftSignedRemainders(M, AM, std::nullopt))
+    run(M, AM, IncompleteReductionPass(), CombinePass());
+  run(M, AM, PackPass());
+}
+
+static void plan(Module &M, ModuleAnalysisManager &AM, bool Vectorizes) {
+  run(M, AM, CombinePass(), HornerPass());
+  if (Vectorizes)
+    vectorize(M, AM);
+  run(M, AM, ChoosePass(), CrandallReductionPass(), SolinasReductionPass(),
+      MontgomeryReductionPass(), BarrettReductionPass(),
       CarrylessReductionPass());
 }
 
 static void lower(Module &M, ModuleAnalysisManager &AM) {
   prepareAndLift(M, AM);
   reduceIncompletely(M, AM);
-  plan(M, AM);
-  run(M, AM, SchedulePass(), VectorizePass(), LowerPass());
+  plan(M, AM, /*Vectorizes=*/true);
+  run(M, AM, SchedulePass(), LowerPass{{}, widenLoops});
 }
 
 void runLatePasses(Module &M, ModuleAnalysisManager &AM) {
@@ -104,19 +116,26 @@ static void runOne(Module &M, ModuleAnalysisManager &AM) {
 
 /// Finishes the steps that were left out. Sums with no plan would become long
 /// divisions.
-template <typename Pass>
-static void runPlanned(Module &M, ModuleAnalysisManager &AM) {
+static void finishPlan(Module &M, ModuleAnalysisManager &AM, bool Vectorizes) {
   release(M);
   sealMasks(M);
   freshAnalyses(M, AM);
   if (hasRingOps(M, [](const RingOp &Op) { return !Op.Planned; }))
-    plan(M, AM);
-  run(M, AM, Pass());
+    plan(M, AM, Vectorizes);
+  // A loop can still have lanes, though the plan has not priced them.
+  else if (Vectorizes)
+    run(M, AM, ChooseLoopsPass());
 }
 
-/// Under opt, no vectoriser follows.
+static void runExpand(Module &M, ModuleAnalysisManager &AM) {
+  finishPlan(M, AM, /*Vectorizes=*/false);
+  run(M, AM, ExpandPass());
+}
+
+/// Under opt, none of LLVM's vectorisers follows.
 static void runLower(Module &M, ModuleAnalysisManager &AM) {
-  runPlanned<LowerPass>(M, AM);
+  finishPlan(M, AM, /*Vectorizes=*/true);
+  run(M, AM, LowerPass{{}, widenLoops});
   finish(M, AM);
 }
 
@@ -126,7 +145,7 @@ static void runIncompleteReduction(Module &M, ModuleAnalysisManager &AM) {
   prepare(M, AM);
   lift(M, AM);
   reduceIncompletely(M, AM);
-  plan(M, AM);
+  plan(M, AM, /*Vectorizes=*/false);
   run(M, AM, ExpandPass());
 }
 
@@ -191,6 +210,7 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
         {"incomplete-reduction", runIncompleteReduction},
         {"modfold-combine", runOne<CombinePass>},
         {"modfold-horner", runOne<HornerPass>},
+        {"modfold-vectorize", vectorize},
         {"modfold-choose", runOne<ChoosePass>},
         {"crandall-reduction",
          runStrategy<CrandallReductionPass, Strategy::Crandall>},
@@ -202,9 +222,8 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
          runStrategy<BarrettReductionPass, Strategy::Barrett>},
         {"carryless-reduction", runOne<CarrylessReductionPass>},
         {"modfold-schedule", runOne<SchedulePass>},
-        {"modfold-vectorize", runPlanned<VectorizePass>},
         {"modfold-lower", runLower},
-        {"modfold-expand", runPlanned<ExpandPass>},
+        {"modfold-expand", runExpand},
         {"print<secrecy>", printLevels},
         {"print<reduction-analysis>", printCopy<printStates, errs>},
         {"dot<reduction-analysis>", printCopy<printGraphs, outs>},

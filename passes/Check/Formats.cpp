@@ -14,17 +14,13 @@ using namespace llvm::PatternMatch;
 
 namespace modfold::check {
 
-/// A lane takes a number as it is held, at any scale.
-static constexpr int AnyScale = INT_MIN;
-
-FormatChecker::FormatChecker(const Channels *Flow, const Rewrite *Change)
+FormatChecker::FormatChecker(const Channels &Flow, const Rewrite *Change)
     : Flow(Flow), Change(Change) {
   if (!Change)
     return;
   Allowed.insert(Change->New.begin(), Change->New.end());
   for (Value *V : Change->Old)
-    if (const Channel *C = Flow ? Flow->behind(V) : nullptr;
-        C && !C->isRegister())
+    if (const Channel *C = Flow.behind(V); C && !C->isRegister())
       Allowed.insert(V);
 }
 
@@ -66,15 +62,15 @@ std::optional<int> FormatChecker::scaleOf(const Value *Leader) const {
                              : std::optional(Found->second[0].Scale);
 }
 
-/// The integers whose words are all within \p Words.
-static Format integersIn(const LimbFormat &Words) {
-  unsigned Bits = 0;
-  for (const Interval &Word : Words.Limbs) {
-    if (Words.Radix != 64 || Bits % 64 || !Word.Min.isZero())
-      break;
-    Bits += (Word.Max + 1).bits() - 1;
-  }
-  return {BigInt::ones(Bits), AnyScale};
+/// The operands of which \p V is one, or has lanes. Empty if it computes.
+static SmallVector<Value *, 2> choicesOf(Value *V) {
+  if (!isa<PHINode, SelectInst, ShuffleVectorInst, InsertElementInst,
+           ExtractElementInst>(V))
+    return {};
+  SmallVector<Value *, 2> Choices(
+      drop_begin(cast<User>(V)->operand_values(), isa<SelectInst>(V)));
+  Choices.pop_back_n(isa<InsertElementInst, ExtractElementInst>(V));
+  return Choices;
 }
 
 static Flaw require(bool Fits) {
@@ -88,18 +84,10 @@ Flaw FormatChecker::visit(Value *V, Format Wanted) {
     return std::nullopt;
   };
   auto *I = dyn_cast<Instruction>(V);
-  const SmallVector<Interval, 0> &Limbs = Wanted.InLanes.Limbs;
-  if (isa<UndefValue>(V) || (Wanted.Scale == AnyScale && !Allowed.contains(V) &&
-                             Wanted.Max >= BigInt::ones(widthOf(V))))
+  if (isa<UndefValue>(V))
     return std::nullopt;
-  if (std::optional<BigInt> Known = constantValue(V)) {
-    if (Limbs.size() == 1 && Limbs[0].Min.isNegative())
-      Known = BigInt::fromSigned(cast<ConstantInt>(V)->getValue());
-    if (Limbs.size() == 1)
-      return require(Limbs[0].contains(Interval::point(*Known)));
-    return require((Limbs.empty() ? Wanted : integersIn(Wanted.InLanes))
-                       .contains({*Known}));
-  }
+  if (std::optional<BigInt> Known = constantValue(V))
+    return require(Wanted.contains({*Known}));
   if (auto *Ty = dyn_cast<FixedVectorType>(V->getType());
       Ty && isa<Constant>(V)) {
     for (unsigned Lane = 0; Lane < Ty->getNumElements(); ++Lane)
@@ -111,68 +99,51 @@ Flaw FormatChecker::visit(Value *V, Format Wanted) {
   if (!Change && !Wanted.Scale && ringOp(Reader)->Method == Strategy::Plain &&
       Wanted.Max >= BigInt::ones(activeBits(V, Reader->getDataLayout())))
     return std::nullopt;
-  if (Change && Flow && !Allowed.contains(V))
+  if (Change && !Allowed.contains(V))
     return "an operand does not come from its region";
   if (const RingOp *Op = ringOp(V)) {
-    if (Wanted.Scale != AnyScale &&
-        (Op->Result.Scale != Wanted.Scale ||
-         (Wanted.Scale && !haveSameR(*cast<CallInst>(V), *Reader))))
+    if (Op->Result.Scale != Wanted.Scale ||
+        (Wanted.Scale && !haveSameR(*cast<CallInst>(V), *Reader)))
       return "an operand is held at another scale than its user expects";
     return require(Wanted.contains(Op->Is == RingOp::Enter ? Op->Operands[0]
                                                            : Op->Result));
   }
-  if (const APInt *Mask; !Change && Limbs.empty() &&
-                         match(V, m_And(m_Value(), m_LowBitMask(Mask)))) {
+  if (const APInt *Mask;
+      !Change && match(V, m_And(m_Value(), m_LowBitMask(Mask)))) {
     Wanted.Max = std::min(Wanted.Max, BigInt::fromUnsigned(*Mask));
     return Follow(I->getOperand(0), Wanted);
   }
-  if (isa<ZExtInst, TruncInst, FreezeInst>(V) &&
-      Limbs.empty()) { // A truncation must lose nothing.
+  if (isa<ZExtInst, TruncInst, FreezeInst>(V) && I->getType()->isIntegerTy()) {
+    // A truncation must lose nothing.
     if (isa<TruncInst>(V))
       Wanted.Max = std::min(Wanted.Max, BigInt::ones(widthOf(V)));
     return Follow(I->getOperand(0), Wanted);
   }
-  if (isa<InsertElementInst>(V)) {
-    Follow(I->getOperand(1), integersIn(Wanted.InLanes));
-    return Follow(I->getOperand(0), Wanted);
-  }
-  if (isGather(V)) {
-    Follow(I->getOperand(0), Wanted);
-    return Follow(I->getOperand(1), Wanted);
-  }
-  if (const RingOp *Op =
-          isa<ExtractElementInst>(V) ? ringOp(I->getOperand(0)) : nullptr)
-    return require(Op->Result.InLanes.Radix == 64 &&
-                   Wanted.contains({Op->Result.InLanes.max()}));
-  if (const Channel *C = Flow ? Flow->behind(V) : nullptr;
-      C || isa<PHINode, SelectInst>(V))
+  if (const Channel *C = Flow.behind(V); C || !choicesOf(V).empty())
     return visitChannel(C ? C->leader() : V, Wanted);
   // Only IR that was written by hand has an integer that did not enter.
   return require(!Change && !Wanted.Scale);
 }
 
 Flaw FormatChecker::visitChannel(Value *Leader, const Format &Wanted) {
-  if (Wanted.Scale && Wanted.Scale != AnyScale &&
+  if (Wanted.Scale &&
       !haveSameR(*FirstReader.try_emplace(Leader, Reader).first->second,
                  *Reader))
     return "the users of a value disagree on R";
   for (const Format &Known : Seen[Leader]) {
-    if (Wanted.Scale != Known.Scale && Wanted.Scale != AnyScale &&
-        Known.Scale != AnyScale)
+    if (Wanted.Scale != Known.Scale)
       return "the users of a value disagree on its scale";
-    if (Wanted.contains(Known) &&
-        (Wanted.Scale == Known.Scale || Wanted.Scale == AnyScale))
+    if (Wanted.contains(Known))
       return std::nullopt;
   }
   Seen[Leader].push_back(Wanted);
-  if (isa<PHINode, SelectInst>(Leader)) {
-    for (Value *Input :
-         drop_begin(cast<User>(Leader)->operands(), isa<SelectInst>(Leader)))
+  if (SmallVector<Value *, 2> Choices = choicesOf(Leader); !Choices.empty()) {
+    for (Value *Input : Choices)
       Pending.emplace_back(Input, Wanted);
     return std::nullopt;
   }
 
-  const Channel &C = *Flow->behind(Leader);
+  const Channel &C = *Flow.behind(Leader);
   for (Use *Input : C.Inputs)
     Pending.emplace_back(Change ? Change->valueOf(*Input) : Input->get(),
                          Wanted);
@@ -191,7 +162,7 @@ Flaw FormatChecker::visitChannel(Value *Leader, const Format &Wanted) {
 bool verifyRingOps(Module &M, ModuleAnalysisManager &AM) {
   if (!hasRingOps(M))
     return true;
-  FormatChecker Formats(&AM.getResult<ChannelAnalysis>(M), nullptr);
+  FormatChecker Formats(AM.getResult<ChannelAnalysis>(M), nullptr);
   bool IsValid = true;
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))

@@ -240,28 +240,26 @@ Flaw checkProgram(const Recipe &R, const Program &P) {
   return ProgramProver(R, P).prove();
 }
 
-static Polynomial numberOf(ArrayRef<Word> Limbs, const Format &Held,
+static Polynomial numberOf(ArrayRef<Word> Limbs, const LimbFormat &Held,
                            const WordFacts &Facts) {
   Polynomial Sum;
   for (auto [Index, Limb] : enumerate(Limbs))
-    Sum.addProduct(BigInt::powerOfTwo(Index * Held.InLanes.Radix),
-                   Facts.value(Limb));
+    Sum.addProduct(BigInt::powerOfTwo(Index * Held.Radix), Facts.value(Limb));
   return Sum;
 }
 
 /// With no steps to follow, the whole claim is the goal. The high parts stay as
 /// unknowns, and all that remains of it must vanish modulo M.
-Flaw checkLanes(const RingOp &Claim, const Program &P) {
+Flaw checkLanes(const LooseSum &Claim, const Program &P) {
   WordFacts Facts(P);
   if (!Facts.isDefined(Zero) || Facts.max(Zero) ||
       P.Operands.size() != Claim.Operands.size() ||
-      P.Result.size() != Claim.Result.InLanes.Limbs.size() ||
+      P.Result.size() != Claim.Result.Limbs.size() ||
       (Claim.RBits && !Claim.Modulus.isOdd()))
     return "the word program is malformed";
   for (auto [Limbs, Held] : zip(P.Operands, Claim.Operands))
-    if (!std::equal(Limbs.begin(), Limbs.end(), Held.InLanes.Limbs.begin(),
-                    Held.InLanes.Limbs.end(),
-                    [&](Word W, const Interval &Range) {
+    if (!std::equal(Limbs.begin(), Limbs.end(), Held.Limbs.begin(),
+                    Held.Limbs.end(), [&](Word W, const Interval &Range) {
                       return Facts.define(W, Range);
                     }))
       return "the word program is malformed";
@@ -275,10 +273,12 @@ Flaw checkLanes(const RingOp &Claim, const Program &P) {
     if (Op.Op == Opcode::MultiplyLimbs &&
         unsigned(bit_width(Facts.max(Op.In[0]))) > Op.Shift)
       return "an operation multiplies words that are too long";
-    if (Facts.max(Op.High) > P.max(Op.High))
-      return "a word may pass its bound";
   }
-  for (auto [W, Range] : zip(P.Result, Claim.Result.InLanes.Limbs))
+  // A product of short words becomes an instruction that reads no more.
+  for (auto [W, Info] : enumerate(P.Words))
+    if (Facts.isDefined(W) && Facts.max(W) > Info.Max)
+      return "a word may pass its bound";
+  for (auto [W, Range] : zip(P.Result, Claim.Result.Limbs))
     if (!Facts.isDefined(W) || !Facts.fitsWord(W) ||
         !Range.contains(Facts.range(W)))
       return "the result may leave its format";
@@ -294,7 +294,8 @@ Flaw checkLanes(const RingOp &Claim, const Program &P) {
             (T.OverR ? 1 : R);
   for (const Operation &Op : reverse(P.Operations))
     Facts.eliminateLow(Goal, Op);
-  if (!Goal.isMultipleOf(Claim.Modulus))
+  if (Claim.Modulus.isZero() ? !Goal.isZero()
+                             : !Goal.isMultipleOf(Claim.Modulus))
     return "the result is not congruent to the sum of the terms";
   return std::nullopt;
 }

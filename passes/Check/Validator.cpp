@@ -21,9 +21,7 @@ using Id = Expressions::Id;
 
 class Validator {
 public:
-  /// Without \p Flow and \p R the old code is planned too, and both versions
-  /// are compared as they are held.
-  Validator(const Rewrite &Change, const Channels *Flow, const Ranges *R)
+  Validator(const Rewrite &Change, const Channels &Flow, const Ranges &R)
       : Change(Change), Flow(Flow), R(R), Ring(scalarsOf(Change.Modulus)),
         M(Ring.Modulus), E(Ring), Formats(Flow, &Change),
         IsOld(Change.Old.begin(), Change.Old.end()),
@@ -49,10 +47,10 @@ private:
   Id sum(CallInst &Call, function_ref<Id(unsigned)> Operand);
   Id entering(CallInst &Call);
   Id enter(CallInst &Call);
-  Id gather(CallInst &Call, unsigned Lane);
+  std::optional<Id> moved(Instruction &I, unsigned Lane);
   void defineHeld(Instruction &I);
   Id oldInput(Value *V, Value *Leader) {
-    return R ? reading(V, R->windowFor(V, Leader)) : held(V, 0);
+    return reading(V, R.windowFor(V, Leader));
   }
 
   void checkPhi(const Rewrite::PhiPair &Pair);
@@ -60,8 +58,8 @@ private:
   void checkExit(Value *Old, Value *New);
 
   const Rewrite &Change;
-  const Channels *Flow;
-  const Ranges *R;
+  const Channels &Flow;
+  const Ranges &R;
   Scalars Ring;
   /// Zero for a run-time modulus.
   BigInt M;
@@ -113,7 +111,7 @@ BigInt Validator::timesR(const BigInt &X, int Power, unsigned Bits) {
 Id Validator::meaning(Value *V) {
   if (auto Known = Meanings.find({V, 0}); Known != Meanings.end())
     return Known->second;
-  Interval Range = Ring.IsBinary ? R->unsignedOf(V) : R->of(V);
+  Interval Range = Ring.IsBinary ? R.unsignedOf(V) : R.of(V);
   if (Range.isPoint() || isa<UndefValue>(V))
     return E.constant(Range.Min);
   if (stripExtensions(V) == Change.Modulus && !Range.Min.isNegative())
@@ -123,7 +121,7 @@ Id Validator::meaning(Value *V) {
       Test && Test->getPredicate() == ICmpInst::ICMP_SLT &&
       match(Test->getOperand(1), m_Zero()) && isWide(Test->getOperand(0)) &&
       Interval::signedBits(widthOf(Test->getOperand(0)))
-          .contains(R->of(Test->getOperand(0))))
+          .contains(R.of(Test->getOperand(0))))
     return unknown(Test->getOperand(0), 1);
   return unknown(V);
 }
@@ -136,7 +134,7 @@ Id Validator::reading(Value *V, const Interval &Window) {
     return meaning(V);
   unsigned Bits = widthOf(V);
   Expressions::Combination Sum{{meaning(V), 1}};
-  if (std::optional<BigInt> Offset = offsetBetween(R->of(V), Window, Bits))
+  if (std::optional<BigInt> Offset = offsetBetween(R.of(V), Window, Bits))
     Sum[E.One] += *Offset;
   else
     Sum[unknown(V, 1 - std::min<BigInt>(Window.Min, 0))] +=
@@ -154,7 +152,7 @@ Id Validator::defineSource(Value *V) {
     return E.choice(Select->getCondition(), IfTrue,
                     oldInput(Select->getFalseValue(), V));
   }
-  if (Flow->behind(V))
+  if (Flow.behind(V))
     return unknown(V);
   if (const RingOp *Op = ringOp(V); Op && Op->Is != RingOp::Leave)
     return Op->Is == RingOp::Sum ? sum(*cast<CallInst>(V), Operand)
@@ -163,7 +161,7 @@ Id Validator::defineSource(Value *V) {
     return Operand(0);
 
   std::optional<modfold::Polynomial> Definition =
-      R->definition(V, Ring.IsBinary);
+      R.definition(V, Ring.IsBinary);
   if (!Definition) {
     require(false, "an old value is not a polynomial of its operands");
     return E.One;
@@ -188,13 +186,13 @@ Id Validator::held(Value *V, int Scale, unsigned Lane) {
   if (isa<UndefValue>(V))
     return E.constant(0);
   if (std::optional<BigInt> Known = constantValue(V))
-    return E.constant(timesR(*Known, R ? -Scale : 0, RBits.value_or(0)));
+    return E.constant(timesR(*Known, -Scale, RBits.value_or(0)));
   if (auto *Vector = dyn_cast<Constant>(V);
       Vector && V->getType()->isVectorTy())
-    return held(Vector->getAggregateElement(Lane), 0);
+    return held(Vector->getAggregateElement(Lane), Scale);
   if (isa<CastInst, FreezeInst>(V) && (IsNew.contains(V) || IsOld.contains(V)))
     return held(cast<Instruction>(V)->getOperand(0), Scale);
-  require(!R, "a new value depends on one that did not enter");
+  require(false, "a new value depends on one that did not enter");
   return unknown(V, Lane);
 }
 
@@ -218,10 +216,10 @@ Id Validator::sum(CallInst &Call, function_ref<Id(unsigned)> Operand) {
   Expressions::Combination Sum;
   for (const Term &T : Op.Terms) {
     Id Product = E.One;
-    int Power = T.TimesR - T.OverR - (R ? Op.Result.Scale : 0);
+    int Power = T.TimesR - T.OverR - Op.Result.Scale;
     for (unsigned Factor : T.Factors) {
       Product = E.product(Product, Operand(Factor));
-      Power += R ? Op.Operands[Factor].Scale : 0;
+      Power += Op.Operands[Factor].Scale;
     }
     E.add(Sum, Product, timesR(T.Coefficient, Power, Op.RBits));
   }
@@ -243,78 +241,56 @@ Id Validator::enter(CallInst &Call) {
   const Format &Claimed = Op.Operands[0];
   bool Fits =
       Claimed.Is == Role::Number
-          ? R->within(V, windowOf(Call.getArgOperandUse(0))).Max + Op.Bias <=
+          ? R.within(V, windowOf(Call.getArgOperandUse(0))).Max + Op.Bias <=
                 Claimed.Max
-          : R->modulusAbove(V) == Change.Modulus && Op.Bias.isZero() &&
+          : R.modulusAbove(V) == Change.Modulus && Op.Bias.isZero() &&
                 Claimed.contains(Op.least());
   require(!IsOld.contains(V) && !Op.Result.Scale && Fits,
           "an integer may pass the bound with which it enters");
   return entering(Call);
 }
 
-Id Validator::gather(CallInst &Call, unsigned Lane) {
-  unsigned Lanes = cast<FixedVectorType>(Call.getType())->getNumElements();
-  auto Element = [&](unsigned Operand) {
-    return cast<Constant>(Call.getArgOperand(Operand))
-        ->getAggregateElement(Lane)
-        ->getUniqueInteger()
-        .getZExtValue();
+/// For an instruction that only chooses, or moves numbers between lanes.
+std::optional<Id> Validator::moved(Instruction &I, unsigned Lane) {
+  std::optional<int> Scale = Formats.scaleOf(&I);
+  if (!Scale)
+    return std::nullopt;
+  auto Operand = [&](unsigned Index, unsigned From) {
+    Value *V = I.getOperand(Index);
+    return held(V, *Scale, V->getType()->isVectorTy() ? From : 0);
   };
-  auto Pick = [&](uint64_t Index) {
-    return held(Call.getArgOperand(Index / Lanes % 2), 0, Index % Lanes);
-  };
-  Id Picked = Pick(Element(2));
-  unsigned Conditions = 0;
-  for (unsigned I = 3; I + 1 < Call.arg_size(); I += 2)
-    if (Element(I + 1)) {
-      Picked = E.choice(Call.getArgOperand(I),
-                        Pick(Element(2) ^ Element(I + 1)), Picked);
-      require(!Conditions++, "a lane depends on two conditions");
-    }
-  return Picked;
+  if (isa<SelectInst>(I) && !I.getOperand(0)->getType()->isVectorTy()) {
+    Id IfTrue = Operand(1, Lane);
+    return E.choice(I.getOperand(0), IfTrue, Operand(2, Lane));
+  }
+  if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I);
+      Shuffle && !Shuffle->changesLength() && Shuffle->getMaskValue(Lane) >= 0)
+    return Operand(Shuffle->getMaskValue(Lane) / lanesIn(&I),
+                   Shuffle->getMaskValue(Lane) % lanesIn(&I));
+  uint64_t Index = 0;
+  if (match(&I, m_InsertElt(m_Value(), m_Value(), m_ConstantInt(Index))))
+    return Operand(Index == Lane, Lane);
+  if (match(&I, m_ExtractElt(m_Value(), m_ConstantInt(Index))))
+    return Operand(0, Index);
+  return std::nullopt;
 }
 
 void Validator::defineHeld(Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
   const RingOp *Op = ringOp(&I);
-  auto Define = [&](unsigned Lane) -> std::optional<Id> {
+  for (unsigned Lane : seq(lanesIn(&I))) {
     auto Operand = [&](unsigned Index) {
-      const Format &F = Op->Operands[Index];
-      // The coefficients of lanes are the only signed numbers.
-      if (auto *Signed = dyn_cast<Constant>(I.getOperand(Index));
-          Signed && Op->Lanes && F.InLanes.Limbs[0].Min.isNegative())
-        return E.constant(BigInt::fromSigned(
-            Signed->getAggregateElement(Lane)->getUniqueInteger()));
-      return held(I.getOperand(Index), F.Scale, Lane);
+      return held(I.getOperand(Index), Op->Operands[Index].Scale, Lane);
     };
-    auto Index = [&] {
-      return cast<ConstantInt>(I.getOperand(I.getNumOperands() - 1))
-          ->getZExtValue();
-    };
-    require(R || !Op || Op->Bias.isZero(),
-            "a lane drops what is added as a number enters");
-    if (Op)
-      return Op->Is == RingOp::Sum          ? sum(*Call, Operand)
-             : Op->Is == RingOp::Enter && R ? enter(*Call)
-                                            : Operand(0);
-    if (isGather(&I))
-      return gather(*Call, Lane);
-    if (isa<InsertElementInst>(I))
-      return Index() == Lane ? held(I.getOperand(1), 0)
-                             : held(I.getOperand(0), 0, Lane);
-    if (isa<ExtractElementInst>(I))
-      return held(I.getOperand(0), 0, Index());
-    std::optional<int> Scale = R ? Formats.scaleOf(&I) : 0;
-    if (!isa<SelectInst>(I) || !Scale)
-      return std::nullopt;
-    Id IfTrue = held(I.getOperand(1), *Scale);
-    return E.choice(I.getOperand(0), IfTrue, held(I.getOperand(2), *Scale));
-  };
-  auto *Vector = dyn_cast<FixedVectorType>(I.getType());
-  for (unsigned Lane = 0; Lane < (Vector ? Vector->getNumElements() : 1);
-       ++Lane)
-    if (std::optional<Id> Meaning = Define(Lane))
+    // A lane that carries no old phi may hold anything.
+    if (isa<PHINode>(I))
+      Meanings.try_emplace({&I, Lane}, unknown(&I, Lane));
+    else if (std::optional<Id> Meaning =
+                 !Op                       ? moved(I, Lane)
+                 : Op->Is == RingOp::Sum   ? sum(cast<CallInst>(I), Operand)
+                 : Op->Is == RingOp::Enter ? enter(cast<CallInst>(I))
+                                           : Operand(0))
       Meanings[{&I, Lane}] = *Meaning;
+  }
 }
 
 // What must be shown.
@@ -371,22 +347,14 @@ void Validator::checkExit(Value *Old, Value *New) {
   while (isa<ZExtInst, TruncInst>(Source) && widthOf(Source) >= widthOf(Old))
     Source = cast<Instruction>(Source)->getOperand(0);
   const RingOp *Op = ringOp(Source);
-  if (R) {
-    require(Op && Op->Is == RingOp::Leave &&
-                ringModulus(*cast<CallInst>(Source)) == Change.Modulus,
-            "a result does not leave the ring");
-    Value *Leader = Flow->leader(Old);
-    require(M.isZero() ? R->modulusAbove(Leader) == Change.Modulus
-                       : Interval{0, Ring.bound() - 1}.contains(R->of(Leader)),
-            "an old result may not be the least residue");
-  } else {
-    // The old sum promised no more than its limit.
-    const RingOp *Replaced = ringOp(Old);
-    require(Op && Replaced && Op->Result.Scale == Replaced->Result.Scale &&
-                Op->Result.Max <= std::max(Replaced->Result.Max, M - 1),
-            "a result changes its format");
-  }
-  requireSame(R ? meaning(Old) : held(Old, 0), held(New, 0), "a result");
+  require(Op && Op->Is == RingOp::Leave &&
+              ringModulus(*cast<CallInst>(Source)) == Change.Modulus,
+          "a result does not leave the ring");
+  Value *Leader = Flow.leader(Old);
+  require(M.isZero() ? R.modulusAbove(Leader) == Change.Modulus
+                     : Interval{0, Ring.bound() - 1}.contains(R.of(Leader)),
+          "an old result may not be the least residue");
+  requireSame(meaning(Old), held(New, 0), "a result");
 }
 
 Flaw Validator::run() {
@@ -394,17 +362,14 @@ Flaw Validator::run() {
     if (const RingOp *Op = ringOp(I)) {
       if (Flaw Unfit = Formats.check(*cast<CallInst>(I)))
         return Unfit;
-      if (R && Op->Is == RingOp::Sum)
+      if (Op->Is == RingOp::Sum)
         require(std::exchange(RBits, Op->RBits).value_or(Op->RBits) ==
                     Op->RBits,
                 "the sums disagree on R");
     }
 
   for (Value *V : Change.Old)
-    if (R)
-      Meanings.try_emplace({V, 0}, defineSource(V));
-    else
-      defineHeld(*cast<Instruction>(V));
+    Meanings.try_emplace({V, 0}, defineSource(V));
   for (const Rewrite::PhiPair &Pair : Change.Phis)
     Meanings[{Pair.New, Pair.Lane}] = unknown(Pair.Old);
   for (Instruction *I : Change.New)
@@ -413,30 +378,26 @@ Flaw Validator::run() {
   for (const Rewrite::PhiPair &Pair : Change.Phis)
     checkPhi(Pair);
   for (Value *V : Change.Old) {
-    const Channel *C = Flow ? Flow->behind(V) : nullptr;
+    const Channel *C = Flow.behind(V);
     if (!C)
       continue;
     require(IsOld.contains(C->leader()), "old code still reads a channel");
     if (V != C->leader())
       continue;
-    require(!M.isZero() || R->isFixedAlong(Change.Modulus, *C),
+    require(!M.isZero() || R.isFixedAlong(Change.Modulus, *C),
             "the modulus may change along a channel");
     if (!C->isRegister())
       checkChannel(*C);
   }
   for (auto [U, New] : Change.Uses)
-    if (const Channel *Into = Flow ? Flow->fedBy(*U) : nullptr;
+    if (const Channel *Into = Flow.fedBy(*U);
         !Into || !IsOld.contains(Into->leader()))
       checkExit(*U, New);
   return Found;
 }
 
 Flaw validate(const Rewrite &Change, const Channels &Flow, const Ranges &R) {
-  return Validator(Change, &Flow, &R).run();
-}
-
-Flaw validateLanes(const Rewrite &Change) {
-  return Validator(Change, nullptr, nullptr).run();
+  return Validator(Change, Flow, R).run();
 }
 
 } // namespace modfold::check

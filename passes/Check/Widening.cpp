@@ -2,6 +2,7 @@
 // if the first two turns agree then all do.
 
 #include "modfold/Check/Widening.h"
+#include "modfold/Analysis/Ranges.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -59,7 +60,11 @@ public:
     Operands.push_back(Call ? Call->getIntrinsicID() : I.getOpcode());
     Operands.push_back(isa<CmpInst>(I) ? cast<CmpInst>(I).getPredicate() : 0);
     Operands.push_back(I.getType()->getScalarSizeInBits());
-    return get({Call ? this : nullptr, nameInOneLane(&I), std::move(Operands)});
+    const void *Sum = isKernel(&I) ? kernelSpec(&I) : kernelInEachLane(&I);
+    return get({Sum    ? Sum
+                : Call ? this
+                       : nullptr,
+                "apply", std::move(Operands)});
   }
 
 private:
@@ -70,6 +75,11 @@ private:
   std::map<Key, Id> Known;
   std::map<Linear, const SCEV *> Addresses;
 };
+
+/// What goes round a loop of one block into \p Phi.
+Value *nextOf(PHINode &Phi) {
+  return stripExtensions(Phi.getIncomingValueForBlock(Phi.getParent()));
+}
 
 /// What one version has done so far.
 struct Machine {
@@ -97,8 +107,9 @@ public:
 
   void iterate(unsigned Iteration) {
     Values.clear();
-    for (PHINode *Phi : make_first_range(New.Phis))
-      Values[Phi] = State.Names.leaf(Phi, Iteration + 1);
+    for (const auto &[Phi, Vector, Scaled] : New.Phis)
+      Values[Phi] = Scaled ? valueOf(Constant::getNullValue(Phi->getType()))
+                           : State.Names.leaf(Phi, Iteration + 1);
     for (const RunningProduct &Each : make_first_range(New.Products))
       Values[Each.Phi] = State.Names.leaf(Each.Phi, Iteration + 1);
     for (unsigned Trip : seq(Old.InnerTrips))
@@ -106,7 +117,7 @@ public:
         // What follows the inner loop ends with the values of its last trip.
         if (!Trip || Old.Inner->contains(I) || !I->mayReadOrWriteMemory())
           step(*I, Iteration, Trip);
-    for (PHINode *Phi : make_first_range(New.Phis))
+    for (const auto &[Phi, Vector, Scaled] : New.Phis)
       State.Sums[{Phi, Iteration}] =
           valueOf(Phi->getIncomingValueForBlock(Old.Outer->getLoopLatch()));
     for (Value *Last : make_first_range(New.Lasts))
@@ -160,7 +171,7 @@ public:
 
   void run() {
     auto Iteration = [&](unsigned Lane) { return Turn * New.Together + Lane; };
-    for (auto [Phi, Vector] : New.Phis)
+    for (const auto &[Phi, Vector, Scaled] : New.Phis)
       for (unsigned Lane : seq(New.Together))
         Values[{Vector, Lane}] = State.Names.leaf(Phi, Iteration(Lane) + 1);
     for (auto [Each, Vector] : New.Products)
@@ -170,19 +181,17 @@ public:
     for (Instruction &I : Block)
       if (!isa<PHINode>(I) && !I.isTerminator())
         step(I);
-    for (auto [Phi, Vector] : New.Phis)
+    for (const auto &[Phi, Vector, Scaled] : New.Phis)
       for (unsigned Lane : seq(New.Together))
         State.Sums[{Phi, Iteration(Lane)}] =
-            valueOf(Vector->getIncomingValueForBlock(&Block), Lane);
+            valueOf(Scaled ? cast<User>(nextOf(*Vector))->getOperand(2)
+                           : Vector->getIncomingValueForBlock(&Block),
+                    Lane);
     for (auto [Last, Twin] : New.Lasts)
       State.Lasts[Last] = valueOf(Twin, 0);
   }
 
 private:
-  static unsigned lanesOf(Type *Ty) {
-    return Ty->isVectorTy() ? cast<FixedVectorType>(Ty)->getNumElements() : 1;
-  }
-
   /// Null unless \p V is made of formulas, constants and the turn.
   const SCEV *formulaOf(Value *V, unsigned Lane) {
     if (isa<Constant>(V) && V->getType()->isVectorTy())
@@ -232,7 +241,7 @@ private:
       return State.load(addressOf(I, Lane), I.getType());
     if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I)) {
       int Pick = Shuffle->getMaskValue(Lane);
-      int Count = lanesOf(I.getOperand(0)->getType());
+      int Count = lanesIn(I.getOperand(0));
       return Pick < 0 ? 0 : valueOf(I.getOperand(Pick / Count), Pick % Count);
     }
     auto Index = [&] {
@@ -253,10 +262,10 @@ private:
 
   void step(Instruction &I) {
     if (isa<StoreInst>(I))
-      for (unsigned Lane : seq(lanesOf(I.getOperand(0)->getType())))
+      for (unsigned Lane : seq(lanesIn(I.getOperand(0))))
         State.store(addressOf(I, Lane), valueOf(I.getOperand(0), Lane));
     else
-      for (unsigned Lane : seq(lanesOf(I.getType())))
+      for (unsigned Lane : seq(lanesIn(&I)))
         Values[{&I, Lane}] = compute(I, Lane);
   }
 
@@ -289,7 +298,7 @@ public:
 private:
   /// The source's kernel, with room for any value or power in either operand.
   bool isStep(Value *V) const {
-    const KernelSpec *New = kernelNamed(nameInOneLane(V));
+    const KernelSpec *New = kernelInEachLane(V);
     if (!New || New->OperandMax.size() != 2)
       return false;
     KernelSpec Narrowed = *New;
@@ -302,6 +311,7 @@ private:
   /// The power of the factor by which a lane of \p V is a multiple of \p Start.
   /// Without a start, the power that the lane is.
   std::optional<unsigned> steps(Value *V, unsigned Lane, Value *Start) const {
+    V = stripExtensions(V);
     Value *Same = getSplatValue(V);
     if (Start ? V == Start || Same == Start : Same == Source.Factor)
       return !Start;
@@ -326,22 +336,75 @@ private:
 
 } // namespace
 
+/// The one term of \p Spec that has operand \p Place, if it is linear in it.
+static const Term *onlyTerm(const KernelSpec &Spec, unsigned Place) {
+  const Term *Found = nullptr;
+  unsigned Reads = 0;
+  for (const Term &T : Spec.Terms)
+    if (unsigned Times = count(T.Factors, Place)) {
+      Reads += Times;
+      Found = &T;
+    }
+  return Reads == 1 && Spec.Method != Strategy::Plain && !Spec.Quotient
+             ? Found
+             : nullptr;
+}
+
 /// Whether \p Spec is its operand \p Place plus terms that lack that operand.
 static bool addsTo(const KernelSpec &Spec, unsigned Place) {
-  BigInt Times;
-  for (const Term &T : Spec.Terms)
-    if (is_contained(T.Factors, Place)) {
-      if (T.Factors.size() != 1 || T.OverR)
-        return false;
-      Times += T.Coefficient;
-    }
-  return Times == 1 && Spec.Method != Strategy::Plain && !Spec.Quotient;
+  const Term *T = onlyTerm(Spec, Place);
+  return T && T->Coefficient == 1 && !T->OverR && T->Factors.size() == 1;
+}
+
+/// The source maps h to h * w plus what it would make of zero. So a turn must
+/// multiply \p Vector by w to the power of \p Lanes, and add that.
+static bool takesPower(const Scaling &Source, PHINode &Vector, unsigned Lanes,
+                       const Loop &L) {
+  const KernelSpec &Old = *kernelSpec(Source.Step);
+  const Term *T = onlyTerm(Old, Source.Place);
+  if (!T || Old.isRunTime() || !L.isLoopInvariant(Source.Factor))
+    return false;
+  Scalars Ring{Old.Modulus, Old.isBinary()};
+  BigInt Weight = 1, FactorMax = Ring.reduce(T->Coefficient);
+  if (T->Factors.size() == 2) {
+    unsigned Other = T->Factors[T->Factors[0] == Source.Place];
+    Weight = T->Coefficient;
+    FactorMax = Old.OperandMax[Other];
+    if (Source.Step->getOperand(Other) != Source.Factor)
+      return false;
+  } else if (constantValue(Source.Factor) != FactorMax) {
+    return false;
+  }
+  // Such products are associative.
+  auto Multiplies = [&](const KernelSpec *New, unsigned Second) {
+    return New && New->Modulus == Old.Modulus &&
+           New->isBinary() == Old.isBinary() && !New->Quotient &&
+           New->RBits == (T->OverR ? Old.RBits : 0) &&
+           New->Terms.size() == Second + 1 && New->Terms[0].OverR == T->OverR &&
+           New->Terms[0].Coefficient == Weight &&
+           equal(New->Terms[0].Factors, ArrayRef({0U, Second})) &&
+           *min_element(New->OperandMax) >= std::max(New->Limit, FactorMax);
+  };
+  auto *Next = dyn_cast<CallInst>(nextOf(Vector));
+  const KernelSpec *Advance = Next ? kernelInEachLane(Next) : nullptr;
+  if (!Multiplies(Advance, 1) || !addsTo(*Advance, 2) ||
+      Next->getOperand(0) != &Vector)
+    return false;
+  Value *Power = getSplatValue(Next->getOperand(1));
+  for (; Lanes > 1; Lanes /= 2) {
+    if (!Power || !Multiplies(kernelSpec(Power), 0) ||
+        kernelSpec(Power)->Limit > Advance->OperandMax[1])
+      return false;
+    Power = cast<User>(Power)->getOperand(0);
+  }
+  return Power == Source.Factor;
 }
 
 /// Whether the iterations may add to \p Phi in any order: all that depends on
-/// it is one chain of like additions, which leads back to it.
-static bool commutes(const LoopTrace &Old, const WidenedLoop &New,
-                     PHINode &Phi) {
+/// it is one chain of like additions, which leads back to it. If it is \p
+/// Scaled, that is a step of the chain too.
+static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
+                     const std::optional<Scaling> &Scaled) {
   SmallVector<Value *> Chain{&Phi};
   const Instruction *First = nullptr;
   auto AreAlike = [](const Instruction &X, const Instruction &Y) {
@@ -364,16 +427,19 @@ static bool commutes(const LoopTrace &Old, const WidenedLoop &New,
     if (isa<ZExtInst, TruncInst>(I))
       continue;
     First = First ? First : I;
+    unsigned Place = Reads.begin()->getOperandNo();
     if (!AreAlike(*First, *I) ||
-        !(isKernel(I) ? addsTo(*kernelSpec(I), Reads.begin()->getOperandNo())
-                      : I->getType() == Phi.getType() && I->isAssociative() &&
-                            I->isCommutative()))
+        !(Scaled && I == Scaled->Step ? Place == Scaled->Place
+          : isKernel(I) ? addsTo(*kernelSpec(I), Place)
+                        : I->getType() == Phi.getType() && I->isAssociative() &&
+                              I->isCommutative()))
       return false;
   }
   unsigned Kept = !First            ? 0
                   : isKernel(First) ? kernelSpec(First)->Limit.bits()
                                     : widthOf(First);
-  return Chain.back() ==
+  return (!Scaled || is_contained(Chain, Scaled->Step)) &&
+         Chain.back() ==
              Phi.getIncomingValueForBlock(Old.Outer->getLoopLatch()) &&
          all_of(Chain, [&](Value *V) {
            return (!isa<TruncInst>(V) || widthOf(V) >= Kept) &&
@@ -383,9 +449,12 @@ static bool commutes(const LoopTrace &Old, const WidenedLoop &New,
 
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       ScalarEvolution &SE) {
-  for (PHINode *Phi : make_first_range(New.Phis))
-    if (!commutes(Old, New, *Phi))
+  for (const auto &[Phi, Vector, Scaled] : New.Phis) {
+    if (!commutes(Old, New, *Phi, Scaled))
       return "it reorders a recurrence that is no sum";
+    if (Scaled && !takesPower(*Scaled, *Vector, New.Together, *Old.Outer))
+      return "it takes other powers";
+  }
   for (auto [Each, Vector] : New.Products) {
     PHINode &Phi = *Each.Phi;
     Value *First =

@@ -41,6 +41,22 @@ bool allowsLanes(const Loop &L) {
          !(Width && Width->isScalar());
 }
 
+static constexpr StringLiteral LanesMark = "modfold.lanes";
+
+void setHasLanes(Loop &L, bool HasLanes) {
+  LLVMContext &Context = L.getHeader()->getContext();
+  SmallVector<MDNode *, 1> Added(
+      HasLanes, MDNode::get(Context, MDString::get(Context, LanesMark)));
+  L.setLoopID(
+      makePostTransformationMetadata(Context, L.getLoopID(), LanesMark, Added));
+}
+
+bool hasLanes(const Loop &L) { return getBooleanLoopAttribute(&L, LanesMark); }
+
+bool runsInLanes(const Loop *L) {
+  return L && (hasLanes(*L) || runsInLanes(L->getParentLoop()));
+}
+
 MemoryLocation acrossIterations(const Instruction &Access, const Loop &L) {
   MemoryLocation Place = MemoryLocation::get(&Access);
   auto Names = [](const MDNode *List, const MDNode *Declared) {
@@ -104,6 +120,13 @@ Loop *normalisedLoopAt(Value *Header, FunctionAnalysisManager &AM) {
     return nullptr;
   normalise(*L->getOutermostLoop(), AM);
   return L;
+}
+
+SmallVector<Instruction *, 0> codeOf(const Loop &L) {
+  SmallVector<Instruction *, 0> Code;
+  for (BasicBlock *Block : L.blocks())
+    append_range(Code, make_pointer_range(*Block));
+  return Code;
 }
 
 void addUsersIn(const Loop &L, SetVector<Value *> &Values) {

@@ -38,18 +38,6 @@ StringRef pseudoCallName(const Value *V) {
   return Name.consume_front(Prefix) ? Name : StringRef();
 }
 
-CallInst *createCallInLanes(IRBuilderBase &B, StringRef Name, Type *Result,
-                            ArrayRef<Value *> Operands) {
-  unsigned Lanes = cast<FixedVectorType>(Result)->getNumElements();
-  return createPseudoCall(B, "each" + Twine(Lanes) + " " + Name, Result,
-                          Operands);
-}
-
-StringRef nameInOneLane(const Value *V) {
-  StringRef Name = pseudoCallName(V);
-  return Name.starts_with("each") ? Name.split(' ').second : Name;
-}
-
 static CallInst *createFreeCall(IRBuilderBase &B, StringRef Name, Type *Ty,
                                 Value *Operand) {
   CallInst *Call = createPseudoCall(
@@ -179,16 +167,9 @@ const KernelSpec *kernelNamed(StringRef Name) {
   return Kernel ? &*Kernel : nullptr;
 }
 
-CallInst *createGather(IRBuilderBase &B, ArrayRef<Value *> Operands) {
-  auto *Ty = cast<FixedVectorType>(Operands.front()->getType());
-  return createPseudoCall(B,
-                          "gather.v" + Twine(Ty->getNumElements()) + "i" +
-                              Twine(Ty->getScalarSizeInBits()),
-                          Ty, Operands);
-}
-
-bool isGather(const Value *V) {
-  return pseudoCallName(V).starts_with("gather.");
+const KernelSpec *kernelInEachLane(const Value *V) {
+  const RingOp *Op = ringOp(V);
+  return Op && Op->Lanes ? kernelNamed(Op->inLanes(0).str()) : nullptr;
 }
 
 } // namespace modfold

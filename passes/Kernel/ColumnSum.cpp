@@ -55,7 +55,10 @@ void ColumnSum::add(LaneValue X, int Position) {
 }
 
 void ColumnSum::addProduct(LaneValue X, LaneValue Y, int Position) {
-  B.addProduct(at(Position), at(Position + MultiplierBits), X, Y);
+  if (Layout.isFused())
+    B.addProduct(at(Position), at(Position + FusedBits), X, Y);
+  else
+    add(B.multiply(X, Y), Position);
 }
 
 /// Moves every value to a multiple of the radix, splitting any that would grow
@@ -107,7 +110,7 @@ void ColumnSum::addMultiple(LaneValue X, ArrayRef<BigInt> Limbs) {
       continue;
     LaneValue Factor = B.constant(Limb);
     bool IsShift = Limb.isPowerOfTwo() && (B.max(X) * Limb).bits() < LooseBits;
-    if (IsShift || B.max(X).bits() > MultiplierBits)
+    if (IsShift || B.max(X).bits() > Layout.MultiplierBits)
       add(B.multiply(X, Factor), I * Layout.Radix);
     else
       addProduct(X, Factor, I * Layout.Radix);
@@ -125,8 +128,8 @@ void ColumnSum::foldOutside() {
     }
   if (!FitsUncarried) {
     int Lowest = Columns.begin()->first, Highest = Columns.rbegin()->first;
-    carry(Lowest, 0, MultiplierBits);
-    carry(Layout.Limbs * Layout.Radix, Highest + 1, MultiplierBits);
+    carry(Lowest, 0, FusedBits);
+    carry(Layout.Limbs * Layout.Radix, Highest + 1, FusedBits);
   }
   for (auto [Position, X] : std::map(Columns))
     if (isOutside(Position)) {
@@ -134,6 +137,19 @@ void ColumnSum::foldOutside() {
       addMultiple(take(Position), Known != Residues.end()
                                       ? Known->second
                                       : residueLimbs(Position));
+    }
+}
+
+/// The same where a column fills its word. Each half is a factor as it stands.
+void ColumnSum::foldHalves() {
+  int End = Layout.Limbs * Layout.Radix;
+  if (Columns.begin()->first >= 0 && Columns.rbegin()->first < End)
+    carry(End - Layout.Radix, End, Layout.Radix);
+  for (auto [Position, X] : std::map(Columns))
+    if (isOutside(Position)) {
+      addMultiple(B.low(take(Position), HalfWordBits), residueLimbs(Position));
+      addMultiple(B.high(X, HalfWordBits),
+                  residueLimbs(Position + HalfWordBits));
     }
 }
 
@@ -168,8 +184,8 @@ LaneLimbs ColumnSum::reduce(unsigned Bits, unsigned TopBits) {
       B.giveUp();
       break;
     }
-    if (IsSpread || Excess.bits() > MultiplierBits)
-      foldOutside();
+    if (IsSpread || Excess.bits() > Layout.MultiplierBits)
+      Layout.isFused() ? foldOutside() : foldHalves();
     else if (!Above.isZero() || Max(Top).bits() > TopBits ||
              (any_of(Columns, IsTooLong) &&
               (Max(Top) + Carry).bits() > TopBits))

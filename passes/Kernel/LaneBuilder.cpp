@@ -11,9 +11,9 @@ LaneBuilder::LaneBuilder(const LaneLayout &Layout,
   Kernel.Claim.Modulus = Layout.Modulus;
   Kernel.Claim.RBits = Layout.RBits;
   append_range(Kernel.Claim.Terms, Terms);
-  Kernel.Code.LimbBits = MultiplierBits;
+  Kernel.Code.LimbBits = Layout.MultiplierBits;
   for (const LimbFormat &Operand : Operands) {
-    Kernel.Claim.Operands.push_back(Format::of(Operand));
+    Kernel.Claim.Operands.push_back(Operand);
     Kernel.Code.Operands.emplace_back(map_range(
         Operand.Limbs, [&](const Interval &Limb) { return newWord(Limb); }));
   }
@@ -76,16 +76,16 @@ LaneValue LaneBuilder::high(LaneValue A, unsigned Bits) {
 
 void LaneBuilder::addProduct(LaneValue &Low, LaneValue &High, LaneValue A,
                              LaneValue B) {
-  Failed |= std::max(max(A).bits(), max(B).bits()) > MultiplierBits;
+  Failed |= std::max(max(A).bits(), max(B).bits()) > FusedBits;
   BigInt Product = max(A) * max(B);
   if (Product.isZero())
     return;
-  bool IsShort = Product.bits() <= MultiplierBits;
+  bool IsShort = Product.bits() <= FusedBits;
   Operation O{Opcode::MultiplyLimbs, {A, B, Low, IsShort ? Zero : High}};
   O.Low = Low =
-      newWord({0, max(Low) + std::min(Product, BigInt::ones(MultiplierBits))});
-  O.High = newWord({0, max(O.In[3]) + (Product >> MultiplierBits)});
-  O.Shift = MultiplierBits;
+      newWord({0, max(Low) + std::min(Product, BigInt::ones(FusedBits))});
+  O.High = newWord({0, max(O.In[3]) + (Product >> FusedBits)});
+  O.Shift = FusedBits;
   Kernel.Code.Operations.push_back(O);
   if (!IsShort)
     High = O.High;
@@ -95,9 +95,9 @@ MaybeKernel LaneBuilder::finish(unsigned Radix, const LaneLimbs &Outputs) {
   if (Failed)
     return std::nullopt;
   Kernel.Code.Result = Outputs;
-  Kernel.Claim.Result.InLanes.Radix = Radix;
+  Kernel.Claim.Result.Radix = Radix;
   for (LaneValue Output : Outputs)
-    Kernel.Claim.Result.InLanes.Limbs.push_back({0, max(Output)});
+    Kernel.Claim.Result.Limbs.push_back({0, max(Output)});
   return std::move(Kernel);
 }
 

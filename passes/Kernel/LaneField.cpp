@@ -6,8 +6,6 @@ using namespace llvm;
 
 namespace modfold::lanes {
 
-/// A tight limb has one spare bit, so one parallel carry pass restores it.
-static constexpr unsigned MaxRadix = MultiplierBits - 1, MinRadix = 40;
 /// What a layout may leave free in its top limb, for sums to grow into.
 static constexpr unsigned Headroom = 8;
 
@@ -18,7 +16,9 @@ static LaneLimbs tighten(ColumnSum &Sum, const LaneLayout &Layout) {
 /// Reduces a product, but leaves its carries to the sum that uses it.
 static LaneLimbs loosen(ColumnSum &Sum, const LaneLayout &Layout) {
   bool HasHeadroom = Layout.TopBits < Layout.Radix;
-  return Sum.reduce(LooseBits, HasHeadroom ? Layout.TopBits + 1 : LooseBits);
+  // One more pass of carries must be enough.
+  unsigned Bits = std::min(LooseBits, 2 * Layout.Radix - Headroom);
+  return Sum.reduce(Bits, HasHeadroom ? Layout.TopBits + 1 : Bits);
 }
 
 LimbFormat tightFormat(const LaneLayout &Layout) {
@@ -50,26 +50,40 @@ MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits) {
   return B.finish(Radix, tighten(Sum, Layout));
 }
 
-MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare) {
+MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare, bool OverR) {
   unsigned Second = IsSquare ? 0 : 1;
   LaneBuilder B(Layout,
                 SmallVector<LimbFormat>(Second + 1, tightFormat(Layout)),
-                Term{1, {0, Second}, /*OverR=*/true});
-  LaneLimbs X = B.operand(0), Y = B.operand(Second);
-  ColumnSum Sum(B, Layout);
+                Term{1, {0, Second}, OverR});
+  LaneLimbs X = B.operand(0), Y = B.operand(Second), Doubled = X;
+  SmallVector<std::pair<unsigned, unsigned>> Pairs;
   for (unsigned I = Layout.Limbs; I--;)
-    for (unsigned J = Layout.Limbs; J-- > (IsSquare ? I : 0);) {
-      bool IsDoubled = IsSquare && I != J;
-      Sum.addProduct(X[I], Y[J],
-                     (I + J) * Layout.Radix + IsDoubled - Layout.RBits);
-    }
+    for (unsigned J = Layout.Limbs; J-- > (IsSquare ? I : 0);)
+      Pairs.emplace_back(I, J);
+  // Half a word has room for a doubled limb. Such a unit has few registers, so
+  // it does a column at a time.
+  if (!Layout.isFused()) {
+    for (LaneValue &Limb : drop_end(Doubled, IsSquare ? 1 : X.size()))
+      Limb = B.add(Limb, Limb);
+    sort(Pairs, [](auto A, auto B) {
+      return std::pair(A.first + A.second, A) >
+             std::pair(B.first + B.second, B);
+    });
+  }
+  ColumnSum Sum(B, Layout);
+  for (auto [I, J] : Pairs) {
+    bool IsTwice = IsSquare && I != J;
+    Sum.addProduct(IsTwice ? Doubled[I] : X[I], Y[J],
+                   (I + J) * Layout.Radix + (IsTwice && Layout.isFused()) -
+                       OverR * Layout.RBits);
+  }
   return B.finish(Layout.Radix, loosen(Sum, Layout));
 }
 
 MaybeKernel buildMultiple(const LaneLayout &Layout, const BigInt &Factor) {
-  LaneBuilder B(Layout, tightFormat(Layout), Term{Factor, {0}, /*OverR=*/true});
+  LaneBuilder B(Layout, tightFormat(Layout), Term{Factor, {0}});
   ColumnSum Sum(B, Layout);
-  BigInt Weight = divideByPowerOfTwo(Factor, Layout.RBits, Layout.Modulus);
+  BigInt Weight = Factor % Layout.Modulus;
   for (LaneValue Limb : B.operand(0)) {
     Sum.addMultiple(Limb, splitLimbs(Weight, Layout));
     Weight = (Weight << Layout.Radix) % Layout.Modulus;
@@ -87,8 +101,10 @@ static SmallVector<BigInt> multipleAbove(const LimbFormat &Least,
 }
 
 /// Carries from limb to limb, then cuts the bits into 64-bit words.
-static LaneLimbs packWords(LaneBuilder &B, const LaneLimbs &Limbs,
-                           unsigned Radix) {
+MaybeKernel buildExit(const LaneLayout &Layout) {
+  LaneBuilder B(Layout, tightFormat(Layout), Term{1, {0}});
+  LaneLimbs Limbs = B.operand(0);
+  unsigned Radix = Layout.Radix;
   LaneLimbs Words(Limbs.size() * Radix / 64 + 2, B.zero());
   LaneValue Carry = B.zero();
   for (auto [I, Limb] : enumerate(Limbs)) {
@@ -103,11 +119,14 @@ static LaneLimbs packWords(LaneBuilder &B, const LaneLimbs &Limbs,
   }
   while (Words.size() > 1 && Words.back() == B.zero())
     Words.pop_back();
-  return Words;
+  // The words keep the bound of the limbs, since they are the same number.
+  MaybeKernel Kernel = B.finish(64, Words);
+  Kernel->Claim.Modulus = 0;
+  Kernel->Claim.RBits = 0;
+  return Kernel;
 }
 
-static MaybeKernel addUp(const LaneLayout &Layout, ArrayRef<Summand> Summands,
-                         bool AsWords) {
+MaybeKernel buildSum(const LaneLayout &Layout, ArrayRef<Summand> Summands) {
   SmallVector<LimbFormat> Operands;
   SmallVector<Term> Terms;
   for (const Summand &S : Summands) {
@@ -138,25 +157,15 @@ static MaybeKernel addUp(const LaneLayout &Layout, ArrayRef<Summand> Summands,
   for (const LaneLimbs &Limbs : Scaled)
     for (auto [Total, Limb] : zip(Sum, Limbs))
       Total = B.add(Total, Limb);
-  if (AsWords)
-    return B.finish(64, packWords(B, Sum, Layout.Radix));
   ColumnSum Columns(B, Layout);
   for (auto [I, Limb] : enumerate(Sum))
     Columns.add(Limb, I * Layout.Radix);
   return B.finish(Layout.Radix, tighten(Columns, Layout));
 }
 
-MaybeKernel buildSum(const LaneLayout &Layout, ArrayRef<Summand> Summands) {
-  return addUp(Layout, Summands, /*AsWords=*/false);
-}
-
-MaybeKernel buildExit(const LaneLayout &Layout, ArrayRef<Summand> Summands) {
-  return addUp(Layout, Summands, /*AsWords=*/true);
-}
-
 /// The time of a typical round: two small sums, and their product.
 static std::optional<unsigned> roundCost(const LaneLayout &Layout) {
-  MaybeKernel Product = buildProduct(Layout, /*IsSquare=*/false);
+  MaybeKernel Product = buildProduct(Layout, /*IsSquare=*/false, Layout.RBits);
   if (!Product)
     return std::nullopt;
   const LimbFormat &X = Product->result();
@@ -167,49 +176,49 @@ static std::optional<unsigned> roundCost(const LaneLayout &Layout) {
   return 2 * OfSum.Work + OfSum.Latency + OfProduct.Work + OfProduct.Latency;
 }
 
-static std::optional<LaneLayout> cheapestLayout(const BigInt &Modulus,
-                                                unsigned RBits) {
-  std::optional<LaneLayout> Best;
-  unsigned BestCost = 0, Bits = Modulus.bits();
-  unsigned Fewest = divideCeil(Bits, MaxRadix);
-  for (unsigned Limbs : {Fewest, Fewest + 1})
+/// Whether it has the kernels that a typical round lacks.
+static bool isComplete(const LaneLayout &Layout) {
+  Summand Heavy{tightFormat(Layout), {-MaxCoefficient, MaxCoefficient}};
+  return buildProduct(Layout, /*IsSquare=*/true, Layout.RBits) &&
+         (!Layout.RBits ||
+          (buildProduct(Layout, /*IsSquare=*/false, /*OverR=*/false) &&
+           buildProduct(Layout, /*IsSquare=*/true, /*OverR=*/false))) &&
+         buildSum(Layout, SmallVector<Summand>(MaxSummands, Heavy));
+}
+
+static std::optional<LaneLayout>
+cheapestLayout(const BigInt &Modulus, unsigned RBits, unsigned MultiplierBits) {
+  // A tight limb has one spare bit, so one parallel carry pass restores it.
+  // Whole products must also leave room for their sum.
+  bool IsFused = MultiplierBits == FusedBits;
+  unsigned MinRadix = IsFused ? 40 : 22, MaxRadix = IsFused ? 51 : 29;
+  unsigned Bits = Modulus.bits(), Fewest = divideCeil(Bits, MaxRadix);
+  std::multimap<unsigned, LaneLayout> ByCost;
+  for (unsigned Limbs = Fewest;
+       Limbs < Fewest + (ByCost.empty() ? 5 : 1 + IsFused); ++Limbs)
     for (unsigned Radix = MinRadix; Radix <= MaxRadix; ++Radix)
       for (unsigned TopBits : {Radix, Radix - Headroom}) {
-        if ((Limbs - 1) * Radix + TopBits < Bits)
-          continue;
-        LaneLayout Layout{Modulus, RBits, Limbs, Radix, TopBits};
-        std::optional<unsigned> Cost = roundCost(Layout);
-        if (Cost && (!Best || *Cost < BestCost)) {
-          Best = Layout;
-          BestCost = *Cost;
-        }
+        LaneLayout Layout{Modulus, RBits,   Limbs,
+                          Radix,   TopBits, MultiplierBits};
+        if ((Limbs - 1) * Radix + TopBits >= Bits)
+          if (std::optional<unsigned> Cost = roundCost(Layout))
+            ByCost.emplace(*Cost, Layout);
       }
-  return Best;
+  for (const LaneLayout &Layout : make_second_range(ByCost))
+    if (isComplete(Layout))
+      return Layout;
+  return std::nullopt;
 }
 
-std::optional<LaneLayout> chooseLayout(const BigInt &Modulus, unsigned RBits) {
-  static thread_local std::map<std::pair<BigInt, unsigned>,
+const LaneLayout *chooseLayout(const BigInt &Modulus, unsigned RBits,
+                               unsigned MultiplierBits) {
+  static thread_local std::map<std::tuple<BigInt, unsigned, unsigned>,
                                std::optional<LaneLayout>>
       Chosen;
-  auto [Known, IsNew] = Chosen.try_emplace({Modulus, RBits});
-  return IsNew ? Known->second = cheapestLayout(Modulus, RBits) : Known->second;
-}
-
-MaybeKernel buildLaneKernel(const RingOp &Claim) {
-  std::optional<LaneLayout> Layout = chooseLayout(Claim.Modulus, Claim.RBits);
-  if (!Layout)
-    return std::nullopt;
-  ArrayRef<Format> Operands = Claim.Operands;
-  if (Claim.Terms.size() == 1 && Claim.Terms[0].OverR)
-    return Claim.Terms[0].Factors.size() == 2
-               ? buildProduct(*Layout, Operands.size() == 1)
-               : buildMultiple(*Layout, Claim.Terms[0].Coefficient);
-  if (Operands.size() == 1)
-    return buildEntry(*Layout, Operands[0].InLanes.max().bits());
-  SmallVector<Summand> Summands;
-  for (; Operands.size() >= 2; Operands = Operands.drop_front(2))
-    Summands.push_back({Operands[1].InLanes, Operands[0].InLanes.Limbs[0]});
-  return addUp(*Layout, Summands, /*AsWords=*/Claim.Result.InLanes.Radix == 64);
+  auto [Known, IsNew] = Chosen.try_emplace({Modulus, RBits, MultiplierBits});
+  if (IsNew)
+    Known->second = cheapestLayout(Modulus, RBits, MultiplierBits);
+  return Known->second ? &*Known->second : nullptr;
 }
 
 LaneCost estimateCost(const LaneKernel &Kernel) {

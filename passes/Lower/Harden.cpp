@@ -183,7 +183,7 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
   bool Chooses = F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
   if (Chooses) {
     F.removeFnAttr(WordArithmetic);
-    exposeHighHalves(F);
+    exposeHalves(F);
   }
   SmallVector<Instruction *> Zeros;
   for (Instruction &I : instructions(F))

@@ -8,10 +8,8 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
 #include "modfold/Lower/Expand.h"
-#include "modfold/Lower/Lanes.h"
+#include "modfold/Lower/Lanes/Lanes.h"
 #include "modfold/Lower/Limbs.h"
-#include "modfold/Lower/Loops/Loops.h"
-#include "modfold/Lower/Loops/Nest.h"
 #include "modfold/Lower/RunTime/Procedures.h"
 #include "modfold/Lower/RunTime/PublicDivision.h"
 #include "modfold/Lower/RunTime/Quotients.h"
@@ -90,11 +88,6 @@ static bool keepsValue(const Value *Cast) {
 
 static void lowerFunction(Function &F, KernelLibrary &Library,
                           FunctionAnalysisManager &AM, Diagnostics &Report) {
-  EliminateUnreachableBlocks(F);
-  AM.invalidate(F, PreservedAnalyses::none());
-  widenLoops(F, Library, AM, Report);
-  packBinaryProducts(F, Library);
-  AM.invalidate(F, PreservedAnalyses::none());
   if (modeOf(F) == Mode::ConstantTime) {
     checkConstantTime(F, Report);
     reportCosts(F, AM, Report);
@@ -204,8 +197,10 @@ static bool leaveOnlyKernels(Module &M, ModuleAnalysisManager &AM,
                              KernelLibrary *Library) {
   if (!check::verifyRingOps(M, AM))
     return false;
-  lowerLanes(M, lasting<Diagnostics>(M, AM));
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
+  KernelLibrary ForLanes(Report);
+  for (Function &F : functionsOf(M))
+    lowerLanes(F, ForLanes);
   for (Function &F : functionsOf(M)) {
     for (Instruction *I : to_vector(make_pointer_range(
              make_filter_range(instructions(F), isSignedWordDivision))))
@@ -270,6 +265,9 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
       ++NumLowered;
       LLVM_DEBUG(dbgs() << "Lowering " << F->getName() << " for "
                         << Target::of(*F).name() << "\n");
+      EliminateUnreachableBlocks(*F);
+      functionAnalyses(M, AM).invalidate(*F, PreservedAnalyses::none());
+      Widen(*F, Library, functionAnalyses(M, AM));
       lowerFunction(*F, Library, functionAnalyses(M, AM), Report);
     }
     nameFunclets(*F);

@@ -7,8 +7,8 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/RunTime/Procedures.h"
 #include "modfold/Lower/Storage.h"
-#include "modfold/Target/AVX512.h"
 #include "modfold/Target/Carryless.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -521,7 +521,7 @@ void splitWideValues(Function &F, KernelLibrary &Library,
   if (any_of(instructions(F), foldsInVectors)) {
     VectorBits = 128 * carrylessLanes(F);
     if (VectorBits > 256)
-      lanes::admitVectors(F, VectorBits / 64);
+      admitVectors(F, VectorBits / 64);
   }
   Splitter(F, Library, Outlined, VectorBits).run(F);
 }

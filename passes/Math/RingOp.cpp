@@ -8,29 +8,7 @@ using namespace llvm;
 
 namespace modfold {
 
-bool LimbFormat::contains(const LimbFormat &Other) const {
-  return Radix == Other.Radix &&
-         std::equal(Limbs.begin(), Limbs.end(), Other.Limbs.begin(),
-                    Other.Limbs.end(), std::mem_fn(&Interval::contains));
-}
-
-LimbFormat LimbFormat::hull(const LimbFormat &Other) const {
-  LimbFormat Both{Radix, {}};
-  for (auto [A, B] : zip_equal(Limbs, Other.Limbs))
-    Both.Limbs.push_back(A.hull(B));
-  return Both;
-}
-
-BigInt LimbFormat::max() const {
-  BigInt Max;
-  for (const Interval &Limb : reverse(Limbs))
-    Max = (Max << Radix) + Limb.Max;
-  return Max;
-}
-
 bool Format::contains(const Format &Other) const {
-  if (InLanes.Radix || Other.InLanes.Radix)
-    return InLanes.contains(Other.InLanes);
   if (Other.Max > Max || (Other.Is == Role::Open && Is != Role::Open))
     return false;
   return (Is == Role::Open ? !IsRelative : Is == Role::Number) ||
@@ -77,16 +55,20 @@ KernelSpec RingOp::kernel() const {
 
 Format RingOp::least(Role Is) const {
   if (ModulusBits)
-    return {BigInt::ones(ModulusBits), 0, Is, {}, /*IsRelative=*/true};
+    return {BigInt::ones(ModulusBits), 0, Is, /*IsRelative=*/true};
   return {Scalars{Modulus, Method == Strategy::Carryless}.bound() - 1, 0,
           Is == Role::Open ? Is : Role::Number};
 }
 
 unsigned RingOp::resultBits() const {
-  if (Is == Enter)
-    return EnteringBits;
-  return Lanes ? 64 * Result.InLanes.Limbs.size()
-               : std::max(Result.Max.bits(), 1U);
+  return Is == Enter ? EnteringBits : std::max(Result.Max.bits(), 1U);
+}
+
+RingOp RingOp::inLanes(unsigned Count) const {
+  RingOp Each = *this;
+  Each.Lanes = Count;
+  Each.IsLoose &= Count != 0;
+  return Each;
 }
 
 static constexpr StringLiteral KindNames[] = {"enter", "sum", "leave"};
@@ -97,9 +79,7 @@ static constexpr StringLiteral RoleNames[] = {"",        "open",        "least",
 
 static void print(raw_ostream &OS, const Format &F, const RingOp &Op) {
   OS << ' ';
-  if (F.InLanes.Radix)
-    OS << F.InLanes.Radix;
-  else if (F.Is == Role::Number)
+  if (F.Is == Role::Number)
     OS << F.Max;
   else if (F.Is == Role::Residue && F.Max.bits() > Op.ModulusBits)
     OS << ((F.Max + 1) >> Op.ModulusBits) << 'm';
@@ -107,8 +87,6 @@ static void print(raw_ostream &OS, const Format &F, const RingOp &Op) {
     OS << RoleNames[unsigned(F.Is)];
   if (F.Is > Role::Factor)
     OS << F.Max.bits();
-  for (const Interval &Limb : F.InLanes.Limbs)
-    OS << ',' << Limb.Min << ".." << Limb.Max;
   if (F.Scale)
     OS << '@' << F.Scale;
 }
@@ -127,7 +105,7 @@ std::string RingOp::str() const {
   }
   OS << (Quotient ? "div " : "mod ");
   ModulusBits ? OS << 'i' << ModulusBits : OS << Modulus;
-  OS << (IsReady ? " ready" : "");
+  OS << (IsReady ? " ready" : "") << (IsLoose ? " loose" : "");
   for (auto [Label, Number] :
        {std::pair(" rbits ", RBits), {" lanes ", Lanes}, {" i", EnteringBits}})
     if (Number)
@@ -174,15 +152,6 @@ static bool parseFormat(StringRef Text, const RingOp &Op, Format &F) {
     if (!parseNumber(Bound, F.Max) || F.Max < 1)
       return false;
     F = {(F.Max << Op.ModulusBits) - 1, 0, Role::Residue};
-  } else if (Op.Lanes) {
-    SmallVector<StringRef> Parts;
-    Bound.split(Parts, ',');
-    for (StringRef Range : drop_begin(Parts))
-      if (Interval &Limb = F.InLanes.Limbs.emplace_back();
-          !parseNumber(Range.split("..").first, Limb.Min) ||
-          !parseNumber(Range.split("..").second, Limb.Max))
-        return false;
-    return to_integer(Parts.front(), F.InLanes.Radix) && Parts.size() > 1;
   } else if (!parseNumber(Bound, F.Max) || F.Max.isNegative()) {
     return false;
   }
@@ -213,9 +182,11 @@ static bool canReduce(const Term &T, const RingOp &Op) {
 }
 
 static bool isWellFormed(const RingOp &Op) {
+  if (Op.Lanes)
+    return Op.inLanes(0).isKernel() && isWellFormed(Op.inLanes(0));
   bool HasR =
       Op.Planned &&
-      (Op.Lanes || Op.Method == Strategy::Carryless ||
+      (Op.Method == Strategy::Carryless ||
        (Op.Method == Strategy::Montgomery && (Op.RBits || Op.ModulusBits)));
   auto IsValid = [&](const Term &T) {
     return is_sorted(T.Factors) &&
@@ -266,6 +237,7 @@ std::optional<RingOp> RingOp::parse(StringRef Text) {
       (!Op.ModulusBits && !parseNumber(Next(), Op.Modulus)))
     return std::nullopt;
   Op.IsReady = Text.consume_front("ready ");
+  Op.IsLoose = Text.consume_front("loose ");
   if (!Option("rbits ", Op.RBits) || !Option("lanes ", Op.Lanes) ||
       !Option("i", Op.EnteringBits) ||
       (Text.consume_front("plus ") && !parseNumber(Next(), Op.Bias)) ||

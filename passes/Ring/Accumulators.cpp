@@ -47,6 +47,7 @@ void findAccumulators(Region &G, FunctionAnalysisManager &FAM) {
   std::vector<SmallVector<const Site *, 2>> Reads(G.Nodes.size());
   DenseMap<const Channel *, unsigned> Phis;
   for (auto [Index, N] : enumerate(G.Nodes)) {
+    N.Accumulates = false;
     for (const Term &T : N.Terms)
       for (unsigned Factor : T.Factors)
         Reads[Factor].push_back(&N.At);

@@ -24,10 +24,9 @@ static double divisionCost(const Region &G, const Site &At, bool Multiplies) {
   if (Bits > NarrowBits)
     Products += G.runTimeRadix() && At.Frequency > G.ModulusFrequency;
   else if (At.Frequency > 1)
-    Products =
-        Multiplies && (2 * Bits > G.target().wordBits() || G.MayBeWidened)
-            ? 3
-            : 0.7;
+    Products = Multiplies && (2 * Bits > G.target().wordBits() || G.IsInLanes)
+                   ? 3
+                   : 0.7;
   return Products * productCost(G);
 }
 

@@ -130,11 +130,10 @@ static void unrollLoops(Function &F, FunctionAnalysisManager &FAM,
         !DebugCounter::shouldExecute(HornerCounter))
       continue;
     normalise(*L.getOutermostLoop(), FAM);
-    unsigned Count =
-        !isBinary(L) ? IntegerSteps
-        : SE.getSmallConstantTripCount(&L) >= LongTrips || carrylessLanes(F) > 1
-            ? 2 * BinarySteps
-            : BinarySteps;
+    unsigned Count = !isBinary(L) ? IntegerSteps
+                     : SE.getSmallConstantTripCount(&L) >= LongTrips
+                         ? 2 * BinarySteps
+                         : BinarySteps;
     if (unroll(L, Count, FAM))
       Done[Header] = Count;
   }

@@ -89,6 +89,7 @@ private:
   }
   void addJoin(unsigned Index);
   void addSum(unsigned Index);
+  void addPacked(unsigned Index);
   Form rounded(Form Long);
   Form product(const Term &T, const Node &N);
   Form longSum(const Node &N);
@@ -419,6 +420,14 @@ void Planner::addSum(unsigned Index) {
                         G.Ring.IsBinary ? Limit : std::min(Limit, Usual), N.At);
 }
 
+void Planner::addPacked(unsigned Index) {
+  const Node &N = G.Nodes[Index];
+  Plan::Item Item{&N, N.At, within(N.Max, P.Scale)};
+  for (const Term &T : N.Terms)
+    Item.Operands.push_back(operand(T.Factors[0], P.Scale));
+  Held[Index] = add(std::move(Item));
+}
+
 /// Raises the bound of a sum, so that its users are like those of others.
 Planner::Form Planner::rounded(Form Long) {
   BigInt &Max = Out.Items[Long].Held.Max;
@@ -558,6 +567,8 @@ Plan Planner::run(const ChannelLimits &Limits) {
       addAccumulator(Index);
     else if (N.Is == Node::Join)
       addJoin(Index);
+    else if (N.Is == Node::Packed)
+      addPacked(Index);
     else if (N.Deferred)
       Held[Index] = longSum(N);
     else

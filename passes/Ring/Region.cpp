@@ -2,7 +2,6 @@
 
 #include "modfold/Ring/Region.h"
 #include "modfold/Analysis/Frequencies.h"
-#include "modfold/Analysis/Lockstep.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
@@ -69,9 +68,8 @@ const Target &Region::target() const {
   for (const Node &N : Nodes)
     if (N.Is == Node::Leaf && N.At.Frequency > Seldom)
       Bits = std::max(Bits, N.Max.bits());
-  return MayBeWidened && Bits <= 32
-             ? *VectorUnit::of(F)->targetsFor(Bits).front()
-             : Target::of(F);
+  return IsInLanes && Bits <= 32 ? *VectorUnit::of(F)->targetsFor(Bits).front()
+                                 : Target::of(F);
 }
 
 RingOp Region::blankOp() const {
@@ -113,7 +111,7 @@ public:
       : Flow(AM.getResult<ChannelAnalysis>(M)),
         R(AM.getResult<RangeAnalysis>(M)), Found(Found),
         FAM(functionAnalyses(M, AM)), Often(FAM) {}
-  std::vector<Region> run(Module &M);
+  std::vector<Region> run(Module &M, Neighbours GroupOf);
 
 private:
   /// Whether \p U passes a residue from one part of a region to another.
@@ -121,13 +119,12 @@ private:
     Demand Asked = Found.demandOf(U);
     return Asked.Is == Demand::REDUCED && Asked.Modulus == Found.residueOf(U);
   }
-  void partition(ArrayRef<Value *> Residues);
+  void partition(ArrayRef<Value *> Residues, Neighbours GroupOf);
   void addStandIns(Value *V);
   void addNode(Value *V);
   void addSinks(Value *V);
   void addInputs(const Channel &Into);
-  bool isInLockstep(Loop *L);
-  bool mayBeWidened();
+  bool isMostlyInLanes();
 
   Site site(Instruction *Before, const Instruction *Like = nullptr);
   Instruction *conversionPoint(Value *V, Instruction *User);
@@ -152,19 +149,23 @@ private:
   std::map<std::tuple<Region *, Value *, BasicBlock *, BigInt>, unsigned>
       Leaves;
   DenseMap<std::pair<Region *, unsigned>, unsigned> Unbiased;
-  DenseMap<Loop *, bool> InLockstep;
   Region *G = nullptr;
 };
 
 } // namespace
 
-void RegionBuilder::partition(ArrayRef<Value *> Residues) {
+void RegionBuilder::partition(ArrayRef<Value *> Residues, Neighbours GroupOf) {
   DenseMap<Value *, unsigned> Number;
   for (Value *V : Residues)
     Number.try_emplace(V, Number.size());
   IntEqClasses Classes(Residues.size());
+  DenseMap<std::pair<const void *, Value *>, unsigned> Groups;
   for (Value *V : Residues) {
     Classes.join(Number[V], Number[Flow.leader(V)]);
+    if (const void *Group = GroupOf ? GroupOf(V) : nullptr)
+      Classes.join(Number[V],
+                   Groups.try_emplace({Group, Found.residueOf(V)}, Number[V])
+                       .first->second);
     for (Use &U : V->uses())
       if (isInternal(U)) {
         const Channel *Into = Flow.fedBy(U);
@@ -394,67 +395,23 @@ void RegionBuilder::addInputs(const Channel &Into) {
   }
 }
 
-/// Whether \p L, or a loop around it, can take lanes through its inner loops.
-bool RegionBuilder::isInLockstep(Loop *L) {
-  if (!L)
-    return false;
-  if (!InLockstep.contains(L)) {
-    bool Is = isInLockstep(L->getParentLoop()) ||
-              (!L->isInnermost() && allowsLanes(*L) && Lockstep::of(*L, FAM));
-    InLockstep[L] = Is;
-  }
-  return InLockstep.at(L);
-}
-
-/// Whether most of the work is in loops where no product waits for one of an
-/// earlier iteration. A running product by a fixed factor need not.
-bool RegionBuilder::mayBeWidened() {
-  if (!VectorUnit::of(*G->Remainder->getFunction()))
-    return false;
-  auto LoopOf = [&](const Node &N) {
-    return FAM.getResult<LoopAnalysis>(*N.At.Before->getFunction())
-        .getLoopFor(N.At.Before->getParent());
-  };
-  std::vector<const Loop *> CarriedBy(G->Nodes.size());
-  SmallPtrSet<const Loop *, 4> Serial;
-  SmallPtrSet<const Node *, 2> Products;
-  for (const Sink &S : G->Sinks)
-    if (ArrayRef<Term> Terms = G->Nodes[S.From].Terms;
-        G->kernelModulus() && S.Into && Terms.size() == 1 &&
-        Terms[0].Factors.size() == 2)
-      for (unsigned Place : {0, 1}) {
-        const Node &X = G->Nodes[Terms[0].Factors[Place]],
-                   &Y = G->Nodes[Terms[0].Factors[!Place]];
-        if (X.Via == S.Into && LoopOf(X) != LoopOf(Y))
-          Products.insert(&X);
-      }
-  for (auto [N, Carrier] : zip(G->Nodes, CarriedBy)) {
-    if (N.Via && isa<PHINode>(N.Source) && !Products.contains(&N))
-      Carrier = LoopOf(N);
-    for (const Term &T : N.Terms)
-      for (unsigned Factor : T.Factors)
-        if (CarriedBy[Factor] && CarriedBy[Factor] == LoopOf(N)) {
-          Carrier = CarriedBy[Factor];
-          if (T.Factors.size() == 2 || T.Coefficient != 1)
-            Serial.insert(Carrier);
-        }
-  }
+bool RegionBuilder::isMostlyInLanes() {
   double Balance = 0;
   for (const Node &N : G->Nodes)
-    if (Loop *L = LoopOf(N); N.Is == Node::Sum && !N.constant())
-      Balance +=
-          N.At.Frequency *
-          ((L && L->isInnermost() && !Serial.contains(L)) || isInLockstep(L)
-               ? 1
-               : -1);
+    if (N.Is == Node::Sum && !N.constant()) {
+      BasicBlock *Block = N.At.Before->getParent();
+      const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(*Block->getParent());
+      Balance += runsInLanes(Loops.getLoopFor(Block)) ? N.At.Frequency
+                                                      : -N.At.Frequency;
+    }
   return Balance > 0;
 }
 
-std::vector<Region> RegionBuilder::run(Module &M) {
+std::vector<Region> RegionBuilder::run(Module &M, Neighbours GroupOf) {
   std::vector<Value *> Residues;
   for (Function &F : M)
     append_range(Residues, Found.residuesIn(F));
-  partition(Residues);
+  partition(Residues, GroupOf);
 
   for (Value *V : Residues)
     addStandIns(V);
@@ -466,14 +423,16 @@ std::vector<Region> RegionBuilder::run(Module &M) {
       addNode(V);
     for (Value *V : G->Replaces)
       addSinks(V);
-    G->MayBeWidened = G->Remainder && !G->Ring.IsBinary && mayBeWidened();
+    G->IsInLanes = G->Remainder &&
+                   VectorUnit::of(*G->Remainder->getFunction()) &&
+                   isMostlyInLanes();
   }
   return std::move(Regions);
 }
 
 std::vector<Region> findRegions(Module &M, ModuleAnalysisManager &AM,
-                                const Reductions &Found) {
-  return RegionBuilder(M, AM, Found).run(M);
+                                const Reductions &Found, Neighbours GroupOf) {
+  return RegionBuilder(M, AM, Found).run(M, GroupOf);
 }
 
 } // namespace modfold

@@ -32,6 +32,7 @@ private:
   Value *enter(const Plan::Item &Leaf);
   Value *sum(const Plan::Item &Sum);
   Value *join(const Plan::Item &Join);
+  Value *packed(const Plan::Item &Item);
   void feed(const Sink &S, unsigned Item);
 
   const Region &G;
@@ -122,6 +123,14 @@ Value *Writer::join(const Plan::Item &Join) {
   return Rebuilt[N.Via] = Phi;
 }
 
+Value *Writer::packed(const Plan::Item &Item) {
+  Handover Given{B, describe(RingOp::Sum, Item.Held), {}, Change};
+  Given.Blank.RBits = P.RBits;
+  for (unsigned Operand : Item.Operands)
+    Given.Operands.emplace_back(Values[Operand], P.Items[Operand].Held);
+  return Item.For->Write(Given);
+}
+
 void Writer::feed(const Sink &S, unsigned Item) {
   moveTo(S.At);
   Value *Result = Values[Item];
@@ -152,7 +161,10 @@ check::Rewrite Writer::run() {
       Values.push_back(
           constantOf(B.getIntNTy(std::max(I.Held.Max.bits(), 1U)), I.Held.Max));
     else
-      Values.push_back(I.Spec ? sum(I) : I.For->Via ? join(I) : enter(I));
+      Values.push_back(I.Spec         ? sum(I)
+                       : I.For->Via   ? join(I)
+                       : I.For->Write ? packed(I)
+                                      : enter(I));
   }
   assert(G.Sinks.size() == P.Results.size() && "each sink gets a result");
   for (auto [S, Item] : zip(G.Sinks, P.Results))
@@ -234,9 +246,10 @@ void Leftovers::clear(ArrayRef<Region> Regions) {
 
 PreservedAnalyses rewriteRegions(Module &M, ModuleAnalysisManager &AM,
                                  const Reductions &Found,
-                                 TrackingStatistic &Replaced, RegionStep Step) {
+                                 TrackingStatistic &Replaced, RegionStep Step,
+                                 Neighbours GroupOf) {
   const Channels &Flow = AM.getResult<ChannelAnalysis>(M);
-  std::vector<Region> Regions = findRegions(M, AM, Found);
+  std::vector<Region> Regions = findRegions(M, AM, Found, GroupOf);
   Leftovers Rest;
   std::vector<check::Rewrite> Accepted;
   for (Region &G : Regions) {

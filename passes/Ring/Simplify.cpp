@@ -179,8 +179,9 @@ bool deferProducts(Region &G) {
   SetVector<unsigned> Members;
   for (auto [Index, N] : enumerate(G.Nodes)) {
     auto OnlyAdds = [&, Index = Index, &N = N](unsigned User) {
-      const Term *Scale =
-          User == Outside ? nullptr : linearUse(G.Nodes[User], Index);
+      const Term *Scale = User == Outside || G.Nodes[User].Is == Node::Packed
+                              ? nullptr
+                              : linearUse(G.Nodes[User], Index);
       return Scale && Scale->Coefficient.abs().bits() <= MaxScaleBits &&
              G.Nodes[User].At.Frequency <= N.At.Frequency;
     };

@@ -34,7 +34,7 @@ static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
   // one word Montgomery's three products wait for each other.
   auto Price = [&](const Plan &P) {
     if (P.Followed->Method == Strategy::Montgomery && G.kernelModulus() &&
-        G.bound().bits() <= NarrowBits && !G.MayBeWidened)
+        G.bound().bits() <= NarrowBits && !G.IsInLanes)
       return P.Cost * 1.3;
     return P.Cost * (P.Followed->Method == Strategy::Barrett ? 1.15 : 1);
   };

@@ -1,6 +1,7 @@
 #include "modfold/Target/Carryless.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Math/Binary.h"
 #include "modfold/Target/Barriers.h"
 #include "modfold/Target/VectorUnit.h"
@@ -61,16 +62,12 @@ bool prefersPairs(const Function &F, const word::Program &P) {
          });
 }
 
-static unsigned lanesOf(const Value *V) {
-  return cast<FixedVectorType>(V->getType())->getNumElements();
-}
-
 /// The first or the second word of each pair.
 static Value *wordAt(IRBuilderBase &B, Value *Pairs, unsigned Place) {
-  return lanesOf(Pairs) == 2
+  return lanesIn(Pairs) == 2
              ? B.CreateExtractElement(Pairs, Place)
              : B.CreateShuffleVector(
-                   Pairs, createStrideMask(Place, 2, lanesOf(Pairs) / 2));
+                   Pairs, createStrideMask(Place, 2, lanesIn(Pairs) / 2));
 }
 
 /// What wordAt made \p Word from, or null.
@@ -81,11 +78,11 @@ static std::pair<Value *, uint64_t> homeOf(Value *Word) {
   if (!Word->getType()->isIntOrIntVectorTy(64))
     return {};
   if (match(Word, m_ExtractElt(m_Value(Pairs), m_ConstantInt(Place))) &&
-      isa<FixedVectorType>(Pairs->getType()) && lanesOf(Pairs) == 2 &&
+      isa<FixedVectorType>(Pairs->getType()) && lanesIn(Pairs) == 2 &&
       Place < 2)
     return {Pairs, Place};
   if (match(Word, m_Shuffle(m_Value(Pairs), m_Value(), m_Mask(Mask))) &&
-      lanesOf(Pairs) == 2 * Mask.size() && unsigned(Mask[0]) < 2 &&
+      lanesIn(Pairs) == 2 * Mask.size() && unsigned(Mask[0]) < 2 &&
       equal(Mask, createStrideMask(Mask[0], 2, Mask.size())))
     return {Pairs, Mask[0]};
   return {};
@@ -101,7 +98,7 @@ Value *pairUp(IRBuilderBase &B, Value *Low, Value *High) {
     return Pairs;
   if (Low->getType()->isVectorTy())
     return B.CreateShuffleVector(Low, High,
-                                 createInterleaveMask(lanesOf(Low), 2));
+                                 createInterleaveMask(lanesIn(Low), 2));
   Value *Pair = PoisonValue::get(FixedVectorType::get(Low->getType(), 2));
   return B.CreateInsertElement(B.CreateInsertElement(Pair, Low, uint64_t(0)),
                                High, 1);
@@ -113,36 +110,12 @@ static std::pair<Value *, uint64_t> inVector(IRBuilderBase &B, Value *Word) {
   return {pairUp(B, Word, Constant::getNullValue(Word->getType())), 0};
 }
 
-WordValues inPairs(IRBuilderBase &B, ArrayRef<WordValues> Numbers) {
-  WordValues Words;
-  for (unsigned First = 0; First < Numbers[0].size(); First += 2) {
-    WordValues Each;
-    for (const WordValues &Number : Numbers)
-      Each.push_back(pairUp(B, Number[First],
-                            First + 1 < Number.size() ? Number[First + 1]
-                                                      : B.getInt64(0)));
-    Value *Pairs = Each.size() > 1 ? concatenateVectors(B, Each) : Each[0];
-    for (unsigned Place : {0, 1})
-      Words.push_back(wordAt(B, Pairs, Place));
-  }
-  return Words;
-}
-
-WordValues addLanes(IRBuilderBase &B, WordValues Words) {
+WordValues inPairs(IRBuilderBase &B, WordValues Words) {
   Words.resize(alignTo(Words.size(), 2),
                Constant::getNullValue(Words[0]->getType()));
-  for (unsigned First = 0; First < Words.size(); First += 2) {
-    Value *Pairs = pairUp(B, Words[First], Words[First + 1]);
-    for (unsigned Half = lanesOf(Pairs) / 2; Half > 1; Half /= 2) {
-      Value *Upper =
-          B.CreateShuffleVector(Pairs, createSequentialMask(Half, Half, 0));
-      Pairs = B.CreateXor(
-          B.CreateShuffleVector(Pairs, createSequentialMask(0, Half, 0)),
-          Upper);
-    }
-    for (unsigned Place : {0, 1})
-      Words[First + Place] = wordAt(B, Pairs, Place);
-  }
+  for (unsigned First = 0; First < Words.size(); First += 2)
+    copy(fromPairs(B, pairUp(B, Words[First], Words[First + 1])),
+         &Words[First]);
   return Words;
 }
 
@@ -150,7 +123,7 @@ WordValues addLanes(IRBuilderBase &B, WordValues Words) {
 static Value *addPairs(IRBuilderBase &B, Value *X, Value *Y) {
   const Function &F = *B.GetInsertBlock()->getParent();
   if (multiplierOf(F) != Multiplier::PCLMUL || hasFeature(F, "avx512vl") ||
-      isa<Constant>(X) || lanesOf(X) > 4)
+      isa<Constant>(X) || lanesIn(X) > 4)
     return B.CreateXor(X, Y);
   for (User *Sum : X->users())
     if (auto *Hidden = dyn_cast_or_null<CallInst>(
@@ -170,7 +143,7 @@ Value *exclusiveOr(IRBuilderBase &B, Value *X, Value *Y) {
     return B.CreateXor(X, Y);
   if (Place != Other) {
     SmallVector<int, 8> Swapped;
-    for (int Lane : seq<int>(lanesOf(Right)))
+    for (int Lane : seq<int>(lanesIn(Right)))
       Swapped.push_back(Lane ^ 1);
     Right = B.CreateShuffleVector(Right, Swapped);
   }
@@ -237,7 +210,7 @@ ValuePair multiplyCarryless(IRBuilderBase &B, const Target &T, Value *X,
                                         Intrinsic::x86_pclmulqdq_512};
     auto [Left, Place] = inVector(B, X);
     auto [Right, Other] = inVector(B, Y);
-    Product = B.CreateIntrinsic(Left->getType(), BySize[lanesOf(Left) / 4],
+    Product = B.CreateIntrinsic(Left->getType(), BySize[lanesIn(Left) / 4],
                                 {Left, Right, B.getInt8(Place | Other << 4)});
   }
   return {wordAt(B, Product, 0), wordAt(B, Product, 1)};

@@ -54,6 +54,11 @@ ValuePair Target::multiply(IRBuilderBase &B, Value *X, Value *Y, Value *C,
           B.CreateTrunc(B.CreateLShr(Sum, WordBits), X->getType())};
 }
 
+Value *Target::multiplyLow(IRBuilderBase &B, Value *X, Value *Y,
+                           bool AreShort) const {
+  return B.CreateMul(X, Y);
+}
+
 ValuePair Target::multiplyLimbs(IRBuilderBase &B, Value *X, Value *Y, Value *C,
                                 Value *D) const {
   // Shifting the limb puts the product's high part in a word of its own, and
@@ -178,20 +183,22 @@ WordValues Target::emit(IRBuilderBase &B, const Program &P,
     Value *D = Values[O.In[3]], *Unused = nullptr;
     auto Out = std::tie(Values[O.Low], Live[O.High] ? Values[O.High] : Unused);
     bool OneWord = !Live[O.High] && O.In[2] == Zero && O.In[3] == Zero;
+    uint64_t Longest = P.max(O.In[0]) | P.max(O.In[1]);
     switch (O.Op) {
     case Opcode::Add:
       Out = OneWord ? ValuePair(B.CreateAdd(X, Y), nullptr) : add(B, X, Y, C);
       break;
     case Opcode::Subtract:
       Out = OneWord ? ValuePair(B.CreateSub(X, Y), nullptr)
-            : O.In[2] == Zero &&
-                    !((P.max(O.In[0]) | P.max(O.In[1])) >> (WordBits - 1))
+            : O.In[2] == Zero && !(Longest >> (WordBits - 1))
                 ? subtractShort(B, X, Y, C)
                 : subtract(B, X, Y, C);
       break;
     case Opcode::Multiply:
-      Out = OneWord ? ValuePair(B.CreateMul(X, Y), nullptr)
-                    : multiply(B, X, Y, C, D);
+      Out = OneWord
+                ? ValuePair(multiplyLow(B, X, Y, !(Longest >> WordBits / 2)),
+                            nullptr)
+                : multiply(B, X, Y, C, D);
       break;
     case Opcode::MultiplyLimbs:
       Out = multiplyLimbs(B, X, Y, C, D);

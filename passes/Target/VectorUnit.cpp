@@ -4,10 +4,14 @@
 #include "modfold/Target/VectorUnit.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Signs.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Kernel/LaneField.h"
 #include "modfold/Kernel/ReducedRadix.h"
-#include "modfold/Target/AVX512.h"
+#include "modfold/Target/Barriers.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/TargetParser/Triple.h"
@@ -74,6 +78,31 @@ public:
     return {Low, High};
   }
 
+  /// Clearing and negating are quicker than a product of long lanes.
+  Value *multiplyLow(IRBuilderBase &B, Value *X, Value *Y,
+                     bool AreShort) const override {
+    auto *Hidden = dyn_cast<CallInst>(Y);
+    auto *Known = dyn_cast<ConstantDataVector>(
+        Hidden && Hidden->isInlineAsm() ? Hidden->getArgOperand(0) : Y);
+    auto Count = [&](int64_t Factor) -> unsigned {
+      return count_if(seq(lanesIn(Y)), [&](unsigned Lane) {
+        return int64_t(Known->getElementAsInteger(Lane)) == Factor;
+      });
+    };
+    if (!Known || Known->isSplat() ||
+        Count(-1) + Count(0) + Count(1) < lanesIn(Y))
+      return AreShort && limbBits() == lanes::HalfWordBits && wordBits() == 64
+                 ? multiplyShort(B, X, Y)
+                 : B.CreateMul(X, Y);
+    Value *Zero = Constant::getNullValue(X->getType());
+    if (Count(0))
+      X = B.CreateSelect(B.CreateICmpEQ(Y, Zero), Zero, X);
+    if (!Count(-1))
+      return X;
+    return Hidden ? B.CreateSelect(B.CreateIsNeg(Y), B.CreateNeg(X), X)
+                  : negateIf(B, B.CreateAShr(Y, 63), X);
+  }
+
   WordValues select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
                     ArrayRef<Value *> IfClear) const override {
     Value *Condition = nullptr;
@@ -97,6 +126,11 @@ private:
         B.CreateLShr(B.CreateMul(WideX, B.CreateZExt(Y, Double)), wordBits());
     Value *Low = B.CreateMul(X, Y);
     return {Low, B.CreateTrunc(High, X->getType())};
+  }
+
+  static Value *multiplyShort(IRBuilderBase &B, Value *X, Value *Y) {
+    X = B.CreateAnd(X, UINT32_MAX);
+    return B.CreateMul(X, B.CreateAnd(Y, UINT32_MAX));
   }
 
   /// No vector unit multiplies more than 32 bits to their full length.
@@ -126,9 +160,7 @@ private:
 
 class IFMA : public InLanes {
 public:
-  IFMA()
-      : InLanes("AVX-512 IFMA", {64, lanes::MultiplierBits, pricesWith(1, 0)}) {
-  }
+  IFMA() : InLanes("AVX-512 IFMA", {64, lanes::FusedBits, pricesWith(1, 0)}) {}
 
   word::Program represent(const Recipe &R) const override {
     return reducedRadix(R, 64, limbBits(), /*DoublesLimbs=*/false);
@@ -148,15 +180,33 @@ public:
   ValuePair multiplyLimbs(IRBuilderBase &B, Value *X, Value *Y, Value *C,
                           Value *D) const override {
     if (!match(Y, m_One()))
-      return {lanes::addHalfProduct(B, /*IsHigh=*/false, C, X, Y),
-              lanes::addHalfProduct(B, /*IsHigh=*/true, D, X, Y)};
+      return {addHalfProduct(B, /*IsHigh=*/false, C, X, Y),
+              addHalfProduct(B, /*IsHigh=*/true, D, X, Y)};
     Value *Low = B.CreateAnd(X, maskTrailingOnes<uint64_t>(limbBits()));
     Low = B.CreateAdd(Low, C);
     return {Low, B.CreateAdd(B.CreateLShr(X, limbBits()), D)};
   }
+
+private:
+  static Value *addHalfProduct(IRBuilderBase &B, bool IsHigh, Value *Total,
+                               Value *X, Value *Y) {
+    constexpr Intrinsic::ID Halves[2][2] = {
+        {Intrinsic::x86_avx512_vpmadd52l_uq_256,
+         Intrinsic::x86_avx512_vpmadd52h_uq_256},
+        {Intrinsic::x86_avx512_vpmadd52l_uq_512,
+         Intrinsic::x86_avx512_vpmadd52h_uq_512}};
+    assert((lanesIn(X) == 4 || lanesIn(X) == 8) && "it fills a register");
+    return B.CreateIntrinsic(X->getType(), Halves[lanesIn(X) == 8][IsHigh],
+                             {Total, X, Y});
+  }
 };
 
 } // namespace
+
+static const Target &fusedTarget() {
+  static const IFMA Fused;
+  return Fused;
+}
 
 static unsigned registerBits(const Function &F) {
   Triple Machine(F.getParent()->getTargetTriple());
@@ -188,19 +238,138 @@ VectorUnit::targetsFor(unsigned NumberBits) const {
   static const InLanes Short("vectors", {16, Scanning::Rows, pricesWith(0, 1)}),
       Long("vectors", {32, Scanning::Rows, pricesWith(1, 4)}),
       Double("vectors", {64, Scanning::Rows, pricesWith(4, 14)});
-  static const IFMA Fused;
   static const InLanes Bytes("vectors", {8, Scanning::Rows, pricesWith(0, 0)});
   if (!NumberBits)
     return {&Bytes};
   if (NumberBits <= 32)
     return {NumberBits <= 16 ? &Short : &Long};
   if (HasIFMA)
-    return {&Double, &Fused};
+    return {&Double, &fusedTarget()};
   return {&Double};
 }
 
-void exposeHighHalves(Function &F) {
+const Target &looseTarget(const Function &F) {
+  static const InLanes Vectors("vectors",
+                               {64, lanes::HalfWordBits, pricesWith(0, 0)});
+  return mayUseIFMA(F) ? fusedTarget() : Vectors;
+}
+
+/// Intel's cores lose one vector port of three, and Zen 4 takes two halves.
+static unsigned wideVectorPrice(const Function &F) {
+  StringRef Processor = F.getFnAttribute("tune-cpu").getValueAsString();
+  if (Processor.empty())
+    Processor = F.getFnAttribute("target-cpu").getValueAsString();
+  unsigned Generation = 0;
+  if (!Processor.consume_front("znver") ||
+      Processor.getAsInteger(10, Generation))
+    return 135;
+  return Generation >= 5 ? 100 : 200;
+}
+
+SmallVector<std::pair<unsigned, unsigned>, 2> packSizes(const Function &F) {
+  // AVX2 spills much of a long number, and NEON takes two halves.
+  constexpr unsigned Spilling = 125, InHalves = 200;
+  std::pair Eight{8U, wideVectorPrice(F)};
+  if (mayUseIFMA(F) && !hasFeature(F, "avx512vl"))
+    return {Eight};
+  std::optional<VectorUnit> Unit = VectorUnit::of(F);
+  if (mayUseIFMA(F) || (Unit && Unit->Bits > 256))
+    return {{4, 100}, Eight};
+  if (Unit && (Unit->Bits == 256 || !hasFeature(F, "sse2")))
+    return {{4, Unit->Bits == 256 ? Spilling : InHalves}};
+  return {};
+}
+
+void admitVectors(Function &F, unsigned Lanes) {
+  if (!hasFeature(F, "avx"))
+    return;
+  AttributeFuncs::updateMinLegalVectorWidthAttr(F, 64 * Lanes);
+  Align Needed = std::max(F.getFnStackAlign().valueOrOne(), Align(8 * Lanes));
+  F.addFnAttr(Attribute::getWithStackAlignment(F.getContext(), Needed));
+}
+
+/// Whether a vector of words fills a register of AVX-512.
+static bool hasMasks(const Function &F, unsigned Lanes) {
+  return Lanes == 8 ? mayUseIFMA(F) || registerBits(F) > 256
+                    : Lanes == 4 && hasFeature(F, "avx512vl");
+}
+
+Value *hideLanes(IRBuilderBase &B, Value *Constants) {
+  return hasMasks(*B.GetInsertBlock()->getParent(), lanesIn(Constants))
+             ? barrier(B, Constants, 'v')
+             : Constants;
+}
+
+WordValues permute(IRBuilderBase &B, ArrayRef<Value *> First,
+                   ArrayRef<Value *> Second, const Picks &Wanted) {
+  const Function &F = *B.GetInsertBlock()->getParent();
+  Type *Ty = First[0]->getType();
+  unsigned Lanes = lanesIn(First[0]);
+  bool IsAlone = First == Second;
+  bool HasTables = Wanted.Lanes.size() == Lanes && hasMasks(F, Lanes);
+  bool ByHalves = !HasTables && Wanted.Condition && IsAlone && Lanes == 4 &&
+                  hasFeature(F, "avx2");
+  Value *Mask =
+      Wanted.Condition
+          ? B.CreateVectorSplat(
+                Lanes, Target::of(F).mask(B, B.CreateFreeze(Wanted.Condition)))
+          : nullptr;
+  auto Choose = [&](function_ref<Value *(ArrayRef<int>)> Make) {
+    Value *X = Make(Wanted.Lanes);
+    return Mask ? B.CreateXor(
+                      X, B.CreateAnd(B.CreateXor(X, Make(Wanted.Others)), Mask))
+                : X;
+  };
+  WordValues Picked;
+  if (!HasTables && !ByHalves) {
+    for (auto [X, Y] : zip_equal(First, Second))
+      Picked.push_back(Choose([&, X = X, Y = Y](ArrayRef<int> From) {
+        return B.CreateShuffleVector(X, Y, From);
+      }));
+    return Picked;
+  }
+
+  // A choice then changes only the indices.
+  Value *Indices = Choose([&](ArrayRef<int> From) {
+    SmallVector<uint64_t, 8> Each;
+    for (uint64_t Lane : From)
+      Each.push_back(ByHalves ? 2 * Lane | (2 * Lane + 1) << 32 : Lane);
+    return hideLanes(B, ConstantDataVector::get(B.getContext(), Each));
+  });
+  constexpr Intrinsic::ID Tables[2][2] = {
+      {Intrinsic::x86_avx512_vpermi2var_q_256,
+       Intrinsic::x86_avx512_permvar_di_256},
+      {Intrinsic::x86_avx512_vpermi2var_q_512,
+       Intrinsic::x86_avx512_permvar_di_512}};
+  Type *Seen = ByHalves ? FixedVectorType::get(B.getInt32Ty(), 8) : Ty;
+  Indices = B.CreateBitCast(Indices, Seen);
+  for (auto [X, Y] : zip_equal(First, Second)) {
+    Value *Operands[] = {B.CreateBitCast(X, Seen), Indices, Y};
+    Picked.push_back(B.CreateBitCast(
+        B.CreateIntrinsic(Seen,
+                          ByHalves ? Intrinsic::ID(Intrinsic::x86_avx2_permd)
+                                   : Tables[Lanes == 8][IsAlone],
+                          ArrayRef(Operands).drop_back(IsAlone)),
+        Ty));
+  }
+  return Picked;
+}
+
+/// The back end sees one block at a time.
+static void maskShortFactors(Instruction &Product) {
+  for (Use &Factor : Product.operands())
+    if (auto *Made = dyn_cast<Instruction>(Factor);
+        Made && Made->getParent() != Product.getParent() &&
+        !isa<ZExtInst>(Made) &&
+        activeBits(Made, Made->getDataLayout()) <= lanes::HalfWordBits)
+      Factor = IRBuilder<>(&Product).CreateAnd(Made, UINT32_MAX);
+}
+
+void exposeHalves(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (isa<MulOperator>(I) && lanesIn(&I) > 1 &&
+        I.getType()->isIntOrIntVectorTy(64))
+      maskShortFactors(I);
     Value *Product, *Factor;
     const APInt *Distance;
     if (!I.getType()->isVectorTy() ||

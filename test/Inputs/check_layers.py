@@ -17,6 +17,7 @@ LAYERS = {
     "Prepare": ["Analysis", "Target"],
     "Ring": ["Analysis", "Check", "Target"],
     "Lower": ["Analysis", "Check", "Target", "Timing"],
+    "Vector": ["Ring", "Lower"],
 }
 
 root = Path(sys.argv[1])

@@ -6,6 +6,7 @@
 #define MODFOLD_CHECK_CHECK_H
 
 #include "modfold/Math/Assembly.h"
+#include "modfold/Math/LooseSum.h"
 #include "modfold/Math/Recipe.h"
 #include "modfold/Math/RingOp.h"
 #include "modfold/Math/WordProgram.h"
@@ -29,9 +30,9 @@ Flaw checkProgram(const Recipe &R, const word::Program &P);
 /// operands where it says. checkProgram must have accepted \p P.
 Flaw checkAssembly(const word::Program &P, const Assembly &Block);
 
-/// Proves that \p P meets \p Claim, a sum in lanes, with no recipe to follow.
-/// The limbs of its operands and its result have the bounds of their formats.
-Flaw checkLanes(const RingOp &Claim, const word::Program &P);
+/// Proves that \p P meets \p Claim, with no recipe to follow, and that its
+/// words stay within their bounds.
+Flaw checkLanes(const LooseSum &Claim, const word::Program &P);
 
 /// Proves that \p P meets \p Spec, which is binary, and that its words keep to
 /// their lengths.

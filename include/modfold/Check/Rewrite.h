@@ -40,8 +40,8 @@ struct Rewrite {
 class FormatChecker {
 public:
   /// With \p Change, checks the IR as it would be. Every definition must then
-  /// be new, unless there is no \p Flow.
-  FormatChecker(const Channels *Flow, const Rewrite *Change);
+  /// be new.
+  FormatChecker(const Channels &Flow, const Rewrite *Change);
   Flaw check(llvm::CallInst &Op);
   /// The scale that the users of a channel have asked for, if it has any.
   std::optional<int> scaleOf(const llvm::Value *Leader) const;
@@ -50,7 +50,7 @@ private:
   Flaw visit(llvm::Value *V, Format Wanted);
   Flaw visitChannel(llvm::Value *Leader, const Format &Wanted);
 
-  const Channels *Flow;
+  const Channels &Flow;
   const Rewrite *Change;
   llvm::DenseSet<const llvm::Value *> Allowed;
   std::vector<std::pair<llvm::Value *, Format>> Pending;
@@ -68,8 +68,6 @@ bool verifyRingOps(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 /// Proves that the program does the same after \p Change, whose old code is
 /// plain IR or ring IR with no plan.
 Flaw validate(const Rewrite &Change, const Channels &Flow, const Ranges &R);
-/// The same for planned sums that move into lanes, and keep their formats.
-Flaw validateLanes(const Rewrite &Change);
 
 } // namespace modfold::check
 

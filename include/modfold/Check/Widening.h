@@ -17,6 +17,15 @@ struct RunningProduct {
   llvm::Value *Factor;
 };
 
+/// Where Horner's rule multiplies its running value, as in h * r + c.
+struct Scaling {
+  /// A sum, whose operand number Place is that value.
+  llvm::Instruction *Step;
+  unsigned Place;
+  /// The other factor of its term, or else the coefficient.
+  llvm::Value *Factor;
+};
+
 /// One path through a loop, and through the inner loop that it may have.
 struct LoopTrace {
   llvm::Loop *Outer = nullptr, *Inner = nullptr;
@@ -39,7 +48,12 @@ struct WidenedLoop {
   /// The vectors that stand for the source's counters.
   llvm::SmallPtrSet<llvm::Value *, 2> Counters;
   /// Each of the source's accumulators, and its vector.
-  llvm::SmallVector<std::pair<llvm::PHINode *, llvm::PHINode *>, 1> Phis;
+  struct Total {
+    llvm::PHINode *Phi, *Vector;
+    /// If the source has this, each turn multiplies the vector by a power.
+    std::optional<Scaling> Scaled;
+  };
+  llvm::SmallVector<Total, 1> Phis;
   /// Each running product and its vector, whose lanes are meant to be congruent
   /// to the values of successive iterations.
   llvm::SmallVector<std::pair<RunningProduct, llvm::PHINode *>, 1> Products;
@@ -49,8 +63,8 @@ struct WidenedLoop {
 
 /// Proves that both versions leave the same in memory and in their last values,
 /// that they add the same to accumulators whose order does not matter, and that
-/// each lane of a running product has the right power of its factor. Addresses
-/// that differ by no constant are taken to be apart.
+/// running products and Horner's rule take the right powers of their factors.
+/// Addresses that differ by no constant are taken to be apart.
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       llvm::ScalarEvolution &SE);
 

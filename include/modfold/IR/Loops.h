@@ -48,6 +48,11 @@ inline LoopState emitCountedLoop(llvm::IRBuilderBase &B, llvm::Value *Count,
 
 /// Whether the user's pragmas let \p L run in vector lanes.
 bool allowsLanes(const llvm::Loop &L);
+/// The vectoriser's decision, which a loop carries until it is lowered.
+void setHasLanes(llvm::Loop &L, bool HasLanes);
+bool hasLanes(const llvm::Loop &L);
+/// Whether \p L, which may be null, or a loop around it has them.
+bool runsInLanes(const llvm::Loop *L);
 
 /// What \p Access touches, for comparing it with other iterations of \p L. The
 /// scope of an inlined restrict parameter lasts for one iteration only.
@@ -80,6 +85,8 @@ llvm::Value *expandTrips(llvm::Loop &L, llvm::ScalarEvolution &SE);
 /// is left. If that succeeds, the analyses of the function are dropped.
 bool unroll(llvm::Loop &L, unsigned Count, llvm::FunctionAnalysisManager &AM);
 
+/// The instructions of \p L, with those of its inner loops.
+llvm::SmallVector<llvm::Instruction *, 0> codeOf(const llvm::Loop &L);
 /// Adds all that depends on \p Values within \p L.
 void addUsersIn(const llvm::Loop &L, llvm::SetVector<llvm::Value *> &Values);
 /// A counter or a pointer, some steps later. \p Times has 64 bits.

@@ -26,13 +26,6 @@ llvm::CallInst *createPseudoCall(llvm::IRBuilderBase &B,
 /// The <Name> of such a call, or an empty string for any other value.
 llvm::StringRef pseudoCallName(const llvm::Value *V);
 
-/// Applies the pseudo-intrinsic \p Name to each lane of the operands.
-llvm::CallInst *createCallInLanes(llvm::IRBuilderBase &B, llvm::StringRef Name,
-                                  llvm::Type *Result,
-                                  llvm::ArrayRef<llvm::Value *> Operands);
-/// That name, or the pseudoCallName of any other value.
-llvm::StringRef nameInOneLane(const llvm::Value *V);
-
 /// A word that is all zeros or all ones, or a bit, of which LLVM must not know.
 llvm::CallInst *createMask(llvm::IRBuilderBase &B, llvm::Value *Word);
 bool isMask(const llvm::Value *V);
@@ -51,7 +44,8 @@ void eraseUnusedPseudoIntrinsics(llvm::Module &M);
 void refusePseudoCalls(llvm::Module &M);
 
 /// Calls a ring operation, whose name is its description. Operands are unsigned
-/// integers of any width, and a run-time modulus comes last.
+/// integers of any width, or vectors of them, and a run-time modulus comes
+/// last.
 llvm::CallInst *createRingOp(llvm::IRBuilderBase &B, const RingOp &Op,
                              llvm::ArrayRef<llvm::Value *> Operands);
 /// Null for any other value. The description lives as long as the thread.
@@ -72,17 +66,12 @@ llvm::CallInst *createKernel(llvm::IRBuilderBase &B, const KernelSpec &Spec,
 const KernelSpec *kernelSpec(const llvm::Value *V);
 const KernelSpec *kernelNamed(llvm::StringRef Name);
 inline bool isKernel(const llvm::Value *V) { return kernelSpec(V); }
+/// What each lane of a sum on vectors computes. Null for any other value.
+const KernelSpec *kernelInEachLane(const llvm::Value *V);
 
 inline bool isBinaryKernel(const llvm::Value *V) {
   return isKernel(V) && kernelSpec(V)->isBinary();
 }
-
-/// Picks lanes from the two vectors that are its first operands. The third has
-/// each lane's index, counting through both. Then come pairs of a condition and
-/// a vector, which is XORed into the indices if the condition holds.
-llvm::CallInst *createGather(llvm::IRBuilderBase &B,
-                             llvm::ArrayRef<llvm::Value *> Operands);
-bool isGather(const llvm::Value *V);
 
 } // namespace modfold
 

@@ -15,6 +15,12 @@ inline unsigned widthOf(const llvm::Value *V) {
   return V->getType()->getIntegerBitWidth();
 }
 
+/// One for a scalar.
+inline unsigned lanesIn(const llvm::Value *V) {
+  const auto *Vector = llvm::dyn_cast<llvm::FixedVectorType>(V->getType());
+  return Vector ? Vector->getNumElements() : 1;
+}
+
 /// The limit is on operands. Their product is twice as wide, and the plugin may
 /// add up a few of those.
 constexpr unsigned MaxWideBits = 2 * MaxOperandBits + NarrowBits;

@@ -31,7 +31,7 @@ public:
   LaneValue shiftLeft(LaneValue A, unsigned Bits);
   LaneValue low(LaneValue A, unsigned Bits);
   LaneValue high(LaneValue A, unsigned Bits);
-  /// Adds the two halves of A * B to \p Low and \p High.
+  /// Adds the two halves of A * B to \p Low and \p High, as IFMA does.
   void addProduct(LaneValue &Low, LaneValue &High, LaneValue A, LaneValue B);
 
   void giveUp() { Failed = true; }
@@ -74,6 +74,7 @@ private:
   llvm::SmallVector<BigInt> residueLimbs(int Position) const;
 
   void foldOutside();
+  void foldHalves();
   void foldTop(unsigned Bits);
 
   LaneBuilder &B;
@@ -85,9 +86,6 @@ private:
 /// A column of a product may grow to this many bits, which leaves room to add a
 /// few of them.
 constexpr unsigned LooseBits = 61;
-
-/// The limbs of \p X, of which the top one takes all that remains.
-llvm::SmallVector<BigInt> splitLimbs(BigInt X, const LaneLayout &Layout);
 
 } // namespace modfold::lanes
 

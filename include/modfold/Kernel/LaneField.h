@@ -1,24 +1,30 @@
-// Arithmetic modulo one constant in vector lanes: the choice of limbs, and the
-// kernels that work on them.
+// Arithmetic modulo one constant in loose limbs, for the lanes of vectors: the
+// choice of limbs, and the kernels that work on them.
 
 #ifndef MODFOLD_KERNEL_LANEFIELD_H
 #define MODFOLD_KERNEL_LANEFIELD_H
 
-#include "modfold/Math/RingOp.h"
+#include "modfold/Math/LooseSum.h"
 #include "modfold/Math/WordProgram.h"
 
 namespace modfold::lanes {
 
-/// The multiplier reads this many bits of each input, and yields this many.
-constexpr unsigned MultiplierBits = 52;
+/// The bits that a multiplier reads of each input. IFMA's yields either half of
+/// the product, and the others yield all of it.
+constexpr unsigned FusedBits = 52, HalfWordBits = 32;
+
+/// A number may be scaled by this much with no product.
+constexpr int MaxCoefficient = 127;
+/// Every layout can add up this many tight numbers that are so scaled.
+constexpr unsigned MaxSummands = 8;
 
 /// The program that every lane runs, and the sum that it computes. Its
 /// additions and plain multiplications wrap.
 struct LaneKernel {
-  RingOp Claim;
+  LooseSum Claim;
   word::Program Code;
 
-  const LimbFormat &result() const { return Claim.Result.InLanes; }
+  const LimbFormat &result() const { return Claim.Result; }
 };
 
 /// Rough times, in quarters of a cycle.
@@ -33,12 +39,15 @@ LaneCost estimateCost(const LaneKernel &Kernel);
 
 struct LaneLayout {
   BigInt Modulus;
-  /// Every product is divided by 2^RBits.
+  /// R is 2^RBits.
   unsigned RBits;
   unsigned Limbs, Radix;
   /// A reduction cuts the top limb to this many bits. With fewer than Radix,
   /// small sums of products need no reduction of their own.
   unsigned TopBits;
+  unsigned MultiplierBits = FusedBits;
+
+  bool isFused() const { return MultiplierBits == FusedBits; }
 };
 
 /// A number times a small coefficient, which may differ from lane to lane.
@@ -55,26 +64,26 @@ LimbFormat tightFormat(const LaneLayout &Layout);
 
 /// From the 64-bit words of a \p Bits-bit integer to a tight number.
 MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits);
-/// From two tight numbers, or one for a square, to their product over R. Its
-/// limbs are not carried.
-MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare);
+/// And from a tight number back to words.
+MaybeKernel buildExit(const LaneLayout &Layout);
+/// From two tight numbers, or one for a square, to their product. Its limbs are
+/// not carried.
+MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare, bool OverR);
 /// The same for a constant \p Factor, in about half the time.
 MaybeKernel buildMultiple(const LaneLayout &Layout, const BigInt &Factor);
 /// From a coefficient and a number for each summand to their tight sum.
 MaybeKernel buildSum(const LaneLayout &Layout,
                      llvm::ArrayRef<Summand> Summands);
-/// The same, but to the 64-bit words of the sum.
-MaybeKernel buildExit(const LaneLayout &Layout,
-                      llvm::ArrayRef<Summand> Summands);
-
-/// Whichever of these \p Claim asks for.
-MaybeKernel buildLaneKernel(const RingOp &Claim);
 
 /// X / 2^Exponent in [0, M). \p M is odd unless \p Exponent is zero.
 BigInt divideByPowerOfTwo(BigInt X, unsigned Exponent, const BigInt &M);
+/// The limbs of \p X, of which the top one takes all that remains.
+llvm::SmallVector<BigInt> splitLimbs(BigInt X, const LaneLayout &Layout);
 
-/// Tries the layouts that could suit \p Modulus, and takes the cheapest.
-std::optional<LaneLayout> chooseLayout(const BigInt &Modulus, unsigned RBits);
+/// Tries the layouts that could suit \p Modulus, and takes the cheapest. It
+/// lives as long as the thread, and is null if there is none.
+const LaneLayout *chooseLayout(const BigInt &Modulus, unsigned RBits,
+                               unsigned MultiplierBits);
 
 } // namespace modfold::lanes
 

@@ -59,8 +59,9 @@ public:
 
   Helpers &helpers() { return Shared; }
 
-private:
   Diagnostics &Report;
+
+private:
   /// A binary kernel also depends on the price of a carry-less product.
   std::map<std::tuple<const KernelSpec *, const Target *, unsigned>, Kernel>
       Kernels;
@@ -71,10 +72,6 @@ private:
 /// its generator.
 void rejectKernel(llvm::CallInst &Call, llvm::StringRef Flaw,
                   Diagnostics &Report);
-
-/// Moves most of each long sum of binary products into vectors, if the
-/// processor multiplies several at once.
-void packBinaryProducts(llvm::Function &F, KernelLibrary &Library);
 
 using CallSet = llvm::DenseSet<const llvm::Value *>;
 

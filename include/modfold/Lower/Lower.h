@@ -8,9 +8,14 @@
 
 namespace modfold {
 
+class KernelLibrary;
+
 /// Replaces ring operations, and every other wide operation, by constant-time
 /// code on the target's words.
 struct LowerPass : RequiredPass<LowerPass> {
+  /// Gets each function once all its sums are kernels.
+  void (*Widen)(llvm::Function &, KernelLibrary &,
+                llvm::FunctionAnalysisManager &);
   static llvm::StringRef name() { return "modfold-lower"; }
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };

@@ -14,32 +14,16 @@
 
 namespace modfold {
 
-/// The numbers whose limb I weighs 2^(Radix * I) and lies in Limbs[I].
-struct LimbFormat {
-  unsigned Radix = 0;
-  llvm::SmallVector<Interval, 0> Limbs;
-
-  bool contains(const LimbFormat &Other) const;
-  LimbFormat hull(const LimbFormat &Other) const;
-  /// The greatest such number.
-  BigInt max() const;
-};
-
 /// How a value is held.
 struct Format {
   BigInt Max;
   /// x is held as x * R^Scale.
   int Scale = 0;
   Role Is = Role::Number;
-  /// In a vector, each limb has a word of its own, and this stands for Max.
-  LimbFormat InLanes;
   /// Whether an open bound is that of a run-time modulus, which may be much
   /// less.
   bool IsRelative = false;
 
-  static Format of(const LimbFormat &Limbs) {
-    return {0, 0, Role::Number, Limbs};
-  }
   /// Whether the bounds of \p Other are within these.
   bool contains(const Format &Other) const;
 };
@@ -78,6 +62,8 @@ struct RingOp {
   BigInt Bias;
   /// Whether the operands include all that a run-time modulus needs set up.
   bool IsReady = false;
+  /// Whether lanes are to hold its numbers in loose limbs, whatever they cost.
+  bool IsLoose = false;
 
   static RingOp of(const KernelSpec &Spec);
   /// Whether this is a planned sum of scalars that lacks no operand.
@@ -85,6 +71,8 @@ struct RingOp {
     return Is == Sum && Planned && (!ModulusBits || IsReady) && !Lanes;
   }
   KernelSpec kernel() const;
+  /// The same on vectors of \p Count numbers, or on scalars if that is zero.
+  RingOp inLanes(unsigned Count) const;
   /// The format of a least residue.
   Format least(Role Is = Role::Residue) const;
   /// The width of the result, or of each of its lanes.

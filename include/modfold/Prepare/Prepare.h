@@ -63,10 +63,8 @@ llvm::Value *simplifyHalving(llvm::Instruction &I, const Ranges &R);
 llvm::Value *simplifyQuotient(llvm::Instruction &I, const Ranges &R,
                               llvm::FunctionAnalysisManager &FAM);
 /// In (a + P - b) % P, a b that is not reduced may make the difference wrap in
-/// 64 bits. For lanes, that becomes a sum of 32-bit terms, one of them 2^64 %
-/// P.
-llvm::Value *simplifyWrappedDifference(llvm::Instruction &I, const Ranges &R,
-                                       llvm::FunctionAnalysisManager &FAM);
+/// 64 bits. That becomes a sum of 32-bit terms, one of them 2^64 % P.
+llvm::Value *simplifyWrappedDifference(llvm::Instruction &I, const Ranges &R);
 /// Divisions become unsigned, or shifts and masks, where they can.
 llvm::Value *simplifyDivision(llvm::Instruction &I, const Ranges &R);
 

@@ -68,11 +68,6 @@ struct SchedulePass : RequiredPass<SchedulePass> {
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
 };
 
-struct VectorizePass : RequiredPass<VectorizePass> {
-  static llvm::StringRef name() { return "modfold-vectorize"; }
-  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
-};
-
 /// These two describe a prepared module.
 void printStates(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
                  llvm::raw_ostream &OS);

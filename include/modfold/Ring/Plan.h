@@ -34,7 +34,8 @@ struct Policy {
 using ChannelLimits = llvm::DenseMap<const Channel *, BigInt>;
 
 struct Plan {
-  /// A sum, a constant, or else the source of a leaf or join.
+  /// A sum, a constant, or else the source of a leaf or join, or a packed
+  /// value.
   struct Item {
     const Node *For;
     Site At;

@@ -8,10 +8,24 @@
 #include "modfold/Math/RingOp.h"
 #include "modfold/Math/Scalars.h"
 #include "modfold/Ring/Worth.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace modfold {
 
 class Target;
+namespace check {
+struct Rewrite;
+} // namespace check
+
+/// What the vectoriser is given, to write its part of a plan.
+struct Handover {
+  llvm::IRBuilderBase &B;
+  /// A sum of that plan with no terms, whose result is that of the node.
+  RingOp Blank;
+  /// The node's factors, in order.
+  llvm::SmallVector<std::pair<llvm::Value *, Format>> Operands;
+  check::Rewrite &Change;
+};
 
 /// Where code goes, and how often it runs there.
 struct Site {
@@ -28,13 +42,15 @@ struct Node {
     Join,
     /// The sum of Terms, whose factors are earlier nodes.
     Sum,
+    /// What Write makes of the factors of Terms, at their scale.
+    Packed,
   };
 
   Kind Is;
   Site At;
   /// The value behind a leaf or a join.
   llvm::Value *Source = nullptr;
-  /// A leaf is Source + Bias, in [0, Max].
+  /// A leaf is Source + Bias, in [0, Max]. A packed value has that bound too.
   BigInt Bias, Max;
   /// Whether a leaf is known to be below a run-time modulus.
   bool IsLeast = false;
@@ -56,6 +72,7 @@ struct Node {
   bool Accumulates = false;
   unsigned Phi = 0;
   std::optional<Site> AfterLoop;
+  std::function<llvm::Value *(const Handover &)> Write;
 
   /// A sum with no factor in it.
   std::optional<BigInt> constant() const;
@@ -92,8 +109,8 @@ struct Region {
   bool Lazy = false;
   /// Whether every remainder may take a time that depends on its operands.
   bool Public = true;
-  /// Whether its loops are likely to run in lanes.
-  bool MayBeWidened = false;
+  /// Whether most of its work is in loops that the vectoriser has given lanes.
+  bool IsInLanes = false;
 
   /// Sorts \p Terms, collects like ones and makes each coefficient least in
   /// size.
@@ -113,11 +130,15 @@ struct Region {
   }
 };
 
+/// Values with one modulus share a region if this gives both the same pointer.
+using Neighbours = llvm::function_ref<const void *(llvm::Value *)>;
+
 /// Builds the regions of \p M. Each exact use of a residue is redirected to a
 /// stand-in, which copies the source's value until a region replaces it.
 std::vector<Region> findRegions(llvm::Module &M,
                                 llvm::ModuleAnalysisManager &AM,
-                                const Reductions &Found);
+                                const Reductions &Found,
+                                Neighbours GroupOf = nullptr);
 
 void mergeEqualSums(Region &G, llvm::FunctionAnalysisManager &FAM);
 /// Substitutes sums into their only user, so that they share its reduction.

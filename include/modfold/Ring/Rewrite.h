@@ -14,11 +14,10 @@ namespace modfold {
 using RegionStep = llvm::function_ref<std::optional<Plan>(Region &)>;
 
 /// Counts the regions that it replaces in \p Replaced.
-llvm::PreservedAnalyses rewriteRegions(llvm::Module &M,
-                                       llvm::ModuleAnalysisManager &AM,
-                                       const Reductions &Found,
-                                       llvm::TrackingStatistic &Replaced,
-                                       RegionStep Step);
+llvm::PreservedAnalyses
+rewriteRegions(llvm::Module &M, llvm::ModuleAnalysisManager &AM,
+               const Reductions &Found, llvm::TrackingStatistic &Replaced,
+               RegionStep Step, Neighbours GroupOf = nullptr);
 
 } // namespace modfold
 

@@ -16,11 +16,9 @@ unsigned carrylessPrice(const llvm::Function &F);
 /// How many such products one instruction makes.
 unsigned carrylessLanes(const llvm::Function &F);
 
-/// The words of equally long numbers, one number in each lane. They are held as
-/// the multiplier wants them, two words to a register or to a part of one.
-WordValues inPairs(llvm::IRBuilderBase &B, llvm::ArrayRef<WordValues> Numbers);
-/// The exclusive or of the numbers in all the lanes.
-WordValues addLanes(llvm::IRBuilderBase &B, WordValues Words);
+/// The same words, held as the multiplier wants them: two to a register, or to
+/// a part of one.
+WordValues inPairs(llvm::IRBuilderBase &B, WordValues Words);
 /// The words of \p Pairs, which is such a register, and back again.
 WordValues fromPairs(llvm::IRBuilderBase &B, llvm::Value *Pairs);
 llvm::Value *pairUp(llvm::IRBuilderBase &B, llvm::Value *Low,

@@ -138,6 +138,9 @@ public:
   virtual ValuePair multiply(llvm::IRBuilderBase &B, llvm::Value *X,
                              llvm::Value *Y, llvm::Value *C,
                              llvm::Value *D) const;
+  /// Only the low word. \p AreShort if both factors fit half a word.
+  virtual llvm::Value *multiplyLow(llvm::IRBuilderBase &B, llvm::Value *X,
+                                   llvm::Value *Y, bool AreShort) const;
   virtual ValuePair multiplyLimbs(llvm::IRBuilderBase &B, llvm::Value *X,
                                   llvm::Value *Y, llvm::Value *C,
                                   llvm::Value *D) const;

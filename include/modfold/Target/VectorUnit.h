@@ -1,5 +1,5 @@
 // Targets whose words are the lanes of a vector. A word program runs on all the
-// lanes at once, each for another iteration of a loop.
+// lanes at once, each with other numbers.
 
 #ifndef MODFOLD_TARGET_VECTORUNIT_H
 #define MODFOLD_TARGET_VECTORUNIT_H
@@ -23,10 +23,33 @@ struct VectorUnit {
   bool HasIFMA;
 };
 
-/// The back end has quick code for the high halves of lanes' products, but sees
-/// them only in a shift by exactly the lanes' length. InstCombine would undo
-/// this.
-void exposeHighHalves(llvm::Function &F);
+/// For programs on loose limbs. Its limbs are what its multiplier reads.
+const Target &looseTarget(const llvm::Function &F);
+/// The numbers of lanes in which \p F may run such programs on straight-line
+/// code, each with the time of its work in percent of the estimate.
+llvm::SmallVector<std::pair<unsigned, unsigned>, 2>
+packSizes(const llvm::Function &F);
+
+/// Keeps LLVM from splitting vectors of words, or spilling them across cache
+/// lines.
+void admitVectors(llvm::Function &F, unsigned Lanes);
+
+/// Which lane each lane takes, counting through two vectors.
+struct Picks {
+  llvm::ArrayRef<int> Lanes;
+  /// If this is given and true, they take the others, in the same time.
+  llvm::Value *Condition = nullptr;
+  llvm::ArrayRef<int> Others;
+};
+/// Picks alike from each pair of vectors of words.
+WordValues permute(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> First,
+                   llvm::ArrayRef<llvm::Value *> Second, const Picks &Wanted);
+/// \p Constants, unknown to LLVM where it would do worse for knowing them.
+llvm::Value *hideLanes(llvm::IRBuilderBase &B, llvm::Value *Constants);
+
+/// The back end has quick code for the halves of lanes' products, but sees them
+/// only in one spelling, which InstCombine would undo.
+void exposeHalves(llvm::Function &F);
 
 } // namespace modfold
 

@@ -10,10 +10,7 @@
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Target/Target.h"
-#include "modfold/Target/VectorUnit.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -123,36 +120,6 @@ static std::pair<Value *, Value *> splitSign(IRBuilderBase &B, Value *X,
   return {Negative, B.CreateZExt(Size, Wide)};
 }
 
-/// Whether \p I soon feeds itself, so that its loop cannot run in lanes.
-static bool isRecurrent(Instruction &I) {
-  constexpr unsigned MaxVisited = 64;
-  SetVector<User *> Reached(I.user_begin(), I.user_end());
-  for (unsigned Next = 0; Next < std::min<size_t>(Reached.size(), MaxVisited);
-       ++Next)
-    Reached.insert(Reached[Next]->user_begin(), Reached[Next]->user_end());
-  return Reached.contains(&I);
-}
-
-/// A guess, since loops are widened much later.
-static bool mayRunInLanes(BasicBlock &Block, FunctionAnalysisManager &FAM) {
-  Function &F = *Block.getParent();
-  const Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
-  if (!VectorUnit::of(F) || !L || !L->isInnermost() || !L->getExitingBlock() ||
-      !allowsLanes(*L))
-    return false;
-  ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  auto IsComputed = [&](const SCEV *Part) {
-    return isa<SCEVUnknown>(Part) && !SE.isLoopInvariant(Part, L);
-  };
-  return none_of(Block, [&](Instruction &I) {
-    Value *Address = getLoadStorePointerOperand(&I);
-    // The magnitudes of long words cost more than their lanes save.
-    return Address ? SCEVExprContains(SE.getSCEV(Address), IsComputed) ||
-                         (isa<LoadInst>(I) && I.getType()->isIntegerTy(64))
-                   : modulusOf(&I) && isRecurrent(I);
-  });
-}
-
 /// Whether \p I can be divided with its sign, in one word.
 static bool dividesInWord(const Instruction &I) {
   return Target::of(*I.getFunction()).wordBits() == 64 &&
@@ -197,18 +164,19 @@ Value *simplifyDivision(Instruction &I, const Ranges &R) {
              : divideMagnitudes(I);
 }
 
-/// A twin of a sum, which need not be exact just because \p V is.
-static Value *copySum(IRBuilderBase &B, Value *V, unsigned Depth = 3) {
+/// \p V + \p Extra, with no partial sum in common. Those of \p V are needed
+/// exactly, and these need not be.
+static Value *copySum(IRBuilderBase &B, Value *V, const BigInt &Extra,
+                      unsigned Depth = 3) {
   if (!Depth || !isa<AddOperator, SubOperator>(V) || isa<Constant>(V))
-    return V;
+    return Extra.isZero() ? V : B.CreateAdd(V, constantOf(V->getType(), Extra));
   auto &Sum = *cast<BinaryOperator>(V);
-  Value *Left = copySum(B, Sum.getOperand(0), Depth - 1);
+  Value *Left = copySum(B, Sum.getOperand(0), Extra, Depth - 1);
   return B.CreateBinOp(Sum.getOpcode(), Left,
-                       copySum(B, Sum.getOperand(1), Depth - 1));
+                       copySum(B, Sum.getOperand(1), 0, Depth - 1));
 }
 
-Value *simplifyWrappedDifference(Instruction &I, const Ranges &R,
-                                 FunctionAnalysisManager &FAM) {
+Value *simplifyWrappedDifference(Instruction &I, const Ranges &R) {
   BigInt M = constantValue(I.getOperand(1)).value_or(0);
   auto *Extension = dyn_cast<ZExtInst>(I.getOperand(0));
   if (I.getOpcode() != Instruction::URem || M.isZero() ||
@@ -218,16 +186,14 @@ Value *simplifyWrappedDifference(Instruction &I, const Ranges &R,
   Value *Word = Extension->getOperand(0);
   Interval Range = R.of(Word);
   if (!Range.Min.isNegative() ||
-      (Range.Max - Range.Min).bits() > MaxLaneBits + 4 ||
-      !mayRunInLanes(*I.getParent(), FAM))
+      (Range.Max - Range.Min).bits() > MaxLaneBits + 4)
     return nullptr;
   IRBuilder<> B(&I);
   Type *Ty = Word->getType();
   Value *Wrap =
       B.CreateAnd(B.CreateTrunc(B.CreateAShr(Word, 63), B.getInt32Ty()),
                   (BigInt::powerOfTwo(64) % M).lowWord());
-  Value *Raised = B.CreateAdd(copySum(B, Word),
-                              constantOf(Ty, (Range.Min.abs() / M + 1) * M));
+  Value *Raised = copySum(B, Word, (Range.Min.abs() / M + 1) * M);
   Value *Sum = B.CreateAdd(Raised, B.CreateZExt(Wrap, Ty));
   return B.CreateURem(B.CreateZExt(Sum, I.getType()), I.getOperand(1));
 }
@@ -288,9 +254,10 @@ bool expandSignedRemainders(Module &M, FunctionAnalysisManager &FAM) {
         continue;
       // The others wait for the lowering, since they show their range till
       // then.
-      bool MayRunInLanes = mayRunInLanes(Block, FAM);
+      bool IsInLanes =
+          runsInLanes(FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block));
       for (Instruction &I : make_filter_range(Block, IsSigned))
-        if (MayRunInLanes || !dividesInWord(I))
+        if (IsInLanes || !dividesInWord(I))
           Remainders.push_back(&I);
     }
   for (Instruction *I : Remainders)

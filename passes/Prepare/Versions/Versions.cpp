@@ -15,13 +15,6 @@ namespace modfold {
 /// In instructions.
 static constexpr unsigned MaxCopiedLoop = 800;
 
-SmallVector<Instruction *, 0> codeOf(const Loop &L) {
-  SmallVector<Instruction *, 0> Code;
-  for (BasicBlock *Block : L.blocks())
-    append_range(Code, make_pointer_range(*Block));
-  return Code;
-}
-
 bool LoopVersions::prepare(Loop &L) {
   SmallVector<Instruction *, 0> Code = codeOf(L);
   if (Code.size() > MaxCopiedLoop || !L.isSafeToClone() ||

@@ -13,6 +13,7 @@
 #define MODFOLD_PREPARE_VERSIONS_VERSIONS_H
 
 #include "modfold/Analysis/Polynomial.h"
+#include "modfold/IR/Loops.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 
@@ -40,8 +41,6 @@ public:
 private:
   llvm::SmallPtrSet<llvm::BasicBlock *, 16> Copied;
 };
-
-llvm::SmallVector<llvm::Instruction *, 0> codeOf(const llvm::Loop &L);
 
 /// Lets the copy of \p L, whose preheader is \p Rest, also go on where \p L has
 /// stopped. The caller makes the edge from \p From.

@@ -1,0 +1,59 @@
+// A loop whose iterations can run side by side, as far as its values go. It may
+// have one inner loop of constant length, as a transform's last layers do.
+
+#ifndef MODFOLD_VECTOR_LOOPS_NEST_H
+#define MODFOLD_VECTOR_LOOPS_NEST_H
+
+#include "modfold/Analysis/Obstacle.h"
+#include "modfold/Check/Widening.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace modfold {
+
+/// Origin + Stride * outer iteration + Step * inner iteration.
+struct Progression {
+  const llvm::SCEV *Origin, *Stride;
+  int64_t Step;
+};
+
+/// A phi to which each iteration only adds, so each lane can have its own. Any
+/// operation whose order does not matter counts as an addition.
+struct Accumulator {
+  llvm::PHINode *Phi;
+  /// The last of its additions.
+  llvm::Instruction *Sum;
+  /// For Horner's rule, where the phi is also multiplied on its way.
+  std::optional<check::Scaling> Scaling;
+  /// The most that the phi holds, if its sums are modular.
+  BigInt Max;
+};
+
+/// Whether a vector can do \p I in each lane.
+bool worksLaneByLane(const llvm::Instruction &I);
+
+struct Nest : check::LoopTrace {
+  /// \p Outer is in LLVM's simplified and closed form. \p Evolution may gain
+  /// assumptions, which must be checked at run time.
+  static Attempt<Nest> find(llvm::Loop &Outer,
+                            llvm::PredicatedScalarEvolution &Evolution);
+
+  /// The iterations of the outer loop, in 64 bits.
+  const llvm::SCEV *Trips;
+  /// The conditions that keep an iteration on its trace. They never change.
+  llvm::SmallVector<std::pair<llvm::Value *, bool>, 1> Assumed;
+  /// What the results depend on, apart from addresses.
+  llvm::SmallPtrSet<llvm::Instruction *, 32> Needed;
+  /// The addresses of the needed accesses, and the values of needed counters.
+  llvm::MapVector<llvm::Instruction *, Progression> Moving;
+  llvm::SmallVector<Accumulator, 1> Accumulators;
+  /// The values on the way from those phis back to them.
+  llvm::SmallPtrSet<llvm::Value *, 8> Partial;
+  llvm::SmallVector<check::RunningProduct, 1> Products;
+  /// Other values that are used after the loop.
+  llvm::SmallSetVector<llvm::Value *, 2> Lasts;
+};
+
+} // namespace modfold
+
+#endif

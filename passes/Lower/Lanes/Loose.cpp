@@ -1,0 +1,237 @@
+#include "modfold/Lower/Lanes/Loose.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Target/Barriers.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+using namespace modfold::lanes;
+
+namespace modfold {
+
+/// \p Name settles the kernel.
+const LaneKernel &LooseField::checked(const Twine &Name, Builder Build) {
+  auto [Entry, IsNew] = Kernels.try_emplace(Name.str());
+  MaybeKernel &Kernel = Entry->second;
+  if (!IsNew)
+    return *Kernel;
+  Kernel = Build();
+  if (check::Flaw Flaw = Kernel ? check::checkLanes(Kernel->Claim, Kernel->Code)
+                                : "it has no kernel") {
+    Library.Report.error(*B.GetInsertPoint(),
+                         "the checker rejected a sum in lanes, because " +
+                             *Flaw + "; -modfold-vectorize=false avoids them");
+    Kernel = LaneKernel{{0, 0, {}, {}, Tight}};
+    Kernel->Code.Result.resize(Layout.Limbs);
+  }
+  return *Kernel;
+}
+
+LooseLimbs LooseField::run(const LaneKernel &Kernel,
+                           ArrayRef<WordValues> Inputs) {
+  return {looseTarget(*B.GetInsertBlock()->getParent())
+              .emit(B, Kernel.Code,
+                    Inputs.take_front(Kernel.Code.Operands.size()),
+                    lanesIn(Inputs[0][0])),
+          Kernel.result()};
+}
+
+/// The same for a product, in a function of its own.
+LooseLimbs LooseField::call(const LaneKernel &Kernel,
+                            ArrayRef<WordValues> Inputs) {
+  WordValues Arguments;
+  for (const WordValues &Number : Inputs)
+    Arguments.append(Number);
+  auto Define = [&](Function &F) {
+    // This convention passes and returns up to 16 vectors in registers.
+    if (hasFeature(F, "avx"))
+      F.setCallingConv(CallingConv::X86_RegCall);
+    F.addFnAttr("min-legal-vector-width", "0");
+    admitVectors(F, lanesIn(Arguments[0]));
+    IRBuilder<> Body(BasicBlock::Create(F.getContext(), "", &F));
+    SmallVector<WordValues> Given(Inputs.size());
+    for (Argument &Limb : F.args())
+      Given[Limb.getArgNo() / Layout.Limbs].push_back(&Limb);
+    WordValues Limbs =
+        LooseField(Body, Layout, Library).run(Kernel, Given).Parts;
+    Body.CreateAggregateRet(Limbs.data(), Limbs.size());
+  };
+  Type *Result = StructType::get(
+      B.getContext(),
+      SmallVector<Type *>(Layout.Limbs, Arguments[0]->getType()));
+  Function *Helper = Library.helpers().get(
+      *B.GetInsertBlock()->getParent(),
+      Inputs.size() == 1 ? "lanes_square" : "lanes_multiply",
+      typeFor(Arguments, Result), Define,
+      formatv("{0} {1} {2}", Layout.Modulus.str(), Layout.RBits,
+              Kernel.Claim.Terms[0].OverR)
+          .str());
+  CallInst *Product = B.CreateCall(Helper, Arguments);
+  Product->setCallingConv(Helper->getCallingConv());
+  return {resultsOf(B, Product), Kernel.result()};
+}
+
+LooseLimbs LooseField::enter(ArrayRef<Value *> Words, unsigned Bits) {
+  // The arm that a select does not take may be poison.
+  WordValues Frozen(map_range(Words, [&](Value *Word) {
+    return isa<ConstantData>(Word) ? Word : B.CreateFreeze(Word);
+  }));
+  return run(
+      checked("enter " + Twine(Bits), [&] { return buildEntry(Layout, Bits); }),
+      Frozen);
+}
+
+LooseLimbs LooseField::tighten(const LooseLimbs &X) {
+  return Tight.contains(X.Format)
+             ? X
+             : add({{X, SmallVector<int64_t, 8>(lanesIn(X.Parts[0]), 1)}});
+}
+
+Digits LooseField::leave(const LooseLimbs &X) {
+  assert(Tight.contains(X.Format) && "the number is tight");
+  return {
+      run(checked("leave", [&] { return buildExit(Layout); }), X.Parts).Parts,
+      64, Tight.max().bits()};
+}
+
+LooseLimbs LooseField::add(SmallVector<Scaled> Terms) {
+  while (Terms.size() > MaxSummands) {
+    SmallVector<Scaled> Some(ArrayRef(Terms).take_back(MaxSummands));
+    Terms.pop_back_n(MaxSummands - 1);
+    Terms.back().first = add(std::move(Some));
+    Terms.back().second.assign(Terms[0].second.size(), 1);
+  }
+  SmallVector<Summand> Summands;
+  std::string Name = "sum";
+  for (const auto &[Number, Coefficients] : Terms) {
+    Summands.push_back(
+        {Number.Format,
+         {*min_element(Coefficients), *max_element(Coefficients)}});
+    Name += " " + Summands.back().Coefficient.Min.str() + " " +
+            Summands.back().Coefficient.Max.str();
+    for (const Interval &Limb : Number.Format.Limbs)
+      Name += "," + Limb.Max.str();
+  }
+  // Carried limbs leave room for any coefficients.
+  if (Terms.size() > 1 ||
+      !all_of(Terms[0].second, [](int64_t C) { return C == 1; }))
+    if (!Kernels.contains(Name) && !buildSum(Layout, Summands) &&
+        any_of(Summands,
+               [&](Summand &S) { return !Tight.contains(S.Number); })) {
+      for (LooseLimbs &Number : make_first_range(Terms))
+        Number = tighten(Number);
+      return add(std::move(Terms));
+    }
+  SmallVector<WordValues> Inputs;
+  for (const auto &[Number, Coefficients] : Terms) {
+    Value *Factor = ConstantDataVector::get(
+        B.getContext(), to_vector_of<uint64_t>(Coefficients));
+    Inputs.push_back({all_equal(Coefficients) ? Factor : hideLanes(B, Factor)});
+    Inputs.push_back(Number.Parts);
+  }
+  return run(checked(Name, [&] { return buildSum(Layout, Summands); }), Inputs);
+}
+
+std::optional<int64_t> LooseField::smallResidue(const BigInt &X) const {
+  BigInt Raised = (X + MaxCoefficient) % Layout.Modulus;
+  if (Raised > 2 * MaxCoefficient)
+    return std::nullopt;
+  return int64_t(Raised.lowWord()) - MaxCoefficient;
+}
+
+/// Empty unless all the lanes of \p V are congruent to small constants.
+SmallVector<int64_t, 8> LooseField::coefficientsIn(Value *V) const {
+  SmallVector<int64_t, 8> Coefficients;
+  for (unsigned Lane : seq(lanesIn(V))) {
+    std::optional<BigInt> Known =
+        isa<Constant>(V) && !isa<ConstantExpr>(V)
+            ? constantValue(cast<Constant>(V)->getAggregateElement(Lane))
+            : std::nullopt;
+    std::optional<int64_t> Small = Known ? smallResidue(*Known) : std::nullopt;
+    if (!Small)
+      return {};
+    Coefficients.push_back(*Small);
+  }
+  return Coefficients;
+}
+
+const LaneKernel &LooseField::productFor(const Term &T) {
+  bool IsSquare = T.Factors[0] == T.Factors[1];
+  return checked("product " + Twine(2 * IsSquare + T.OverR),
+                 [&] { return buildProduct(Layout, IsSquare, T.OverR); });
+}
+
+const LaneKernel &LooseField::multipleBy(const BigInt &Weight) {
+  return checked("times " + Weight.str(),
+                 [&] { return buildMultiple(Layout, Weight); });
+}
+
+LooseField::Scaled LooseField::term(CallInst &Sum, const Term &T,
+                                    Operands LimbsOf, bool Outlines) {
+  auto Factor = [&](unsigned Place) {
+    return Sum.getArgOperand(T.Factors[Place]);
+  };
+  auto Times = [&](LooseLimbs X, int64_t Coefficient) {
+    return Scaled(std::move(X),
+                  SmallVector<int64_t, 8>(lanesIn(&Sum), Coefficient));
+  };
+  BigInt Weight = divideByPowerOfTwo(
+      T.Coefficient % Layout.Modulus,
+      T.OverR && T.Factors.size() < 2 ? Layout.RBits : 0, Layout.Modulus);
+  LooseLimbs X{{}, {Layout.Radix, {}}};
+  if (T.Factors.empty()) {
+    for (const BigInt &Limb : splitLimbs(Weight, Layout)) {
+      X.Parts.push_back(
+          B.CreateVectorSplat(lanesIn(&Sum), B.getInt64(Limb.lowWord())));
+      X.Format.Limbs.push_back({0, Limb});
+    }
+    return Times(X, 1);
+  }
+  std::optional<int64_t> Small = smallResidue(Weight);
+  if (T.Factors.size() == 1) {
+    X = LimbsOf(Factor(0), /*IsTight=*/!Small);
+  } else if (auto Each = coefficientsIn(Factor(0));
+             !Each.empty() && Small == 1 && !T.OverR) {
+    return {LimbsOf(Factor(1), /*IsTight=*/false), Each};
+  } else {
+    SmallVector<WordValues> Inputs = {
+        LimbsOf(Factor(0), /*IsTight=*/true).Parts};
+    if (T.Factors[0] != T.Factors[1])
+      Inputs.push_back(LimbsOf(Factor(1), /*IsTight=*/true).Parts);
+    X = Outlines ? call(productFor(T), Inputs) : run(productFor(T), Inputs);
+  }
+  if (Small)
+    return Times(X, *Small);
+  return Times(run(multipleBy(Weight), tighten(X).Parts), 1);
+}
+
+LooseLimbs LooseField::sum(CallInst &Sum, Operands LimbsOf, bool Outlines) {
+  SmallVector<Scaled> Terms;
+  for (const Term &T : liveTerms(Sum))
+    Terms.push_back(term(Sum, T, LimbsOf, Outlines));
+  if (Terms.empty())
+    Terms.push_back(term(Sum, {0}, LimbsOf, Outlines));
+  // A product leaves its carries to the sum that uses it.
+  if (Terms.size() == 1 &&
+      all_of(Terms[0].second, [](int64_t C) { return C == 1; }))
+    return Terms[0].first;
+  return add(std::move(Terms));
+}
+
+LimbFormat LooseField::formatAfter(const RingOp &Sum) {
+  return Sum.Terms.size() == 1 && Sum.Terms[0].Factors.size() == 2
+             ? Tight.hull(productFor(Sum.Terms[0]).result())
+             : Tight;
+}
+
+unsigned LooseField::sizeOf(const CallInst &Sum) {
+  unsigned Size = 0;
+  for (const Term &T : ringOp(&Sum)->Terms)
+    if (T.Factors.size() == 2 && !isa<Constant>(Sum.getOperand(T.Factors[0])))
+      Size += productFor(T).Code.Words.size();
+    else if (T.Factors.size() == 1 && !T.OverR && !smallResidue(T.Coefficient))
+      Size += multipleBy(T.Coefficient % Layout.Modulus).Code.Words.size();
+  return Size;
+}
+
+} // namespace modfold

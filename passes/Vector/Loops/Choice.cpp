@@ -1,0 +1,109 @@
+#include "modfold/Vector/Loops/Choice.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Pass.h"
+
+using namespace llvm;
+
+#define DEBUG_TYPE "modfold-widen"
+
+namespace modfold {
+
+bool isCandidate(const Loop &L) {
+  return L.isInnermost() && allowsLanes(L) &&
+         any_of(codeOf(L),
+                [](Instruction *I) { return sumIn(*I).has_value(); });
+}
+
+Loop *partnerOf(Loop &L, FunctionAnalysisManager &AM) {
+  Loop *Parent = L.getParentLoop();
+  return Parent && allowsLanes(*Parent) &&
+                 AM.getResult<ScalarEvolutionAnalysis>(
+                       *L.getHeader()->getParent())
+                     .getSmallConstantTripCount(&L)
+             ? Parent
+             : nullptr;
+}
+
+Attempt<Choice> Choice::of(Loop &L, PredicatedScalarEvolution &Evolution,
+                           LanePrograms &Programs, FunctionAnalysisManager &AM,
+                           unsigned MaxLanes) {
+  ScalarEvolution &SE = *Evolution.getSE();
+  Attempt<Nest> Found = Nest::find(L, Evolution);
+  if (!Found)
+    return Found.obstacle();
+  Attempt<Estimate> Work = Estimate::of(*Found, Programs);
+  if (!Work)
+    return Work.obstacle();
+  unsigned Lanes = std::min(Work->mostLanes(), MaxLanes);
+  if (!Work->fills(Lanes))
+    return Obstacle::Slower;
+  uint64_t Most = SE.getSmallConstantMaxTripCount(&L);
+  if (Most)
+    Lanes = std::min<uint64_t>(Lanes, bit_floor(Most * Found->InnerTrips));
+  if (!Work->fills(Lanes) || Lanes % Found->InnerTrips ||
+      Lanes == Found->InnerTrips)
+    return Obstacle::Short;
+  Attempt<Layout> Memory =
+      Layout::of(*Found, Lanes, SE, AM.getResult<AAManager>(Programs.F));
+  if (!Memory)
+    return Memory.obstacle();
+  Work->addTransfers(*Memory);
+  LLVM_DEBUG(dbgs() << Lanes << " lanes save " << Work->gain(Lanes) << " of "
+                    << Work->scalarCost() << " in " << L);
+  if (Work->gain(Lanes) <= 0)
+    return Obstacle::Slower;
+
+  constexpr double Entry = 12, Overlap = 8;
+  double Around = Entry + Overlap * Memory->Overlaps.size() +
+                  Entry * (Found->Accumulators.size() + Found->Products.size());
+  // With a constant length, all that is folded away but the powers.
+  if (isa<SCEVConstant>(Found->Trips))
+    Around = 0;
+  unsigned Turns = std::max(std::ceil((Around + Work->costOfPowers(Lanes)) /
+                                      (Lanes * Work->gain(Lanes))),
+                            1.0);
+  if (Most && Work->costOfPowers(Lanes) && Most < uint64_t(Turns) * Lanes)
+    return Obstacle::Short;
+  return Choice{std::move(*Found), std::move(*Memory), *Work, Turns};
+}
+
+void Verdicts::record(const DebugLoc &At, Attempt<unsigned> Lanes) {
+  auto Key = At ? std::tuple(At.getScope(), At.getLine(), At.getCol())
+                : std::tuple<MDNode *, unsigned, unsigned>();
+  Attempt<unsigned> &Known =
+      Best.insert({Key, {At, Lanes}}).first->second.second;
+  if (Lanes.value_or(0) > Known.value_or(0))
+    Known = Lanes;
+}
+
+void Verdicts::recordFailure(const Loop &L, const DebugLoc &At, Obstacle Why) {
+  Estimate Work(Programs);
+  bool HasPrograms = true;
+  for (Instruction *I : codeOf(L))
+    if (std::optional<RingOp> Sum = sumIn(*I)) {
+      // Nobody expects lanes of long numbers.
+      if (Sum->Result.Max.bits() > NarrowBits)
+        return;
+      HasPrograms &= Work.add(*I);
+    }
+  if (HasPrograms && Work.fills(Work.mostLanes()) &&
+      Work.gain(Work.mostLanes()) > 0)
+    record(At, Why);
+  else
+    record(L.getStartLoc(), Obstacle::Slower);
+}
+
+void Verdicts::report(bool OnlyFailures) const {
+  Diagnostics &Report = Programs.Library.Report;
+  for (const auto &[At, Lanes] : make_second_range(Best))
+    if (!Lanes)
+      Report.onLoop(Programs.F, At, /*IsWidened=*/false,
+                    "this loop stays scalar, because " +
+                        explain(Lanes.obstacle()));
+    else if (*Lanes && !OnlyFailures)
+      Report.onLoop(Programs.F, At, /*IsWidened=*/true,
+                    "this loop runs in " + Twine(*Lanes) + " lanes");
+}
+
+} // namespace modfold

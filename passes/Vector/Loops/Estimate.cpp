@@ -1,0 +1,186 @@
+#include "modfold/Vector/Loops/Estimate.h"
+#include "modfold/Analysis/Polynomial.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Signs.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Kernel/RunTime.h"
+#include "modfold/Vector/Loops/Widen.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+/// Gives an unplanned sum the strategy that such a modulus usually gets.
+static RingOp withUsualPlan(RingOp Sum) {
+  // Any dense number stands for a run-time modulus.
+  if (unsigned Bits = std::exchange(Sum.ModulusBits, 0))
+    Sum.Modulus = BigInt::powerOfTwo(Bits) / 7 * 3 * 2 + 1;
+  unsigned Bits = Sum.Modulus.bits();
+  Sum.Planned = true;
+  if (Sum.Method != Strategy::Carryless)
+    Sum.Method = Bits > 32 && !obstacle(Strategy::Crandall, Sum.Modulus)
+                     ? Strategy::Crandall
+                 : Sum.Modulus.isOdd() ? Strategy::Montgomery
+                                       : Strategy::Barrett;
+  if (Sum.Method == Strategy::Montgomery)
+    Sum.RBits = Bits < 16 ? 16 : lengthInWords(Bits, NarrowBits);
+  Sum.Result = Sum.least(Role::Number);
+  for (Format &Operand : Sum.Operands)
+    Operand = {Operand.Is == Role::Number ? Operand.Max : Sum.Result.Max};
+  erase_if(Sum.Terms, [](const Term &T) { return T.Factors.empty(); });
+  for (Term &T : Sum.Terms)
+    T.OverR = Sum.RBits && T.Factors.size() == 2;
+  return Sum;
+}
+
+/// A division by a constant that has yet to become a sum. A signed one will
+/// take the magnitudes of its factors.
+static RingOp divisionAsSum(const Instruction &I) {
+  const DataLayout &DL = I.getDataLayout();
+  bool IsSigned = isSignedDivision(I);
+  const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
+  RingOp Sum{RingOp::Sum, Strategy::Barrett, /*Planned=*/true,
+             BigInt::fromUnsigned(IsSigned ? Divisor.abs() : Divisor)};
+  Value *X = I.getOperand(0);
+  while (isa<SExtInst>(X))
+    X = cast<SExtInst>(X)->getOperand(0);
+  SmallVector<Value *, 2> Factors = {X};
+  if (IsSigned && isa<MulOperator>(X))
+    Factors.assign(cast<User>(X)->op_begin(), cast<User>(X)->op_end());
+  Sum.Terms = {{1, to_vector<2>(seq<unsigned>(Factors.size()))}};
+  for (Value *Factor : Factors)
+    Sum.Operands.push_back({BigInt::ones(
+        IsSigned ? ComputeMaxSignificantBits(Factor, DL) : activeBits(X, DL))});
+  if (IsSigned)
+    return withUsualPlan(Sum);
+  Sum.Quotient = true;
+  Sum.Result = {Sum.Operands[0].Max / Sum.Modulus};
+  return Sum;
+}
+
+std::optional<RingOp> sumIn(const Instruction &I) {
+  if (const RingOp *Op = ringOp(&I)) {
+    if (Op->Is != RingOp::Sum || Op->Lanes || Op->Operands.empty() ||
+        (Op->Planned ? !Op->isKernel()
+                     : Op->ModulusBits > MaxTileWords * NarrowBits))
+      return std::nullopt;
+    return Op->Planned ? *Op : withUsualPlan(*Op);
+  }
+  bool Divides =
+      isSignedWordDivision(I) ||
+      (isWide(&I) && I.getOpcode() == Instruction::UDiv &&
+       constantValue(I.getOperand(1)).value_or(0) > 1 &&
+       activeBits(I.getOperand(0), I.getDataLayout()) <= 2 * NarrowBits);
+  return Divides ? std::optional(divisionAsSum(I)) : std::nullopt;
+}
+
+Attempt<Estimate> Estimate::of(const Nest &Loops, LanePrograms &Programs) {
+  Estimate Work(Programs);
+  auto CanMerge = [&](const Accumulator &Sum) {
+    return Sum.Scaling ? Work.addHorner(Sum)
+                       : !ringOp(Sum.Sum) ||
+                             Programs.of(mergerOf(*sumIn(*Sum.Sum)), *Sum.Sum);
+  };
+  auto CanStep = [&](const check::RunningProduct &Product) {
+    return Programs.of(stepperOf(*sumIn(*Product.Step)), *Product.Step);
+  };
+  if (!all_of(Loops.Body,
+              [&](Instruction *I) {
+                return !Loops.Needed.contains(I) || Work.add(*I);
+              }) ||
+      !all_of(Loops.Accumulators, CanMerge) ||
+      !all_of(Loops.Products, CanStep) || !Work.Longest)
+    return Obstacle::Slower;
+  if (Work.Scalar > Target::of(Programs.F).inliningLimits().Loop)
+    return Obstacle::Large;
+  return Work;
+}
+
+bool Estimate::add(const RingOp &Sum, Instruction &At, double Times) {
+  const LaneProgram *InLanes = Programs->of(Sum, At);
+  if (!InLanes)
+    return false;
+  unsigned Cost = InLanes->Cost;
+  // Loose limbs are cut from words, and are dear to make exact again.
+  if (const lanes::LaneLayout *Loose = InLanes->Loose) {
+    auto IsInRing = [](Value *V) {
+      return ringOp(V) || isa<PHINode, ZExtInst>(V);
+    };
+    for (Value *Operand : At.operands())
+      Cost += 3 * Loose->Limbs *
+              isa<LoadInst, BinaryOperator>(lowBitsOf(Operand).Source);
+    Cost += 12 * Loose->Limbs * any_of(At.users(), [&](User *U) {
+              return !IsInRing(U) || (!ringOp(U) && !isa<PHINode>(U) &&
+                                      !all_of(U->users(), IsInRing));
+            });
+  }
+  LaneBits += Times * Cost * InLanes->LaneBits;
+  Shortest = std::min(Shortest, InLanes->LaneBits);
+  Longest = std::max(Longest, InLanes->LaneBits);
+  LeastBits = std::max(LeastBits, InLanes->LeastBits);
+  return true;
+}
+
+bool Estimate::add(Instruction &I, double Times) {
+  std::optional<RingOp> Sum = sumIn(I);
+  if (!Sum) {
+    if (isa<ZExtInst, TruncInst, FreezeInst, PHINode>(I) || ringOp(&I) ||
+        (isa<SExtInst>(I) && isWide(&I)))
+      return true;
+    unsigned Bits = I.getType()->getScalarSizeInBits();
+    Scalar += Times * std::max(Bits / 64, 1U);
+    LaneBits += isa<LoadInst>(I) ? 0 : Times * Bits;
+    return true;
+  }
+  if (!add(*Sum, I, Times))
+    return false;
+  // A scalar keeps its sign through a product by a reciprocal.
+  constexpr unsigned SignedRemainder = 8, Signs = 5;
+  Function &F = Programs->F;
+  if (isSignedDivision(I))
+    LaneBits += Times * Signs * Programs->of(*Sum, I)->LaneBits;
+  Scalar +=
+      Times *
+      (isSignedDivision(I)
+           ? SignedRemainder
+           : Programs->Library.build(*kernelNamed(Sum->str()), Target::of(F), F)
+                 .Cost);
+  return true;
+}
+
+/// Each halving of the lanes waits for the one before.
+bool Estimate::addHorner(const Accumulator &Sum) {
+  constexpr double Waiting = 2;
+  Instruction &At = *Sum.Scaling->Step;
+  RingOp Advance = advancerOf(Sum, *sumIn(At), *sumIn(*Sum.Sum));
+  const LaneProgram *InLanes = Programs->of(Advance, At);
+  if (!InLanes)
+    return false;
+  PerDoubling += Waiting * Unit.price() * InLanes->Cost;
+  return add(Advance, *Sum.Phi, 1);
+}
+
+void Estimate::addTransfer(unsigned Bytes, bool IsScattered, double Times) {
+  (IsScattered ? Scattered : Shuffled) += Times * divideCeil(Bytes, 8);
+}
+
+void Estimate::addTransfers(const Layout &Memory) {
+  for (const Family &Each : Memory.Families)
+    addTransfer(Each.elementSize(), Each.Runs.empty(), Each.Accesses.size());
+}
+
+/// The longest lanes may take two registers.
+unsigned Estimate::mostLanes() const {
+  return Unit.Bits /
+         (LeastBits > 128 ? Longest : std::max(Shortest, Longest / 2));
+}
+
+double Estimate::gain(unsigned Lanes) const {
+  assert(fills(Lanes) && "there is a kernel, and a vector for it");
+  // A word takes a shuffle or two on its way between memory and its lane.
+  return Scalar -
+         Unit.price() * (LaneBits / std::min(Unit.Bits, vectorBits(Lanes)) +
+                         2 * Shuffled / Lanes + Scattered);
+}
+
+} // namespace modfold

@@ -1,0 +1,174 @@
+#include "modfold/Vector/Loops/Layout.h"
+#include "modfold/IR/Loops.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include <map>
+
+using namespace llvm;
+
+namespace modfold {
+
+/// More checks would cost more than a short loop saves.
+static constexpr unsigned MaxOverlaps = 16;
+
+ArrayRef<Run> Family::runsOf(Instruction *Access) const {
+  ArrayRef<int> Elements = Accesses.find(Access)->second;
+  int Least = *min_element(Elements), Most = *max_element(Elements);
+  return ArrayRef(Runs)
+      .drop_while([&](const Run &R) { return R.First + R.Length <= Least; })
+      .take_while([&](const Run &R) { return R.First <= Most; });
+}
+
+static std::optional<int> inElements(const SCEV *Bytes, int Size) {
+  const auto *Known = dyn_cast<SCEVConstant>(Bytes);
+  if (!Known || !Known->getAPInt().isSignedIntN(24) ||
+      Known->getAPInt().srem(Size))
+    return std::nullopt;
+  return Known->getAPInt().getSExtValue() / Size;
+}
+
+static bool addAccess(Layout &Into, const Nest &Loops, Instruction &Access,
+                      ScalarEvolution &SE) {
+  auto [Origin, Stride, Step] = Loops.Moving.find(&Access)->second;
+  auto *Element = cast<IntegerType>(getLoadStoreType(&Access));
+  int Size = Element->getBitWidth() / 8;
+  std::optional<int> PerTurn = inElements(Stride, Size), Offset;
+  if (Step % Size || (!PerTurn && Step))
+    return false;
+
+  Family *Own = nullptr;
+  for (Family &Known : Into.Families)
+    if (!Own && Known.Element == Element && Known.Stride == Stride) {
+      Offset = inElements(SE.getMinusSCEV(Origin, Known.Origin), Size);
+      Own = Offset && (PerTurn || !*Offset) ? &Known : nullptr;
+    }
+  if (!Own) {
+    Own = &Into.Families.emplace_back(Family{Origin,
+                                             Stride,
+                                             Element,
+                                             commonAlignment(Align(8), Size),
+                                             {},
+                                             !!PerTurn});
+    Offset = 0;
+  }
+  for (int Turn : seq<int>(Into.Together))
+    for (int Trip : seq<int>(Loops.InnerTrips))
+      Own->Accesses[&Access].push_back(*Offset + Turn * PerTurn.value_or(0) +
+                                       Trip * (Step / Size));
+  Own->IsWritten |= isa<StoreInst>(Access);
+  Own->Alignment = std::min(Own->Alignment, getLoadStoreAlignment(&Access));
+  return true;
+}
+
+/// Returns false if a lane needs what another writes. It may read an element
+/// that a later lane goes on to overwrite, as in a[i] = a[i] + a[i + 1].
+static bool findRuns(Family &F) {
+  struct Touch {
+    unsigned LastReader = 0;
+    std::optional<unsigned> Writer;
+  };
+  std::map<int, Touch> Touched;
+  for (auto &[Access, Elements] : F.Accesses)
+    for (auto [Lane, Index] : enumerate(Elements)) {
+      Touch &T = Touched[Index];
+      if (T.Writer && T.Writer != Lane)
+        return false;
+      if (isa<LoadInst>(Access))
+        T.LastReader = std::max<unsigned>(T.LastReader, Lane);
+      else if (T.Writer = Lane; T.LastReader > Lane)
+        return false;
+    }
+  // No other element may be read, nor one written that the source only reads.
+  for (auto [Index, T] : Touched) {
+    Run *Last = F.Runs.empty() ? nullptr : &F.Runs.back();
+    if (Last && Last->First + Last->Length == Index &&
+        Last->IsWritten == T.Writer.has_value())
+      ++Last->Length;
+    else
+      F.Runs.push_back({Index, 1, T.Writer.has_value()});
+  }
+  if (any_of(make_first_range(F.Accesses), [&](Instruction *Access) {
+        return F.runsOf(Access).size() > (isa<LoadInst>(Access) ? 2 : 1);
+      }))
+    F.Runs.clear();
+  return true;
+}
+
+static bool areApart(const Family &A, const Family &B, const Nest &Loops,
+                     AAResults &Aliases) {
+  auto Overwrites = [&](Instruction *X, Instruction *Y) {
+    return isa<StoreInst>(X) && mayOverwrite(*X, *Y, *Loops.Outer, Aliases);
+  };
+  for (Instruction *X : make_first_range(A.Accesses))
+    for (Instruction *Y : make_first_range(B.Accesses))
+      if (Overwrites(X, Y) || Overwrites(Y, X))
+        return false;
+  return true;
+}
+
+/// Whether two families, one of them written, are known to touch one address in
+/// the first two turns. No check at run time would let those turns run.
+static bool familiesMeet(const Layout &Memory, unsigned InnerTrips,
+                         ScalarEvolution &SE) {
+  DenseMap<const SCEV *, const Family *> Owners;
+  for (const Family &F : Memory.Families) {
+    auto Number = [&](int64_t N) {
+      return SE.getConstant(F.Stride->getType(), N, /*isSigned=*/true);
+    };
+    for (unsigned Iteration : seq(2 * Memory.Together)) {
+      const SCEV *Start =
+          SE.getAddExpr(F.Origin, SE.getMulExpr(F.Stride, Number(Iteration)));
+      for (ArrayRef<int> Elements : make_second_range(F.Accesses))
+        for (int64_t Index : Elements.take_front(InnerTrips)) {
+          const Family *&Owner =
+              Owners[SE.getAddExpr(Start, Number(Index * F.elementSize()))];
+          if (Owner && Owner != &F && (Owner->IsWritten || F.IsWritten))
+            return true;
+          Owner = &F;
+        }
+    }
+  }
+  return false;
+}
+
+/// As in out[i] = a[i] * b[i], where a caller may well pass a for out.
+static bool mayCoincide(const Family &A, const Family &B, const Nest &Loops) {
+  auto IsPlain = [&](const Family &F) {
+    return !F.Runs.empty() &&
+           all_of(make_second_range(F.Accesses), [&](const auto &Elements) {
+             return Elements == A.Accesses.front().second;
+           });
+  };
+  return A.Element == B.Element && A.IsWritten != B.IsWritten && IsPlain(A) &&
+         IsPlain(B) && A.Stride == B.Stride &&
+         std::none_of(find_if(Loops.Body, IsaPred<StoreInst>), Loops.Body.end(),
+                      IsaPred<LoadInst>);
+}
+
+Attempt<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
+                           ScalarEvolution &SE, AAResults &Aliases) {
+  assert(isPowerOf2_32(Lanes) && "accumulators are merged by halves");
+  assert(Lanes % Loops.InnerTrips == 0 && "a vector holds whole inner loops");
+  Layout Found{Lanes, Lanes / Loops.InnerTrips};
+  for (Instruction *I : Loops.Body)
+    if (isa<LoadInst, StoreInst>(I) && Loops.Needed.contains(I) &&
+        !addAccess(Found, Loops, *I, SE))
+      return Obstacle::Index;
+  for (Family &F : Found.Families)
+    if (F.IsRegular ? !findRuns(F) : F.IsWritten && Loops.Inner)
+      return Obstacle::Dependence;
+
+  for (auto [Second, B] : enumerate(Found.Families))
+    for (unsigned First : seq<unsigned>(Second))
+      if (const Family &A = Found.Families[First];
+          !areApart(A, B, Loops, Aliases))
+        Found.Overlaps.push_back(
+            {First, unsigned(Second), mayCoincide(A, B, Loops)});
+  if (familiesMeet(Found, Loops.InnerTrips, SE))
+    return Obstacle::Dependence;
+  if (Found.Overlaps.size() > MaxOverlaps)
+    return Obstacle::Overlaps;
+  return Found;
+}
+
+} // namespace modfold

@@ -1,0 +1,369 @@
+#include "modfold/Vector/Loops/Nest.h"
+#include "modfold/Analysis/Lockstep.h"
+#include "modfold/Analysis/Ranges.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Signs.h"
+#include "modfold/IR/Wide.h"
+#include "modfold/Vector/Loops/Estimate.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/IR/ProfDataUtils.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace modfold {
+
+static bool isModularSum(const Value *V) {
+  return ringOp(V) && ringOp(V)->Is == RingOp::Sum;
+}
+
+/// Whether \p V changes no more than the type of a number, or its being in the
+/// ring.
+static bool onlyConverts(const Value *V) {
+  const RingOp *Op = ringOp(V);
+  return Op ? Op->Is != RingOp::Sum && Op->Bias.isZero()
+            : isa<ZExtInst, TruncInst>(V);
+}
+
+bool worksLaneByLane(const Instruction &I) {
+  if (sumIn(I) || (ringOp(&I) && !isModularSum(&I)) ||
+      isa<ZExtInst, TruncInst, FreezeInst>(I))
+    return true;
+  // A signed word stays a word on its way into a sum.
+  if (isa<SExtInst>(I) && isWide(&I))
+    return all_of(I.users(), [](const User *U) {
+      return ringOp(U) || isSignedWordDivision(*cast<Instruction>(U));
+    });
+  if (isWide(&I) || any_of(I.operands(), isWide))
+    return I.isBitwiseLogicOp() || isa<SelectInst>(I) ||
+           (match(&I, m_BSwap(m_Value())) && widthOf(&I) % 64 == 0);
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
+    return isa<MinMaxIntrinsic>(I) ||
+           is_contained({Intrinsic::abs, Intrinsic::bswap, Intrinsic::fshl,
+                         Intrinsic::fshr, Intrinsic::usub_sat},
+                        Call->getIntrinsicID());
+  return isa<BinaryOperator, SExtInst, ICmpInst, SelectInst>(I) &&
+         (!I.isIntDivRem() || isa<Constant>(I.getOperand(1)));
+}
+
+/// The term of the sum that reads \p U, if there is one and it is linear in it.
+static const Term *termOf(const Use &U) {
+  const RingOp &Op = *ringOp(U.getUser());
+  const Term *Found = nullptr;
+  for (const Term &T : Op.Terms)
+    for (unsigned Factor : T.Factors)
+      if (Factor == U.getOperandNo() && std::exchange(Found, &T))
+        return nullptr;
+  return Op.Method == Strategy::Plain || Op.Quotient ? nullptr : Found;
+}
+
+/// Whether the user of \p U adds something to it, or takes something from it.
+static bool onlyAdds(const Use &U) {
+  auto &I = *cast<Instruction>(U.getUser());
+  if (!isModularSum(&I))
+    return I.getType()->isIntegerTy() && I.isAssociative() && I.isCommutative();
+  const Term *T = termOf(U);
+  return T && T->Coefficient == 1 && !T->OverR && T->Factors.size() == 1;
+}
+
+/// What the user of \p U multiplies it by, if that is the same in all of \p L.
+static std::optional<check::Scaling> scalingOf(const Use &U, const Loop &L) {
+  auto *Step = cast<Instruction>(U.getUser());
+  const Term *T =
+      isModularSum(Step) && !ringOp(Step)->ModulusBits ? termOf(U) : nullptr;
+  if (!T)
+    return std::nullopt;
+  unsigned Place = U.getOperandNo();
+  if (T->Factors.size() == 1) {
+    Scalars Ring = scalarsOf(ringModulus(*cast<CallInst>(Step)));
+    return {
+        {Step, Place,
+         constantOf(IntegerType::get(Step->getContext(), Ring.bound().bits()),
+                    Ring.reduce(T->Coefficient))}};
+  }
+  Value *Factor = Step->getOperand(T->Factors[T->Factors[0] == Place]);
+  return L.isLoopInvariant(Factor)
+             ? std::optional(check::Scaling{Step, Place, Factor})
+             : std::nullopt;
+}
+
+/// Equal for additions that may change places.
+static std::pair<Value *, unsigned> kindOfSum(Instruction &Sum) {
+  auto *Call = dyn_cast<CallInst>(&Sum);
+  return {!Call          ? nullptr
+          : ringOp(Call) ? ringModulus(*Call)
+                         : Call->getCalledOperand(),
+          Sum.getOpcode()};
+}
+
+namespace {
+
+class NestFinder {
+public:
+  NestFinder(Loop &Outer, PredicatedScalarEvolution &Evolution)
+      : Outer(Outer), Evolution(Evolution), SE(*Evolution.getSE()) {}
+  Attempt<Nest> run();
+
+private:
+  bool refuse(Obstacle Reason) {
+    Why = Reason;
+    return false;
+  }
+  bool countTrips();
+  BasicBlock *follow(BasicBlock &Block);
+  bool trace();
+  bool addAccumulator(PHINode &Phi);
+  std::optional<check::RunningProduct> productOf(PHINode &Phi) const;
+  bool sortPhis();
+  bool addProgression(Instruction &I, Value *Of);
+  bool need(Value *V);
+  bool needResults();
+
+  Loop &Outer;
+  PredicatedScalarEvolution &Evolution;
+  ScalarEvolution &SE;
+  Nest Found;
+  Obstacle Why = Obstacle::Length;
+};
+
+} // namespace
+
+static bool endsAtLatch(const Loop &L) {
+  return L.isLoopSimplifyForm() && L.getExitingBlock() == L.getLoopLatch() &&
+         isa<BranchInst>(L.getLoopLatch()->getTerminator());
+}
+
+bool NestFinder::countTrips() {
+  Found.Outer = &Outer;
+  if (!Outer.isInnermost()) {
+    Found.Inner = Outer.getSubLoops().front();
+    if (Outer.getLoopsInPreorder().size() != 2 || !endsAtLatch(*Found.Inner))
+      return false;
+    Found.InnerTrips = SE.getSmallConstantTripCount(Found.Inner);
+  }
+  const SCEV *Again = Evolution.getBackedgeTakenCount();
+  if (!Found.InnerTrips || isa<SCEVCouldNotCompute>(Again) ||
+      Again->getType()->getIntegerBitWidth() > 64)
+    return false;
+  Type *Count = Type::getInt64Ty(SE.getContext());
+  Found.Trips =
+      SE.getAddExpr(SE.getNoopOrZeroExtend(Again, Count), SE.getOne(Count));
+  return true;
+}
+
+/// The block after \p Block on the trace, which takes the likelier way.
+BasicBlock *NestFinder::follow(BasicBlock &Block) {
+  auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+  if (Found.Inner && &Block == Found.Inner->getLoopLatch())
+    return Found.Inner->getExitBlock();
+  if (!Branch || Branch->isUnconditional())
+    return Branch ? Branch->getSuccessor(0) : nullptr;
+  if (!Outer.isLoopInvariant(Branch->getCondition()))
+    return nullptr;
+  uint64_t IfTrue = 1, IfFalse = 0;
+  extractBranchWeights(*Branch, IfTrue, IfFalse);
+  Found.Assumed.emplace_back(Branch->getCondition(), IfTrue >= IfFalse);
+  return Branch->getSuccessor(IfTrue < IfFalse);
+}
+
+bool NestFinder::trace() {
+  SmallPtrSet<BasicBlock *, 8> Seen;
+  bool HasStored = false;
+  for (BasicBlock *Block = Outer.getHeader(), *From = nullptr;
+       Block && Seen.insert(Block).second;
+       From = std::exchange(Block, follow(*Block))) {
+    bool IsInner = !Found.Inner || Found.Inner->contains(Block);
+    bool IsHeader = !From || (Found.Inner && Block == Found.Inner->getHeader());
+    for (Instruction &I : *Block) {
+      if (auto *Phi = dyn_cast<PHINode>(&I); Phi && !IsHeader)
+        Found.Merged[Phi] = Phi->getIncomingValueForBlock(From);
+      bool IsAccess = isa<LoadInst, StoreInst>(I);
+      if (IsAccess && !isPlainAccess(I))
+        return refuse(Obstacle::Access);
+      // Outside the inner loop there may be only loads, and only before it.
+      if (IsAccess && !IsInner && (isa<StoreInst>(I) || HasStored))
+        return refuse(Obstacle::InnerStore);
+      if (!IsAccess && !isHint(I) &&
+          (I.mayReadOrWriteMemory() || I.mayHaveSideEffects()))
+        return refuse(obstacleIn(I));
+      HasStored |= isa<StoreInst>(I);
+      Found.Body.push_back(&I);
+    }
+    if (Block == Outer.getLoopLatch())
+      return !Found.Inner || Seen.contains(Found.Inner->getLoopLatch()) ||
+             refuse(Obstacle::Branch);
+  }
+  return refuse(Obstacle::Branch);
+}
+
+/// Follows \p Phi round the loop. It must pass only through additions and at
+/// most one scaling, and nothing else may read it on the way.
+bool NestFinder::addAccumulator(PHINode &Phi) {
+  Accumulator New{&Phi};
+  Instruction *&Sum = New.Sum;
+  SmallVector<Value *> Way;
+  // No cast may drop a bit of a sum.
+  unsigned Longest = 0, Shortest = UINT_MAX;
+  for (Instruction *I = &Phi;;) {
+    Way.push_back(I);
+    SmallVector<Use *, 2> Uses;
+    for (Use &U : I->uses())
+      if (is_contained(Found.Body, U.getUser()))
+        Uses.push_back(&U);
+    if (Uses.size() != 1)
+      return false;
+    I = cast<Instruction>(Uses[0]->getUser());
+    if (I == &Phi)
+      break;
+    if (!I->getType()->isIntegerTy())
+      return false;
+    if (onlyConverts(I) || Found.Merged.contains(I)) {
+      Shortest = std::min(Shortest, widthOf(I));
+      continue;
+    }
+    if (!onlyAdds(*Uses[0]) &&
+        (New.Scaling || !(New.Scaling = scalingOf(*Uses[0], Outer))))
+      return false;
+    if (Sum && kindOfSum(*Sum) != kindOfSum(*I))
+      return false;
+    if (!Sum && ringOp(I))
+      New.Max = ringOp(I)->Operands[Uses[0]->getOperandNo()].Max;
+    Longest = std::max(Longest, widthOf(I));
+    Sum = I;
+  }
+  if (!Sum || Longest > Shortest ||
+      (ringOp(Sum) ? !Outer.isLoopInvariant(kindOfSum(*Sum).first)
+                   : any_of(Way, onlyConverts)))
+    return false;
+  Found.Accumulators.push_back(New);
+  Found.Partial.insert(Way.begin(), Way.end());
+  return true;
+}
+
+std::optional<check::RunningProduct> NestFinder::productOf(PHINode &Phi) const {
+  Value *Next = Phi.getIncomingValueForBlock(Outer.getLoopLatch());
+  unsigned Shortest = UINT_MAX;
+  for (; onlyConverts(Next); Next = cast<User>(Next)->getOperand(0))
+    Shortest = std::min(Shortest, widthOf(Next));
+  const RingOp *Op = ringOp(Next);
+  if (!Op || Op->Method == Strategy::Plain || Op->Quotient ||
+      Op->Method == Strategy::Carryless || Op->ModulusBits ||
+      Op->Result.Max.bits() > Shortest || Op->Operands.size() != 2 ||
+      Op->Terms.size() != 1 || !equal(Op->Terms[0].Factors, seq(2U)))
+    return std::nullopt;
+  auto *Step = cast<Instruction>(Next);
+  for (unsigned Place : {0, 1})
+    if (stripExtensions(Step->getOperand(Place)) == &Phi &&
+        Outer.isLoopInvariant(Step->getOperand(!Place)))
+      return check::RunningProduct{&Phi, Step, Step->getOperand(!Place)};
+  return std::nullopt;
+}
+
+bool NestFinder::sortPhis() {
+  for (PHINode &Phi : Outer.getHeader()->phis()) {
+    // No assumption may be added for a phi that could be a secret, since the
+    // guard of the lanes would branch on it.
+    const SCEVAddRecExpr *Walk =
+        SE.isSCEVable(Phi.getType()) && !isWide(&Phi)
+            ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi))
+            : nullptr;
+    if (Walk && Walk->isAffine() && Walk->getLoop() == &Outer) {
+      Found.Evolutions[&Phi] = Walk;
+      continue;
+    }
+    if (auto Product = Found.Inner ? std::nullopt : productOf(Phi))
+      Found.Products.push_back(*Product);
+    else if (Found.Inner || !addAccumulator(Phi))
+      return refuse(Obstacle::Carried);
+    Found.Needed.insert(&Phi);
+  }
+  return true;
+}
+
+bool NestFinder::addProgression(Instruction &I, Value *Of) {
+  const SCEV *Rest = Evolution.getSCEV(Of);
+  if (!Found.Inner && !SE.isLoopInvariant(Rest, &Outer))
+    Rest = Evolution.getAsAddRec(Of);
+  if (!Rest)
+    return refuse(Obstacle::Index);
+  Found.Evolutions[&I] = Rest;
+  auto TakeStep = [&](const Loop *L) {
+    const auto *Walk = dyn_cast<SCEVAddRecExpr>(Rest);
+    if (!Walk || Walk->getLoop() != L || !Walk->isAffine())
+      return SE.getZero(SE.getEffectiveSCEVType(Rest->getType()));
+    Rest = Walk->getStart();
+    return Walk->getStepRecurrence(SE);
+  };
+  const auto *Step = dyn_cast<SCEVConstant>(TakeStep(Found.Inner));
+  const SCEV *Stride = TakeStep(&Outer);
+  if (!Step || !Step->getAPInt().isSignedIntN(24) ||
+      !SE.isLoopInvariant(Rest, &Outer) ||
+      (isa<PHINode>(I) && !isa<SCEVConstant>(Stride)))
+    return refuse(Obstacle::Index);
+  Found.Moving[&I] = {Rest, Stride, Step->getAPInt().getSExtValue()};
+  return true;
+}
+
+bool NestFinder::need(Value *V) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (!V->getType()->isIntegerTy() && !isa<StoreInst>(V))
+    return refuse(Obstacle::Operation);
+  if (Outer.isLoopInvariant(V) || !Found.Needed.insert(I).second)
+    return true;
+  if (isa<LoadInst, StoreInst>(I))
+    return addProgression(*I, getLoadStorePointerOperand(I)) &&
+           (isa<LoadInst>(I) || need(I->getOperand(0)));
+  if (isa<PHINode>(I))
+    return Found.Merged.contains(I) ? need(Found.Merged[I])
+           : isWide(I)              ? refuse(Obstacle::Carried)
+                                    : addProgression(*I, I);
+  auto *Call = dyn_cast<CallInst>(I);
+  if (ringOp(I) && !Outer.isLoopInvariant(ringModulus(*Call)))
+    return refuse(Obstacle::Operation);
+  if (!worksLaneByLane(*I))
+    return refuse(Call && !isa<IntrinsicInst>(Call) &&
+                          pseudoCallName(Call).empty()
+                      ? Obstacle::Call
+                      : Obstacle::Operation);
+  return all_of(Call ? Call->args() : I->operands(),
+                [&](Value *Part) { return need(Part); });
+}
+
+bool NestFinder::needResults() {
+  BasicBlock *Latch = Outer.getLoopLatch();
+  auto NextOf = [&](PHINode &Phi) {
+    return Phi.getIncomingValueForBlock(Latch);
+  };
+  for (Value *Last : map_range(Outer.getExitBlock()->phis(), NextOf)) {
+    if (Outer.isLoopInvariant(Last) ||
+        is_contained(map_range(Outer.getHeader()->phis(), NextOf), Last))
+      continue;
+    if (Found.Partial.contains(Last))
+      return refuse(Obstacle::Carried);
+    Found.Lasts.insert(Last);
+  }
+  SmallVector<Value *> Results(Found.Lasts.getArrayRef());
+  for (const Accumulator &Each : Found.Accumulators)
+    Results.push_back(NextOf(*Each.Phi));
+  // A step that nothing reads is dropped again, but stands for the cost.
+  for (const check::RunningProduct &Each : Found.Products)
+    Results.push_back(Each.Step);
+  append_range(Results, make_filter_range(Found.Body, IsaPred<StoreInst>));
+  return all_of(Results, [&](Value *V) { return need(V); });
+}
+
+Attempt<Nest> NestFinder::run() {
+  if (endsAtLatch(Outer) && countTrips() && trace() && sortPhis() &&
+      needResults())
+    return std::move(Found);
+  return Why;
+}
+
+Attempt<Nest> Nest::find(Loop &Outer, PredicatedScalarEvolution &Evolution) {
+  return NestFinder(Outer, Evolution).run();
+}
+
+} // namespace modfold

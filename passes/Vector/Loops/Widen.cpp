@@ -1,0 +1,538 @@
+// Memory is read and written in whole runs, and shuffles deal it out.
+//
+//   for (s = 0; s < 256; s += 4)           x = a[s .. s + 8]
+//     for (j = s; j < s + 2; j++)    =>    u = x[0, 1, 4, 5]
+//       butterfly(a[j], a[j + 2])          v = x[2, 3, 6, 7]
+
+#include "modfold/Vector/Loops/Widen.h"
+#include "modfold/IR/Compat.h"
+#include "modfold/IR/Loops.h"
+#include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+
+namespace modfold {
+
+RingOp mergerOf(RingOp Last) {
+  Last.Terms = {{1, {0}}, {1, {1}}};
+  Last.Operands = {Last.Result, Last.Result};
+  return Last;
+}
+
+RingOp stepperOf(RingOp Step) {
+  Step.Operands.assign(2, {std::max({Step.Result.Max, Step.Operands[0].Max,
+                                     Step.Operands[1].Max})});
+  return Step;
+}
+
+RingOp advancerOf(const Accumulator &Sum, RingOp Step, const RingOp &Last) {
+  unsigned Place = Sum.Scaling->Place;
+  Term T = *find_if(Step.Terms, [&](const Term &Each) {
+    return is_contained(Each.Factors, Place);
+  });
+  BigInt Max = std::max(Sum.Max, Last.Result.Max);
+  if (T.Factors.size() == 2)
+    Max = std::max(Max, Step.Operands[T.Factors[T.Factors[0] == Place]].Max);
+  else
+    T.Coefficient = 1;
+  // The powers are long, even if the factor is not.
+  if (Step.Method == Strategy::Montgomery && !T.OverR)
+    Step.Method = Strategy::Barrett;
+  Step.Terms = {{T.Coefficient, {0, 1}, T.OverR}, {1, {2}}};
+  Step.Operands.assign(3, {Max});
+  Step.Result = Last.Result;
+  return Step;
+}
+
+namespace {
+
+class Widener {
+public:
+  Widener(const Nest &Loops, const Layout &Memory,
+          PredicatedScalarEvolution &Evolution)
+      : Loops(Loops), Memory(Memory), Evolution(Evolution),
+        SE(*Evolution.getSE()), Before(*Loops.Outer->getLoopPreheader()),
+        Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "ahead")),
+        B(SE.getContext(), ConstantFolder(),
+          {[this](Instruction *I) { Made.push_back(I); }}) {}
+
+  bool canComputeAhead();
+  Widened run(unsigned LeastTurns);
+
+private:
+  Value *ahead(const SCEV *Formula);
+  std::pair<Value *, Value *> extent(const Family &F);
+  Value *guard(Value *Turns, unsigned LeastTurns);
+  std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
+
+  SmallVector<Value *> squarings(const Accumulator &Sum);
+
+  Value *inLanes(const RingOp &Sum, ArrayRef<Value *> Operands, Type *Ty);
+  Value *advance(const Accumulator &Sum, Value *X, Value *Power, Value *Addend);
+  Value *addressOf(const Family &F, int Element, int Iteration = 0);
+  Value *vectorOf(Value *V);
+  Value *counter(PHINode &Phi);
+  Value *load(const Family &F, Instruction &Load);
+  void store(const Family &F, Instruction &Store);
+  Value *arithmetic(Instruction &I);
+  void writeBody();
+  Value *combine(const Accumulator &Sum, Value *X, Value *Y);
+  Value *merge(const Accumulator &Sum);
+  void resume(BasicBlock *After, Value *IsDone,
+              const DenseMap<PHINode *, Value *> &Reached);
+
+  const Nest &Loops;
+  const Layout &Memory;
+  PredicatedScalarEvolution &Evolution;
+  ScalarEvolution &SE;
+  BasicBlock &Before;
+  SCEVExpander Expander;
+  SmallVector<Instruction *, 0> Made;
+  IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B;
+
+  check::WidenedLoop New;
+  DenseMap<const SCEV *, Value *> Ahead;
+  DenseMap<Value *, Value *> Vectors;
+  DenseMap<const Run *, Value *> Contents;
+  /// For each accumulator, its vector after a turn.
+  DenseMap<PHINode *, Value *> Totals;
+  /// For Horner's rule, the factor and its repeated squares.
+  DenseMap<PHINode *, SmallVector<Value *>> Squares;
+};
+
+} // namespace
+
+// Before the loop.
+
+bool Widener::canComputeAhead() {
+  auto IsSafe = [&](const SCEV *Formula) {
+    return Expander.isSafeToExpandAt(Formula, Before.getTerminator());
+  };
+  return IsSafe(Loops.Trips) &&
+         all_of(make_second_range(Loops.Moving),
+                [&](const Progression &P) {
+                  return IsSafe(P.Origin) && IsSafe(P.Stride);
+                }) &&
+         all_of(Loops.Outer->getHeader()->phis(), [&](PHINode &Phi) {
+           const SCEV *Walk = Loops.Evolutions.lookup(&Phi);
+           return !Walk || all_of(Walk->operands(), IsSafe);
+         });
+}
+
+Value *Widener::ahead(const SCEV *Formula) {
+  Value *&V = Ahead[Formula];
+  if (!V) {
+    V = Expander.expandCodeFor(Formula, nullptr, Before.getTerminator());
+    New.Formulas[V] = Formula;
+  }
+  return V;
+}
+
+/// The first byte that \p F touches in all the loop, and the one past its last.
+std::pair<Value *, Value *> Widener::extent(const Family &F) {
+  int Least = INT_MAX, Most = INT_MIN;
+  for (ArrayRef<int> Elements : make_second_range(F.Accesses))
+    for (int Index : Elements.take_front(Loops.InnerTrips)) {
+      Least = std::min(Least, Index);
+      Most = std::max(Most, Index + 1);
+    }
+  const SCEV *Zero = SE.getZero(B.getInt64Ty());
+  const SCEV *Way = SE.getMulExpr(
+      F.Stride, SE.getMinusSCEV(Loops.Trips, SE.getOne(B.getInt64Ty())));
+  bool Rises = SE.isKnownNonNegative(F.Stride);
+  auto At = [&](int Index, const SCEV *Moved) {
+    return ahead(SE.getAddExpr(
+        F.Origin, Moved,
+        SE.getConstant(B.getInt64(int64_t(Index) * F.elementSize()))));
+  };
+  Value *Begin = At(Least, Rises ? Zero : SE.getSMinExpr(Way, Zero));
+  return {Begin, At(Most, Rises ? Way : SE.getSMaxExpr(Way, Zero))};
+}
+
+/// Whether the new loop may run. This depends on no element.
+Value *Widener::guard(Value *Turns, unsigned LeastTurns) {
+  Value *Holds = B.getTrue();
+  // An address that the loop would not have used may be poison, which must not
+  // outvote a condition that is false.
+  auto Require = [&](Value *Condition) {
+    if (!isa<ConstantInt>(Condition))
+      Condition = B.CreateFreeze(Condition);
+    Holds = Holds == B.getTrue() ? Condition : B.CreateAnd(Holds, Condition);
+  };
+  Require(B.CreateICmpUGE(Turns, B.getInt64(LeastTurns)));
+  Require(B.CreateNot(Expander.expandCodeForPredicate(&Evolution.getPredicate(),
+                                                      Before.getTerminator())));
+  for (auto [Condition, IsTrue] : Loops.Assumed)
+    Require(B.CreateICmpEQ(Condition, B.getInt1(IsTrue)));
+  for (const Family &F : Memory.Families)
+    if (F.IsWritten && !F.IsRegular)
+      Require(B.CreateICmpUGE(ahead(SE.getAbsExpr(F.Stride, /*IsNSW=*/false)),
+                              B.getInt64(F.elementSize())));
+  for (auto [First, Second, MayCoincide] : Memory.Overlaps) {
+    auto [Begin, End] = extent(Memory.Families[First]);
+    auto [OtherBegin, OtherEnd] = extent(Memory.Families[Second]);
+    Value *IsBelow = B.CreateICmpULE(End, OtherBegin);
+    Value *IsSafe = B.CreateOr(IsBelow, B.CreateICmpULE(OtherEnd, Begin));
+    Require(MayCoincide ? B.CreateOr(IsSafe, B.CreateICmpEQ(Begin, OtherBegin))
+                        : IsSafe);
+  }
+  return Holds;
+}
+
+/// The values of the first iterations, and the factor for one turn. Each round
+/// multiplies the lanes that have one bit in their number.
+std::pair<Value *, Value *>
+Widener::spread(const check::RunningProduct &Product) {
+  unsigned Lanes = Memory.Lanes;
+  Value *All = B.CreateVectorSplat(
+            Lanes, Product.Phi->getIncomingValueForBlock(
+                       Before.getTerminator()->getSuccessor(1))),
+        *Power = B.CreateVectorSplat(Lanes, Product.Factor);
+  auto Multiply = [&](Value *X) {
+    return inLanes(stepperOf(*ringOp(Product.Step)), {X, Power},
+                   All->getType());
+  };
+  for (unsigned Bit = 1; Bit < Lanes; Bit *= 2) {
+    SmallVector<int> Picks;
+    for (unsigned Lane : seq(Lanes))
+      Picks.push_back(Lane & Bit ? Lanes + Lane : Lane);
+    All = B.CreateShuffleVector(All, Multiply(All), Picks);
+    Power = Multiply(Power);
+  }
+  return {All, Power};
+}
+
+SmallVector<Value *> Widener::squarings(const Accumulator &Sum) {
+  RingOp Square = advancerOf(Sum, *ringOp(Sum.Scaling->Step), *ringOp(Sum.Sum));
+  Square.Terms.pop_back();
+  Square.Terms[0].Factors = {0, 0};
+  Square.Operands.truncate(1);
+  SmallVector<Value *> Powers = {Sum.Scaling->Factor};
+  while (Powers.size() <= Log2_32(Memory.Lanes))
+    Powers.push_back(createRingOp(B, Square, Powers.back()));
+  return Powers;
+}
+
+// In the loop.
+
+Value *Widener::inLanes(const RingOp &Sum, ArrayRef<Value *> Operands,
+                        Type *Ty) {
+  return B.CreateZExtOrTrunc(
+      createRingOp(B, Sum.inLanes(Memory.Lanes), Operands), Ty);
+}
+
+Value *Widener::advance(const Accumulator &Sum, Value *X, Value *Power,
+                        Value *Addend) {
+  return inLanes(advancerOf(Sum, *ringOp(Sum.Scaling->Step), *ringOp(Sum.Sum)),
+                 {X, B.CreateVectorSplat(Memory.Lanes, Power), Addend},
+                 X->getType());
+}
+
+Value *Widener::addressOf(const Family &F, int Element, int Iteration) {
+  Value *Stride = ahead(F.Stride);
+  Value *First = B.CreateMul(New.Turn, B.getInt64(Memory.Together));
+  Value *Moved = B.CreatePtrAdd(ahead(F.Origin), B.CreateMul(First, Stride));
+  return B.CreatePtrAdd(
+      Moved, F.IsRegular ? B.getInt64(int64_t(Element) * F.elementSize())
+                         : B.CreateMul(Stride, B.getInt64(Iteration)));
+}
+
+Value *Widener::vectorOf(Value *V) {
+  if (Value *Input = Loops.Merged.lookup(V))
+    return vectorOf(Input);
+  Value *&Vector = Vectors[V];
+  if (!Vector)
+    Vector = B.CreateVectorSplat(Memory.Lanes, V);
+  return Vector;
+}
+
+Value *Widener::counter(PHINode &Phi) {
+  auto [Origin, Stride, Step] = Loops.Moving.find(&Phi)->second;
+  APInt PerTurn = cast<SCEVConstant>(Stride)->getAPInt();
+  SmallVector<Constant *> Offsets;
+  for (unsigned Lane : seq(Memory.Lanes))
+    Offsets.push_back(B.getInt(PerTurn * (Lane / Loops.InnerTrips) +
+                               Step * (Lane % Loops.InnerTrips)));
+  Value *Moved = B.CreateMul(B.CreateTrunc(New.Turn, Phi.getType()),
+                             B.getInt(PerTurn * Memory.Together));
+  Value *All = B.CreateAdd(
+      B.CreateVectorSplat(Memory.Lanes, B.CreateAdd(ahead(Origin), Moved)),
+      ConstantVector::get(Offsets));
+  New.Counters.insert(All);
+  return All;
+}
+
+Value *Widener::load(const Family &F, Instruction &Load) {
+  ArrayRef<int> Elements = F.Accesses.find(&Load)->second;
+  if (F.Runs.empty()) {
+    Value *All =
+        PoisonValue::get(FixedVectorType::get(F.Element, Memory.Lanes));
+    for (auto [Lane, Index] : enumerate(Elements))
+      All = B.CreateInsertElement(
+          All,
+          B.CreateAlignedLoad(F.Element,
+                              addressOf(F, Index, Lane / Loops.InnerTrips),
+                              F.Alignment),
+          Lane);
+    return All;
+  }
+  Value *All = nullptr;
+  for (const Run &R : F.runsOf(&Load)) {
+    SmallVector<int, 16> Picks, Merge;
+    for (auto [Lane, Index] : enumerate(Elements)) {
+      bool IsHere = Index >= R.First && Index < R.First + R.Length;
+      Picks.push_back(IsHere ? Index - R.First : PoisonMaskElem);
+      Merge.push_back(IsHere ? Memory.Lanes + Lane : Lane);
+    }
+    Value *Part = B.CreateShuffleVector(Contents.at(&R), Picks);
+    All = All ? B.CreateShuffleVector(All, Part, Merge) : Part;
+  }
+  return All;
+}
+
+void Widener::store(const Family &F, Instruction &Store) {
+  ArrayRef<int> Elements = F.Accesses.find(&Store)->second;
+  Value *All = vectorOf(Store.getOperand(0));
+  if (F.Runs.empty()) {
+    for (auto [Lane, Index] : enumerate(Elements)) {
+      Value *One = B.CreateExtractElement(All, Lane);
+      B.CreateAlignedStore(One, addressOf(F, Index, Lane), F.Alignment);
+    }
+    return;
+  }
+  const Run &R = F.runsOf(&Store).front();
+  SmallVector<int, 16> Spread(R.Length, PoisonMaskElem);
+  auto Merge = to_vector<16>(seq(R.Length));
+  for (auto [Lane, Index] : enumerate(Elements)) {
+    Spread[Index - R.First] = Lane;
+    Merge[Index - R.First] += R.Length;
+  }
+  Contents[&R] = B.CreateShuffleVector(
+      Contents[&R], B.CreateShuffleVector(All, Spread), Merge);
+}
+
+Value *Widener::arithmetic(Instruction &I) {
+  Type *Ty = FixedVectorType::get(I.getType(), Memory.Lanes);
+  auto *Call = dyn_cast<CallInst>(&I);
+  SmallVector<Value *> Operands;
+  for (Use &U : Call ? Call->args() : I.operands())
+    Operands.push_back(
+        Call && Call->paramHasAttr(U.getOperandNo(), Attribute::ImmArg)
+            ? U.get()
+            : vectorOf(U));
+  if (Call)
+    return isKernel(&I)
+               ? inLanes(*ringOp(Call), Operands, Ty)
+               : B.CreateIntrinsic(Ty, Call->getIntrinsicID(), Operands);
+  Instruction *Copy = I.clone();
+  Copy->mutateType(Ty);
+  Copy->dropUnknownNonDebugMetadata();
+  // In another order, a sum may wrap where the source's did not.
+  if (Loops.Partial.contains(&I) && !isa<CastInst>(I))
+    Copy->dropPoisonGeneratingFlags();
+  for (auto [Operand, Vector] : zip_equal(Copy->operands(), Operands))
+    Operand = Vector;
+  return B.Insert(Copy);
+}
+
+void Widener::writeBody() {
+  for (const Family &F : Memory.Families)
+    for (const Run &R : F.Runs)
+      Contents[&R] =
+          B.CreateAlignedLoad(FixedVectorType::get(F.Element, R.Length),
+                              addressOf(F, R.First), F.Alignment);
+  for (Instruction *I : Loops.Body) {
+    if (!Loops.Needed.contains(I) || Vectors.contains(I) ||
+        Loops.Merged.contains(I))
+      continue;
+    B.SetCurrentDebugLocation(I->getDebugLoc());
+    const Family *F = find_if(
+        Memory.Families, [&](const Family &F) { return F.Accesses.count(I); });
+    if (isa<StoreInst>(I)) {
+      store(*F, *I);
+      continue;
+    }
+    Value *All = isa<LoadInst>(I)  ? load(*F, *I)
+                 : isa<PHINode>(I) ? counter(*cast<PHINode>(I))
+                                   : arithmetic(*I);
+    Vectors[I] = All;
+  }
+  for (const Family &F : Memory.Families)
+    for (const Run &R : F.Runs)
+      if (R.IsWritten)
+        B.CreateAlignedStore(Contents[&R], addressOf(F, R.First), F.Alignment);
+}
+
+// After the loop.
+
+Value *Widener::combine(const Accumulator &Sum, Value *X, Value *Y) {
+  auto *Call = dyn_cast<CallInst>(Sum.Sum);
+  if (!Call)
+    return B.CreateBinOp(cast<BinaryOperator>(Sum.Sum)->getOpcode(), X, Y);
+  if (!isKernel(Call))
+    return B.CreateBinaryIntrinsic(Call->getIntrinsicID(), X, Y);
+  SmallVector<Value *> Operands = {X, Y};
+  if (kernelSpec(Call)->isRunTime())
+    Operands.push_back(Vectors.at(ringModulus(*Call)));
+  return inLanes(mergerOf(*ringOp(Call)), Operands, X->getType());
+}
+
+/// Adds the upper half of the lanes to the lower, until one is left. In
+/// Horner's rule, the lower half is that many steps older.
+Value *Widener::merge(const Accumulator &Sum) {
+  Value *All = Totals.at(Sum.Phi);
+  for (unsigned Half = Memory.Lanes / 2; Half; Half /= 2) {
+    SmallVector<int> Partners;
+    for (unsigned Lane : seq(Memory.Lanes))
+      Partners.push_back(Lane ^ Half);
+    Value *Upper = B.CreateShuffleVector(All, Partners);
+    All = Sum.Scaling
+              ? advance(Sum, All, Squares.at(Sum.Phi)[Log2_32(Half)], Upper)
+              : combine(Sum, All, Upper);
+  }
+  return B.CreateZExtOrTrunc(B.CreateExtractElement(All, uint64_t(0)),
+                             Sum.Phi->getType());
+}
+
+/// Goes on from \p After, with the values that the source's phis have reached.
+void Widener::resume(BasicBlock *After, Value *IsDone,
+                     const DenseMap<PHINode *, Value *> &Reached) {
+  BasicBlock *Header = Loops.Outer->getHeader(),
+             *Latch = Loops.Outer->getLoopLatch(),
+             *Exit = Loops.Outer->getExitBlock();
+  BasicBlock *Rest = Before.getTerminator()->getSuccessor(1);
+  B.CreateCondBr(IsDone, Exit, Rest);
+  DenseMap<Value *, Value *> Last(New.Lasts.begin(), New.Lasts.end());
+  B.SetInsertPoint(&Rest->front());
+  for (PHINode &Phi : Header->phis()) {
+    PHINode *Start = B.CreatePHI(Phi.getType(), 2);
+    Start->addIncoming(Phi.getIncomingValueForBlock(Rest), &Before);
+    Start->addIncoming(Reached.at(&Phi), After);
+    Phi.setIncomingValueForBlock(Rest, Start);
+    Last[Phi.getIncomingValueForBlock(Latch)] = Reached.at(&Phi);
+  }
+  for (PHINode &Phi : Exit->phis()) {
+    Value *Result = Phi.getIncomingValueForBlock(Latch);
+    Phi.addIncoming(Last.try_emplace(Result, Result).first->second, After);
+  }
+}
+
+Widened Widener::run(unsigned LeastTurns) {
+  // LLVM's expander needs its analyses, so it works before any block is added.
+  B.SetInsertPoint(Before.getTerminator());
+  B.SetCurrentDebugLocation(Loops.Outer->getStartLoc());
+  const SCEV *Together = SE.getConstant(B.getInt64(Memory.Together));
+  const SCEV *Count = SE.getUDivExpr(Loops.Trips, Together),
+             *Done = SE.getMulExpr(Count, Together);
+  Value *Turns = ahead(Count), *Holds = guard(Turns, LeastTurns),
+        *Covered = ahead(Done);
+  Value *IsDone = B.CreateICmpEQ(Covered, ahead(Loops.Trips));
+  for (const Progression &P : make_second_range(Loops.Moving)) {
+    ahead(P.Origin);
+    ahead(P.Stride);
+  }
+  DenseMap<PHINode *, Value *> Reached;
+  for (PHINode &Phi : Loops.Outer->getHeader()->phis())
+    if (const SCEV *Walk = Loops.Evolutions.lookup(&Phi))
+      Reached[&Phi] = ahead(cast<SCEVAddRecExpr>(Walk)->evaluateAtIteration(
+          SE.getTruncateOrNoop(Done, SE.getEffectiveSCEVType(Phi.getType())),
+          SE));
+  Expander.clear();
+
+  SmallVector<Value *> Starts;
+  for (const auto &[Phi, Sum, Scaling, Max] : Loops.Accumulators) {
+    Type *Ty = FixedVectorType::get(Phi->getType(), Memory.Lanes);
+    Starts.push_back(B.CreateInsertElement(
+        isKernel(Sum)
+            ? Constant::getNullValue(Ty)
+            : B.CreateVectorSplat(
+                  Memory.Lanes, ConstantExpr::getIdentity(Sum, Phi->getType())),
+        Phi->getIncomingValueForBlock(&Before),
+        Scaling ? Memory.Lanes - 1 : 0));
+  }
+  BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
+  auto *Start =
+      BasicBlock::Create(B.getContext(), "start", Rest->getParent(), Rest);
+  auto *Body =
+      BasicBlock::Create(B.getContext(), "lanes", Rest->getParent(), Rest);
+  auto *After =
+      BasicBlock::Create(B.getContext(), "merge", Rest->getParent(), Rest);
+  auto *Choice = BranchInst::Create(Start, Rest, Holds);
+  ReplaceInstWithInst(Before.getTerminator(), Choice);
+
+  B.SetInsertPoint(Start);
+  SmallVector<std::pair<Value *, Value *>> Powers;
+  for (const check::RunningProduct &Product : Loops.Products)
+    Powers.push_back(spread(Product));
+  for (const Accumulator &Sum : Loops.Accumulators)
+    if (Sum.Scaling)
+      Squares[Sum.Phi] = squarings(Sum);
+  B.CreateBr(Body);
+
+  B.SetInsertPoint(Body);
+  New.Together = Memory.Together;
+  New.Turn = B.CreatePHI(B.getInt64Ty(), 2);
+  New.Turn->addIncoming(B.getInt64(0), Start);
+  auto Carry = [&](PHINode *Phi, Value *First) {
+    PHINode *All = B.CreatePHI(First->getType(), 2);
+    All->addIncoming(First, Start);
+    Vectors[Phi] = All;
+    return All;
+  };
+  for (auto [Sum, First] : zip_equal(Loops.Accumulators, Starts)) {
+    New.Phis.push_back({Sum.Phi, Carry(Sum.Phi, First), Sum.Scaling});
+    // The source's own step then gives just what an iteration adds.
+    if (Sum.Scaling)
+      Vectors[Sum.Phi] = Constant::getNullValue(First->getType());
+  }
+  for (auto [Product, First] :
+       zip_equal(Loops.Products, make_first_range(Powers)))
+    New.Products.emplace_back(Product, Carry(Product.Phi, First));
+  for (auto [Each, Power] :
+       zip_equal(New.Products, make_second_range(Powers))) {
+    auto [Product, All] = Each;
+    All->addIncoming(
+        inLanes(stepperOf(*ringOp(Product.Step)), {All, Power}, All->getType()),
+        Body);
+  }
+  writeBody();
+  for (auto [Sum, Pair] : zip_equal(Loops.Accumulators, New.Phis)) {
+    Value *Next = vectorOf(
+        Sum.Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch()));
+    if (Sum.Scaling)
+      Next = advance(Sum, Pair.Vector, Squares.at(Sum.Phi).back(), Next);
+    Pair.Vector->addIncoming(Totals[Sum.Phi] = Next, Body);
+  }
+  for (Value *Last : Loops.Lasts)
+    New.Lasts.emplace_back(
+        Last, B.CreateExtractElement(vectorOf(Last), Memory.Lanes - 1));
+  Value *Next = B.CreateNUWAdd(New.Turn, B.getInt64(1));
+  New.Turn->addIncoming(Next, Body);
+  B.CreateCondBr(B.CreateICmpEQ(Next, Turns), After, Body)
+      ->setMetadata(LLVMContext::MD_loop, keepRolled(B.getContext()));
+
+  check::Flaw Flaw = check::validateWidening(Loops, New, SE);
+  if (Flaw)
+    Choice->setCondition(B.getFalse());
+  B.SetInsertPoint(After);
+  for (const Accumulator &Sum : Loops.Accumulators)
+    Reached[Sum.Phi] = merge(Sum);
+  for (auto [Product, All] : New.Products)
+    Reached[Product.Phi] = B.CreateExtractElement(
+        All->getIncomingValueForBlock(Body), uint64_t(0));
+  resume(After, IsDone, Reached);
+  return {std::move(Made), Flaw};
+}
+
+std::optional<Widened> widen(const Nest &Loops, const Layout &Memory,
+                             unsigned LeastTurns,
+                             PredicatedScalarEvolution &Evolution) {
+  Widener W(Loops, Memory, Evolution);
+  return W.canComputeAhead() ? std::optional(W.run(LeastTurns)) : std::nullopt;
+}
+
+} // namespace modfold
