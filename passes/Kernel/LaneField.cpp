@@ -50,12 +50,19 @@ MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits) {
   return B.finish(Radix, tighten(Sum, Layout));
 }
 
-MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare, bool OverR) {
-  unsigned Second = IsSquare ? 0 : 1;
-  LaneBuilder B(Layout,
-                SmallVector<LimbFormat>(Second + 1, tightFormat(Layout)),
-                Term{1, {0, Second}, OverR});
-  LaneLimbs X = B.operand(0), Y = B.operand(Second), Doubled = X;
+MaybeKernel buildCarries(const LaneLayout &Layout, const LimbFormat &Number) {
+  LaneBuilder B(Layout, Number, Term{1, {0}});
+  ColumnSum Sum(B, Layout);
+  for (auto [I, Limb] : enumerate(B.operand(0)))
+    Sum.add(Limb, I * Layout.Radix);
+  return B.finish(Layout.Radix, tighten(Sum, Layout));
+}
+
+static void addProduct(LaneBuilder &B, ColumnSum &Sum, const LaneLayout &Layout,
+                       const Term &T) {
+  bool IsSquare = T.Factors[0] == T.Factors[1];
+  LaneLimbs X = B.operand(T.Factors[0]), Y = B.operand(T.Factors[1]),
+            Doubled = X;
   SmallVector<std::pair<unsigned, unsigned>> Pairs;
   for (unsigned I = Layout.Limbs; I--;)
     for (unsigned J = Layout.Limbs; J-- > (IsSquare ? I : 0);)
@@ -70,13 +77,23 @@ MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare, bool OverR) {
              std::pair(B.first + B.second, B);
     });
   }
-  ColumnSum Sum(B, Layout);
   for (auto [I, J] : Pairs) {
     bool IsTwice = IsSquare && I != J;
     Sum.addProduct(IsTwice ? Doubled[I] : X[I], Y[J],
                    (I + J) * Layout.Radix + (IsTwice && Layout.isFused()) -
-                       OverR * Layout.RBits);
+                       T.OverR * Layout.RBits);
   }
+}
+
+MaybeKernel buildProducts(const LaneLayout &Layout, ArrayRef<Term> Terms) {
+  unsigned Operands = 0;
+  for (const Term &T : Terms)
+    Operands = std::max(Operands, T.Factors.back() + 1);
+  LaneBuilder B(Layout, SmallVector<LimbFormat>(Operands, tightFormat(Layout)),
+                Terms);
+  ColumnSum Sum(B, Layout);
+  for (const Term &T : Terms)
+    addProduct(B, Sum, Layout, T);
   return B.finish(Layout.Radix, loosen(Sum, Layout));
 }
 
@@ -101,8 +118,8 @@ static SmallVector<BigInt> multipleAbove(const LimbFormat &Least,
 }
 
 /// Carries from limb to limb, then cuts the bits into 64-bit words.
-MaybeKernel buildExit(const LaneLayout &Layout) {
-  LaneBuilder B(Layout, tightFormat(Layout), Term{1, {0}});
+MaybeKernel buildExit(const LaneLayout &Layout, const LimbFormat &Number) {
+  LaneBuilder B(Layout, Number, Term{1, {0}});
   LaneLimbs Limbs = B.operand(0);
   unsigned Radix = Layout.Radix;
   LaneLimbs Words(Limbs.size() * Radix / 64 + 2, B.zero());
@@ -121,8 +138,10 @@ MaybeKernel buildExit(const LaneLayout &Layout) {
     Words.pop_back();
   // The words keep the bound of the limbs, since they are the same number.
   MaybeKernel Kernel = B.finish(64, Words);
-  Kernel->Claim.Modulus = 0;
-  Kernel->Claim.RBits = 0;
+  if (Kernel) {
+    Kernel->Claim.Modulus = 0;
+    Kernel->Claim.RBits = 0;
+  }
   return Kernel;
 }
 
@@ -157,10 +176,18 @@ MaybeKernel buildSum(const LaneLayout &Layout, ArrayRef<Summand> Summands) {
   for (const LaneLimbs &Limbs : Scaled)
     for (auto [Total, Limb] : zip(Sum, Limbs))
       Total = B.add(Total, Limb);
-  ColumnSum Columns(B, Layout);
-  for (auto [I, Limb] : enumerate(Sum))
-    Columns.add(Limb, I * Layout.Radix);
-  return B.finish(Layout.Radix, tighten(Columns, Layout));
+  return B.finish(Layout.Radix, Sum);
+}
+
+std::optional<LaneCost> costOfTightSum(const LaneLayout &Layout,
+                                       ArrayRef<Summand> Summands) {
+  MaybeKernel Sum = buildSum(Layout, Summands);
+  MaybeKernel Carries =
+      Sum ? buildCarries(Layout, Sum->result()) : std::nullopt;
+  if (!Carries)
+    return std::nullopt;
+  LaneCost First = estimateCost(*Sum), Second = estimateCost(*Carries);
+  return {{First.Work + Second.Work, First.Latency + Second.Latency}};
 }
 
 /// The time of a typical round: two small sums, and their product.
@@ -169,11 +196,12 @@ static std::optional<unsigned> roundCost(const LaneLayout &Layout) {
   if (!Product)
     return std::nullopt;
   const LimbFormat &X = Product->result();
-  MaybeKernel Sum = buildSum(Layout, {{X, {1, 1}}, {X, {-1, 1}}, {X, {-3, 3}}});
-  if (!Sum)
+  std::optional<LaneCost> OfSum =
+      costOfTightSum(Layout, {{X, {1, 1}}, {X, {-1, 1}}, {X, {-3, 3}}});
+  if (!OfSum)
     return std::nullopt;
-  LaneCost OfSum = estimateCost(*Sum), OfProduct = estimateCost(*Product);
-  return 2 * OfSum.Work + OfSum.Latency + OfProduct.Work + OfProduct.Latency;
+  LaneCost OfProduct = estimateCost(*Product);
+  return 2 * OfSum->Work + OfSum->Latency + OfProduct.Work + OfProduct.Latency;
 }
 
 /// Whether it has the kernels that a typical round lacks.
@@ -183,7 +211,7 @@ static bool isComplete(const LaneLayout &Layout) {
          (!Layout.RBits ||
           (buildProduct(Layout, /*IsSquare=*/false, /*OverR=*/false) &&
            buildProduct(Layout, /*IsSquare=*/true, /*OverR=*/false))) &&
-         buildSum(Layout, SmallVector<Summand>(MaxSummands, Heavy));
+         costOfTightSum(Layout, SmallVector<Summand>(MaxSummands, Heavy));
 }
 
 static std::optional<LaneLayout>
@@ -200,7 +228,8 @@ cheapestLayout(const BigInt &Modulus, unsigned RBits, unsigned MultiplierBits) {
       for (unsigned TopBits : {Radix, Radix - Headroom}) {
         LaneLayout Layout{Modulus, RBits,   Limbs,
                           Radix,   TopBits, MultiplierBits};
-        if ((Limbs - 1) * Radix + TopBits >= Bits)
+        if ((Limbs - 1) * Radix + TopBits >= Bits &&
+            (IsFused || TopBits == Radix))
           if (std::optional<unsigned> Cost = roundCost(Layout))
             ByCost.emplace(*Cost, Layout);
       }

@@ -268,7 +268,7 @@ static unsigned wideVectorPrice(const Function &F) {
 
 SmallVector<std::pair<unsigned, unsigned>, 2> packSizes(const Function &F) {
   // AVX2 spills much of a long number, and NEON takes two halves.
-  constexpr unsigned Spilling = 125, InHalves = 200;
+  constexpr unsigned Spilling = 110, InHalves = 200;
   std::pair Eight{8U, wideVectorPrice(F)};
   if (mayUseIFMA(F) && !hasFeature(F, "avx512vl"))
     return {Eight};

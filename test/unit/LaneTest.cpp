@@ -50,16 +50,21 @@ BigInt edgeLimb(const Interval &Range, std::mt19937_64 &Random) {
   }
 }
 
-/// Runs the program as the vector instructions do: the multiplier reads only 52
-/// bits, and everything wraps.
+/// Runs the program as the vector instructions do: a multiplier reads only 52
+/// bits, or 32 of words that are said to be so short, and everything wraps.
 void runInLane(const Program &P, std::vector<uint64_t> &Words) {
-  const uint64_t Limb = maskTrailingOnes<uint64_t>(MultiplierBits);
+  const uint64_t Limb = maskTrailingOnes<uint64_t>(FusedBits);
   for (const Operation &O : P.Operations) {
     uint64_t A = Words[O.In[0]], B = Words[O.In[1]];
+    if (O.Op == Opcode::Multiply &&
+        !((P.max(O.In[0]) | P.max(O.In[1])) >> 32)) {
+      A = uint32_t(A);
+      B = uint32_t(B);
+    }
     __uint128_t Product = __uint128_t(A & Limb) * (B & Limb);
     if (O.Op == Opcode::MultiplyLimbs) {
       Words[O.Low] = Words[O.In[2]] + (Product & Limb);
-      Words[O.High] = Words[O.In[3]] + (Product >> MultiplierBits);
+      Words[O.High] = Words[O.In[3]] + (Product >> FusedBits);
     } else {
       Words[O.Low] = O.Op == Opcode::Add        ? A + B
                      : O.Op == Opcode::Multiply ? A * B
@@ -80,10 +85,10 @@ bool keepsClaim(const LaneKernel &Kernel, unsigned Seed) {
   SmallVector<BigInt> Operands;
   for (auto [Held, Limbs] : zip(Claim.Operands, P.Operands)) {
     BigInt &Operand = Operands.emplace_back();
-    for (auto [I, Range] : enumerate(Held.InLanes.Limbs)) {
+    for (auto [I, Range] : enumerate(Held.Limbs)) {
       BigInt Limb = Seed ? edgeLimb(Range, Random) : Range.Max;
       Words[Limbs[I]] = Limb.lowWord();
-      Operand += Limb << Held.InLanes.Radix * I;
+      Operand += Limb << Held.Radix * I;
     }
   }
   runInLane(P, Words);
@@ -102,7 +107,8 @@ bool keepsClaim(const LaneKernel &Kernel, unsigned Seed) {
       Product *= Operands[Factor];
     Difference -= Product;
   }
-  return (Difference % Claim.Modulus).isZero();
+  return (Claim.Modulus.isZero() ? Difference : Difference % Claim.Modulus)
+      .isZero();
 }
 
 check::Flaw findFlaw(const LaneKernel &Kernel) {
@@ -115,40 +121,51 @@ bool keepsClaim(const LaneKernel &Kernel) {
 }
 
 std::vector<LaneKernel> kernelsOf(const LaneLayout &Layout) {
-  LaneKernel Product = buildProduct(Layout, /*IsSquare=*/false).value();
+  LaneKernel Product =
+      buildProduct(Layout, /*IsSquare=*/false, /*OverR=*/true).value();
   LimbFormat Loose = Product.result(), Tight = tightFormat(Layout);
   Summand Light[] = {{Loose, {1, 1}}, {Tight, {-1, 1}}};
   Summand Heavy[] = {{Tight, {-127, 127}}, {Loose, {-2, 0}}, {Tight, {0, 99}}};
   unsigned Bits = Layout.Modulus.bits();
   std::vector<LaneKernel> Kernels{Product};
   for (const MaybeKernel &Kernel :
-       {buildProduct(Layout, /*IsSquare=*/true),
+       {buildProduct(Layout, /*IsSquare=*/true, /*OverR=*/true),
         buildMultiple(Layout, Layout.Modulus / 3), buildEntry(Layout, 1),
         buildEntry(Layout, Bits + 1), buildEntry(Layout, 2 * Bits),
-        buildSum(Layout, {}), buildSum(Layout, Light), buildSum(Layout, Heavy),
-        buildExit(Layout, Light), buildExit(Layout, Heavy)})
+        buildProduct(Layout, /*IsSquare=*/false, /*OverR=*/false),
+        buildCarries(Layout, Loose), buildSum(Layout, Light),
+        buildSum(Layout, Heavy), buildExit(Layout, Tight),
+        buildExit(Layout, Loose)})
     Kernels.push_back(Kernel.value());
+  if (MaybeKernel Shared = buildProducts(Layout, {{1, {0, 1}}, {1, {2, 2}}}))
+    Kernels.push_back(*Shared);
   return Kernels;
 }
 
 const LaneLayout Crandall{two(255) - 19, 0, 5, 51, 51};
+const LaneLayout HalfWords{two(130) - 5, 0, 5, 26, 26, HalfWordBits};
 const LaneLayout Montgomery{two(95) / 3 * 2 + 1, 128, 3, 48, 40};
 
 TEST(LaneKernel, ComputesWhatItClaims) {
   for (const auto &[Modulus, RBits] : fields()) {
     SCOPED_TRACE(Modulus.str());
-    for (const LaneKernel &Kernel :
-         kernelsOf(chooseLayout(Modulus, RBits).value())) {
-      EXPECT_EQ(findFlaw(Kernel), std::nullopt);
-      EXPECT_TRUE(keepsClaim(Kernel));
+    for (unsigned Multiplier : {FusedBits, HalfWordBits}) {
+      const LaneLayout *Layout = chooseLayout(Modulus, RBits, Multiplier);
+      ASSERT_TRUE(Layout);
+      for (const LaneKernel &Kernel : kernelsOf(*Layout)) {
+        EXPECT_EQ(findFlaw(Kernel), std::nullopt);
+        EXPECT_TRUE(keepsClaim(Kernel));
+      }
     }
   }
 }
 
 TEST(LaneKernel, CrandallModulusNeedsNoSpareLimb) {
-  LaneLayout Layout = chooseLayout(two(255) - 19, 0).value();
+  EXPECT_EQ(chooseLayout(two(255) - 19, 0, HalfWordBits)->Limbs, 9U);
+  const LaneLayout &Layout = *chooseLayout(two(255) - 19, 0, FusedBits);
   EXPECT_EQ(Layout.Limbs, 5U);
-  EXPECT_EQ(count_if(buildProduct(Layout, /*IsSquare=*/false)->Code.Operations,
+  EXPECT_EQ(count_if(buildProduct(Layout, /*IsSquare=*/false, /*OverR=*/true)
+                         ->Code.Operations,
                      [](const Operation &O) {
                        return O.Op == Opcode::MultiplyLimbs;
                      }),
@@ -156,7 +173,7 @@ TEST(LaneKernel, CrandallModulusNeedsNoSpareLimb) {
 }
 
 TEST(LaneKernel, DenseModulusNeedsRoom) {
-  EXPECT_FALSE(buildProduct({two(256) / 3 + 2, 0, 5, 51, 51}, false));
+  EXPECT_FALSE(buildProduct({two(256) / 3 + 2, 0, 5, 51, 51}, false, false));
 }
 
 /// Each changes one thing in one instruction.
@@ -184,7 +201,7 @@ std::vector<LaneKernel> mutantsOf(const LaneKernel &Kernel) {
 
 TEST(LaneCheck, AcceptsNoMutantThatComputesWrongly) {
   unsigned Total = 0, Refused = 0;
-  for (const LaneLayout &Layout : {Crandall, Montgomery})
+  for (const LaneLayout &Layout : {Crandall, HalfWords, Montgomery})
     for (const LaneKernel &Kernel : kernelsOf(Layout))
       for (const LaneKernel &Mutant : mutantsOf(Kernel)) {
         ++Total;
@@ -197,8 +214,17 @@ TEST(LaneCheck, AcceptsNoMutantThatComputesWrongly) {
 }
 
 TEST(LaneCheck, RefusesAWideMultiplierInput) {
-  LaneKernel Kernel = buildProduct(Crandall, /*IsSquare=*/false).value();
-  Kernel.Claim.Operands[1].InLanes.Limbs[2].Max = two(MultiplierBits);
+  LaneKernel Kernel =
+      buildProduct(Crandall, /*IsSquare=*/false, /*OverR=*/true).value();
+  Kernel.Claim.Operands[1].Limbs[2].Max = two(FusedBits);
+  EXPECT_TRUE(findFlaw(Kernel));
+  EXPECT_FALSE(keepsClaim(Kernel));
+}
+
+TEST(LaneCheck, RefusesAFactorThatIsLongerThanItSays) {
+  LaneKernel Kernel =
+      buildProduct(HalfWords, /*IsSquare=*/false, /*OverR=*/false).value();
+  Kernel.Claim.Operands[1].Limbs[2].Max = two(HalfWordBits);
   EXPECT_TRUE(findFlaw(Kernel));
   EXPECT_FALSE(keepsClaim(Kernel));
 }
@@ -208,16 +234,17 @@ TEST(LaneCheck, RefusesALimbThatMayWrap) {
       buildSum(Crandall, Summand{tightFormat(Crandall), {-3, 3}}).value();
   for (const Interval &Coefficient : {Interval{-8, 3}, Interval{-3, 1 << 13}}) {
     LaneKernel Kernel = Sound;
-    Kernel.Claim.Operands[0].InLanes.Limbs[0] = Coefficient;
+    Kernel.Claim.Operands[0].Limbs[0] = Coefficient;
     EXPECT_TRUE(findFlaw(Kernel));
     EXPECT_FALSE(keepsClaim(Kernel));
   }
 }
 
 TEST(LaneCheck, RefusesAFalseClaim) {
-  LaneKernel Sound = buildProduct(Montgomery, /*IsSquare=*/false).value();
+  LaneKernel Sound =
+      buildProduct(Montgomery, /*IsSquare=*/false, /*OverR=*/true).value();
   std::vector<LaneKernel> Claims(4, Sound);
-  Claims[0].Claim.Result.InLanes.Limbs[0].Max -= 1;
+  Claims[0].Claim.Result.Limbs[0].Max -= 1;
   Claims[1].Claim.Modulus += 2;
   Claims[2].Claim.RBits += 1;
   Claims[3].Claim.Terms[0].Factors = {0, 0};

@@ -71,16 +71,16 @@ exit:
 /// a[i] = w; w = w * step % 97
 constexpr StringLiteral Powers = R"(
 declare i8 @"modfold.sum barrett 1*x0*x1 mod 0x61 max 0x60 0x7f limit 0x60"(...)
-declare <2 x i8> @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(...)
-declare <2 x i8> @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x60 0x7f limit 0x60"(...)
-declare <2 x i8> @"modfold.each2 sum barrett 2*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(...)
+declare <2 x i8> @"modfold.sum barrett 1*x0*x1 mod 0x61 lanes 2 max 0x7f 0x7f limit 0x60"(...)
+declare <2 x i8> @"modfold.sum barrett 1*x0*x1 mod 0x61 lanes 2 max 0x60 0x7f limit 0x60"(...)
+declare <2 x i8> @"modfold.sum barrett 2*x0*x1 mod 0x61 lanes 2 max 0x7f 0x7f limit 0x60"(...)
 define void @run(ptr %a, i8 %step, i1 %more) {
 entry:
   %lone = insertelement <2 x i8> poison, i8 %step, i64 0
   %steps = shufflevector <2 x i8> %lone, <2 x i8> poison, <2 x i32> zeroinitializer
-  %second = call <2 x i8> (...) @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> <i8 1, i8 1>, <2 x i8> %steps)
+  %second = call <2 x i8> (...) @"modfold.sum barrett 1*x0*x1 mod 0x61 lanes 2 max 0x7f 0x7f limit 0x60"(<2 x i8> <i8 1, i8 1>, <2 x i8> %steps)
   %firsts = shufflevector <2 x i8> <i8 1, i8 1>, <2 x i8> %second, <2 x i32> <i32 0, i32 3>
-  %squares = call <2 x i8> (...) @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> %steps, <2 x i8> %steps)
+  %squares = call <2 x i8> (...) @"modfold.sum barrett 1*x0*x1 mod 0x61 lanes 2 max 0x7f 0x7f limit 0x60"(<2 x i8> %steps, <2 x i8> %steps)
   br label %lanes
 lanes:
   %turn = phi i64 [ 0, %entry ], [ %next.turn, %lanes ]
@@ -88,7 +88,7 @@ lanes:
   %offset = mul i64 %turn, 2
   %pair.at = getelementptr i8, ptr %a, i64 %offset
   store <2 x i8> %products, ptr %pair.at
-  %next.products = call <2 x i8> (...) @"modfold.each2 sum barrett 1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> %products, <2 x i8> %squares)
+  %next.products = call <2 x i8> (...) @"modfold.sum barrett 1*x0*x1 mod 0x61 lanes 2 max 0x7f 0x7f limit 0x60"(<2 x i8> %products, <2 x i8> %squares)
   %next.turn = add i64 %turn, 1
   br i1 %more, label %lanes, label %rest
 rest:
@@ -99,6 +99,46 @@ scalar:
   %at = getelementptr i8, ptr %a, i64 %i
   store i8 %product, ptr %at
   %next.product = call i8 (...) @"modfold.sum barrett 1*x0*x1 mod 0x61 max 0x60 0x7f limit 0x60"(i8 %product, i8 %step)
+  %next = add i64 %i, 1
+  br i1 %more, label %scalar, label %exit
+exit:
+  ret void
+}
+)";
+
+/// hash = (hash * factor + a[i]) % 97
+constexpr StringLiteral Horner = R"(
+declare i8 @"modfold.sum barrett 1*x0*x1 + 1*x2 mod 97 max 255 255 255 limit 96"(...)
+declare i8 @"modfold.sum barrett 1*x0*x0 mod 97 max 255 limit 96"(...)
+declare i8 @"modfold.sum barrett 2*x0*x0 mod 97 max 255 limit 96"(...)
+declare <2 x i8> @"modfold.sum barrett 1*x0*x1 + 1*x2 mod 97 lanes 2 max 255 255 255 limit 96"(...)
+define void @run(ptr %a, i8 %factor, i8 %other, i1 %more) {
+entry:
+  %lone = insertelement <2 x i8> poison, i8 %factor, i64 0
+  %square = call i8 (...) @"modfold.sum barrett 1*x0*x0 mod 97 max 255 limit 96"(i8 %factor)
+  %lone.square = insertelement <2 x i8> poison, i8 %square, i64 0
+  %squares = shufflevector <2 x i8> %lone.square, <2 x i8> poison, <2 x i32> zeroinitializer
+  br label %lanes
+lanes:
+  %turn = phi i64 [ 0, %entry ], [ %next.turn, %lanes ]
+  %hashes = phi <2 x i8> [ zeroinitializer, %entry ], [ %next.hashes, %lanes ]
+  %offset = mul i64 %turn, 2
+  %pair.at = getelementptr i8, ptr %a, i64 %offset
+  %pair = load <2 x i8>, ptr %pair.at
+  %first = insertelement <2 x i8> poison, i8 %factor, i64 0
+  %factors = shufflevector <2 x i8> %first, <2 x i8> poison, <2 x i32> zeroinitializer
+  %added = call <2 x i8> (...) @"modfold.sum barrett 1*x0*x1 + 1*x2 mod 97 lanes 2 max 255 255 255 limit 96"(<2 x i8> zeroinitializer, <2 x i8> %factors, <2 x i8> %pair)
+  %next.hashes = call <2 x i8> (...) @"modfold.sum barrett 1*x0*x1 + 1*x2 mod 97 lanes 2 max 255 255 255 limit 96"(<2 x i8> %hashes, <2 x i8> %squares, <2 x i8> %added)
+  %next.turn = add i64 %turn, 1
+  br i1 %more, label %lanes, label %rest
+rest:
+  br label %scalar
+scalar:
+  %i = phi i64 [ 0, %rest ], [ %next, %scalar ]
+  %hash = phi i8 [ 0, %rest ], [ %next.hash, %scalar ]
+  %at = getelementptr i8, ptr %a, i64 %i
+  %byte = load i8, ptr %at
+  %next.hash = call i8 (...) @"modfold.sum barrett 1*x0*x1 + 1*x2 mod 97 max 255 255 255 limit 96"(i8 %hash, i8 %factor, i8 %byte)
   %next = add i64 %i, 1
   br i1 %more, label %scalar, label %exit
 exit:
@@ -140,8 +180,12 @@ check::Flaw validate(StringRef Text) {
       New.Formulas[&Given] = SE.getSCEV(&Given);
   if (Named("sum")) {
     New.Counters.insert(Named("counters"));
-    New.Phis.emplace_back(Phi("sum"), Phi("sums"));
+    New.Phis.push_back({Phi("sum"), Phi("sums")});
     New.Lasts.emplace_back(Named("t"), Named("last"));
+  } else if (Named("hash")) {
+    New.Phis.push_back({Phi("hash"), Phi("hashes"),
+                        check::Scaling{cast<Instruction>(Named("next.hash")), 0,
+                                       Named("factor")}});
   } else {
     New.Products.push_back(
         {{Phi("product"), cast<Instruction>(Named("next.product")),
@@ -165,6 +209,7 @@ constexpr const char *WrongStores = "it stores other values",
 TEST(Widening, AcceptsTheOriginal) {
   EXPECT_EQ(validate(Source), std::nullopt);
   EXPECT_EQ(validate(Powers), std::nullopt);
+  EXPECT_EQ(validate(Horner), std::nullopt);
 }
 
 TEST(Widening, RejectsWrongShuffles) {
@@ -230,7 +275,7 @@ TEST(Widening, RejectsRecurrencesThatAreNoSums) {
 
 TEST(Widening, RejectsWrongPowers) {
   constexpr StringLiteral Step =
-      R"(1*x0*x1 mod 0x61 max 0x7f 0x7f limit 0x60"(<2 x i8> %steps,)";
+      R"(1*x0*x1 mod 0x61 lanes 2 max 0x7f 0x7f limit 0x60"(<2 x i8> %steps,)";
   auto WithKernel = [&](StringRef Head) {
     return (Head + Step.substr(Head.size())).str();
   };
@@ -241,10 +286,29 @@ TEST(Widening, RejectsWrongPowers) {
       {"<2 x i8> %squares)", "<2 x i8> %steps)"},
       {"[ %next.products,", "[ %products,"},
       {Step.str(), WithKernel("2")},
-      {Step.str(), WithKernel("1*x0*x1 mod 0x61 max 0x60")}};
+      {Step.str(), WithKernel("1*x0*x1 mod 0x61 lanes 2 max 0x60")}};
   for (const auto &[Right, Wrong] : Edits)
     EXPECT_EQ(verdictOn(Right, Wrong, Powers), "it takes other powers")
         << Wrong;
+}
+
+TEST(Widening, RejectsWrongStepsOfHornersRule) {
+  std::pair<StringRef, StringRef> Edits[] = {
+      {"poison, i8 %square,", "poison, i8 %factor,"},
+      {R"(limit 96"(i8 %factor))", R"(limit 96"(i8 %other))"},
+      {R"((...) @"modfold.sum barrett 1*x0*x0)",
+       R"((...) @"modfold.sum barrett 2*x0*x0)"},
+      {"(<2 x i8> %hashes,", "(<2 x i8> %added,"},
+      {"[ %next.hashes,", "[ %added,"},
+      {"(i8 %hash, i8 %factor,", "(i8 %hash, i8 %other,"}};
+  for (auto [Right, Wrong] : Edits)
+    EXPECT_EQ(verdictOn(Right, Wrong, Horner), "it takes other powers")
+        << Wrong.str();
+  EXPECT_EQ(
+      verdictOn("(<2 x i8> zeroinitializer,", "(<2 x i8> %hashes,", Horner),
+      WrongSums);
+  EXPECT_EQ(verdictOn("i8 %factor, i8 %byte)", "i8 %factor, i8 %hash)", Horner),
+            "it reorders a recurrence that is no sum");
 }
 
 } // namespace

@@ -64,16 +64,25 @@ LimbFormat tightFormat(const LaneLayout &Layout);
 
 /// From the 64-bit words of a \p Bits-bit integer to a tight number.
 MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits);
-/// And from a tight number back to words.
-MaybeKernel buildExit(const LaneLayout &Layout);
-/// From two tight numbers, or one for a square, to their product. Its limbs are
-/// not carried.
-MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare, bool OverR);
-/// The same for a constant \p Factor, in about half the time.
+/// From limbs to the words of the same number.
+MaybeKernel buildExit(const LaneLayout &Layout, const LimbFormat &Number);
+/// From any limbs to a tight number.
+MaybeKernel buildCarries(const LaneLayout &Layout, const LimbFormat &Number);
+/// From tight numbers to a sum of their products, whose coefficients are 1.
+/// Neither this result nor those below are carried.
+MaybeKernel buildProducts(const LaneLayout &Layout, llvm::ArrayRef<Term> Terms);
+inline MaybeKernel buildProduct(const LaneLayout &Layout, bool IsSquare,
+                                bool OverR) {
+  return buildProducts(Layout, Term{1, {0, !IsSquare}, OverR});
+}
+/// The product by a constant \p Factor, in about half the time.
 MaybeKernel buildMultiple(const LaneLayout &Layout, const BigInt &Factor);
-/// From a coefficient and a number for each summand to their tight sum.
+/// From a coefficient and a number for each summand to their sum.
 MaybeKernel buildSum(const LaneLayout &Layout,
                      llvm::ArrayRef<Summand> Summands);
+/// Of that sum and its carries.
+std::optional<LaneCost> costOfTightSum(const LaneLayout &Layout,
+                                       llvm::ArrayRef<Summand> Summands);
 
 /// X / 2^Exponent in [0, M). \p M is odd unless \p Exponent is zero.
 BigInt divideByPowerOfTwo(BigInt X, unsigned Exponent, const BigInt &M);

@@ -329,12 +329,16 @@ void LaneLowering::lowerLoosely(Instruction &I, LooseField &Field) {
 
 /// The result of a loose sum, within its limit.
 Digits LaneLowering::settle(CallInst &Sum, LooseField &Field) {
-  Digits X = Field.leave(limbsOf(&Sum, Field, /*IsTight=*/true));
   RingOp Rest = *ringOp(&Sum);
-  if (Field.Tight.max() <= Rest.Result.Max)
+  LooseLimbs Reached = Limbs.at(&Sum);
+  if (Reached.Format.max() > Rest.Result.Max ||
+      !lanes::buildExit(Field.Layout, Reached.Format))
+    Reached = limbsOf(&Sum, Field, /*IsTight=*/true);
+  Digits X = Field.leave(Reached);
+  if (Reached.Format.max() <= Rest.Result.Max)
     return X;
   Rest.Terms = {{1, {0}}};
-  Rest.Operands = {{Field.Tight.max()}};
+  Rest.Operands = {{Reached.Format.max()}};
   // A lower limit is one that the sum itself never passes.
   Rest.Result.Max = std::max(Rest.Result.Max, Rest.Modulus - 1);
   const LaneProgram *Chosen = Programs.byRecipe(Rest, Sum);

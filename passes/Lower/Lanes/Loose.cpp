@@ -81,17 +81,25 @@ LooseLimbs LooseField::enter(ArrayRef<Value *> Words, unsigned Bits) {
       Frozen);
 }
 
+static std::string nameOf(const LimbFormat &Format) {
+  std::string Name;
+  for (const Interval &Limb : Format.Limbs)
+    Name += "," + Limb.Max.str();
+  return Name;
+}
+
 LooseLimbs LooseField::tighten(const LooseLimbs &X) {
-  return Tight.contains(X.Format)
-             ? X
-             : add({{X, SmallVector<int64_t, 8>(lanesIn(X.Parts[0]), 1)}});
+  if (Tight.contains(X.Format))
+    return X;
+  return run(checked("carry" + nameOf(X.Format),
+                     [&] { return buildCarries(Layout, X.Format); }),
+             X.Parts);
 }
 
 Digits LooseField::leave(const LooseLimbs &X) {
-  assert(Tight.contains(X.Format) && "the number is tight");
-  return {
-      run(checked("leave", [&] { return buildExit(Layout); }), X.Parts).Parts,
-      64, Tight.max().bits()};
+  const LaneKernel &Exit = checked("leave" + nameOf(X.Format),
+                                   [&] { return buildExit(Layout, X.Format); });
+  return {run(Exit, X.Parts).Parts, 64, X.Format.max().bits()};
 }
 
 LooseLimbs LooseField::add(SmallVector<Scaled> Terms) {
@@ -104,24 +112,18 @@ LooseLimbs LooseField::add(SmallVector<Scaled> Terms) {
   SmallVector<Summand> Summands;
   std::string Name = "sum";
   for (const auto &[Number, Coefficients] : Terms) {
-    Summands.push_back(
-        {Number.Format,
-         {*min_element(Coefficients), *max_element(Coefficients)}});
-    Name += " " + Summands.back().Coefficient.Min.str() + " " +
-            Summands.back().Coefficient.Max.str();
-    for (const Interval &Limb : Number.Format.Limbs)
-      Name += "," + Limb.Max.str();
+    Interval Range{*min_element(Coefficients), *max_element(Coefficients)};
+    Summands.push_back({Number.Format, Range});
+    Name +=
+        " " + Range.Min.str() + " " + Range.Max.str() + nameOf(Number.Format);
   }
-  // Carried limbs leave room for any coefficients.
-  if (Terms.size() > 1 ||
-      !all_of(Terms[0].second, [](int64_t C) { return C == 1; }))
-    if (!Kernels.contains(Name) && !buildSum(Layout, Summands) &&
-        any_of(Summands,
-               [&](Summand &S) { return !Tight.contains(S.Number); })) {
-      for (LooseLimbs &Number : make_first_range(Terms))
-        Number = tighten(Number);
-      return add(std::move(Terms));
-    }
+  // The sum must leave room for its own carries. One of tight numbers does.
+  if (!Kernels.contains(Name) && !costOfTightSum(Layout, Summands) &&
+      any_of(Summands, [&](Summand &S) { return !Tight.contains(S.Number); })) {
+    for (LooseLimbs &Number : make_first_range(Terms))
+      Number = tighten(Number);
+    return add(std::move(Terms));
+  }
   SmallVector<WordValues> Inputs;
   for (const auto &[Number, Coefficients] : Terms) {
     Value *Factor = ConstantDataVector::get(
@@ -205,13 +207,44 @@ LooseField::Scaled LooseField::term(CallInst &Sum, const Term &T,
   return Times(run(multipleBy(Weight), tighten(X).Parts), 1);
 }
 
+/// Takes from \p Terms the plain products, if they can share a reduction.
+std::optional<LooseLimbs> LooseField::products(CallInst &Sum,
+                                               SmallVectorImpl<Term> &Terms,
+                                               Operands LimbsOf) {
+  auto IsPlain = [&](const Term &T) {
+    return T.Factors.size() == 2 && T.Coefficient == 1 &&
+           !isa<Constant>(Sum.getArgOperand(T.Factors[0]));
+  };
+  SmallVector<Term> Shared;
+  SmallVector<Value *> Factors;
+  std::string Name = "products";
+  for (const Term &T : make_filter_range(Terms, IsPlain)) {
+    unsigned First = Factors.size();
+    Shared.push_back({1, {First, First + 1}, T.OverR});
+    for (unsigned Factor : T.Factors)
+      Factors.push_back(Sum.getArgOperand(Factor));
+    Name += T.OverR ? " /R" : " 1";
+  }
+  MaybeKernel Kernel =
+      Shared.size() > 1 ? buildProducts(Layout, Shared) : std::nullopt;
+  if (!Kernel)
+    return std::nullopt;
+  erase_if(Terms, IsPlain);
+  SmallVector<WordValues> Inputs;
+  for (Value *Factor : Factors)
+    Inputs.push_back(LimbsOf(Factor, /*IsTight=*/true).Parts);
+  return run(checked(Name, [&] { return Kernel; }), Inputs);
+}
+
 LooseLimbs LooseField::sum(CallInst &Sum, Operands LimbsOf, bool Outlines) {
   SmallVector<Scaled> Terms;
-  for (const Term &T : liveTerms(Sum))
+  SmallVector<Term, 2> Rest = liveTerms(Sum);
+  if (auto Shared = Outlines ? std::nullopt : products(Sum, Rest, LimbsOf))
+    Terms.emplace_back(*Shared, SmallVector<int64_t, 8>(lanesIn(&Sum), 1));
+  for (const Term &T : Rest)
     Terms.push_back(term(Sum, T, LimbsOf, Outlines));
   if (Terms.empty())
     Terms.push_back(term(Sum, {0}, LimbsOf, Outlines));
-  // A product leaves its carries to the sum that uses it.
   if (Terms.size() == 1 &&
       all_of(Terms[0].second, [](int64_t C) { return C == 1; }))
     return Terms[0].first;

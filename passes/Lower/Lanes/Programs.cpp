@@ -67,12 +67,13 @@ const LaneProgram *LanePrograms::byRecipe(const RingOp &Sum,
 }
 
 const LaneProgram *LanePrograms::of(const RingOp &Sum, const Instruction &At) {
-  // A multiplier of half words is too weak for the carries of a recipe.
+  // Such a modulus folds loose limbs with a short constant, and needs no spare
+  // limb.
   bool IsLoose =
       Sum.IsLoose ||
-      (!mayUseIFMA(F) && Sum.Modulus.bits() > NarrowBits &&
+      (Sum.Modulus.bits() > NarrowBits && !Sum.Quotient &&
        !is_contained({Strategy::Plain, Strategy::Carryless}, Sum.Method) &&
-       !Sum.Quotient && !obstacle(Strategy::Crandall, Sum.Modulus));
+       !obstacle(Strategy::Crandall, Sum.Modulus));
   const Target &On = looseTarget(F);
   const lanes::LaneLayout *Layout =
       IsLoose ? lanes::chooseLayout(Sum.Modulus, Sum.RBits, On.limbBits())
@@ -84,12 +85,18 @@ const LaneProgram *LanePrograms::of(const RingOp &Sum, const Instruction &At) {
     return &*Known;
   // Each term is added, and the total is carried.
   unsigned Cost = (Sum.Terms.size() + 3) * Layout->Limbs;
+  SmallVector<Term> Products;
   for (const Term &T : Sum.Terms)
     if (!T.Factors.empty() &&
         (T.Factors.size() == 2 || T.Coefficient.abs() > lanes::MaxCoefficient))
-      Cost += lanes::buildProduct(*Layout, /*IsSquare=*/false, T.OverR)
-                  ->Code.Operations.size();
-  return &Known.emplace(LaneProgram{&On, {}, Cost, On.wordBits(), 128, Layout});
+      Products.push_back({1, {0, 1}, T.OverR});
+  if (lanes::MaybeKernel Shared = lanes::buildProducts(*Layout, Products))
+    Cost += Shared->Code.cost(On.pricing().Each);
+  else
+    Cost += Products.size() * lanes::buildProducts(*Layout, Products[0])
+                                  ->Code.cost(On.pricing().Each);
+  return &Known.emplace(LaneProgram{
+      &On, {}, Cost, On.wordBits(), Layout->isFused() ? 256U : 128U, Layout});
 }
 
 } // namespace modfold

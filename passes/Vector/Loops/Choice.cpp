@@ -51,6 +51,8 @@ Attempt<Choice> Choice::of(Loop &L, PredicatedScalarEvolution &Evolution,
   Work->addTransfers(*Memory);
   LLVM_DEBUG(dbgs() << Lanes << " lanes save " << Work->gain(Lanes) << " of "
                     << Work->scalarCost() << " in " << L);
+  if (Work->isLoose() && options().Lanes != LaneCount::Auto)
+    return Choice{std::move(*Found), std::move(*Memory), *Work, 1};
   if (Work->gain(Lanes) <= 0)
     return Obstacle::Slower;
 

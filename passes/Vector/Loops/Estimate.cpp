@@ -1,5 +1,4 @@
 #include "modfold/Vector/Loops/Estimate.h"
-#include "modfold/Analysis/Polynomial.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
@@ -100,21 +99,9 @@ bool Estimate::add(const RingOp &Sum, Instruction &At, double Times) {
   const LaneProgram *InLanes = Programs->of(Sum, At);
   if (!InLanes)
     return false;
-  unsigned Cost = InLanes->Cost;
-  // Loose limbs are cut from words, and are dear to make exact again.
-  if (const lanes::LaneLayout *Loose = InLanes->Loose) {
-    auto IsInRing = [](Value *V) {
-      return ringOp(V) || isa<PHINode, ZExtInst>(V);
-    };
-    for (Value *Operand : At.operands())
-      Cost += 3 * Loose->Limbs *
-              isa<LoadInst, BinaryOperator>(lowBitsOf(Operand).Source);
-    Cost += 12 * Loose->Limbs * any_of(At.users(), [&](User *U) {
-              return !IsInRing(U) || (!ringOp(U) && !isa<PHINode>(U) &&
-                                      !all_of(U->users(), IsInRing));
-            });
-  }
-  LaneBits += Times * Cost * InLanes->LaneBits;
+  if (InLanes->Loose)
+    LooseLimbs = std::max(LooseLimbs, InLanes->Loose->Limbs);
+  LaneBits += Times * InLanes->Cost * InLanes->LaneBits;
   Shortest = std::min(Shortest, InLanes->LaneBits);
   Longest = std::max(Longest, InLanes->LaneBits);
   LeastBits = std::max(LeastBits, InLanes->LeastBits);
@@ -130,21 +117,27 @@ bool Estimate::add(Instruction &I, double Times) {
     unsigned Bits = I.getType()->getScalarSizeInBits();
     Scalar += Times * std::max(Bits / 64, 1U);
     LaneBits += isa<LoadInst>(I) ? 0 : Times * Bits;
+    // Loose limbs are cut from words, and are dear to make exact again.
+    if (isa<LoadInst, StoreInst>(I) &&
+        I.getAccessType()->getScalarSizeInBits() > NarrowBits)
+      PerLooseLimb += Times * 64 * (isa<LoadInst>(I) ? 2 : 24);
     return true;
   }
   if (!add(*Sum, I, Times))
     return false;
-  // A scalar keeps its sign through a product by a reciprocal.
-  constexpr unsigned SignedRemainder = 8, Signs = 5;
+  const LaneProgram &InLanes = *Programs->of(*Sum, I);
+  if (isSignedDivision(I)) {
+    // A scalar keeps its sign through a product by a reciprocal.
+    constexpr unsigned SignedRemainder = 8, Signs = 5;
+    LaneBits += Times * Signs * InLanes.LaneBits;
+    Scalar += Times * SignedRemainder;
+    return true;
+  }
   Function &F = Programs->F;
-  if (isSignedDivision(I))
-    LaneBits += Times * Signs * Programs->of(*Sum, I)->LaneBits;
+  // Scalar code waits for its carries, as loose limbs do not.
   Scalar +=
-      Times *
-      (isSignedDivision(I)
-           ? SignedRemainder
-           : Programs->Library.build(*kernelNamed(Sum->str()), Target::of(F), F)
-                 .Cost);
+      Times * (InLanes.Loose ? 4.0 / 3 : 1) *
+      Programs->Library.build(*kernelNamed(Sum->str()), Target::of(F), F).Cost;
   return true;
 }
 
@@ -178,9 +171,9 @@ unsigned Estimate::mostLanes() const {
 double Estimate::gain(unsigned Lanes) const {
   assert(fills(Lanes) && "there is a kernel, and a vector for it");
   // A word takes a shuffle or two on its way between memory and its lane.
-  return Scalar -
-         Unit.price() * (LaneBits / std::min(Unit.Bits, vectorBits(Lanes)) +
-                         2 * Shuffled / Lanes + Scattered);
+  return Scalar - Unit.price() * ((LaneBits + LooseLimbs * PerLooseLimb) /
+                                      std::min(Unit.Bits, vectorBits(Lanes)) +
+                                  2 * Shuffled / Lanes + Scattered);
 }
 
 } // namespace modfold

@@ -65,7 +65,8 @@ LaneCost StepTimer::ofSum(ArrayRef<Gather> Gathers) const {
          {*min_element(G.Coefficients), *max_element(G.Coefficients)}});
   }
   // If the limbs must first be carried, that takes about as long as a product.
-  LaneCost Cost = estimateCost(buildSum(Layout, Summands).value_or(Product));
+  LaneCost Cost =
+      costOfTightSum(Layout, Summands).value_or(estimateCost(Product));
   return {Cost.Work + Permute.Work * Layout.Limbs * unsigned(Gathers.size()),
           Cost.Latency + Permute.Latency};
 }
@@ -77,16 +78,14 @@ LaneCost StepTimer::of(const PackStep &Step) const {
         buildEntry(Layout, Layout.Modulus.bits() + 1).value_or(Product));
   case PackStep::Carry:
     return {};
-  case PackStep::Combine:
-    return ofSum(Step.Gathers);
   case PackStep::Multiply:
     return estimateCost(
         Step.Operands.size() == 2 ? Product
         : Step.Factor ? buildMultiple(Layout, *Step.Factor).value_or(Product)
                       : *buildProduct(Layout, /*IsSquare=*/true, OverR));
+  case PackStep::Combine:
   case PackStep::Leave:
-    LaneCost Sum = ofSum(Step.Gathers), Exit = estimateCost(*buildExit(Layout));
-    return {Sum.Work + Exit.Work, Sum.Latency + Exit.Latency};
+    return ofSum(Step.Gathers);
   }
   llvm_unreachable("every step has a time");
 }

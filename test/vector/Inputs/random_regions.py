@@ -1,17 +1,14 @@
-"""Vectorises random blocks and loops of kernel calls, runs them, and compares with Python.
-
-A lazy result must be congruent and within its limit. Every other value must be exact.
-"""
+"""Packs random blocks and loops of modular sums, runs them, and compares with Python."""
 
 import argparse
 import ctypes
 import re
 import subprocess
 import sys
+from math import prod
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from support.edges import edge_value
 from support.moduli import crandall, dense, even, friendly, solinas
@@ -20,39 +17,22 @@ from support.toolchain import Toolchain, add_arguments
 SLOTS, ROWS = 8, 12
 INTRINSICS = ["vpmadd52l", "vpmadd52h", "permvar", "vpermi2var"]
 AVX512 = ",+avx512f,+avx512ifma,+avx512vl"
-FEATURES = f'"target-features"="+sse2{AVX512}"'
-
-
-class Value(NamedTuple):
-    integer: int
-    lazy_limit: int | None = None
+UNITS = {"ifma": AVX512, "avx512": ",+avx2,+avx512f,+avx512bw,+avx512vl", "avx2": ",+avx2"}
 
 
 class Program:
     """Builds IR and, beside each instruction, a Python function that computes it."""
 
-    def __init__(self, name):
-        self.name, self.rng = name, Random(name)
+    def __init__(self, name, unit):
+        self.name, self.unit, self.rng = name, unit, Random(name)
         rng = self.rng
         bits = rng.choice([rng.randint(150, 420), rng.randint(150, 260), 255, 256])
-        self.method, family = rng.choice(
-            [
-                ("crandall", crandall),
-                ("solinas", solinas),
-                ("montgomery", dense),
-                ("montgomery", friendly),
-            ]
-            * 2
-            + [("barrett", even)]
-        )
+        family = rng.choice([crandall, solinas, dense, friendly] * 2 + [even])
         self.modulus = family(rng, bits)
-        if self.modulus.bit_count() == 1 or self.modulus % 2 == 0:
-            self.method = "barrett"
-        self.rbits = -(-bits // 64) * 64 * (self.method == "montgomery")
         self.bits = bits + rng.choice([0, 0, 1, 3])
-        self.type, self.top = f"i{self.bits}", 2**self.bits - 1
-        self.stride = -(-self.bits // 128) * 16
-        self.lines, self.steps, self.callees, self.maxima = [], [], {}, {}
+        self.type, self.wide = f"i{self.bits}", f"i{2 * self.bits + 8}"
+        self.top, self.stride = 2**self.bits - 1, -(-self.bits // 128) * 16
+        self.lines, self.steps = [], []
         self.is_loop = rng.random() < 0.6
         self.text = self.build()
 
@@ -75,49 +55,27 @@ class Program:
         self.lines.append(f"  store {self.type} {value}, ptr {self.address('out', slot)}")
         self.steps.append((("out", slot), lambda state: state[value]))
 
-    def declare(self, spec, limit):
-        callee = f'@"modfold.sum {spec} limit {limit}"'
-        self.callees[callee] = (
-            f"declare i{limit.bit_length()} {callee}(...) memory(none) nounwind willreturn"
-        )
-        return callee
+    def product_of(self, factors, modulus):
+        """A remainder of the wide type."""
+        total = factors[0] if factors else 1
+        for x in factors[1:]:
+            total = self.define(f"mul {self.wide} {total}, {x}")
+        return self.define(f"urem {self.wide} {total}, {modulus}")
 
-    def kernel(self, terms, limit=None, modulus=None):
-        """Each term is a coefficient, a list of values, and whether it is over R."""
-        method, rbits = ("barrett", 0) if modulus else (self.method, self.rbits)
-        modulus = modulus or self.modulus
-        limit = limit or self.rng.choice([modulus - 1, self.top, self.top])
-        operands = list(dict.fromkeys(x for _, factors, _ in terms for x in factors))
-        total = " + ".join(
-            str(c)
-            + "".join(f"*x{i}" for i in sorted(map(operands.index, factors)))
-            + "/R" * bool(over and rbits)
-            for c, factors, over in terms
-        )
-        radix = f" rbits {rbits}" * ("/R" in total)
-        maxima = [self.maxima.get(x, self.top) for x in operands]
-        callee = self.declare(
-            " ".join([f"{method} {total} mod {modulus}{radix} max", *map(str, maxima)]), limit
-        )
-        result = f"i{limit.bit_length()}"
-        arguments = ", ".join(
-            f"i{top.bit_length()} {x}" for top, x in zip(maxima, operands, strict=True)
-        )
-        call = self.define(f"call {result} (...) {callee}({arguments})")
+    def kernel(self, terms, modulus=None):
+        """Each term is a coefficient and a list of values."""
+        modulus, total = modulus or self.modulus, 0
+        for coefficient, factors in terms:
+            factors = [self.define(f"zext {self.type} {x} to {self.wide}") for x in factors]
+            product = self.product_of(factors, modulus)
+            term = self.product_of([product, coefficient % modulus], modulus)
+            total = self.define(f"add {self.wide} {total}, {term}")
 
         def compute(state):
-            total = 0
-            for product, factors, over in terms:
-                for x in factors:
-                    product *= state[x].integer
-                total += product * pow(2, -rbits * over, modulus)
-            return Value(total % modulus, limit if limit >= modulus else None)
+            return sum(c * prod(state[x] for x in factors) for c, factors in terms) % modulus
 
-        wider = f"i{self.bits + 7}"
-        return self.define(
-            f"trunc {wider} {self.define(f'zext {result} {call} to {wider}')} to {self.type}",
-            compute,
-        )
+        total = self.product_of([total], modulus)
+        return self.define(f"trunc {self.wide} {total} to {self.type}", compute)
 
     def coefficient(self):
         rng = self.rng
@@ -129,28 +87,21 @@ class Program:
 
     def linear_term(self, pool):
         rng = self.rng
-        return self.coefficient(), [rng.choice(pool)] * (rng.random() < 0.95), rng.random() < 0.02
+        return self.coefficient(), [rng.choice(pool)] * (rng.random() < 0.95)
 
     def product(self, pool):
         rng = self.rng
         factors = rng.choice(
             [[rng.choice(pool)] * 2, rng.choices(pool, k=2), rng.choices(pool, k=2)]
         )
-        terms = [(self.coefficient(), factors, rng.random() < 0.99)]
-        terms += [(self.coefficient(), rng.choices(pool, k=2), True)] * (rng.random() < 0.2)
+        terms = [(self.coefficient(), factors)]
+        terms += [(self.coefficient(), rng.choices(pool, k=2))] * (rng.random() < 0.2)
         return self.kernel(terms + [self.linear_term(pool)] * (rng.random() < 0.2))
 
     def shared_product(self, pool):
-        """Two kernels that reduce one exact product."""
-        a, b = self.rng.sample(pool, 2)
-        top, wide = self.top**2, f"i{2 * self.bits}"
-        callee = self.declare(
-            f"plain 1*x0*x1 mod {2 << 2 * self.bits} max {self.top} {self.top}", top
-        )
-        call = f"call {wide} (...) {callee}({self.type} {a}, {self.type} {b})"
-        product = self.define(call, lambda state: Value(state[a].integer * state[b].integer))
-        self.maxima[product] = top
-        return [self.kernel([(sign, [product], True), self.linear_term(pool)]) for sign in (1, -1)]
+        """Two sums that have one product."""
+        factors = self.rng.sample(pool, 2)
+        return [self.kernel([(sign, factors), self.linear_term(pool)]) for sign in (1, -1)]
 
     def select(self, condition, a, b):
         instruction = f"select i1 {condition}, {self.type} {a}, {self.type} {b}"
@@ -169,15 +120,15 @@ class Program:
         if kind == 0:
             self.store(rng.choice(pool), 0)
             return self.load(*rng.choice([("out", 0), ("in", 0)]))
-        x = self.kernel([(1, [rng.choice(pool)], False)], self.modulus - 1)
+        x = self.kernel([(1, [rng.choice(pool)])])
         if kind == 1:
-            return self.kernel([(1, [x, x], False)], 10**30 - 1, 10**30)
+            return self.kernel([(1, [x, x])], 10**30)
         if kind == 2:
-            odd = self.define(f"trunc {self.type} {x} to i1", lambda state: state[x].integer & 1)
+            odd = self.define(f"trunc {self.type} {x} to i1", lambda state: state[x] & 1)
             return self.select(odd, *rng.choices(pool, k=2))
         low = self.define(f"trunc {self.type} {x} to i100")
         return self.define(
-            f"zext i100 {low} to {self.type}", lambda state: Value(state[x].integer % 2**100)
+            f"zext i100 {low} to {self.type}", lambda state: state[x] % 2**100
         )
 
     def body(self, pool):
@@ -195,7 +146,7 @@ class Program:
             products = [self.product(pool) for _ in range(rng.randint(4, 9))]
             products += self.shared_product(pool) if rng.random() < 0.3 else []
             sums = [
-                self.kernel([(self.coefficient(), [x], False) for x in products[i::3]])
+                self.kernel([(self.coefficient(), [x]) for x in products[i::3]])
                 for i in range(3)
             ]
             pool = rng.sample(pool, 2) + rng.sample(products, 2) + sums
@@ -227,11 +178,12 @@ class Program:
             self.store(value, slot)
         processor = rng.choice(["", '"tune-cpu"="znver5"'])
         parameters = "ptr noalias %out, ptr %in, i64 %count, i64 %bits"
-        head = f"define void @{self.name}({parameters}) {FEATURES} {processor} {{"
+        features = f'"target-features"="+sse2{UNITS[self.unit]}"'
+        head = f"define void @{self.name}({parameters}) {features} {processor} {{"
         return "\n".join([head, "entry:", *self.lines, "  ret void", "}"])
 
     def evaluate(self, inputs, count, bits):
-        state = {("in", slot): Value(x) for slot, x in enumerate(inputs)} | {"bits": bits}
+        state = {("in", slot): x for slot, x in enumerate(inputs)} | {"bits": bits}
 
         def run(steps):
             for name, compute in steps:
@@ -252,11 +204,9 @@ class Program:
             out = ctypes.create_string_buffer(SLOTS * stride)
             data = b"".join(x.to_bytes(stride, "little") for x in inputs)
             function(out, data, ctypes.c_uint64(count), ctypes.c_uint64(bits))
-            for slot, (expected, limit) in self.evaluate(inputs, count, bits).items():
+            for slot, expected in self.evaluate(inputs, count, bits).items():
                 actual = int.from_bytes(out.raw[slot * stride :][:stride], "little") & self.top
-                if actual != expected and not (
-                    limit and actual <= limit and actual % self.modulus == expected
-                ):
+                if actual != expected:
                     print(f"{self.name}: result {slot} is {actual:#x}, not {expected:#x}")
                     return False
         return True
@@ -291,15 +241,14 @@ def main():
     parser.add_argument("--count", type=int, default=12)
     parser.add_argument("--level", default="2")
     parser.add_argument("--lanes", default="auto")
+    parser.add_argument("--unit", choices=UNITS, default="ifma")
     parser.add_argument("--emulate", action="store_true", help="run without AVX-512")
     arguments = parser.parse_args()
     tools = Toolchain(arguments)
 
-    programs = [Program(f"region{arguments.seed}_{i}") for i in range(arguments.count)]
-    callees = {name: line for program in programs for name, line in program.callees.items()}
-    module = "\n".join(
-        ['target triple = "x86_64-linux-gnu"', *(p.text for p in programs), *callees.values(), ""]
-    )
+    names = [f"region{arguments.seed}_{i}" for i in range(arguments.count)]
+    programs = [Program(name, arguments.unit) for name in names]
+    module = "\n".join(['target triple = "x86_64-linux-gnu"', *(p.text for p in programs), ""])
     opt = [
         tools.clang.with_name("opt"),
         f"-load-pass-plugin={tools.plugin}",
@@ -308,7 +257,7 @@ def main():
     ]
     opt.append(f"-modfold-lanes={arguments.lanes}")
     result = subprocess.run(
-        [*opt, "-passes=modfold-vectorize,verify,modfold-lower"],
+        [*opt, "-modfold-strict", "-passes=modfold"],
         input=module,
         capture_output=True,
         text=True,
@@ -316,7 +265,7 @@ def main():
     )
     if result.returncode:
         return result.stderr
-    regions = result.stderr.count("IFMA lanes")
+    regions = result.stderr.count("lanes, on")
 
     with TemporaryDirectory() as folder:
         source, library = Path(folder) / "regions.ll", Path(folder) / "regions.so"

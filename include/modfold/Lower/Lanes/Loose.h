@@ -25,7 +25,6 @@ public:
   LooseLimbs enter(llvm::ArrayRef<llvm::Value *> Words, unsigned Bits);
   /// Carries, unless \p X can enter the multiplier already.
   LooseLimbs tighten(const LooseLimbs &X);
-  /// The words of a tight number.
   Digits leave(const LooseLimbs &X);
 
   using Operands = llvm::function_ref<LooseLimbs(llvm::Value *, bool IsTight)>;
@@ -55,6 +54,9 @@ private:
   llvm::SmallVector<int64_t, 8> coefficientsIn(llvm::Value *V) const;
   Scaled term(llvm::CallInst &Sum, const Term &T, Operands LimbsOf,
               bool Outlines);
+  std::optional<LooseLimbs> products(llvm::CallInst &Sum,
+                                     llvm::SmallVectorImpl<Term> &Terms,
+                                     Operands LimbsOf);
   LooseLimbs add(llvm::SmallVector<Scaled> Terms);
 
   llvm::IRBuilderBase &B;

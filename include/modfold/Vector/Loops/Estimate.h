@@ -25,6 +25,7 @@ public:
   void addTransfers(const Layout &Memory);
 
   double scalarCost() const { return Scalar; }
+  bool isLoose() const { return LooseLimbs; }
   unsigned mostLanes() const;
   /// Whether the processor has instructions on so short a vector.
   bool fills(unsigned Lanes) const { return Lanes * Longest >= LeastBits; }
@@ -46,6 +47,9 @@ private:
   double Scalar = 0;
   /// The instructions on registers, each times the bits of its lanes.
   double LaneBits = 0;
+  /// The same for each limb of loose numbers, if there are any.
+  double PerLooseLimb = 0;
+  unsigned LooseLimbs = 0;
   /// The words that move in whole vectors, and those that move one at a time.
   double Shuffled = 0, Scattered = 0;
   unsigned Shortest = 64, Longest = 0;
