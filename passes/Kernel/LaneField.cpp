@@ -27,6 +27,11 @@ LimbFormat tightFormat(const LaneLayout &Layout) {
   return Tight;
 }
 
+LimbFormat loosestFormat(const LaneLayout &Layout) {
+  return {Layout.Radix,
+          SmallVector<Interval, 0>(Layout.Limbs, Interval::unsignedBits(63))};
+}
+
 MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits) {
   LimbFormat Words{64, {}};
   for (unsigned Position = 0; Position < Bits; Position += 64)
@@ -176,7 +181,29 @@ MaybeKernel buildSum(const LaneLayout &Layout, ArrayRef<Summand> Summands) {
   for (const LaneLimbs &Limbs : Scaled)
     for (auto [Total, Limb] : zip(Sum, Limbs))
       Total = B.add(Total, Limb);
+  if (any_of(Sum, [&](LaneValue Limb) { return B.max(Limb).bits() > 63; }))
+    B.giveUp();
   return B.finish(Layout.Radix, Sum);
+}
+
+MaybeKernel buildRow(unsigned Products, const BigInt &Max) {
+  SmallVector<LimbFormat> Operands(
+      2 + 2 * Products, {FusedBits, {Interval::unsignedBits(FusedBits)}});
+  SmallVector<Term> Terms = {{1, {0}}, {1, {1}}};
+  for (unsigned First = 2; First < Operands.size(); First += 2)
+    Terms.push_back({1, {First, First + 1}});
+  Operands[1].Limbs[0].Max = Max;
+  Operands[0].Limbs[0].Max = BigInt::ones(FusedBits + 1);
+  LaneBuilder B({}, Operands, Terms);
+  LaneValue Low = B.operand(0)[0], High = B.zero();
+  for (const Term &T : drop_begin(Terms, 2)) {
+    B.addProduct(Low, High, B.operand(T.Factors[0])[0],
+                 B.operand(T.Factors[1])[0]);
+    // The first product need not wait for the running total.
+    if (&T == &Terms[2])
+      Low = B.add(Low, B.operand(1)[0]);
+  }
+  return B.finish(FusedBits, {Low, High});
 }
 
 std::optional<LaneCost> costOfTightSum(const LaneLayout &Layout,
@@ -211,7 +238,9 @@ static bool isComplete(const LaneLayout &Layout) {
          (!Layout.RBits ||
           (buildProduct(Layout, /*IsSquare=*/false, /*OverR=*/false) &&
            buildProduct(Layout, /*IsSquare=*/true, /*OverR=*/false))) &&
-         costOfTightSum(Layout, SmallVector<Summand>(MaxSummands, Heavy));
+         buildSum(Layout, SmallVector<Summand>(MaxSummands, Heavy)) &&
+         buildCarries(Layout, loosestFormat(Layout)) &&
+         buildEntry(Layout, longestEntry(Layout));
 }
 
 static std::optional<LaneLayout>

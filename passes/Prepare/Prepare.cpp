@@ -1,5 +1,6 @@
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Repair/Choices.h"
@@ -26,9 +27,11 @@ DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which idioms are respelt");
 /// Each round sees the ranges that the one before made provable.
 static constexpr unsigned MaxRounds = 6;
 
-static bool hasWideValue(const Function &F) {
-  return any_of(instructions(F),
-                [](const Instruction &I) { return isWide(&I); });
+static bool hasFieldValue(const Function &F) {
+  return isWordArithmetic(F) ||
+         any_of(instructions(F), [](const Instruction &I) {
+           return isWide(&I) || isBinaryKernel(&I);
+         });
 }
 
 /// Leaves room for a conversion on each edge where one may belong: after an
@@ -186,7 +189,7 @@ void prepare(Module &M, ModuleAnalysisManager &AM) {
     splitCopy(Boundary);
   SmallVector<Function *> Functions;
   for (Function &F : functionsOf(M)) {
-    if (!hasWideValue(F) && !isWordArithmetic(F))
+    if (!hasFieldValue(F))
       continue;
     Functions.push_back(&F);
     // In t[i] = t[i - 1] * x % P, the value then goes round in a phi.

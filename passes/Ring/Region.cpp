@@ -401,8 +401,8 @@ bool RegionBuilder::isMostlyInLanes() {
     if (N.Is == Node::Sum && !N.constant()) {
       BasicBlock *Block = N.At.Before->getParent();
       const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(*Block->getParent());
-      Balance += runsInLanes(Loops.getLoopFor(Block)) ? N.At.Frequency
-                                                      : -N.At.Frequency;
+      Balance += N.At.Frequency * N.Terms.size() *
+                 (runsInLanes(Loops.getLoopFor(Block)) ? 1 : -1);
     }
   return Balance > 0;
 }

@@ -88,7 +88,8 @@ def run_batch(toolchain, arguments, batch):
             return generate_marked(name)
         if arguments.loops or arguments.timing:
             return generate_loops(name) if arguments.loops else generate_choices(name)
-        for_lanes = target == "ifma" and index % 4 != 0
+        is_forced = any(option.startswith("-modfold-lanes") for option in configuration.options)
+        for_lanes = (target == "ifma" or is_forced) and index % 4 != 0
         return generate(name, strategy, machine, for_lanes, in_two_files=bool(configuration.lto))
 
     generated = map(program_for, indices)

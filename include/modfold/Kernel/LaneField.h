@@ -15,7 +15,8 @@ constexpr unsigned FusedBits = 52, HalfWordBits = 32;
 
 /// A number may be scaled by this much with no product.
 constexpr int MaxCoefficient = 127;
-/// Every layout can add up this many tight numbers that are so scaled.
+/// Every layout can add up this many tight numbers that are so scaled, within
+/// its loosest format.
 constexpr unsigned MaxSummands = 8;
 
 /// The program that every lane runs, and the sum that it computes. Its
@@ -61,6 +62,12 @@ struct Summand {
 using MaybeKernel = std::optional<LaneKernel>;
 
 LimbFormat tightFormat(const LaneLayout &Layout);
+/// Every layout can carry the limbs of this format, and take in an integer of
+/// this length.
+LimbFormat loosestFormat(const LaneLayout &Layout);
+inline unsigned longestEntry(const LaneLayout &Layout) {
+  return 2 * Layout.Modulus.bits() + 128;
+}
 
 /// From the 64-bit words of a \p Bits-bit integer to a tight number.
 MaybeKernel buildEntry(const LaneLayout &Layout, unsigned Bits);
@@ -80,7 +87,10 @@ MaybeKernel buildMultiple(const LaneLayout &Layout, const BigInt &Factor);
 /// From a coefficient and a number for each summand to their sum.
 MaybeKernel buildSum(const LaneLayout &Layout,
                      llvm::ArrayRef<Summand> Summands);
-/// Of that sum and its carries.
+/// For IFMA, the two halves of an exact sum. Its operands are two high halves'
+/// worth, a running total of at most \p Max, and the factors of each product.
+MaybeKernel buildRow(unsigned Products, const BigInt &Max);
+/// Of a sum of summands and its carries.
 std::optional<LaneCost> costOfTightSum(const LaneLayout &Layout,
                                        llvm::ArrayRef<Summand> Summands);
 

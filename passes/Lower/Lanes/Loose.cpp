@@ -76,9 +76,12 @@ LooseLimbs LooseField::enter(ArrayRef<Value *> Words, unsigned Bits) {
   WordValues Frozen(map_range(Words, [&](Value *Word) {
     return isa<ConstantData>(Word) ? Word : B.CreateFreeze(Word);
   }));
-  return run(
-      checked("enter " + Twine(Bits), [&] { return buildEntry(Layout, Bits); }),
-      Frozen);
+  auto Build = [&] {
+    MaybeKernel Own = buildEntry(Layout, Bits);
+    return Own ? Own : buildEntry(Layout, longestEntry(Layout));
+  };
+  assert(Bits <= longestEntry(Layout) && "a longer operand takes a recipe");
+  return run(checked("enter " + Twine(Bits), Build), Frozen);
 }
 
 static std::string nameOf(const LimbFormat &Format) {
@@ -91,9 +94,12 @@ static std::string nameOf(const LimbFormat &Format) {
 LooseLimbs LooseField::tighten(const LooseLimbs &X) {
   if (Tight.contains(X.Format))
     return X;
-  return run(checked("carry" + nameOf(X.Format),
-                     [&] { return buildCarries(Layout, X.Format); }),
-             X.Parts);
+  auto Build = [&] {
+    MaybeKernel Own = buildCarries(Layout, X.Format);
+    return Own ? Own : buildCarries(Layout, loosestFormat(Layout));
+  };
+  assert(loosestFormat(Layout).contains(X.Format) && "no kernel returns more");
+  return run(checked("carry" + nameOf(X.Format), Build), X.Parts);
 }
 
 Digits LooseField::leave(const LooseLimbs &X) {
@@ -117,8 +123,8 @@ LooseLimbs LooseField::add(SmallVector<Scaled> Terms) {
     Name +=
         " " + Range.Min.str() + " " + Range.Max.str() + nameOf(Number.Format);
   }
-  // The sum must leave room for its own carries. One of tight numbers does.
-  if (!Kernels.contains(Name) && !costOfTightSum(Layout, Summands) &&
+  // Carried limbs leave room for any coefficients.
+  if (!Kernels.contains(Name) && !buildSum(Layout, Summands) &&
       any_of(Summands, [&](Summand &S) { return !Tight.contains(S.Number); })) {
     for (LooseLimbs &Number : make_first_range(Terms))
       Number = tighten(Number);
@@ -163,9 +169,23 @@ const LaneKernel &LooseField::productFor(const Term &T) {
                  [&] { return buildProduct(Layout, IsSquare, T.OverR); });
 }
 
-const LaneKernel &LooseField::multipleBy(const BigInt &Weight) {
-  return checked("times " + Weight.str(),
-                 [&] { return buildMultiple(Layout, Weight); });
+LooseLimbs LooseField::constant(const BigInt &X, unsigned Lanes) {
+  LooseLimbs Each{{}, {Layout.Radix, {}}};
+  for (const BigInt &Limb : splitLimbs(X, Layout)) {
+    Each.Parts.push_back(
+        B.CreateVectorSplat(Lanes, B.getInt64(Limb.lowWord())));
+    Each.Format.Limbs.push_back({0, Limb});
+  }
+  return Each;
+}
+
+LooseLimbs LooseField::multiple(const LooseLimbs &X, const BigInt &Weight) {
+  WordValues Number = tighten(X).Parts;
+  if (MaybeKernel Kernel = buildMultiple(Layout, Weight))
+    return run(checked("times " + Weight.str(), [&] { return Kernel; }),
+               Number);
+  return run(productFor({1, {0, 1}}),
+             {Number, constant(Weight, lanesIn(Number[0])).Parts});
 }
 
 LooseField::Scaled LooseField::term(CallInst &Sum, const Term &T,
@@ -180,15 +200,9 @@ LooseField::Scaled LooseField::term(CallInst &Sum, const Term &T,
   BigInt Weight = divideByPowerOfTwo(
       T.Coefficient % Layout.Modulus,
       T.OverR && T.Factors.size() < 2 ? Layout.RBits : 0, Layout.Modulus);
-  LooseLimbs X{{}, {Layout.Radix, {}}};
-  if (T.Factors.empty()) {
-    for (const BigInt &Limb : splitLimbs(Weight, Layout)) {
-      X.Parts.push_back(
-          B.CreateVectorSplat(lanesIn(&Sum), B.getInt64(Limb.lowWord())));
-      X.Format.Limbs.push_back({0, Limb});
-    }
-    return Times(X, 1);
-  }
+  if (T.Factors.empty())
+    return Times(constant(Weight, lanesIn(&Sum)), 1);
+  LooseLimbs X;
   std::optional<int64_t> Small = smallResidue(Weight);
   if (T.Factors.size() == 1) {
     X = LimbsOf(Factor(0), /*IsTight=*/!Small);
@@ -202,9 +216,7 @@ LooseField::Scaled LooseField::term(CallInst &Sum, const Term &T,
       Inputs.push_back(LimbsOf(Factor(1), /*IsTight=*/true).Parts);
     X = Outlines ? call(productFor(T), Inputs) : run(productFor(T), Inputs);
   }
-  if (Small)
-    return Times(X, *Small);
-  return Times(run(multipleBy(Weight), tighten(X).Parts), 1);
+  return Small ? Times(X, *Small) : Times(multiple(X, Weight), 1);
 }
 
 /// Takes from \p Terms the plain products, if they can share a reduction.
@@ -262,8 +274,8 @@ unsigned LooseField::sizeOf(const CallInst &Sum) {
   for (const Term &T : ringOp(&Sum)->Terms)
     if (T.Factors.size() == 2 && !isa<Constant>(Sum.getOperand(T.Factors[0])))
       Size += productFor(T).Code.Words.size();
-    else if (T.Factors.size() == 1 && !T.OverR && !smallResidue(T.Coefficient))
-      Size += multipleBy(T.Coefficient % Layout.Modulus).Code.Words.size();
+    else if (T.Factors.size() == 1 && T.Coefficient.bits() > Layout.Radix)
+      Size += productFor({1, {0, 1}}).Code.Words.size();
   return Size;
 }
 

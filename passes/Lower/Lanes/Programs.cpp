@@ -78,7 +78,9 @@ const LaneProgram *LanePrograms::of(const RingOp &Sum, const Instruction &At) {
   const lanes::LaneLayout *Layout =
       IsLoose ? lanes::chooseLayout(Sum.Modulus, Sum.RBits, On.limbBits())
               : nullptr;
-  if (!Layout)
+  if (!Layout || any_of(Sum.Operands, [&](const Format &Operand) {
+        return Operand.Max.bits() > lanes::longestEntry(*Layout);
+      }))
     return Sum.IsLoose ? nullptr : byRecipe(Sum, At);
   std::optional<LaneProgram> &Known = Loose[Sum.inLanes(0).str()];
   if (Known)

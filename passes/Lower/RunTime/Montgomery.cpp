@@ -1,5 +1,6 @@
 #include "modfold/Lower/RunTime/Montgomery.h"
-#include "modfold/Lower/RunTime/IFMA.h"
+#include "modfold/Kernel/LaneField.h"
+#include "modfold/Lower/Lanes/Long.h"
 
 using namespace llvm;
 
@@ -7,24 +8,27 @@ namespace modfold::loops {
 
 using List = WordBuilder::List;
 
-/// R is the least power of 2^Unit that has room for the words in use.
+/// R is the least power of 2^Unit that has room for the words in use, and in
+/// lanes for one bit more.
 static unsigned radixUnit(const Function &F, Tiling Shape) {
-  return ifma::isProfitable(F, Shape.words())
-             ? ifma::LimbBits
+  return fillsLanes(F, Shape.words())
+             ? lanes::FusedBits
              : Shape.TileWords * Target::of(F).wordBits();
 }
 
 unsigned radixBits(const Function &F, Tiling Shape, unsigned Length) {
-  return alignTo(Length * Target::of(F).wordBits(), radixUnit(F, Shape));
+  return alignTo(Length * Target::of(F).wordBits() +
+                     fillsLanes(F, Shape.words()),
+                 radixUnit(F, Shape));
 }
 
 static Value *limbsIn(ArrayBuilder &W, const DivisorTable &Table) {
-  return W.divideCount(W.B.CreateMul(Table.words(W), W.number(W.Bits)),
-                       ifma::LimbBits);
+  Value *Bits = W.B.CreateMul(Table.words(W), W.number(W.Bits));
+  return W.divideCount(W.B.CreateAdd(Bits, W.number(1)), lanes::FusedBits);
 }
 
 static bool usesVectors(ArrayBuilder &W, Tiling Shape) {
-  return ifma::isProfitable(*W.B.GetInsertBlock()->getParent(), Shape.words());
+  return fillsLanes(*W.B.GetInsertBlock()->getParent(), Shape.words());
 }
 
 static Value *parityOf(ArrayBuilder &W, Value *M) {
@@ -152,8 +156,8 @@ void multiplyResidues(ArrayBuilder &W, Value *Out, Value *X, Value *Y, Value *M,
       W.B.CreateIsNotNull(parityOf(W, M)),
       [&] {
         Value *Limbs = limbsIn(W, Table);
-        ifma::multiply(W, Out, X, Y, M, Shape.words(), Limbs,
-                       W.word(Inverse, W.Zero));
+        multiplyInLanes(W, Out, X, Y, M, Shape.words(), Limbs,
+                        W.word(Inverse, W.Zero));
       },
       InTiles);
 }

@@ -2,7 +2,7 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Lower/RunTime/IFMA.h"
+#include "modfold/Lower/Lanes/Long.h"
 #include "modfold/Lower/RunTime/Montgomery.h"
 #include "modfold/Lower/RunTime/Procedures.h"
 #include "llvm/IR/InstIterator.h"
@@ -225,7 +225,7 @@ Value *RunTimeBuilder::multiplyResidues(Value *X, Value *Y, Value *M) {
   SmallVector<Value *> Operands = {
       Padded, Table, CreateNeg(inverse(M, T.wordBits())), fit(X, N)};
   // Vectors square no faster than they multiply.
-  if (X != Y || ifma::isProfitable(*GetInsertBlock()->getParent(), N))
+  if (X != Y || fillsLanes(*GetInsertBlock()->getParent(), N))
     Operands.push_back(fit(Y, N));
   return CreateTrunc(
       Procedure::create(*this, Procedure::Montgomery, N, Operands),

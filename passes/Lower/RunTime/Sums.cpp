@@ -11,8 +11,9 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Kernel/LaneField.h"
 #include "modfold/Kernel/RunTime.h"
-#include "modfold/Lower/RunTime/IFMA.h"
+#include "modfold/Lower/Lanes/Long.h"
 #include "modfold/Lower/RunTime/Setup.h"
 #include "modfold/Lower/RunTime/Sharing.h"
 #include "llvm/IR/InstIterator.h"
@@ -125,12 +126,12 @@ std::string Binder::describe() const {
                 (Known->isOdd() ? " by montgomery" : " by division");
   bool InVectors =
       !Op.RBits &&
-      loops::ifma::isProfitable(
+      loops::fillsLanes(
           *Sum.getFunction(),
           loops::Tiling(divideCeil(Op.ModulusBits, B.T.wordBits())).words());
   return "reduced modulo " + Method +
          describeLimbs(Op.ModulusBits,
-                       InVectors ? loops::ifma::LimbBits : B.T.wordBits(),
+                       InVectors ? lanes::FusedBits : B.T.wordBits(),
                        InVectors ? "AVX-512 IFMA" : B.T.name());
 }
 

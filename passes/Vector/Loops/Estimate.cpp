@@ -134,9 +134,9 @@ bool Estimate::add(Instruction &I, double Times) {
     return true;
   }
   Function &F = Programs->F;
-  // Scalar code waits for its carries, as loose limbs do not.
+  // On x86, scalar code waits for its carries, as loose limbs do not.
   Scalar +=
-      Times * (InLanes.Loose ? 4.0 / 3 : 1) *
+      Times * (InLanes.Loose && Unit.Bits > 128 ? 4.0 / 3 : 1) *
       Programs->Library.build(*kernelNamed(Sum->str()), Target::of(F), F).Cost;
   return true;
 }

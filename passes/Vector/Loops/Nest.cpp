@@ -238,6 +238,7 @@ bool NestFinder::addAccumulator(PHINode &Phi) {
       (ringOp(Sum) ? !Outer.isLoopInvariant(kindOfSum(*Sum).first)
                    : any_of(Way, onlyConverts)))
     return false;
+  New.Results.assign(find(Way, Sum), Way.end());
   Found.Accumulators.push_back(New);
   Found.Partial.insert(Way.begin(), Way.end());
   return true;
@@ -339,6 +340,10 @@ bool NestFinder::needResults() {
   };
   for (Value *Last : map_range(Outer.getExitBlock()->phis(), NextOf)) {
     if (Outer.isLoopInvariant(Last) ||
+        any_of(Found.Accumulators,
+               [&](const Accumulator &Each) {
+                 return is_contained(Each.Results, Last);
+               }) ||
         is_contained(map_range(Outer.getHeader()->phis(), NextOf), Last))
       continue;
     if (Found.Partial.contains(Last))

@@ -405,8 +405,12 @@ void Widener::resume(BasicBlock *After, Value *IsDone,
              *Latch = Loops.Outer->getLoopLatch(),
              *Exit = Loops.Outer->getExitBlock();
   BasicBlock *Rest = Before.getTerminator()->getSuccessor(1);
-  B.CreateCondBr(IsDone, Exit, Rest);
   DenseMap<Value *, Value *> Last(New.Lasts.begin(), New.Lasts.end());
+  for (const Accumulator &Sum : Loops.Accumulators)
+    for (Value *Result : Sum.Results)
+      Last[Result] =
+          B.CreateZExtOrTrunc(Reached.at(Sum.Phi), Result->getType());
+  B.CreateCondBr(IsDone, Exit, Rest);
   B.SetInsertPoint(&Rest->front());
   for (PHINode &Phi : Header->phis()) {
     PHINode *Start = B.CreatePHI(Phi.getType(), 2);
@@ -444,7 +448,9 @@ Widened Widener::run(unsigned LeastTurns) {
   Expander.clear();
 
   SmallVector<Value *> Starts;
-  for (const auto &[Phi, Sum, Scaling, Max] : Loops.Accumulators) {
+  for (const Accumulator &Each : Loops.Accumulators) {
+    PHINode *Phi = Each.Phi;
+    Instruction *Sum = Each.Sum;
     Type *Ty = FixedVectorType::get(Phi->getType(), Memory.Lanes);
     Starts.push_back(B.CreateInsertElement(
         isKernel(Sum)
@@ -452,7 +458,7 @@ Widened Widener::run(unsigned LeastTurns) {
             : B.CreateVectorSplat(
                   Memory.Lanes, ConstantExpr::getIdentity(Sum, Phi->getType())),
         Phi->getIncomingValueForBlock(&Before),
-        Scaling ? Memory.Lanes - 1 : 0));
+        Each.Scaling ? Memory.Lanes - 1 : 0));
   }
   BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
   auto *Start =

@@ -42,11 +42,13 @@ private:
   using Builder = llvm::function_ref<lanes::MaybeKernel()>;
   const lanes::LaneKernel &checked(const llvm::Twine &Name, Builder Build);
   const lanes::LaneKernel &productFor(const Term &T);
-  const lanes::LaneKernel &multipleBy(const BigInt &Weight);
   LooseLimbs run(const lanes::LaneKernel &Kernel,
                  llvm::ArrayRef<WordValues> Inputs);
   LooseLimbs call(const lanes::LaneKernel &Kernel,
                   llvm::ArrayRef<WordValues> Inputs);
+
+  LooseLimbs constant(const BigInt &X, unsigned Lanes);
+  LooseLimbs multiple(const LooseLimbs &X, const BigInt &Weight);
 
   /// A number, and a small coefficient for each lane.
   using Scaled = std::pair<LooseLimbs, llvm::SmallVector<int64_t, 8>>;

@@ -27,6 +27,8 @@ struct Accumulator {
   std::optional<check::Scaling> Scaling;
   /// The most that the phi holds, if its sums are modular.
   BigInt Max;
+  /// That last addition, and the casts that lead from it to the phi.
+  llvm::SmallVector<llvm::Value *, 2> Results;
 };
 
 /// Whether a vector can do \p I in each lane.

@@ -1,27 +1,34 @@
-#include "modfold/Lower/RunTime/IFMA.h"
+// Each round adds X times one limb of Y, and divides by the radix. With
+// k = -1 / M modulo the radix, that division is a product of the lowest limb by
+// (k M + 1) / radix, so no round waits for a quotient digit. The last two
+// rounds use M itself, which brings the result below 2 M.
+
+#include "modfold/Lower/Lanes/Long.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Options.h"
-#include "modfold/Target/Target.h"
-#include "llvm/ADT/StringExtras.h"
+#include "modfold/Kernel/LaneField.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/Analysis/VectorUtils.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
-namespace modfold::loops::ifma {
+namespace modfold::loops {
 namespace {
 
-constexpr unsigned Lanes = 8, LaneBits = 64, VectorBits = Lanes * LimbBits;
+constexpr unsigned Lanes = 8, LaneBits = 64, LimbBits = lanes::FusedBits,
+                   VectorBits = Lanes * LimbBits;
 constexpr uint64_t LimbMask = (uint64_t(1) << LimbBits) - 1;
 /// Below this the scalar code is faster.
 constexpr unsigned MinWords = 12;
 
-// Each round adds to a lane four halves of products, each below 2^52, and a
-// carry below 2^12. There is a round for each limb, of a modulus that is at
-// most as wide as a product and padded by less than a word for each tile.
-constexpr unsigned MaxLimbs = 2 * MaxOperandBits / LimbBits + 2 * Lanes;
-static_assert(4 * MaxLimbs + 2 <= 1U << (LaneBits - LimbBits),
-              "the accumulator could overflow its lanes");
+/// There is a round for each limb, of a modulus that is at most as wide as a
+/// product and padded by less than a word for each tile.
+constexpr unsigned MaxRounds = 2 * MaxOperandBits / LimbBits + 2 * Lanes + 2;
+
+/// A sum whose carries wait. Each lane of High weighs one limb more.
+struct Halves {
+  WordValues Low, High;
+};
 
 /// A number as vectors of limbs, lowest first.
 class LimbVectors {
@@ -35,16 +42,21 @@ public:
   /// Every limb is below 2^52, as the multiplier needs.
   WordValues load(Value *Array);
   void store(Value *Array, const WordValues &X);
-  /// Sum plus the low or the high half of each product of X and Factor.
-  WordValues multiplyAdd(bool High, WordValues Sum, const WordValues &X,
-                         Value *Factor);
+  /// X + Y, plus each number times a limb that is in every lane. X is the high
+  /// half of an earlier row.
+  Halves row(const WordValues &X, const WordValues &Y,
+             ArrayRef<std::pair<WordValues, Value *>> Products);
+  /// Drops the lowest limb of \p X.Low, and keeps its carry.
+  WordValues divide(const Halves &X);
+  /// That limb, in every lane.
+  Value *lowest(const Halves &X);
   WordValues zero() const { return WordValues(Count, Zero); }
   /// Moves every limb down one place, or up.
   WordValues shift(const WordValues &X, bool Down);
   /// Carries once, which leaves each limb below 2^53 - 1.
   WordValues carry(WordValues X);
-  /// Completes the carries of limbs below 2^53 - 1, and returns the last.
-  Value *ripple(WordValues &X);
+  /// Completes the carries of limbs below 2^53 - 1.
+  WordValues ripple(WordValues X);
 
 private:
   Value *recut(const WordValues &X, unsigned Index, unsigned From, unsigned To);
@@ -109,16 +121,45 @@ void LimbVectors::store(Value *Array, const WordValues &X) {
                         W.address(Array, First), Align(8), present(First));
 }
 
-WordValues LimbVectors::multiplyAdd(bool High, WordValues Sum,
-                                    const WordValues &X, Value *Factor) {
-  FunctionCallee Instruction =
-      B.GetInsertBlock()->getModule()->getOrInsertFunction(
-          High ? "llvm.x86.avx512.vpmadd52h.uq.512"
-               : "llvm.x86.avx512.vpmadd52l.uq.512",
-          Ty, Ty, Ty, Ty);
-  for (auto [Part, Limbs] : zip_equal(Sum, X))
-    Part = B.CreateCall(Instruction, {Part, Limbs, Factor});
+Halves LimbVectors::row(const WordValues &X, const WordValues &Y,
+                        ArrayRef<std::pair<WordValues, Value *>> Products) {
+  // A round adds four halves of products to a lane, and a short carry.
+  lanes::MaybeKernel Row =
+      lanes::buildRow(Products.size(), BigInt(4 * MaxRounds + 1) << LimbBits);
+  if (check::Flaw Flaw =
+          Row ? check::checkLanes(Row->Claim, Row->Code) : "it may overflow") {
+    Diagnostics().error(*B.GetInsertPoint(),
+                        "the checker rejected a row in lanes, because " +
+                            *Flaw);
+    return {X, Y};
+  }
+  Halves Sum;
+  for (unsigned I : seq<unsigned>(Products[0].first.size())) {
+    SmallVector<WordValues> Operands = {{X[I]}, {Y[I]}};
+    for (const auto &[Number, Limb] : Products)
+      Operands.append({{Number[I]}, {Limb}});
+    WordValues Both = looseTarget(*B.GetInsertBlock()->getParent())
+                          .emit(B, Row->Code, Operands, Lanes);
+    Sum.Low.push_back(Both[0]);
+    Sum.High.push_back(Both[1]);
+  }
   return Sum;
+}
+
+WordValues LimbVectors::divide(const Halves &X) {
+  SmallVector<int, Lanes> LowestLane(Lanes, Lanes);
+  LowestLane[0] = 0;
+  WordValues Rest = shift(X.Low, /*Down=*/true);
+  Rest[0] = B.CreateAdd(Rest[0],
+                        B.CreateShuffleVector(B.CreateLShr(X.Low[0], LimbBits),
+                                              Zero, LowestLane));
+  return Rest;
+}
+
+Value *LimbVectors::lowest(const Halves &X) {
+  return B.CreateAnd(
+      B.CreateShuffleVector(X.Low[0], SmallVector<int, Lanes>(Lanes, 0)),
+      LimbMask);
 }
 
 WordValues LimbVectors::shift(const WordValues &X, bool Down) {
@@ -139,7 +180,7 @@ WordValues LimbVectors::carry(WordValues X) {
   return X;
 }
 
-Value *LimbVectors::ripple(WordValues &X) {
+WordValues LimbVectors::ripple(WordValues X) {
   // With a bit for each lane, one addition finds the lanes that take a carry.
   Value *Full = ConstantInt::get(Ty, LimbMask), *Carry = W.Zero;
   Type *FlagsTy = FixedVectorType::get(B.getInt1Ty(), Lanes);
@@ -157,14 +198,12 @@ Value *LimbVectors::ripple(WordValues &X) {
     Limbs = B.CreateAnd(B.CreateAdd(Limbs, Ones), LimbMask);
     Carry = B.CreateLShr(Sum, Lanes);
   }
-  return Carry;
+  return X;
 }
 
-/// Subtracts the odd \p M from \p X unless that borrows.
-WordValues reduceOnce(ArrayBuilder &W, LimbVectors &Vectors, WordValues X,
+/// Carries, and subtracts the odd \p M from \p X unless that borrows.
+WordValues reduceOnce(IRBuilderBase &B, LimbVectors &Vectors, WordValues X,
                       const WordValues &M) {
-  IRBuilderBase &B = W.B;
-  Vectors.ripple(X);
   WordValues Less;
   for (unsigned I = 0; I < X.size(); ++I) {
     // -M is ~M with its lowest bit set.
@@ -174,67 +213,78 @@ WordValues reduceOnce(ArrayBuilder &W, LimbVectors &Vectors, WordValues X,
         B.CreateXor(M[I], ConstantDataVector::get(B.getContext(), Flip));
     Less.push_back(B.CreateAdd(X[I], Negated));
   }
-  Value *Mask = B.CreateVectorSplat(Lanes, W.T.mask(B, Vectors.ripple(Less)));
+  X = Vectors.ripple(Vectors.carry(X));
+  Less = Vectors.ripple(Vectors.carry(Less));
+  // The vectors have room for the sign.
+  Value *Top = B.CreateShuffleVector(Less.back(),
+                                     SmallVector<int, Lanes>(Lanes, Lanes - 1));
+  Value *Borrows =
+      B.CreateAShr(B.CreateShl(Top, LaneBits - LimbBits), LaneBits - 1);
   for (auto [Kept, Reduced] : zip_equal(X, Less))
-    Kept = B.CreateXor(Kept, B.CreateAnd(B.CreateXor(Kept, Reduced), Mask));
+    Kept =
+        B.CreateXor(Reduced, B.CreateAnd(B.CreateXor(Kept, Reduced), Borrows));
   return X;
 }
 
 } // namespace
 
-bool isProfitable(const Function &F, unsigned Words) {
+bool fillsLanes(const Function &F, unsigned Words) {
   return Words >= MinWords && mayUseIFMA(F);
 }
 
-void multiply(ArrayBuilder &W, Value *Out, Value *X, Value *Y, Value *M,
-              unsigned Words, Value *Limbs, Value *Inverse) {
+void multiplyInLanes(ArrayBuilder &W, Value *Out, Value *X, Value *Y, Value *M,
+                     unsigned Words, Value *Limbs, Value *Inverse) {
   IRBuilderBase &B = W.B;
-  B.GetInsertBlock()->getParent()->addFnAttr("min-legal-vector-width", "512");
+  admitVectors(*B.GetInsertBlock()->getParent(), Lanes);
   LimbVectors Vectors(W, Words);
-  WordValues Left = Vectors.load(X), Modulus = Vectors.load(M);
-  WordValues Right = X == Y ? Left : Vectors.load(Y);
+  WordValues Modulus = Vectors.load(M), Zero = Vectors.zero(), One = Zero;
+  auto Total = [&](const Halves &Sum) {
+    WordValues Whole = Vectors.divide(Sum);
+    for (auto [Part, High] : zip_equal(Whole, Sum.High))
+      Part = B.CreateAdd(Part, High);
+    return Whole;
+  };
+  Inverse = B.CreateVectorSplat(Lanes, B.CreateAnd(Inverse, LimbMask));
+  One[0] = B.CreateInsertElement(One[0], B.getInt64(1), uint64_t(0));
+  WordValues Scaled =
+      Vectors.ripple(Total(Vectors.row(Zero, One, {{Modulus, Inverse}})));
 
-  Value *Digits = W.allocate(Right.size() * Lanes + 1);
+  WordValues Left = Vectors.load(X), Right = X == Y ? Left : Vectors.load(Y);
+  Value *Digits = W.allocate(Right.size() * Lanes);
   for (auto [I, Part] : enumerate(Right))
     B.CreateAlignedStore(Part, W.address(Digits, I * Lanes), Align(8));
-  W.store(W.address(Digits, Right.size() * Lanes), W.Zero);
   auto Digit = [&](Value *I) {
     return B.CreateVectorSplat(Lanes, W.word(Digits, I));
   };
-  WordValues Inverses = {B.CreateVectorSplat(Lanes, Inverse)};
-  Value *Zero = Vectors.zero().front();
-  Value *Full = ConstantInt::get(Zero->getType(), LimbMask);
-  WordValues Lowered = Vectors.shift(Modulus, /*Down=*/true);
-
-  // Sum enters round I holding the low halves of digit I's products already,
-  // which keeps them off the path from one Q to the next.
-  auto Round = [&](Value *I, WordValues &Sum) {
-    Value *Next = Digit(B.CreateAdd(I, W.number(1)));
-    WordValues Above = Vectors.multiplyAdd(false, Vectors.zero(), Left, Next);
-    Above = Vectors.multiplyAdd(true, Above, Left, Digit(I));
-
-    // The multiplier reads 52 bits of its inputs, which is all that Q needs.
-    Value *Q = Vectors.multiplyAdd(false, {Zero}, Inverses, Sum[0])[0];
-    Q = B.CreateShuffleVector(Q, SmallVector<int, Lanes>(Lanes, 0));
-
-    // Q rounds the lowest limb up, so neither its carry nor the shift waits.
-    SmallVector<int, Lanes> LowestLane(Lanes, Lanes);
-    LowestLane[0] = 0;
-    Value *Carry = B.CreateLShr(B.CreateAdd(Sum[0], Full), LimbBits);
-    Above[0] =
-        B.CreateAdd(Above[0], B.CreateShuffleVector(Carry, Zero, LowestLane));
-    Sum = Vectors.shift(Sum, /*Down=*/true);
-    for (auto [Part, Addend, Low, High] :
-         zip_equal(Sum, Above, Lowered, Modulus)) {
-      Part = Vectors.multiplyAdd(false, {Part}, {Low}, Q)[0];
-      Part =
-          B.CreateAdd(Part, Vectors.multiplyAdd(true, {Addend}, {High}, Q)[0]);
-    }
+  auto Split = [&](ArrayRef<Value *> State) {
+    return Halves{WordValues(State.take_front(Zero.size())),
+                  WordValues(State.take_back(Zero.size()))};
   };
-  WordValues Sum =
-      Vectors.multiplyAdd(false, Vectors.zero(), Left, Digit(W.Zero));
-  Sum = W.loop(W.Zero, Limbs, Sum, Round);
-  Vectors.store(Out, reduceOnce(W, Vectors, Vectors.carry(Sum), Modulus));
+  auto Join = [](Halves Sum) {
+    Sum.Low.append(Sum.High);
+    return Sum.Low;
+  };
+  Value *Last = B.CreateSub(Limbs, W.number(1));
+  Halves Sum = Split(W.loop(
+      W.number(1), Last, Join(Vectors.row(Zero, Zero, {{Left, Digit(W.Zero)}})),
+      [&](Value *I, WordValues &State) {
+        Halves Now = Split(State);
+        Value *Next = Digit(I), *Lowest = Vectors.lowest(Now);
+        State = Join(Vectors.row(Now.High, Vectors.divide(Now),
+                                 {{Left, Next}, {Scaled, Lowest}}));
+      }));
+
+  auto Cancel = [&](const Halves &Now) {
+    Value *Factor =
+        Vectors.row(Zero, Zero, {{{Vectors.lowest(Now)}, Inverse}}).Low[0];
+    Halves Next = Vectors.row(Zero, Now.Low, {{Modulus, Factor}});
+    for (auto [Part, High] : zip_equal(Next.High, Now.High))
+      Part = B.CreateAdd(Part, High);
+    return Total(Next);
+  };
+  WordValues Rest = Cancel(Sum);
+  Rest = Cancel(Vectors.row(Zero, Rest, {{Left, Digit(Last)}}));
+  Vectors.store(Out, reduceOnce(B, Vectors, Rest, Modulus));
 }
 
-} // namespace modfold::loops::ifma
+} // namespace modfold::loops
