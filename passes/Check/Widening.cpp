@@ -112,11 +112,15 @@ public:
                            : State.Names.leaf(Phi, Iteration + 1);
     for (const RunningProduct &Each : make_first_range(New.Products))
       Values[Each.Phi] = State.Names.leaf(Each.Phi, Iteration + 1);
-    for (unsigned Trip : seq(Old.InnerTrips))
+    for (unsigned Trip : seq(Old.InnerTrips)) {
+      if (Old.Inner)
+        enterInnerLoop(Trip ? Old.Inner->getLoopLatch()
+                            : Old.Inner->getLoopPreheader());
       for (Instruction *I : Old.Body)
         // What follows the inner loop ends with the values of its last trip.
         if (!Trip || Old.Inner->contains(I) || !I->mayReadOrWriteMemory())
           step(*I, Iteration, Trip);
+    }
     for (const auto &[Phi, Vector, Scaled] : New.Phis)
       State.Sums[{Phi, Iteration}] =
           valueOf(Phi->getIncomingValueForBlock(Old.Outer->getLoopLatch()));
@@ -129,6 +133,14 @@ private:
   Id valueOf(Value *V) {
     return Old.Outer->isLoopInvariant(V) ? State.Names.leaf(V)
                                          : Values.lookup(V);
+  }
+
+  void enterInnerLoop(BasicBlock *From) {
+    SmallVector<Id> Inputs;
+    for (PHINode &Phi : Old.Inner->getHeader()->phis())
+      Inputs.push_back(valueOf(Phi.getIncomingValueForBlock(From)));
+    for (auto [Phi, Input] : zip_equal(Old.Inner->getHeader()->phis(), Inputs))
+      Values[&Phi] = Input;
   }
 
   void step(Instruction &I, unsigned Iteration, unsigned Trip) {
@@ -223,6 +235,8 @@ private:
     else if (auto *Known = dyn_cast<Constant>(V))
       V = Known->getAggregateElement(Lane);
     auto *I = dyn_cast<Instruction>(V);
+    if (New.Unrolled.contains(V))
+      return compute(*I, Lane);
     return I && I->getParent() == &Block ? Values.lookup({V, Lane})
                                          : State.Names.leaf(V);
   }

@@ -5,8 +5,11 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -181,6 +184,48 @@ bool unroll(Loop &L, unsigned Count, FunctionAnalysisManager &AM) {
     return false;
   AM.invalidate(F, PreservedAnalyses::none());
   return true;
+}
+
+bool prepareToCopy(Loop &L, FunctionAnalysisManager &AM) {
+  constexpr unsigned MaxInstructions = 800;
+  SmallVector<Instruction *, 0> Code = codeOf(L);
+  if (Code.size() > MaxInstructions || !L.isSafeToClone() ||
+      any_of(Code, [](Instruction *I) {
+        return I->getType()->isTokenTy() ||
+               (isa<CallBase>(I) && cast<CallBase>(I)->isConvergent());
+      }))
+    return false;
+  normalise(L, AM);
+  return L.isLoopSimplifyForm();
+}
+
+BranchInst *addVersion(Loop &L, FunctionAnalysisManager &AM) {
+  Function &F = *L.getHeader()->getParent();
+  BasicBlock *Test = L.getLoopPreheader();
+  LoopInfo &Loops = AM.getResult<LoopAnalysis>(F);
+  DominatorTree &DT = AM.getResult<DominatorTreeAnalysis>(F);
+  BasicBlock *Entry = SplitBlock(Test, Test->getTerminator(), &DT, &Loops);
+  SmallVector<BasicBlock *> Exits, Copies;
+  L.getUniqueExitBlocks(Exits);
+  ValueToValueMapTy Map;
+  Loop *Copy =
+      cloneLoopWithPreheader(Entry, Test, &L, Map, ".any", &Loops, &DT, Copies);
+  remapInstructionsInBlocks(Copies, Map);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
+      for (unsigned Index : seq(Phi.getNumIncomingValues())) {
+        Value *Last = Phi.getIncomingValue(Index), *Twin = Map.lookup(Last);
+        Phi.addIncoming(Twin ? Twin : Last,
+                        cast<BasicBlock>(Map[Phi.getIncomingBlock(Index)]));
+      }
+  auto *Branch = BranchInst::Create(Entry, Copy->getLoopPreheader(),
+                                    ConstantInt::getFalse(F.getContext()));
+  Branch->setMetadata(LLVMContext::MD_prof,
+                      MDBuilder(F.getContext()).createBranchWeights(15, 1));
+  ReplaceInstWithInst(Test->getTerminator(), Branch);
+  DT.recalculate(F);
+  AM.getResult<ScalarEvolutionAnalysis>(F).forgetAllLoops();
+  return Branch;
 }
 
 void moveTo(IRBuilderBase &B, Instruction *Before) {

@@ -224,7 +224,7 @@ static std::optional<unsigned> roundCost(const LaneLayout &Layout) {
     return std::nullopt;
   const LimbFormat &X = Product->result();
   std::optional<LaneCost> OfSum =
-      costOfTightSum(Layout, {{X, {1, 1}}, {X, {-1, 1}}, {X, {-3, 3}}});
+      costOfTightSum(Layout, {{X, {1, 1}}, {X, {-1, 1}}, {X, {0, 3}}});
   if (!OfSum)
     return std::nullopt;
   LaneCost OfProduct = estimateCost(*Product);
@@ -238,7 +238,7 @@ static bool isComplete(const LaneLayout &Layout) {
          (!Layout.RBits ||
           (buildProduct(Layout, /*IsSquare=*/false, /*OverR=*/false) &&
            buildProduct(Layout, /*IsSquare=*/true, /*OverR=*/false))) &&
-         buildSum(Layout, SmallVector<Summand>(MaxSummands, Heavy)) &&
+         buildSum(Layout, {Heavy, Heavy}) &&
          buildCarries(Layout, loosestFormat(Layout)) &&
          buildEntry(Layout, longestEntry(Layout));
 }

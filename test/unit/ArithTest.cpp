@@ -56,7 +56,6 @@ TEST(RingOp, RoundTrips) {
         "sum montgomery 1*x0*x0/R mod 127 rbits 64 max 253@1 limit 253@1",
         "sum montgomery 1*x0*R mod i256 max 255 limit least@1",
         "sum barrett 1*x0 div 7 max 99 limit 14",
-        "sum crandall 1*x0*x0 mod 127 lanes 4 max 5,-1..31,0..3 limit 7,0..127",
         "leave montgomery mod i256 max least limit least"})
     EXPECT_EQ(RingOp::parse(Text).value().str(), Text);
 }

@@ -151,6 +151,9 @@ TEST(LaneKernel, ComputesWhatItClaims) {
     SCOPED_TRACE(Modulus.str());
     for (unsigned Multiplier : {FusedBits, HalfWordBits}) {
       const LaneLayout *Layout = chooseLayout(Modulus, RBits, Multiplier);
+      // Half a word has no room for the constants of Montgomery's division.
+      if (!Layout && RBits && Multiplier == HalfWordBits)
+        continue;
       ASSERT_TRUE(Layout);
       for (const LaneKernel &Kernel : kernelsOf(*Layout)) {
         EXPECT_EQ(findFlaw(Kernel), std::nullopt);

@@ -47,6 +47,8 @@ struct WidenedLoop {
   llvm::DenseMap<llvm::Value *, const llvm::SCEV *> Formulas;
   /// The vectors that stand for the source's counters.
   llvm::SmallPtrSet<llvm::Value *, 2> Counters;
+  /// What was computed before the loop for the recurrences of the inner one.
+  llvm::SmallPtrSet<llvm::Value *, 4> Unrolled;
   /// Each of the source's accumulators, and its vector.
   struct Total {
     llvm::PHINode *Phi, *Vector;

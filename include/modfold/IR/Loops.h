@@ -85,6 +85,11 @@ llvm::Value *expandTrips(llvm::Loop &L, llvm::ScalarEvolution &SE);
 /// is left. If that succeeds, the analyses of the function are dropped.
 bool unroll(llvm::Loop &L, unsigned Count, llvm::FunctionAnalysisManager &AM);
 
+/// Whether \p L can be copied. It then has that form.
+bool prepareToCopy(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
+/// Returns the branch that goes to \p L or else to its copy. It lacks a test.
+llvm::BranchInst *addVersion(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
+
 /// The instructions of \p L, with those of its inner loops.
 llvm::SmallVector<llvm::Instruction *, 0> codeOf(const llvm::Loop &L);
 /// Adds all that depends on \p Values within \p L.

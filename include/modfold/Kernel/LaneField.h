@@ -15,9 +15,6 @@ constexpr unsigned FusedBits = 52, HalfWordBits = 32;
 
 /// A number may be scaled by this much with no product.
 constexpr int MaxCoefficient = 127;
-/// Every layout can add up this many tight numbers that are so scaled, within
-/// its loosest format.
-constexpr unsigned MaxSummands = 8;
 
 /// The program that every lane runs, and the sum that it computes. Its
 /// additions and plain multiplications wrap.

@@ -1,6 +1,7 @@
 #include "modfold/Lower/Lanes/Loose.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Kernel/LaneBuilder.h"
 #include "modfold/Target/Barriers.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -109,12 +110,6 @@ Digits LooseField::leave(const LooseLimbs &X) {
 }
 
 LooseLimbs LooseField::add(SmallVector<Scaled> Terms) {
-  while (Terms.size() > MaxSummands) {
-    SmallVector<Scaled> Some(ArrayRef(Terms).take_back(MaxSummands));
-    Terms.pop_back_n(MaxSummands - 1);
-    Terms.back().first = add(std::move(Some));
-    Terms.back().second.assign(Terms[0].second.size(), 1);
-  }
   SmallVector<Summand> Summands;
   std::string Name = "sum";
   for (const auto &[Number, Coefficients] : Terms) {
@@ -123,11 +118,19 @@ LooseLimbs LooseField::add(SmallVector<Scaled> Terms) {
     Name +=
         " " + Range.Min.str() + " " + Range.Max.str() + nameOf(Number.Format);
   }
-  // Carried limbs leave room for any coefficients.
-  if (!Kernels.contains(Name) && !buildSum(Layout, Summands) &&
-      any_of(Summands, [&](Summand &S) { return !Tight.contains(S.Number); })) {
-    for (LooseLimbs &Number : make_first_range(Terms))
-      Number = tighten(Number);
+  size_t Fitting = Terms.size();
+  while (Fitting && !Kernels.contains(Name) &&
+         !buildSum(Layout, ArrayRef(Summands).take_front(Fitting)))
+    --Fitting;
+  if (Fitting < Terms.size()) {
+    // Those that fit are added and carried, which leaves room for the rest.
+    Scaled First = Terms[0];
+    if (Fitting > 1) {
+      First.first = add(to_vector(ArrayRef(Terms).take_front(Fitting)));
+      First.second.assign(First.second.size(), 1);
+    }
+    Terms.erase(Terms.begin(), Terms.begin() + std::max<size_t>(Fitting, 1));
+    Terms.emplace_back(tighten(First.first), First.second);
     return add(std::move(Terms));
   }
   SmallVector<WordValues> Inputs;
@@ -260,7 +263,13 @@ LooseLimbs LooseField::sum(CallInst &Sum, Operands LimbsOf, bool Outlines) {
   if (Terms.size() == 1 &&
       all_of(Terms[0].second, [](int64_t C) { return C == 1; }))
     return Terms[0].first;
-  return add(std::move(Terms));
+  // One pass of carries here saves one in each sum that has no room for it.
+  LooseLimbs Total = add(std::move(Terms));
+  return any_of(
+             Total.Format.Limbs,
+             [](const Interval &Limb) { return Limb.Max.bits() > LooseBits; })
+             ? tighten(Total)
+             : Total;
 }
 
 LimbFormat LooseField::formatAfter(const RingOp &Sum) {

@@ -109,11 +109,11 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
               [&](StoreInst *Store) { return S->canBound(*Store, Branch); }))
     return true;
   IRBuilder<> B(Branch);
-  SmallVector<Stretch> Read;
+  SmallVector<Swath> Read;
   for (LoadInst *Load : Loads)
     Read.push_back(S->extent(B, *Load));
   for (StoreInst *Store : S->Stores) {
-    Stretch Written = S->extent(B, *Store);
+    Swath Written = S->extent(B, *Store);
     for (auto [Begin, End] : Read) {
       Value *IsBelow = B.CreateICmpULE(End, Written.Begin);
       S->Holds.push_back(

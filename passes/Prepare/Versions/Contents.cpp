@@ -128,7 +128,7 @@ static Instruction *placeToForget(Instruction &I, ArrayRef<Filling> Fillings,
 }
 
 /// The union if they touch, and otherwise \p New.
-static Stretch join(IRBuilderBase &B, Stretch Old, Stretch New) {
+static Swath join(IRBuilderBase &B, Swath Old, Swath New) {
   Value *Touches = B.CreateICmpULE(New.Begin, Old.End);
   Touches = B.CreateAnd(Touches, B.CreateICmpULE(Old.Begin, New.End));
   auto Further = [&](CmpInst::Predicate Than, Value *X, Value *Y) {
@@ -139,16 +139,16 @@ static Stretch join(IRBuilderBase &B, Stretch Old, Stretch New) {
 }
 
 /// \p Filled holds the ends of the range.
-static void track(Filling &Each, Stretch Filled, LoopVersions &Versions) {
+static void track(Filling &Each, Swath Filled, LoopVersions &Versions) {
   Sweep &S = Each.Pass;
   IRBuilder<> B(S.Outer->getLoopPreheader()->getTerminator());
-  Stretch Known{B.CreateLoad(B.getPtrTy(), Filled.Begin),
-                B.CreateLoad(B.getPtrTy(), Filled.End)};
+  Swath Known{B.CreateLoad(B.getPtrTy(), Filled.Begin),
+              B.CreateLoad(B.getPtrTy(), Filled.End)};
   // One run's stores must meet each other, and reach those of the next.
-  Stretch Run = S.firstRun(B, *S.Stores[0]);
+  Swath Run = S.firstRun(B, *S.Stores[0]);
   Value *Stride = S.stride(B, *S.Stores[0]);
   for (StoreInst *Store : drop_begin(S.Stores)) {
-    Stretch Next = S.firstRun(B, *Store);
+    Swath Next = S.firstRun(B, *Store);
     S.Holds.append({B.CreateICmpULE(Next.Begin, Run.End),
                     B.CreateICmpULE(Run.Begin, Next.End),
                     B.CreateICmpEQ(S.stride(B, *Store), Stride)});
@@ -158,7 +158,7 @@ static void track(Filling &Each, Stretch Filled, LoopVersions &Versions) {
       Stride,
       B.CreateZExtOrTrunc(B.CreatePtrDiff(B.getInt8Ty(), Run.End, Run.Begin),
                           Stride->getType())));
-  Stretch Written = S.repeated(B, Run, Stride), Both = join(B, Known, Written);
+  Swath Written = S.repeated(B, Run, Stride), Both = join(B, Known, Written);
   // Whatever else it does, the sweep leaves what was known true.
   Value *IsWhole = B.CreateAnd(S.Holds);
   B.CreateStore(B.CreateSelect(IsWhole, Both.Begin, Known.Begin), Filled.Begin);

@@ -113,7 +113,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   S->Holds.push_back(B.CreateICmpUGE(Trips, B.getInt64(MinTrips)));
   SmallVector<Value *> Arrays;
   for (LoadInst *Load : Loads) {
-    Stretch Read = S->extent(B, *Load);
+    Swath Read = S->extent(B, *Load);
     Arrays.push_back(Read.Begin);
     for (StoreInst *Store : S->Stores) {
       if (SE.getSCEV(Store->getPointerOperand()) ==
@@ -121,7 +121,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
           Versions.FAM.getResult<DominatorTreeAnalysis>(Versions.F)
               .dominates(Load, Store))
         continue;
-      Stretch Written = S->extent(B, *Store);
+      Swath Written = S->extent(B, *Store);
       Value *IsBelow = B.CreateICmpULE(Read.End, Written.Begin);
       S->Holds.push_back(
           B.CreateOr(IsBelow, B.CreateICmpULE(Written.End, Read.Begin)));

@@ -161,7 +161,7 @@ Value *Sweep::expand(IRBuilderBase &B, const SCEV *Formula) const {
   return Outer == Inner || isa<Constant>(V) ? V : B.CreateFreeze(V);
 }
 
-Stretch Sweep::firstRun(IRBuilderBase &B, Instruction &Access) const {
+Swath Sweep::firstRun(IRBuilderBase &B, Instruction &Access) const {
   auto [Begin, End] = *ends(Access);
   return {expand(B, Begin.first), expand(B, End.first)};
 }
@@ -186,12 +186,12 @@ Value *Sweep::last(IRBuilderBase &B, Value *First, Value *Step) {
   return Last;
 }
 
-Stretch Sweep::repeated(IRBuilderBase &B, Stretch First, Value *Stride) {
+Swath Sweep::repeated(IRBuilderBase &B, Swath First, Value *Stride) {
   return {First.Begin, last(B, First.End, Stride)};
 }
 
-Stretch Sweep::extent(IRBuilderBase &B, Instruction &Access) {
-  Stretch First = firstRun(B, Access);
+Swath Sweep::extent(IRBuilderBase &B, Instruction &Access) {
+  Swath First = firstRun(B, Access);
   Value *Stride = stride(B, Access);
   const auto *Known = dyn_cast<ConstantInt>(Stride);
   if (!Known || !Known->isNegative() || Known->getValue().abs().ugt(MaxStep))

@@ -3,56 +3,17 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/MDBuilder.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
 namespace modfold {
 
-/// In instructions.
-static constexpr unsigned MaxCopiedLoop = 800;
-
-bool LoopVersions::prepare(Loop &L) {
-  SmallVector<Instruction *, 0> Code = codeOf(L);
-  if (Code.size() > MaxCopiedLoop || !L.isSafeToClone() ||
-      any_of(Code, [](Instruction *I) {
-        return I->getType()->isTokenTy() ||
-               (isa<CallBase>(I) && cast<CallBase>(I)->isConvergent());
-      }))
-    return false;
-  normalise(L, FAM);
-  return L.isLoopSimplifyForm();
-}
-
 BranchInst *LoopVersions::add(Loop &L) {
-  BasicBlock *Test = L.getLoopPreheader();
-  LoopInfo &Loops = FAM.getResult<LoopAnalysis>(F);
-  DominatorTree &DT = FAM.getResult<DominatorTreeAnalysis>(F);
-  BasicBlock *Entry = SplitBlock(Test, Test->getTerminator(), &DT, &Loops);
-  SmallVector<BasicBlock *> Exits, Copies;
-  L.getUniqueExitBlocks(Exits);
-  ValueToValueMapTy Map;
-  Loop *Copy =
-      cloneLoopWithPreheader(Entry, Test, &L, Map, ".any", &Loops, &DT, Copies);
-  remapInstructionsInBlocks(Copies, Map);
-  Copied.insert(Copies.begin(), Copies.end());
-  for (BasicBlock *Exit : Exits)
-    for (PHINode &Phi : Exit->phis())
-      for (unsigned Index : seq(Phi.getNumIncomingValues())) {
-        Value *Last = Phi.getIncomingValue(Index), *Twin = Map.lookup(Last);
-        Phi.addIncoming(Twin ? Twin : Last,
-                        cast<BasicBlock>(Map[Phi.getIncomingBlock(Index)]));
-      }
-  auto *Branch = BranchInst::Create(Entry, Copy->getLoopPreheader(),
-                                    ConstantInt::getFalse(F.getContext()));
-  Branch->setMetadata(LLVMContext::MD_prof,
-                      MDBuilder(F.getContext()).createBranchWeights(15, 1));
-  ReplaceInstWithInst(Test->getTerminator(), Branch);
-  DT.recalculate(F);
-  FAM.getResult<ScalarEvolutionAnalysis>(F).forgetAllLoops();
+  BranchInst *Branch = addVersion(L, FAM);
+  Loop &Copy = *FAM.getResult<LoopAnalysis>(F).getLoopFor(
+      Branch->getSuccessor(1)->getSingleSuccessor());
+  Copied.insert(Copy.block_begin(), Copy.block_end());
   return Branch;
 }
 

@@ -25,9 +25,11 @@ Loop *partnerOf(Loop &L, FunctionAnalysisManager &AM) {
              : nullptr;
 }
 
-Attempt<Choice> Choice::of(Loop &L, PredicatedScalarEvolution &Evolution,
-                           LanePrograms &Programs, FunctionAnalysisManager &AM,
-                           unsigned MaxLanes) {
+Attempt<LaneChoice> LaneChoice::of(Loop &L,
+                                   PredicatedScalarEvolution &Evolution,
+                                   LanePrograms &Programs,
+                                   FunctionAnalysisManager &AM,
+                                   unsigned MaxLanes) {
   ScalarEvolution &SE = *Evolution.getSE();
   Attempt<Nest> Found = Nest::find(L, Evolution);
   if (!Found)
@@ -52,7 +54,7 @@ Attempt<Choice> Choice::of(Loop &L, PredicatedScalarEvolution &Evolution,
   LLVM_DEBUG(dbgs() << Lanes << " lanes save " << Work->gain(Lanes) << " of "
                     << Work->scalarCost() << " in " << L);
   if (Work->isLoose() && options().Lanes != LaneCount::Auto)
-    return Choice{std::move(*Found), std::move(*Memory), *Work, 1};
+    return LaneChoice{std::move(*Found), std::move(*Memory), *Work, 1};
   if (Work->gain(Lanes) <= 0)
     return Obstacle::Slower;
 
@@ -67,7 +69,7 @@ Attempt<Choice> Choice::of(Loop &L, PredicatedScalarEvolution &Evolution,
                             1.0);
   if (Most && Work->costOfPowers(Lanes) && Most < uint64_t(Turns) * Lanes)
     return Obstacle::Short;
-  return Choice{std::move(*Found), std::move(*Memory), *Work, Turns};
+  return LaneChoice{std::move(*Found), std::move(*Memory), *Work, Turns};
 }
 
 void Verdicts::record(const DebugLoc &At, Attempt<unsigned> Lanes) {

@@ -18,13 +18,13 @@ static void chooseFor(Loop &Inner, LanePrograms &Programs,
   auto Try = [&](Loop &L) {
     PredicatedScalarEvolution Evolution(
         AM.getResult<ScalarEvolutionAnalysis>(Programs.F), L);
-    return Choice::of(L, Evolution, Programs, AM);
+    return LaneChoice::of(L, Evolution, Programs, AM);
   };
   auto Give = [&](Loop &L, unsigned Lanes) {
     setHasLanes(L, true);
     Said.record(L.getStartLoc(), Lanes);
   };
-  Attempt<Choice> Own = Try(Inner);
+  Attempt<LaneChoice> Own = Try(Inner);
   if (Own && Own->Memory.Lanes == Own->Work.mostLanes() &&
       none_of(Own->Memory.Families,
               [](const Family &Each) { return Each.Runs.empty(); }))
@@ -43,7 +43,7 @@ static void chooseFor(Loop &Inner, LanePrograms &Programs,
   if (Own)
     return Give(Inner, Own->Memory.Lanes);
   if (Loop *Partner = partnerOf(Inner, AM))
-    if (Attempt<Choice> Both = Try(*Partner))
+    if (Attempt<LaneChoice> Both = Try(*Partner))
       return Give(Inner, Both->Memory.Lanes);
   if (Own.obstacle() == Obstacle::Carried && Around)
     Said.recordFailure(Inner, Around->first, Around->second);

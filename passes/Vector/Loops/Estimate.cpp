@@ -159,7 +159,8 @@ void Estimate::addTransfer(unsigned Bytes, bool IsScattered, double Times) {
 
 void Estimate::addTransfers(const Layout &Memory) {
   for (const Family &Each : Memory.Families)
-    addTransfer(Each.elementSize(), Each.Runs.empty(), Each.Accesses.size());
+    addTransfer(Each.elementSize(), Each.Runs.empty() && !Each.IsPeriodic,
+                Each.Accesses.size());
 }
 
 /// The longest lanes may take two registers.

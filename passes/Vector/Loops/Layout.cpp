@@ -29,16 +29,18 @@ static std::optional<int> inElements(const SCEV *Bytes, int Size) {
 
 static bool addAccess(Layout &Into, const Nest &Loops, Instruction &Access,
                       ScalarEvolution &SE) {
-  auto [Origin, Stride, Step] = Loops.Moving.find(&Access)->second;
+  auto [Origin, Stride, Step, IsPeriodic] = Loops.Moving.find(&Access)->second;
   auto *Element = cast<IntegerType>(getLoadStoreType(&Access));
   int Size = Element->getBitWidth() / 8;
   std::optional<int> PerTurn = inElements(Stride, Size), Offset;
+  assert(!(IsPeriodic && PerTurn) && "a constant step has its own field");
   if (Step % Size || (!PerTurn && Step))
     return false;
 
   Family *Own = nullptr;
   for (Family &Known : Into.Families)
-    if (!Own && Known.Element == Element && Known.Stride == Stride) {
+    if (!Own && Known.Element == Element && Known.Stride == Stride &&
+        Known.IsPeriodic == IsPeriodic) {
       Offset = inElements(SE.getMinusSCEV(Origin, Known.Origin), Size);
       Own = Offset && (PerTurn || !*Offset) ? &Known : nullptr;
     }
@@ -48,7 +50,8 @@ static bool addAccess(Layout &Into, const Nest &Loops, Instruction &Access,
                                              Element,
                                              commonAlignment(Align(8), Size),
                                              {},
-                                             !!PerTurn});
+                                             !!PerTurn,
+                                             IsPeriodic});
     Offset = 0;
   }
   for (int Turn : seq<int>(Into.Together))

@@ -119,6 +119,7 @@ private:
   std::optional<check::RunningProduct> productOf(PHINode &Phi) const;
   bool sortPhis();
   bool addProgression(Instruction &I, Value *Of);
+  bool addPeriodic(PHINode &Phi);
   bool need(Value *V);
   bool needResults();
 
@@ -298,13 +299,38 @@ bool NestFinder::addProgression(Instruction &I, Value *Of) {
     Rest = Walk->getStart();
     return Walk->getStepRecurrence(SE);
   };
-  const auto *Step = dyn_cast<SCEVConstant>(TakeStep(Found.Inner));
-  const SCEV *Stride = TakeStep(&Outer);
+  const SCEV *InnerStep = TakeStep(Found.Inner), *Stride = TakeStep(&Outer);
+  const auto *Step = dyn_cast<SCEVConstant>(InnerStep);
+  if (!Step && isa<LoadInst>(I) && Stride->isZero() &&
+      SE.isLoopInvariant(InnerStep, &Outer) &&
+      SE.isLoopInvariant(Rest, &Outer)) {
+    Found.Moving[&I] = {Rest, InnerStep, 0, /*IsPeriodic=*/true};
+    return true;
+  }
   if (!Step || !Step->getAPInt().isSignedIntN(24) ||
       !SE.isLoopInvariant(Rest, &Outer) ||
       (isa<PHINode>(I) && !isa<SCEVConstant>(Stride)))
     return refuse(Obstacle::Index);
   Found.Moving[&I] = {Rest, Stride, Step->getAPInt().getSExtValue()};
+  return true;
+}
+
+bool NestFinder::addPeriodic(PHINode &Phi) {
+  if (!Found.Inner || isa<SCEVAddRecExpr>(SE.getSCEV(&Phi)))
+    return false;
+  SetVector<Instruction *> Parts;
+  Parts.insert(&Phi);
+  for (size_t Next = 0; Next < Parts.size(); ++Next) {
+    Instruction *I = Parts[Next];
+    Value *Input = Found.Merged.lookup(I);
+    if (!Found.Inner->contains(I) || I->mayReadOrWriteMemory())
+      return false;
+    for (Value *Part : Input ? SmallVector<Value *>{Input}
+                             : SmallVector<Value *>(I->operand_values()))
+      if (!Outer.isLoopInvariant(Part))
+        Parts.insert(cast<Instruction>(Part));
+  }
+  Found.Periodic.insert(Parts.begin(), Parts.end());
   return true;
 }
 
@@ -318,9 +344,10 @@ bool NestFinder::need(Value *V) {
     return addProgression(*I, getLoadStorePointerOperand(I)) &&
            (isa<LoadInst>(I) || need(I->getOperand(0)));
   if (isa<PHINode>(I))
-    return Found.Merged.contains(I) ? need(Found.Merged[I])
-           : isWide(I)              ? refuse(Obstacle::Carried)
-                                    : addProgression(*I, I);
+    return Found.Merged.contains(I)         ? need(Found.Merged[I])
+           : addPeriodic(*cast<PHINode>(I)) ? true
+           : isWide(I)                      ? refuse(Obstacle::Carried)
+                                            : addProgression(*I, I);
   auto *Call = dyn_cast<CallInst>(I);
   if (ringOp(I) && !Outer.isLoopInvariant(ringModulus(*Call)))
     return refuse(Obstacle::Operation);

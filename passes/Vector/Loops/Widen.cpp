@@ -75,6 +75,8 @@ private:
   Value *advance(const Accumulator &Sum, Value *X, Value *Power, Value *Addend);
   Value *addressOf(const Family &F, int Element, int Iteration = 0);
   Value *vectorOf(Value *V);
+  Value *repeat(ArrayRef<Value *> Scalars);
+  void unrollPeriod();
   Value *counter(PHINode &Phi);
   Value *load(const Family &F, Instruction &Load);
   void store(const Family &F, Instruction &Store);
@@ -142,7 +144,10 @@ std::pair<Value *, Value *> Widener::extent(const Family &F) {
     }
   const SCEV *Zero = SE.getZero(B.getInt64Ty());
   const SCEV *Way = SE.getMulExpr(
-      F.Stride, SE.getMinusSCEV(Loops.Trips, SE.getOne(B.getInt64Ty())));
+      F.Stride, SE.getMinusSCEV(
+                    F.IsPeriodic ? SE.getConstant(B.getInt64(Loops.InnerTrips))
+                                 : Loops.Trips,
+                    SE.getOne(B.getInt64Ty())));
   bool Rises = SE.isKnownNonNegative(F.Stride);
   auto At = [&](int Index, const SCEV *Moved) {
     return ahead(SE.getAddExpr(
@@ -234,7 +239,8 @@ Value *Widener::advance(const Accumulator &Sum, Value *X, Value *Power,
 
 Value *Widener::addressOf(const Family &F, int Element, int Iteration) {
   Value *Stride = ahead(F.Stride);
-  Value *First = B.CreateMul(New.Turn, B.getInt64(Memory.Together));
+  Value *First =
+      B.CreateMul(New.Turn, B.getInt64(F.IsPeriodic ? 0 : Memory.Together));
   Value *Moved = B.CreatePtrAdd(ahead(F.Origin), B.CreateMul(First, Stride));
   return B.CreatePtrAdd(
       Moved, F.IsRegular ? B.getInt64(int64_t(Element) * F.elementSize())
@@ -250,17 +256,65 @@ Value *Widener::vectorOf(Value *V) {
   return Vector;
 }
 
+/// A vector that has \p Scalars as often as they fit.
+Value *Widener::repeat(ArrayRef<Value *> Scalars) {
+  Value *All = PoisonValue::get(
+      FixedVectorType::get(Scalars[0]->getType(), Memory.Lanes));
+  for (auto [Lane, X] : enumerate(Scalars))
+    All = B.CreateInsertElement(All, X, Lane);
+  if (Scalars.size() == Memory.Lanes)
+    return All;
+  SmallVector<int, 16> Picks;
+  for (unsigned Lane : seq(Memory.Lanes))
+    Picks.push_back(Lane % Scalars.size());
+  return B.CreateShuffleVector(All, Picks);
+}
+
+/// Runs the periodic recurrences once, on scalars.
+void Widener::unrollPeriod() {
+  MapVector<PHINode *, SmallVector<Value *>> Values;
+  DenseMap<Value *, Value *> Copies;
+  auto CopyOf = [&](Value *V) {
+    return Copies.try_emplace(V, V).first->second;
+  };
+  for (unsigned Trip : seq(Loops.InnerTrips)) {
+    for (PHINode &Phi : Loops.Inner->getHeader()->phis())
+      if (Loops.Periodic.contains(&Phi))
+        Values[&Phi].push_back(CopyOf(Phi.getIncomingValueForBlock(
+            Trip ? Loops.Inner->getLoopLatch()
+                 : Loops.Inner->getLoopPreheader())));
+    for (Instruction *I : Loops.Body) {
+      if (!Loops.Periodic.contains(I) || Trip + 1 == Loops.InnerTrips)
+        continue;
+      Value *Copy = Loops.Merged.contains(I) ? CopyOf(Loops.Merged.lookup(I))
+                    : isa<PHINode>(I)        ? Values[cast<PHINode>(I)].back()
+                                             : B.Insert(I->clone());
+      if (!isa<PHINode>(I)) {
+        for (Use &Operand : cast<User>(Copy)->operands())
+          Operand = CopyOf(Operand);
+        New.Unrolled.insert(Copy);
+      }
+      Copies[I] = Copy;
+    }
+  }
+  for (auto &[Phi, Each] : Values) {
+    size_t First = Made.size();
+    Vectors[Phi] = repeat(Each);
+    New.Unrolled.insert(Made.begin() + First, Made.end());
+  }
+}
+
 Value *Widener::counter(PHINode &Phi) {
-  auto [Origin, Stride, Step] = Loops.Moving.find(&Phi)->second;
-  APInt PerTurn = cast<SCEVConstant>(Stride)->getAPInt();
+  const Progression &Walk = Loops.Moving.find(&Phi)->second;
+  APInt PerTurn = cast<SCEVConstant>(Walk.Stride)->getAPInt();
   SmallVector<Constant *> Offsets;
   for (unsigned Lane : seq(Memory.Lanes))
     Offsets.push_back(B.getInt(PerTurn * (Lane / Loops.InnerTrips) +
-                               Step * (Lane % Loops.InnerTrips)));
+                               Walk.Step * (Lane % Loops.InnerTrips)));
   Value *Moved = B.CreateMul(B.CreateTrunc(New.Turn, Phi.getType()),
                              B.getInt(PerTurn * Memory.Together));
   Value *All = B.CreateAdd(
-      B.CreateVectorSplat(Memory.Lanes, B.CreateAdd(ahead(Origin), Moved)),
+      B.CreateVectorSplat(Memory.Lanes, B.CreateAdd(ahead(Walk.Origin), Moved)),
       ConstantVector::get(Offsets));
   New.Counters.insert(All);
   return All;
@@ -269,16 +323,14 @@ Value *Widener::counter(PHINode &Phi) {
 Value *Widener::load(const Family &F, Instruction &Load) {
   ArrayRef<int> Elements = F.Accesses.find(&Load)->second;
   if (F.Runs.empty()) {
-    Value *All =
-        PoisonValue::get(FixedVectorType::get(F.Element, Memory.Lanes));
-    for (auto [Lane, Index] : enumerate(Elements))
-      All = B.CreateInsertElement(
-          All,
-          B.CreateAlignedLoad(F.Element,
-                              addressOf(F, Index, Lane / Loops.InnerTrips),
-                              F.Alignment),
-          Lane);
-    return All;
+    SmallVector<Value *> Each;
+    for (unsigned Lane : seq(F.IsPeriodic ? Loops.InnerTrips : Memory.Lanes))
+      Each.push_back(B.CreateAlignedLoad(
+          F.Element,
+          addressOf(F, Elements[Lane],
+                    F.IsPeriodic ? Lane : Lane / Loops.InnerTrips),
+          F.Alignment));
+    return repeat(Each);
   }
   Value *All = nullptr;
   for (const Run &R : F.runsOf(&Load)) {
@@ -477,6 +529,8 @@ Widened Widener::run(unsigned LeastTurns) {
   for (const Accumulator &Sum : Loops.Accumulators)
     if (Sum.Scaling)
       Squares[Sum.Phi] = squarings(Sum);
+  if (!Loops.Periodic.empty())
+    unrollPeriod();
   B.CreateBr(Body);
 
   B.SetInsertPoint(Body);

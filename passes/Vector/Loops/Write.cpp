@@ -1,27 +1,16 @@
 // Carries out the vectoriser's decisions on planned loops. It first gives each
 // a shape in which whole vectors are filled.
 
-#include "modfold/IR/Compat.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/Lower/Lanes/Lanes.h"
 #include "modfold/Vector/Loops/Choice.h"
+#include "modfold/Vector/Loops/Layers.h"
 #include "modfold/Vector/Loops/Tiles.h"
 #include "modfold/Vector/Loops/Widen.h"
 #include "modfold/Vector/Passes.h"
-#include "llvm/Analysis/AliasAnalysis.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/IR/Dominators.h"
-#include "llvm/Transforms/Scalar/IndVarSimplify.h"
-#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
-#include "llvm/Transforms/Scalar/LoopPassManager.h"
-#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -32,11 +21,6 @@ namespace modfold {
 ALWAYS_ENABLED_STATISTIC(NumWidened, "Loops run in lanes");
 DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which loops run in lanes");
 
-/// Enough for a transform of 4,096 points, with a butterfly of one word.
-static constexpr unsigned MaxLayers = 12, MaxLayerCost = 80;
-/// A flat index leaves a fourth, for the butterflies that fill no block.
-static constexpr unsigned MaxLayerLoops = 4;
-
 namespace {
 
 class LoopWriter {
@@ -46,12 +30,7 @@ public:
   void run();
 
 private:
-  SmallVector<WeakVH> marked();
   void tileOuterLoops();
-  bool unrollLayers(Loop &L);
-  void simplifyCounters();
-  bool detachCounter(Loop &L);
-  void shapeLayers();
   Attempt<unsigned> widen(Loop &L, unsigned MaxLanes = UINT_MAX);
   void widenInnerLoop(const WeakVH &Header);
 
@@ -59,21 +38,15 @@ private:
   LanePrograms Programs;
   FunctionAnalysisManager &AM;
   Verdicts Said;
+  /// The tests for the versions in which no loop has been widened.
+  SmallVector<WeakVH> Idle;
 };
 
 } // namespace
 
-SmallVector<WeakVH> LoopWriter::marked() {
-  SmallVector<WeakVH> Headers;
-  for (Loop *L : AM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
-    if (hasLanes(*L))
-      Headers.emplace_back(L->getHeader());
-  return Headers;
-}
-
 /// Passes the mark of each outer loop to the inner ones that it becomes.
 void LoopWriter::tileOuterLoops() {
-  for (Value *Header : marked()) {
+  for (Value *Header : markedLoops(F, AM)) {
     Loop *L = normalisedLoopAt(Header, AM);
     if (!L || L->isInnermost())
       continue;
@@ -86,78 +59,24 @@ void LoopWriter::tileOuterLoops() {
   }
 }
 
-/// Unrolls the loop over a transform's layers, so that the loops inside it have
-/// constant lengths.
-bool LoopWriter::unrollLayers(Loop &L) {
-  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
-  Loop *Layers =
-      L.getParentLoop() ? L.getParentLoop()->getParentLoop() : nullptr;
-  if (!Layers || Layers->getLoopsInPreorder().size() > MaxLayerLoops ||
-      hasUnrollTransformation(Layers) != TM_Unspecified ||
-      SE.getSmallConstantTripCount(&L))
-    return false;
-  unsigned Trips = SE.getSmallConstantTripCount(Layers);
-  PredicatedScalarEvolution Evolution(SE, L);
-  Attempt<Nest> Found = Nest::find(L, Evolution);
-  if (!Trips || Trips > MaxLayers || !Found)
-    return false;
-  Attempt<Estimate> Work = Estimate::of(*Found, Programs);
-  return Work && Work->scalarCost() <= MaxLayerCost &&
-         unroll(*Layers, Trips, AM);
-}
-
-void LoopWriter::simplifyCounters() {
-  // Nothing will be left of a loop with one iteration, nor of its mark.
-  for (Value *Header : marked())
-    if (Loop *L = normalisedLoopAt(Header, AM); L && isCandidate(*L))
-      if (Loop *Parent = L->getParentLoop(); Parent && allowsLanes(*Parent))
-        setHasLanes(*Parent, true);
-  FunctionPassManager Passes;
-  Passes.addPass(createFunctionToLoopPassAdaptor(IndVarSimplifyPass()));
-  Passes.addPass(InstSimplifyPass());
-  Passes.addPass(SimplifyCFGPass());
-  Passes.run(F, AM);
-}
-
-/// Computes the counter's last value without \p L. The loop around it may step
-/// by that value, as in start = j + len, and then has no trip count until now.
-bool LoopWriter::detachCounter(Loop &L) {
-  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
-  if (!L.getParentLoop() || !SE.getSmallConstantTripCount(&L) ||
-      !L.isLoopSimplifyForm())
-    return false;
-  SCEVExpander Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "last"));
-  SmallVector<WeakTrackingVH, 16> Unused;
-  int Replaced = rewriteLoopExitValues(
-      &L, &AM.getResult<LoopAnalysis>(F),
-      &AM.getResult<TargetLibraryAnalysis>(F), &SE,
-      &AM.getResult<TargetIRAnalysis>(F), Expander,
-      &AM.getResult<DominatorTreeAnalysis>(F), AlwaysRepl, Unused);
-  SE.forgetTopmostLoop(&L);
-  return Replaced;
-}
-
-void LoopWriter::shapeLayers() {
-  for (auto Step : {&LoopWriter::unrollLayers, &LoopWriter::detachCounter}) {
-    bool Changed = false;
-    for (Value *Header : marked())
-      if (Loop *L = normalisedLoopAt(Header, AM); L && isCandidate(*L))
-        Changed |= (this->*Step)(*L);
-    if (!Changed)
-      return;
-    simplifyCounters();
-  }
-}
-
 /// Returns the number of lanes.
 Attempt<unsigned> LoopWriter::widen(Loop &L, unsigned MaxLanes) {
   PredicatedScalarEvolution Evolution(AM.getResult<ScalarEvolutionAnalysis>(F),
                                       L);
-  Attempt<Choice> How = Choice::of(L, Evolution, Programs, AM, MaxLanes);
+  Attempt<LaneChoice> How =
+      LaneChoice::of(L, Evolution, Programs, AM, MaxLanes);
   if (!How)
     return How.obstacle();
   if (!DebugCounter::shouldExecute(Counter))
     return Obstacle::Slower;
+  erase_if(Idle, [&](Value *Test) {
+    auto *Branch = Test && Test->hasOneUse()
+                       ? dyn_cast<BranchInst>(Test->user_back())
+                       : nullptr;
+    return !Branch ||
+           AM.getResult<DominatorTreeAnalysis>(F).dominates(
+               {Branch->getParent(), Branch->getSuccessor(0)}, L.getHeader());
+  });
   std::optional<Widened> New =
       modfold::widen(How->Loops, How->Memory, How->LeastTurns, Evolution);
   if (!New)
@@ -202,9 +121,14 @@ void LoopWriter::widenInnerLoop(const WeakVH &Header) {
 
 void LoopWriter::run() {
   tileOuterLoops();
-  shapeLayers();
-  for (const WeakVH &Header : marked())
+  Idle = shapeLayers(Programs, AM);
+  for (const WeakVH &Header : markedLoops(F, AM))
     widenInnerLoop(Header);
+  for (Value *Test : Idle)
+    if (Test)
+      Test->replaceAllUsesWith(ConstantInt::getFalse(F.getContext()));
+  if (!Idle.empty())
+    removeUnreachableBlocks(F);
   Said.report(/*OnlyFailures=*/false);
 }
 

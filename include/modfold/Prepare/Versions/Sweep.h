@@ -10,7 +10,7 @@
 namespace modfold {
 
 /// From the first byte to the one past the last.
-struct Stretch {
+struct Swath {
   llvm::Value *Begin, *End;
 };
 
@@ -33,12 +33,12 @@ public:
   // These write code before the sweep. What they return is right if Holds is.
 
   /// What \p Access touches in the first run of the inner loop.
-  Stretch firstRun(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
+  Swath firstRun(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
   /// The bytes by which each later run has moved up.
   llvm::Value *stride(llvm::IRBuilderBase &B, llvm::Instruction &Access) const;
   /// \p First, together with those later runs.
-  Stretch repeated(llvm::IRBuilderBase &B, Stretch First, llvm::Value *Stride);
-  Stretch extent(llvm::IRBuilderBase &B, llvm::Instruction &Access);
+  Swath repeated(llvm::IRBuilderBase &B, Swath First, llvm::Value *Stride);
+  Swath extent(llvm::IRBuilderBase &B, llvm::Instruction &Access);
   /// Makes the inner loop run in each iteration, and requires that it would.
   void removeGuard(llvm::IRBuilderBase &B);
 

@@ -26,9 +26,8 @@ public:
   LoopVersions(llvm::Function &F, llvm::FunctionAnalysisManager &FAM)
       : F(F), FAM(FAM) {}
 
-  /// Whether \p L can be copied. It then has LLVM's simplified form.
-  bool prepare(llvm::Loop &L);
-  /// Returns the branch that goes to \p L or else to its copy. It lacks a test.
+  bool prepare(llvm::Loop &L) { return prepareToCopy(L, FAM); }
+  /// As addVersion.
   llvm::BranchInst *add(llvm::Loop &L);
   /// All but the copies, each before the loops in it.
   llvm::SmallVector<llvm::Loop *> loops() const;

@@ -8,18 +8,18 @@
 namespace modfold {
 
 /// How a loop is to be widened.
-struct Choice {
+struct LaneChoice {
   Nest Loops;
   Layout Memory;
   Estimate Work;
   /// The turns that repay the guard, and the merging of the accumulators.
   unsigned LeastTurns;
 
-  static Attempt<Choice> of(llvm::Loop &L,
-                            llvm::PredicatedScalarEvolution &Evolution,
-                            LanePrograms &Programs,
-                            llvm::FunctionAnalysisManager &AM,
-                            unsigned MaxLanes = UINT_MAX);
+  static Attempt<LaneChoice> of(llvm::Loop &L,
+                                llvm::PredicatedScalarEvolution &Evolution,
+                                LanePrograms &Programs,
+                                llvm::FunctionAnalysisManager &AM,
+                                unsigned MaxLanes = UINT_MAX);
 };
 
 /// Whether \p L is an innermost loop with modular arithmetic.

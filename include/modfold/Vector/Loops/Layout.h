@@ -28,7 +28,8 @@ struct Family {
   /// The element for each lane. If the stride is not a constant, this leaves
   /// out its multiples.
   llvm::MapVector<llvm::Instruction *, llvm::SmallVector<int, 16>> Accesses;
-  bool IsRegular, IsWritten = false;
+  /// IsPeriodic is as in Progression.
+  bool IsRegular, IsPeriodic, IsWritten = false;
   /// Empty if the elements are scattered, and are taken one at a time.
   llvm::SmallVector<Run, 2> Runs;
 

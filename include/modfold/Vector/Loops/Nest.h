@@ -15,6 +15,9 @@ namespace modfold {
 struct Progression {
   const llvm::SCEV *Origin, *Stride;
   int64_t Step;
+  /// If so, Stride belongs to the inner iteration, and the outer one adds
+  /// nothing.
+  bool IsPeriodic = false;
 };
 
 /// A phi to which each iteration only adds, so each lane can have its own. Any
@@ -48,6 +51,9 @@ struct Nest : check::LoopTrace {
   llvm::SmallPtrSet<llvm::Instruction *, 32> Needed;
   /// The addresses of the needed accesses, and the values of needed counters.
   llvm::MapVector<llvm::Instruction *, Progression> Moving;
+  /// The inner loop's recurrences that are the same in each outer iteration,
+  /// as a running twiddle is, with all that they are made from.
+  llvm::SmallPtrSet<llvm::Instruction *, 4> Periodic;
   llvm::SmallVector<Accumulator, 1> Accumulators;
   /// The values on the way from those phis back to them.
   llvm::SmallPtrSet<llvm::Value *, 8> Partial;
