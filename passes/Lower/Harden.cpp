@@ -14,7 +14,7 @@
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Split.h"
 #include "modfold/Lower/Words.h"
-#include "modfold/Target/VectorUnit.h"
+#include "modfold/Target/Respell.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
@@ -183,7 +183,7 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
   bool Chooses = F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
   if (Chooses) {
     F.removeFnAttr(WordArithmetic);
-    exposeHalves(F);
+    respellLanes(F);
   }
   SmallVector<Instruction *> Zeros;
   for (Instruction &I : instructions(F))

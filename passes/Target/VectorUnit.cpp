@@ -9,6 +9,7 @@
 #include "modfold/Kernel/LaneField.h"
 #include "modfold/Kernel/ReducedRadix.h"
 #include "modfold/Target/Barriers.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -119,7 +120,7 @@ public:
   }
 
 private:
-  ValuePair multiplyWhole(IRBuilderBase &B, Value *X, Value *Y) const {
+  virtual ValuePair multiplyWhole(IRBuilderBase &B, Value *X, Value *Y) const {
     Type *Double = X->getType()->getWithNewBitWidth(2 * wordBits());
     Value *WideX = B.CreateZExt(X, Double);
     Value *High =
@@ -155,6 +156,101 @@ private:
            Less->getOperand(0) == X &&
            match(Difference,
                  m_Sub(m_Specific(X), m_Specific(Less->getOperand(1))));
+  }
+};
+
+/// x86 multiplies 32-bit lanes in full only where they are the low halves of
+/// long ones. A product is thus two vectors of long lanes, for the even and the
+/// odd ones, and stays so for as long as only its low word is added to or
+/// multiplied.
+class EvenAndOdd : public InLanes {
+public:
+  EvenAndOdd() : InLanes("vectors", {32, Scanning::Rows, pricesWith(1, 4)}) {}
+
+  ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
+                Value *Carry) const override {
+    auto Left = sourceOf(X, Low), Right = sourceOf(Y, Low);
+    if (Left && Right && match(Carry, m_Zero())) {
+      Value *Sum = halves(B,
+                          {B.CreateAdd((*Left)[0], (*Right)[0]),
+                           B.CreateAdd((*Left)[1], (*Right)[1])},
+                          Low);
+      return {Sum, B.CreateZExt(B.CreateICmpULT(Sum, X), X->getType())};
+    }
+    ValuePair Plain = InLanes::add(B, X, Y, Carry);
+    if (std::optional<Pair> Sum = carriedBetween(X, Y, Carry))
+      Plain.first = halves(B, *Sum, High);
+    return Plain;
+  }
+
+  Value *multiplyLow(IRBuilderBase &B, Value *X, Value *Y,
+                     bool AreShort) const override {
+    return sourceOf(X, Low) || sourceOf(Y, Low)
+               ? halves(B, product(B, X, Y), Low)
+               : InLanes::multiplyLow(B, X, Y, AreShort);
+  }
+
+private:
+  using Pair = std::array<Value *, 2>;
+  enum Half { Low, High };
+
+  ValuePair multiplyWhole(IRBuilderBase &B, Value *X, Value *Y) const override {
+    Pair Whole = product(B, X, Y);
+    return {halves(B, Whole, Low), halves(B, Whole, High)};
+  }
+
+  static SmallVector<int> maskFor(unsigned Lanes, Half Which) {
+    return SmallVector<int>(map_range(seq(Lanes), [&](unsigned Lane) -> int {
+      return Lane % 2 * Lanes + (Lane & ~1U) + Which;
+    }));
+  }
+  static Value *halves(IRBuilderBase &B, Pair Long, Half Which) {
+    auto *Ty = FixedVectorType::get(B.getInt32Ty(), 2 * lanesIn(Long[0]));
+    Value *Even = B.CreateBitCast(Long[0], Ty);
+    return B.CreateShuffleVector(Even, B.CreateBitCast(Long[1], Ty),
+                                 maskFor(Ty->getNumElements(), Which));
+  }
+  /// The long lanes whose halves \p X is.
+  static std::optional<Pair> sourceOf(Value *X, Half Which) {
+    Value *Even, *Odd;
+    SmallVector<int> Mask = maskFor(lanesIn(X), Which);
+    if (match(X, m_Shuffle(m_BitCast(m_Value(Even)), m_BitCast(m_Value(Odd)),
+                           m_SpecificMask(Mask))) &&
+        Even->getType() == Odd->getType() &&
+        Even->getType()->isIntOrIntVectorTy(64) &&
+        2 * lanesIn(Even) == Mask.size())
+      return Pair{Even, Odd};
+    return std::nullopt;
+  }
+  /// The sum of two long numbers, if \p X and \p Y are their high halves and
+  /// \p Carry comes from their low ones.
+  static std::optional<Pair> carriedBetween(Value *X, Value *Y, Value *Carry) {
+    Value *Lows, *Addend;
+    if (!match(Carry, m_ZExt(m_SpecificICmp(ICmpInst::ICMP_ULT, m_Value(Lows),
+                                            m_Value(Addend)))))
+      return std::nullopt;
+    auto Left = sourceOf(X, High), Right = sourceOf(Y, High),
+         Sum = sourceOf(Lows, Low), Compared = sourceOf(Addend, Low);
+    if (!Left || !Right || !Sum || (Compared != Left && Compared != Right))
+      return std::nullopt;
+    for (auto [S, L, R] : zip_equal(*Sum, *Left, *Right))
+      if (!match(S, m_c_Add(m_Specific(L), m_Specific(R))))
+        return std::nullopt;
+    return Sum;
+  }
+  static Pair spread(IRBuilderBase &B, Value *X) {
+    std::optional<Pair> Long = sourceOf(X, Low);
+    if (!Long) {
+      Value *Both = B.CreateBitCast(
+          X, FixedVectorType::get(B.getInt64Ty(), lanesIn(X) / 2));
+      Long = {Both, isSplatValue(X) ? Both : B.CreateLShr(Both, 32)};
+    }
+    return {B.CreateAnd((*Long)[0], UINT32_MAX),
+            B.CreateAnd((*Long)[1], UINT32_MAX)};
+  }
+  static Pair product(IRBuilderBase &B, Value *X, Value *Y) {
+    Pair Left = spread(B, X), Right = spread(B, Y);
+    return {B.CreateMul(Left[0], Right[0]), B.CreateMul(Left[1], Right[1])};
   }
 };
 
@@ -230,7 +326,8 @@ std::optional<VectorUnit> VectorUnit::of(const Function &F) {
       F.hasOptSize() || F.hasOptNone() || !mayUseVectors(F) ||
       options().Radix == RadixMode::Reduced)
     return std::nullopt;
-  return VectorUnit{Bits, mayUseIFMA(F) && hasFeature(F, "avx512vl")};
+  return VectorUnit{Bits, mayUseIFMA(F) && hasFeature(F, "avx512vl"),
+                    hasFeature(F, "sse2")};
 }
 
 SmallVector<const Target *, 2>
@@ -241,8 +338,9 @@ VectorUnit::targetsFor(unsigned NumberBits) const {
   static const InLanes Bytes("vectors", {8, Scanning::Rows, pricesWith(0, 0)});
   if (!NumberBits)
     return {&Bytes};
+  static const EvenAndOdd Alternate;
   if (NumberBits <= 32)
-    return {NumberBits <= 16 ? &Short : &Long};
+    return {NumberBits <= 16 ? &Short : IsX86 ? &Alternate : &Long};
   if (HasIFMA)
     return {&Double, &fusedTarget()};
   return {&Double};
@@ -353,46 +451,6 @@ WordValues permute(IRBuilderBase &B, ArrayRef<Value *> First,
         Ty));
   }
   return Picked;
-}
-
-/// The back end sees one block at a time.
-static void maskShortFactors(Instruction &Product) {
-  for (Use &Factor : Product.operands())
-    if (auto *Made = dyn_cast<Instruction>(Factor);
-        Made && Made->getParent() != Product.getParent() &&
-        !isa<ZExtInst>(Made) &&
-        activeBits(Made, Made->getDataLayout()) <= lanes::HalfWordBits)
-      Factor = IRBuilder<>(&Product).CreateAnd(Made, UINT32_MAX);
-}
-
-void exposeHalves(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (isa<MulOperator>(I) && lanesIn(&I) > 1 &&
-        I.getType()->isIntOrIntVectorTy(64))
-      maskShortFactors(I);
-    Value *Product, *Factor;
-    const APInt *Distance;
-    if (!I.getType()->isVectorTy() ||
-        !match(&I, m_Shr(m_Value(Product), m_APInt(Distance))) ||
-        !match(Product, m_c_Mul(m_ZExtOrSExt(m_Value(Factor)), m_Value())))
-      continue;
-    unsigned Half = Factor->getType()->getScalarSizeInBits();
-    if (Distance->getBitWidth() != 2 * Half || Distance->ule(Half) ||
-        Distance->uge(2 * uint64_t(Half)))
-      continue;
-    IRBuilder<> B(&I);
-    auto Shift = [&](Value *V, uint64_t By) {
-      return B.CreateBinOp(Instruction::BinaryOps(I.getOpcode()), V,
-                           ConstantInt::get(V->getType(), By));
-    };
-    // The freeze keeps the back end from joining the shifts again.
-    Value *High =
-        B.CreateFreeze(B.CreateTrunc(Shift(Product, Half), Factor->getType()));
-    I.replaceAllUsesWith(
-        B.CreateIntCast(Shift(High, Distance->getZExtValue() - Half),
-                        I.getType(), I.isArithmeticShift()));
-    I.eraseFromParent();
-  }
 }
 
 } // namespace modfold

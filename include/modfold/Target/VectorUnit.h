@@ -20,7 +20,7 @@ struct VectorUnit {
 
   /// The length of a register.
   unsigned Bits;
-  bool HasIFMA;
+  bool HasIFMA, IsX86;
 };
 
 /// For programs on loose limbs. Its limbs are what its multiplier reads.
@@ -46,10 +46,6 @@ WordValues permute(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> First,
                    llvm::ArrayRef<llvm::Value *> Second, const Picks &Wanted);
 /// \p Constants, unknown to LLVM where it would do worse for knowing them.
 llvm::Value *hideLanes(llvm::IRBuilderBase &B, llvm::Value *Constants);
-
-/// The back end has quick code for the halves of lanes' products, but sees them
-/// only in one spelling, which InstCombine would undo.
-void exposeHalves(llvm::Function &F);
 
 } // namespace modfold
 
