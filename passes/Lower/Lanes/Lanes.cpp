@@ -94,6 +94,10 @@ Digits LaneLowering::digitsOf(Value *V) {
   if (auto *Extension = dyn_cast<ZExtInst>(V); Extension && isWide(V))
     V = Extension->getOperand(0);
   Digits X{{}, 64, elementBits(V)};
+  // LLVM would clear the bits again.
+  if (Value *Whole;
+      match(V, m_NUWTrunc(m_Value(Whole))) && elementBits(Whole) <= NarrowBits)
+    V = Whole;
   for (unsigned Low = 0; Low < X.Bits; Low += 64)
     X.Parts.push_back(
         X.Bits <= 64 ? V

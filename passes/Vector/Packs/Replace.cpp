@@ -181,7 +181,14 @@ void replaceStretch(const Products &Work, Packing Steps,
   unsigned Shared = G.Nodes.size();
   G.Nodes.push_back(std::move(Vectors));
 
-  DenseMap<unsigned, unsigned> Successors;
+  DenseMap<unsigned, unsigned> Successors, Uses;
+  for (unsigned Index : seq(Work.Replaced.size()))
+    if (!Work.Replaced[Index])
+      for (const Term &T : G.Nodes[Index].Terms)
+        for (unsigned Factor : T.Factors)
+          ++Uses[Factor];
+  for (const Sink &S : G.Sinks)
+    ++Uses[S.From];
   for (auto [Number, Exit] : enumerate(Work.Exits)) {
     Successors[Exit.Node] = G.Nodes.size();
     Node &N = G.Nodes.emplace_back(
@@ -191,6 +198,12 @@ void replaceStretch(const Products &Work, Packing Steps,
     N.Write = [Writer, Number = Number](const Handover &) {
       return Writer->exit(Number);
     };
+    // A loose number is long, so its users share one reduction.
+    if (Uses[Exit.Node] > 1) {
+      Node Reduced{Node::Sum, N.At};
+      Reduced.Terms = {{1, {Successors[Exit.Node]++}}};
+      G.Nodes.push_back(std::move(Reduced));
+    }
   }
   auto Redirect = [&](unsigned &Index) {
     Index = Successors.contains(Index) ? Successors[Index] : Index;
