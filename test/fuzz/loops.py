@@ -155,7 +155,13 @@ class Work:
         ring, i, j, k, t, u = self.ring, self.i, self.j, self.k, self.t, self.u
         twiddles = self.rng.choice([self.table, self.arrays[1]])
         zeta = Variable("zeta", ring.type).at()
-        if self.rng.random() < 0.5:
+        kind, after = self.rng.random(), []
+        if kind < 0.25:
+            # The twiddle is a running product, which may go on from group to group.
+            index, start, end = i + j, 0, half
+            before = self.choose([[assign(zeta, 1)]], [[], [assign(zeta, element(twiddles, i))]])
+            after = [assign(zeta, ring.multiply(ring.enter(zeta), ring.enter(self.factor)))]
+        elif kind < 0.6:
             before, index = [assign(zeta, element(twiddles, k)), assign(k, k + 1)], j
             start, end = i, i + half
         else:
@@ -167,9 +173,9 @@ class Work:
         else:
             first, last = ring.enter(high), ring.multiply(ring.type(zeta), ring.subtract(u, t))
         butterfly = [assign(t, first), assign(u, ring.enter(low))]
-        butterfly += [assign(high, last), assign(low, ring.add(u, t))]
+        butterfly += [assign(high, last), assign(low, ring.add(u, t)), *after]
         body = (*before, self.upwards(j, end, butterfly, start))
-        following = j + half if before and self.rng.random() < 0.5 else i + half * 2
+        following = j + half if index is j and self.rng.random() < 0.5 else i + half * 2
         return Loop(i, self.index(0), i.test("<", size), following, body)
 
     def transform_size(self):

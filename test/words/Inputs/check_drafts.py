@@ -96,6 +96,23 @@ def eliminate(r, a, n, factor):
         r[i] = remainder(r[i] - remainder(a[i] * factor) + CONTEST)
 
 
+def butterflies(r, levels, half, twiddle):
+    for i in range(0, 2**levels, 2 * half):
+        for j in range(half):
+            u, v = r[i + j], r[i + j + half] * twiddle(j)
+            r[i + j], r[i + j + half] = (u + v) % KOALA, (u - v) % KOALA
+
+
+def stepping_layers(r, roots, _, levels):
+    for level in range(levels):
+        butterflies(r, levels, 2**level, lambda j, root=roots[level]: pow(root, j, KOALA))
+
+
+def striding_layers(r, powers, _, levels):
+    for level in range(levels):
+        butterflies(r, levels, 2**level, lambda j, bits=levels - level - 1: powers[j << bits])
+
+
 class Context(ctypes.Structure):
     _fields_ = (("r", c_void_p), ("a", c_void_p), ("n", c_uint32))
 
@@ -115,6 +132,8 @@ LOOPS = {
     "extension_products": (extension_products, c_uint32, KOALA, lambda n: (5 * n, 5 * n), []),
     "through_context": (through_context, c_uint32, KOALA, lambda n: (n, n), []),
     "eliminate": (eliminate, c_longlong, CONTEST, lambda n, _: (n, n), [-5, 0, 2**30 - 1, 2**30]),
+    "stepping_layers": (stepping_layers, c_uint32, KOALA, lambda _, k: (2**k, k), range(9)),
+    "striding_layers": (striding_layers, c_uint32, KOALA, lambda _, k: (2**k, 2**k // 2), range(9)),
 }
 
 

@@ -157,3 +157,34 @@ eliminate(long long *r, const long long *a, size_t n, long long factor) {
   for (size_t i = 0; i < n; i++)
     r[i] = (r[i] - a[i] * factor % Contest + Contest) % Contest;
 }
+
+// Two transforms whose size is known only at run time.
+
+void stepping_layers(uint32_t *r, const uint32_t *roots, size_t unused,
+                     size_t levels) {
+  for (size_t len = 2, n = (size_t)1 << levels; len <= n; len *= 2) {
+    uint32_t root = *roots++;
+    for (size_t i = 0; i < n; i += len) {
+      uint32_t w = 1;
+      for (size_t j = 0; j < len / 2; j++) {
+        uint64_t u = r[i + j], v = (uint64_t)r[i + j + len / 2] * w % Koala;
+        r[i + j] = (u + v) % Koala;
+        r[i + j + len / 2] = (u + Koala - v) % Koala;
+        w = (uint64_t)w * root % Koala;
+      }
+    }
+  }
+}
+
+void striding_layers(uint32_t *r, const uint32_t *powers, size_t unused,
+                     size_t levels) {
+  size_t n = (size_t)1 << levels;
+  for (size_t half = 1, stride = n / 2; half < n; half *= 2, stride /= 2)
+    for (size_t i = 0; i < n; i += 2 * half)
+      for (size_t j = 0; j < half; j++) {
+        uint64_t u = r[i + j];
+        uint64_t v = (uint64_t)r[i + j + half] * powers[j * stride] % Koala;
+        r[i + j] = (u + v) % Koala;
+        r[i + j + half] = (u + Koala - v) % Koala;
+      }
+}
