@@ -60,10 +60,22 @@ static void tidyControlFlow(Function &F, FunctionAnalysisManager &FAM) {
 
 /// They would count as exact uses.
 static void removeDeadValues(Function &F) {
+  // A repaired store to a temporary may go round a loop, and never be read.
+  SetVector<Instruction *> Live;
+  for (Instruction &I : instructions(F))
+    if (!isWide(&I) || !wouldInstructionBeTriviallyDead(&I))
+      Live.insert(&I);
+  for (size_t Next = 0; Next < Live.size(); ++Next)
+    for (Value *Part : Live[Next]->operands())
+      if (isa<Instruction>(Part))
+        Live.insert(cast<Instruction>(Part));
   SmallVector<WeakTrackingVH> Unused;
   for (Instruction &I : instructions(F))
-    if (isWide(&I) && I.use_empty())
+    if (!Live.contains(&I)) {
+      if (isa<PHINode>(I))
+        I.replaceAllUsesWith(PoisonValue::get(I.getType()));
       Unused.emplace_back(&I);
+    }
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 
@@ -110,19 +122,41 @@ static void splitCopy(const BoundaryCopy &Boundary) {
   Copy.eraseFromParent();
 }
 
+/// What \p V is on one \p Side of \p Outer, if it comes from a select that the
+/// same condition decides. Otherwise null.
+static Value *decidedBy(SelectInst &Outer, unsigned Side, Value *V,
+                        unsigned Depth = 4) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (auto *Inner = dyn_cast<SelectInst>(V)) {
+    std::optional<bool> Holds =
+        isImpliedCondition(Outer.getCondition(), Inner->getCondition(),
+                           Outer.getDataLayout(), /*LHSIsTrue=*/Side == 1);
+    return Holds ? Inner->getOperand(*Holds ? 1 : 2) : nullptr;
+  }
+  // A number whose type has padding is cut to length as it is read back.
+  bool IsCut = isa<TruncInst, ZExtInst, SExtInst>(V) ||
+               (I && I->getOpcode() == Instruction::And &&
+                isa<Constant>(I->getOperand(1)));
+  Value *Decided = IsCut && Depth
+                       ? decidedBy(Outer, Side, I->getOperand(0), Depth - 1)
+                       : nullptr;
+  if (!Decided)
+    return nullptr;
+  Instruction *Copy = IRBuilder<>(&Outer).Insert(I->clone());
+  Copy->setOperand(0, Decided);
+  return Copy;
+}
+
 /// Arms that write to one place in turn leave a select of a select.
 static Value *skipDecidedSelect(Instruction &I) {
+  auto *Outer = dyn_cast<SelectInst>(&I);
   for (unsigned Side : {1, 2})
-    if (auto *Inner = isa<SelectInst>(I)
-                          ? dyn_cast<SelectInst>(I.getOperand(Side))
-                          : nullptr)
-      if (std::optional<bool> Holds =
-              isImpliedCondition(I.getOperand(0), Inner->getCondition(),
-                                 I.getDataLayout(), /*LHSIsTrue=*/Side == 1)) {
-        Instruction *Shorter = IRBuilder<>(&I).Insert(I.clone());
-        Shorter->setOperand(Side, Inner->getOperand(*Holds ? 1 : 2));
-        return Shorter;
-      }
+    if (Value *Decided =
+            Outer ? decidedBy(*Outer, Side, I.getOperand(Side)) : nullptr) {
+      Instruction *Shorter = IRBuilder<>(&I).Insert(I.clone());
+      Shorter->setOperand(Side, Decided);
+      return Shorter;
+    }
   return nullptr;
 }
 
@@ -201,11 +235,12 @@ void prepare(Module &M, ModuleAnalysisManager &AM) {
     spellCarries(F);
     if (isWordArithmetic(F))
       spellExtremes(F);
-    removeDeadValues(F);
   }
   for (unsigned Round = 0; Round < MaxRounds; ++Round) {
-    for (Function *F : Functions)
+    for (Function *F : Functions) {
+      removeDeadValues(*F);
       unifyModuli(*F);
+    }
     if (!simplifyValues(M, Functions, FAM))
       break;
   }

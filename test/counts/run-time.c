@@ -27,3 +27,20 @@ with_sign signed_sum(with_sign x, with_sign c, int n, with_sign m) {
 // CHECK: one_modulus: montgomery, products 1, reductions 2, other sums 0, exits 1, divisions 0
 // CHECK: many_moduli: any, products 1, reductions 1, other sums 0, exits 1, divisions 0
 // CHECK: signed_sum: any+montgomery, products 1, reductions 2, other sums 5, exits 4, divisions 0
+
+// A type with padding is cut to length each time that it is read back. The
+// repaired choice must still leave one modulus, and one conversion at the end.
+typedef unsigned _BitInt(255) padded;
+static padded times(padded a, padded b, padded m) { return (wide)a * b % m; }
+
+void padded_power(padded *out, const padded *in, const unsigned char *bits) {
+  padded m = in[0], base = in[1] % m, x = base;
+  for (int i = 0; i < 90; i++) {
+    x = times(x, x, m);
+    if (bits[i])
+      x = times(x, base, m);
+  }
+  *out = x;
+}
+
+// CHECK: padded_power: montgomery, products 2, reductions 4, other sums 0, exits 1, divisions 0

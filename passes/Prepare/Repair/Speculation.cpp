@@ -12,6 +12,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -372,7 +373,13 @@ static Value *withoutExtensions(Value *V) {
 
 void dropZeroGuards(Function &F) {
   SmallVector<std::pair<Instruction *, Value *>> Guarded;
-  DenseMap<Value *, SmallVector<Instruction *>> Plain;
+  // A number whose type has padding is cut to length in several spellings.
+  DenseMap<std::pair<Value *, unsigned>, SmallVector<Instruction *>> Plain;
+  auto PlainDivisionsBy = [&](Value *Divisor) -> auto & {
+    auto [Source, Bits] =
+        significantBits(withoutExtensions(Divisor), F.getDataLayout());
+    return Plain[{Source, Bits}];
+  };
   for (Instruction &I : instructions(F))
     if (Value *Divisor =
             I.isIntDivRem() ? withoutExtensions(I.getOperand(1)) : nullptr) {
@@ -380,7 +387,7 @@ void dropZeroGuards(Function &F) {
       if (match(Divisor, m_Intrinsic<Intrinsic::umax>(m_Value(Raw), m_One())))
         Guarded.emplace_back(&I, Raw);
       else
-        Plain[Divisor].push_back(&I);
+        PlainDivisionsBy(Divisor).push_back(&I);
     }
   if (Guarded.empty())
     return;
@@ -393,7 +400,7 @@ void dropZeroGuards(Function &F) {
                   Own->getIterator(), Other->getIterator(), 1024));
     };
     if (!isKnownNonZero(Raw, F.getDataLayout()) &&
-        none_of(Plain.lookup(withoutExtensions(Raw)), RunsToo))
+        none_of(PlainDivisionsBy(Raw), RunsToo))
       continue;
     IRBuilder<> B(Division);
     Value *Old = Division->getOperand(1);
