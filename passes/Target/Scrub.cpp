@@ -1,5 +1,6 @@
 #include "modfold/Target/Scrub.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/Target/Barriers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
@@ -154,7 +155,8 @@ void scrub(IRBuilderBase &B, Value *Depth, MutableArrayRef<Value *> Kept) {
   Type *Result =
       Kept.empty() ? Types[0] : StructType::get(B.getContext(), Types);
   Value *Call = B.CreateCall(
-      InlineAsm::get(FunctionType::get(Result, Types, false), S.Text,
+      InlineAsm::get(FunctionType::get(Result, Types, false),
+                     inOwnSyntax(*B.GetInsertBlock()->getModule(), S.Text),
                      join(Constraints, ","), /*hasSideEffects=*/true),
       Operands);
   for (auto [Index, Word] : enumerate(Kept))

@@ -8,10 +8,6 @@
 #include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/MC/MCAsmInfo.h"
-#include "llvm/MC/MCRegisterInfo.h"
-#include "llvm/MC/MCTargetOptions.h"
-#include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -20,30 +16,13 @@ using namespace modfold::word;
 namespace modfold {
 namespace {
 
-/// Whether the file around the assembly is in Intel syntax.
-bool writesIntelSyntax(const Module &M) {
-  std::string Error;
-  const Triple &Name = Triple(M.getTargetTriple());
-  const llvm::Target *Machine =
-      TargetRegistry::lookupTarget(MODFOLD_REGISTRY_TRIPLE(Name), Error);
-  if (!Machine)
-    return false;
-  std::unique_ptr<MCRegisterInfo> Registers(
-      Machine->createMCRegInfo(MODFOLD_REGISTRY_TRIPLE(Name)));
-  std::unique_ptr<MCAsmInfo> Syntax(
-      Machine->createMCAsmInfo(*Registers, MODFOLD_REGISTRY_TRIPLE(Name), {}));
-  return Syntax->getAssemblerDialect() != 0;
-}
-
 /// Calls assembly that returns \p Count words and spoils the flags.
-CallInst *callBlock(IRBuilderBase &B, std::string Text,
+CallInst *callBlock(IRBuilderBase &B, const Twine &Text,
                     const Twine &Constraints, unsigned Count,
                     ArrayRef<Value *> Arguments) {
-  // LLVM hands the text to an external assembler as it is.
-  if (writesIntelSyntax(*B.GetInsertBlock()->getModule()))
-    Text = ".att_syntax\n\t" + Text + "\n\t.intel_syntax noprefix";
-  return callAssembly(B, Text, Constraints + "~{flags}", Arguments,
-                      B.getInt64Ty(), Count);
+  return callAssembly(B, inOwnSyntax(*B.GetInsertBlock()->getModule(), Text),
+                      Constraints + "~{flags}", Arguments, B.getInt64Ty(),
+                      Count);
 }
 
 /// The words X and Y, if \p Bit is the borrow of X - Y. Otherwise null.

@@ -1,4 +1,4 @@
-// ADX code compiles when an external assembler is given Intel syntax.
+// ADX code and a wipe compile when an external assembler is given Intel syntax.
 //
 // REQUIRES: x86_64
 // RUN: %modfold %wide -std=c23 -O2 -c %s -o %t.o \
@@ -8,4 +8,9 @@ typedef unsigned _BitInt(255) fe;
 typedef unsigned _BitInt(512) wide;
 static constexpr fe P = ((wide)1 << 255) - 19;
 
-void mul(fe *r, const fe *a, const fe *b) { *r = (wide)*a * *b % P; }
+void explicit_bzero(void *, unsigned long);
+
+void mul(fe *r, fe *a, const fe *b) {
+  *r = (wide)*a * *b % P;
+  explicit_bzero(a, sizeof *a);
+}

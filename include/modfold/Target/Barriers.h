@@ -7,6 +7,10 @@
 
 namespace modfold {
 
+/// LLVM hands \p Text to an external assembler as it is, even in a file that
+/// has Intel's syntax.
+std::string inOwnSyntax(const llvm::Module &M, const llvm::Twine &Text);
+
 /// Calls assembly that only computes \p Count values of type \p Result, so it
 /// is deleted if they are unused. With \p KeepsOrder the back end's scheduler
 /// does not move it.
