@@ -16,6 +16,8 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -101,12 +103,35 @@ SmallVector<StringRef> featuresOf(const Function &F) {
   return Features;
 }
 
-bool hasFeature(const Function &F, StringRef Name) {
-  bool Enabled = false;
+/// Clang lists all the features, but opt and rustc may name only a processor.
+static StringMap<bool> resolveFeatures(const Function &F, StringRef Processor) {
+  bool IsX86 = Triple(F.getParent()->getTargetTriple()).isX86();
+  StringMap<bool> Enabled;
+  auto Set = [&](StringRef Name, bool IsOn) {
+    Enabled[Name] = IsOn;
+    if (IsX86)
+      X86::updateImpliedFeatures(Name, IsOn, Enabled);
+  };
+  SmallVector<StringRef> Usual;
+  if (IsX86 && X86::parseArchX86(Processor) != X86::CK_None)
+    X86::getFeaturesForCPU(Processor, Usual);
+  for (StringRef Name : Usual)
+    Set(Name, true);
   for (StringRef Feature : featuresOf(F))
-    if (Feature.substr(1) == Name)
-      Enabled = Feature.front() == '+';
+    Set(Feature.substr(1), Feature.front() == '+');
   return Enabled;
+}
+
+bool hasFeature(const Function &F, StringRef Name) {
+  static thread_local StringMap<StringMap<bool>> Resolved;
+  StringRef Processor = F.getFnAttribute("target-cpu").getValueAsString();
+  auto [Known, IsNew] = Resolved.try_emplace(
+      (Triple(F.getParent()->getTargetTriple()).getArchName() + " " +
+       Processor + " " + F.getFnAttribute("target-features").getValueAsString())
+          .str());
+  if (IsNew)
+    Known->second = resolveFeatures(F, Processor);
+  return Known->second.lookup(Name);
 }
 
 bool hasVectorRegisters(const Function &F) {
