@@ -18,6 +18,7 @@
 #include "modfold/Lower/RunTime/Sums.h"
 #include "modfold/Lower/Sink.h"
 #include "modfold/Lower/Split.h"
+#include "modfold/Lower/Tables.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/InstIterator.h"
@@ -93,6 +94,7 @@ static void lowerFunction(Function &F, KernelLibrary &Library,
     reportCosts(F, AM, Report);
     expandWideIntrinsics(F);
   }
+  lookUpBytes(F);
   convertProducts(F, nativeBits(Target::of(F)));
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (!isKernel(&I) && !Procedure::of(&I))
