@@ -74,7 +74,7 @@ Ablation Exponentiation("modfold-exponentiation",
 Ablation Inversion("modfold-inversion",
                    "Compute the power p - 2 modulo a prime p with divsteps");
 Ablation Schedule("modfold-schedule", "Order independent kernels for locality");
-Ablation Vectorize("modfold-vectorize", "Use AVX-512 IFMA where it pays");
+Ablation Vectorize("modfold-vectorize", "Use vector lanes where they pay");
 Ablation Repair("modfold-repair",
                 "Take secrets out of branches, addresses and divisions");
 Switch Strict("modfold-strict", false,
@@ -116,8 +116,8 @@ cl::opt<RISCVMac>
                               "madd57lu, madd57hu, sraiadd")));
 
 cl::opt<LaneCount> Lanes(
-    "modfold-lanes", cl::desc("Products in one AVX-512 IFMA vector"),
-    cl::cat(Category), cl::init(LaneCount::Auto), cl::Hidden,
+    "modfold-lanes", cl::desc("Wide numbers in one vector"), cl::cat(Category),
+    cl::init(LaneCount::Auto), cl::Hidden,
     cl::values(clEnumValN(LaneCount::Auto, "auto", "The cost model's choice"),
                clEnumValN(LaneCount::Four, "4", "Four, whatever it costs"),
                clEnumValN(LaneCount::Eight, "8", "Eight, whatever it costs")));

@@ -352,6 +352,10 @@ const Target &looseTarget(const Function &F) {
   return mayUseIFMA(F) ? fusedTarget() : Vectors;
 }
 
+unsigned fusedLanes(const Function &F) {
+  return hasFeature(F, "avx512vl") ? 4 : 8;
+}
+
 /// Intel's cores lose one vector port of three, and Zen 4 takes two halves.
 static unsigned wideVectorPrice(const Function &F) {
   StringRef Processor = F.getFnAttribute("tune-cpu").getValueAsString();
@@ -368,7 +372,7 @@ SmallVector<std::pair<unsigned, unsigned>, 2> packSizes(const Function &F) {
   // AVX2 spills much of a long number, and NEON takes two halves.
   constexpr unsigned Spilling = 110, InHalves = 200;
   std::pair Eight{8U, wideVectorPrice(F)};
-  if (mayUseIFMA(F) && !hasFeature(F, "avx512vl"))
+  if (mayUseIFMA(F) && fusedLanes(F) == 8)
     return {Eight};
   std::optional<VectorUnit> Unit = VectorUnit::of(F);
   if (mayUseIFMA(F) || (Unit && Unit->Bits > 256))

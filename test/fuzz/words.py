@@ -30,6 +30,8 @@ class Ring:
         self.modulus_bits = bits - self.type.signed
         widths = [max(2 * bits, 32)] * 4 + [2 * bits, max(2 * bits, 64)]
         self.wide = Int(rng.choice(widths), self.type.signed)
+        if rng.random() < 0.15:
+            self.wide = Int(max(2 * bits, 128), rng.random() < 0.2)
         self.constant = random_modulus(rng, self.modulus_bits)
         # Contest code keeps short residues in long long, and multiplies them there.
         if bits == 64 and rng.random() < 0.4:

@@ -25,6 +25,8 @@ struct VectorUnit {
 
 /// For programs on loose limbs. Its limbs are what its multiplier reads.
 const Target &looseTarget(const llvm::Function &F);
+/// The fewest lanes on which \p F has IFMA, if it has that at all.
+unsigned fusedLanes(const llvm::Function &F);
 /// The numbers of lanes in which \p F may run such programs on straight-line
 /// code, each with the time of its work in percent of the estimate.
 llvm::SmallVector<std::pair<unsigned, unsigned>, 2>

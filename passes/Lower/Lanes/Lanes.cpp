@@ -32,6 +32,21 @@ static unsigned wordCount(const Value *V) {
 }
 static bool isLaneSum(const Value *V) { return ringOp(V) && ringOp(V)->Lanes; }
 
+/// Whether \p I treats all the words of a number alike.
+static bool isWordByWord(const Instruction &I) {
+  return I.isBitwiseLogicOp() ||
+         isa<SelectInst, PHINode, FreezeInst, ShuffleVectorInst,
+             InsertElementInst, ExtractElementInst>(I) ||
+         (match(&I, m_BSwap(m_Value())) && elementBits(&I) % 64 == 0);
+}
+
+bool lowersInLanes(const Instruction &I) {
+  if (ringOp(&I))
+    return isKernel(&I);
+  return !(isWide(&I) || any_of(I.operands(), isWide)) || isWordByWord(I) ||
+         isa<ZExtInst, SExtInst, TruncInst, LoadInst, StoreInst>(I);
+}
+
 namespace {
 
 class LaneLowering {
@@ -53,6 +68,8 @@ private:
   Digits sum(CallInst &Call);
   WordValues load(LoadInst &Load);
   void store(StoreInst &Store);
+  WordValues cut(WordValues Words, unsigned Bits);
+  WordValues extendSign(SExtInst &I);
   WordValues wordByWord(Instruction &I);
   void lower(Instruction &I);
 
@@ -155,8 +172,25 @@ void LaneLowering::store(StoreInst &Store) {
       Store.getPointerOperand(), Store.getAlign());
 }
 
-/// For the instructions that treat all the words of a number alike.
+/// The low \p Bits of \p Words.
+WordValues LaneLowering::cut(WordValues Words, unsigned Bits) {
+  Words.truncate(divideCeil(Bits, 64));
+  Words.back() = B.CreateAnd(Words.back(), UINT64_MAX >> -Bits % 64);
+  return Words;
+}
+
+WordValues LaneLowering::extendSign(SExtInst &I) {
+  WordValues Words = wordsOf(I.getOperand(0));
+  unsigned Spare = -elementBits(I.getOperand(0)) % 64;
+  Words.back() = B.CreateAShr(B.CreateShl(Words.back(), Spare), Spare);
+  Words.resize(wordCount(&I), B.CreateAShr(Words.back(), 63));
+  return cut(Words, elementBits(&I));
+}
+
 WordValues LaneLowering::wordByWord(Instruction &I) {
+  if (!isWordByWord(I))
+    Programs.Library.Report.error(
+        I, Twine("internal error: lanes have no wide ") + I.getOpcodeName());
   WordValues Words;
   if (Value *X; match(&I, m_BSwap(m_Value(X)))) {
     for (Value *Word : reverse(wordsOf(X)))
@@ -194,11 +228,8 @@ void LaneLowering::lower(Instruction &I) {
     X = digitsOf(First);
     // The bits that a truncation drops are often known to be zero.
     if (unsigned Bits = elementBits(&I); Bits < X.Bits) {
-      if (!cast<TruncInst>(I).hasNoUnsignedWrap()) {
-        X = {wordsOf(First), 64, Bits};
-        X.Parts.truncate(wordCount(&I));
-        X.Parts.back() = B.CreateAnd(X.Parts.back(), UINT64_MAX >> -Bits % 64);
-      }
+      if (!cast<TruncInst>(I).hasNoUnsignedWrap())
+        X = {cut(wordsOf(First), Bits), 64, Bits};
       X.Bits = Bits;
     }
   } else if (isa<StoreInst>(I) && TakesWide) {
@@ -210,7 +241,9 @@ void LaneLowering::lower(Instruction &I) {
           B.CreateShl(B.CreateZExt(Word, I.getType()), 64 * Index), Whole);
     I.replaceAllUsesWith(Whole);
   } else if (hasWideElements(&I)) {
-    X.Parts = isa<LoadInst>(I) ? load(cast<LoadInst>(I)) : wordByWord(I);
+    X.Parts = isa<LoadInst>(I)   ? load(cast<LoadInst>(I))
+              : isa<SExtInst>(I) ? extendSign(cast<SExtInst>(I))
+                                 : wordByWord(I);
   } else {
     return;
   }
@@ -258,9 +291,12 @@ LooseLimbs LaneLowering::limbsOf(Value *V, LooseField &Field, bool IsTight,
   if (Loose.lookup(V).first != &Field) {
     Digits X = digitsOf(V);
     X.Bits = std::min(X.Bits, Bits);
-    return Field.enter(regroup(B, X, 64, divideCeil(X.Bits, 64),
-                               V->getType()->getWithNewBitWidth(64)),
-                       X.Bits);
+    WordValues Words = regroup(B, X, 64, divideCeil(X.Bits, 64),
+                               V->getType()->getWithNewBitWidth(64));
+    // Only sums read loose limbs, and none of them takes a longer number.
+    if (unsigned Most = lanes::longestEntry(Field.Layout); X.Bits > Most)
+      return Field.enter(cut(Words, Most), Most);
+    return Field.enter(Words, X.Bits);
   }
   if (IsTight && !Tightened.contains(V)) {
     IRBuilderBase::InsertPointGuard Restore(B);
@@ -359,8 +395,11 @@ void LaneLowering::fillPhis() {
         LooseLimbs X = limbsOf(Input, *From.first, /*IsTight=*/false);
         if (!Limbs.at(Phi).Format.contains(X.Format))
           X = limbsOf(Input, *From.first, /*IsTight=*/true);
-        for (auto [Part, Limb] : zip_equal(Limbs.at(Phi).Parts, X.Parts))
+        for (auto [Part, Limb] : zip_equal(Limbs.at(Phi).Parts, X.Parts)) {
           cast<PHINode>(Part)->addIncoming(Limb, Block);
+          // A switch may come here twice, and must bring the same each time.
+          cast<PHINode>(Part)->setIncomingValueForBlock(Block, Limb);
+        }
       }
   while (!Unfilled.empty()) {
     PHINode *Phi = Unfilled.pop_back_val();

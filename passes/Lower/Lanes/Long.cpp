@@ -128,9 +128,9 @@ Halves LimbVectors::row(const WordValues &X, const WordValues &Y,
       lanes::buildRow(Products.size(), BigInt(4 * MaxRounds + 1) << LimbBits);
   if (check::Flaw Flaw =
           Row ? check::checkLanes(Row->Claim, Row->Code) : "it may overflow") {
-    Diagnostics().error(*B.GetInsertPoint(),
-                        "the checker rejected a row in lanes, because " +
-                            *Flaw);
+    W.Library.Report.error(*B.GetInsertPoint(),
+                           "the checker rejected a row in lanes, because " +
+                               *Flaw);
     return {X, Y};
   }
   Halves Sum;

@@ -45,7 +45,7 @@ const LaneProgram *LanePrograms::byRecipe(const RingOp &Sum,
     const Target &T = Target::of(F);
     if (const Kernel *K =
             carrylessLanes(F) > 1 ? Library.buildInLanes(Spec, T, At) : nullptr)
-      Best = {&T, K->Code, K->Cost, PairBits, 2 * PairBits};
+      Best = {&T, K->Code, K->Cost, PairBits, 2};
     return Best ? &*Best : nullptr;
   }
   // A short one must fit its lane at double length, unless it is a byte.
@@ -61,7 +61,7 @@ const LaneProgram *LanePrograms::byRecipe(const RingOp &Sum,
     if (IsFused)
       Cost += 2 * (K->Code.Operands.size() + 1) * K->Code.Result.size();
     if (!Best || Cost < Best->Cost)
-      Best = {On, K->Code, Cost, On->wordBits(), IsFused ? 256U : 128U};
+      Best = {On, K->Code, Cost, On->wordBits(), IsFused ? fusedLanes(F) : 0};
   }
   return Best ? &*Best : nullptr;
 }
@@ -97,8 +97,12 @@ const LaneProgram *LanePrograms::of(const RingOp &Sum, const Instruction &At) {
   else
     Cost += Products.size() * lanes::buildProducts(*Layout, Products[0])
                                   ->Code.cost(On.pricing().Each);
-  return &Known.emplace(LaneProgram{
-      &On, {}, Cost, On.wordBits(), Layout->isFused() ? 256U : 128U, Layout});
+  return &Known.emplace(LaneProgram{&On,
+                                    {},
+                                    Cost,
+                                    On.wordBits(),
+                                    Layout->isFused() ? fusedLanes(F) : 0,
+                                    Layout});
 }
 
 } // namespace modfold

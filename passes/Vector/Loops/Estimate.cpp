@@ -1,4 +1,5 @@
 #include "modfold/Vector/Loops/Estimate.h"
+#include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
@@ -68,7 +69,7 @@ std::optional<RingOp> sumIn(const Instruction &I) {
   bool Divides =
       isSignedWordDivision(I) ||
       (isWide(&I) && I.getOpcode() == Instruction::UDiv &&
-       constantValue(I.getOperand(1)).value_or(0) > 1 &&
+       constantValue(I.getOperand(1)).value_or(0) > 1 && !isQuickInLLVM(I) &&
        activeBits(I.getOperand(0), I.getDataLayout()) <= 2 * NarrowBits);
   return Divides ? std::optional(divisionAsSum(I)) : std::nullopt;
 }
@@ -104,7 +105,7 @@ bool Estimate::add(const RingOp &Sum, Instruction &At, double Times) {
   LaneBits += Times * InLanes->Cost * InLanes->LaneBits;
   Shortest = std::min(Shortest, InLanes->LaneBits);
   Longest = std::max(Longest, InLanes->LaneBits);
-  LeastBits = std::max(LeastBits, InLanes->LeastBits);
+  LeastLanes = std::max(LeastLanes, InLanes->LeastLanes);
   return true;
 }
 
@@ -165,8 +166,7 @@ void Estimate::addTransfers(const Layout &Memory) {
 
 /// The longest lanes may take two registers.
 unsigned Estimate::mostLanes() const {
-  return Unit.Bits /
-         (LeastBits > 128 ? Longest : std::max(Shortest, Longest / 2));
+  return Unit.Bits / (LeastLanes ? Longest : std::max(Shortest, Longest / 2));
 }
 
 double Estimate::gain(unsigned Lanes) const {

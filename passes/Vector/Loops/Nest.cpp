@@ -3,8 +3,8 @@
 #include "modfold/Analysis/Ranges.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
-#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Lower/Lanes/Lanes.h"
 #include "modfold/Vector/Loops/Estimate.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -30,22 +30,16 @@ static bool onlyConverts(const Value *V) {
 
 bool worksLaneByLane(const Instruction &I) {
   if (sumIn(I) || (ringOp(&I) && !isModularSum(&I)) ||
-      isa<ZExtInst, TruncInst, FreezeInst>(I))
+      isa<ZExtInst, SExtInst, TruncInst, FreezeInst>(I))
     return true;
-  // A signed word stays a word on its way into a sum.
-  if (isa<SExtInst>(I) && isWide(&I))
-    return all_of(I.users(), [](const User *U) {
-      return ringOp(U) || isSignedWordDivision(*cast<Instruction>(U));
-    });
   if (isWide(&I) || any_of(I.operands(), isWide))
-    return I.isBitwiseLogicOp() || isa<SelectInst>(I) ||
-           (match(&I, m_BSwap(m_Value())) && widthOf(&I) % 64 == 0);
+    return lowersInLanes(I);
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I))
     return isa<MinMaxIntrinsic>(I) ||
            is_contained({Intrinsic::abs, Intrinsic::bswap, Intrinsic::fshl,
                          Intrinsic::fshr, Intrinsic::usub_sat},
                         Call->getIntrinsicID());
-  return isa<BinaryOperator, SExtInst, ICmpInst, SelectInst>(I) &&
+  return isa<BinaryOperator, ICmpInst, SelectInst>(I) &&
          (!I.isIntDivRem() || isa<Constant>(I.getOperand(1)));
 }
 

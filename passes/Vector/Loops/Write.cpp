@@ -67,6 +67,10 @@ Attempt<unsigned> LoopWriter::widen(Loop &L, unsigned MaxLanes) {
       LaneChoice::of(L, Evolution, Programs, AM, MaxLanes);
   if (!How)
     return How.obstacle();
+  // What was expected to become a sum may have stayed as it was.
+  if (!all_of(How->Loops.Needed,
+              [](Instruction *I) { return lowersInLanes(*I); }))
+    return Obstacle::Operation;
   if (!DebugCounter::shouldExecute(Counter))
     return Obstacle::Slower;
   erase_if(Idle, [&](Value *Test) {
@@ -84,7 +88,7 @@ Attempt<unsigned> LoopWriter::widen(Loop &L, unsigned MaxLanes) {
 
   if (New->Flaw)
     Programs.Library.Report.fallback(
-        **find_if(How->Loops.Body, [](Instruction *I) { return isKernel(I); }),
+        *How->Loops.Body.back(),
         "the validator rejected a widened loop, because " + *New->Flaw +
             "; the loop stays scalar");
   NumWidened += !New->Flaw;

@@ -61,6 +61,8 @@ private:
   SmallSetVector<const Stretch *, 4> stretchesIn(const Region &G) const;
   std::optional<Plan> draft(Region &G);
   const lanes::LaneLayout *layoutFor(const Products &Work, const Plan &Draft);
+  void remark(const Products &Work, const lanes::LaneLayout &Layout,
+              const Packing *Steps);
   unsigned chooseLanes(const Products &Work, const Plan &Draft);
   std::optional<Plan> decide(Region &G);
   std::optional<Plan> pack(Region &G);
@@ -125,27 +127,61 @@ const lanes::LaneLayout *RegionPacker::layoutFor(const Products &Work,
       looseTarget(*Work.At.Before->getFunction()).limbBits());
 }
 
-/// Zero if scalar code is quicker.
-unsigned RegionPacker::chooseLanes(const Products &Work, const Plan &Draft) {
-  unsigned Forced = unsigned(options().Lanes), Count = 0, Depth = 0;
-  const Instruction *First = nullptr;
+/// How many products there are, and how many must follow one another.
+static std::pair<unsigned, unsigned> countAndDepth(const Products &Work) {
+  unsigned Count = 0, Depth = 0;
   for (const Round &Together : scheduleRounds(Work, unsigned(LaneCount::Eight)))
     if (Work[Together.front()].Is == Products::Product) {
       Count += Together.size();
       ++Depth;
     }
+  return {Count, Depth};
+}
+
+static const Instruction &firstProduct(const Products &Work) {
+  const Instruction *First = nullptr;
+  for (unsigned Index : Work.Replaced.set_bits())
+    if (!First || (!productsIn(First) && Work.G.Nodes[Index].hasProduct()))
+      First = Work.G.Nodes[Index].At.Before;
+  return *First;
+}
+
+/// Says that \p Work runs in \p Steps, or with none that it stays scalar.
+void RegionPacker::remark(const Products &Work, const lanes::LaneLayout &Layout,
+                          const Packing *Steps) {
+  auto Counted = [](unsigned Count, StringRef Noun) {
+    return (Twine(Count) + " " + Noun + (Count == 1 ? "" : "s")).str();
+  };
+  unsigned Count = countAndDepth(Work).first;
+  std::string Subject =
+      Counted(Count, "product") + " modulo " + readable(Layout.Modulus);
+  StringRef Unit = Layout.isFused() ? "AVX-512 IFMA" : "vector";
+  if (!Steps)
+    return Report.noticed(firstProduct(Work), "Scalar",
+                          Subject + " are quicker without " + Unit + " lanes");
+  unsigned Rounds = count_if(Steps->Steps, [](const PackStep &Step) {
+    return Step.Op == PackStep::Multiply;
+  });
+  Report.applied(firstProduct(Work), "Vectorized",
+                 Subject + (Count == 1 ? " takes " : " take ") +
+                     Counted(Rounds, "round") + " of " + Twine(Steps->Lanes) +
+                     " " + Unit + " lanes, on " + Twine(Layout.Limbs) +
+                     " limbs of " + Twine(Layout.Radix) + " bits");
+}
+
+/// Zero if scalar code is quicker.
+unsigned RegionPacker::chooseLanes(const Products &Work, const Plan &Draft) {
+  unsigned Forced = unsigned(options().Lanes);
+  auto [Count, Depth] = countAndDepth(Work);
   // A chain gains nothing, so spare it the search for a layout.
   const lanes::LaneLayout *Layout =
       Count > (Forced ? 0 : Depth) ? layoutFor(Work, Draft) : nullptr;
   if (!Layout)
     return 0;
-  for (unsigned Index : Work.Replaced.set_bits())
-    if (!First || (!productsIn(First) && Work.G.Nodes[Index].hasProduct()))
-      First = Work.G.Nodes[Index].At.Before;
 
   std::optional<Packing> Best;
   unsigned BestTime = scalarTime(Work, Draft, Costs);
-  for (auto [Lanes, Percent] : packSizes(*First->getFunction())) {
+  for (auto [Lanes, Percent] : packSizes(*Work.At.Before->getFunction())) {
     Packing Steps = Packing::of(Work, Lanes);
     unsigned Time = vectorTime(Steps, Work, *Layout, Percent, Draft, Costs);
     LLVM_DEBUG(dbgs() << Lanes << " lanes take " << Time << " against "
@@ -155,24 +191,9 @@ unsigned RegionPacker::chooseLanes(const Products &Work, const Plan &Draft) {
       BestTime = Time;
     }
   }
-  std::string Subject =
-      std::to_string(Count) + " products modulo " + readable(Layout->Modulus);
-  StringRef Unit = Layout->isFused() ? "AVX-512 IFMA" : "vector";
   if (!Best)
-    Report.noticed(*First, "Scalar",
-                   Subject + " are quicker without " + Unit + " lanes");
-  if (!Best || !DebugCounter::shouldExecute(PackCounter))
-    return 0;
-  unsigned Rounds = count_if(Best->Steps, [](const PackStep &Step) {
-    return Step.Op == PackStep::Multiply;
-  });
-  Report.applied(*First, "Vectorized",
-                 Subject + " take " + Twine(Rounds) +
-                     (Rounds == 1 ? " round" : " rounds") + " of " +
-                     Twine(Best->Lanes) + " " + Unit + " lanes, on " +
-                     Twine(Layout->Limbs) + " limbs of " +
-                     Twine(Layout->Radix) + " bits");
-  return Best->Lanes;
+    remark(Work, *Layout, nullptr);
+  return Best && DebugCounter::shouldExecute(PackCounter) ? Best->Lanes : 0;
 }
 
 std::optional<Plan> RegionPacker::decide(Region &G) {
@@ -200,11 +221,13 @@ std::optional<Plan> RegionPacker::pack(Region &G) {
     size_t Size = G.Nodes.size();
     Products Work(G, *Each);
     if (const lanes::LaneLayout *Layout = layoutFor(Work, *Draft);
-        Layout && Work.IsInOrder)
-      replaceStretch(Work, Packing::of(Work, Chosen.at({Each, G.Modulus})),
-                     *Layout);
-    else
+        Layout && Work.IsInOrder) {
+      Packing Steps = Packing::of(Work, Chosen.at({Each, G.Modulus}));
+      remark(Work, *Layout, &Steps);
+      replaceStretch(Work, Steps, *Layout);
+    } else {
       G.Nodes.resize(Size);
+    }
   }
   findAccumulators(G, functionAnalyses(M, AM));
   return refinePlan(G, followPolicy(G, *Draft->Followed, Costs), Costs);

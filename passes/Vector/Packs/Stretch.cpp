@@ -139,7 +139,7 @@ Stretches::Stretches(BasicBlock &Block, AAResults &Aliases) : Block(&Block) {
 
 void Stretches::reorder() const {
   for (Instruction *I : Order)
-    I->moveBefore(*Block, Block->getTerminator()->getIterator());
+    I->moveBeforePreserving(*Block, Block->getTerminator()->getIterator());
 }
 
 } // namespace modfold

@@ -7,6 +7,9 @@
 
 namespace modfold {
 
+/// Whether a copy of \p I that works on vectors could be lowered.
+bool lowersInLanes(const llvm::Instruction &I);
+
 /// Leaves no sum and no wide element in \p Code, whose dead parts it deletes.
 /// Each instruction comes after its operands, phis aside.
 void lowerLanes(llvm::ArrayRef<llvm::Instruction *> Code,

@@ -16,8 +16,9 @@ struct LaneProgram {
   unsigned Cost;
   /// What a number takes of a register.
   unsigned LaneBits;
-  /// The shortest vector that has the instructions.
-  unsigned LeastBits;
+  /// The fewest for which there are instructions, or zero if LLVM can adapt
+  /// them to any vector.
+  unsigned LeastLanes;
   /// If this is given there is no code yet, for that depends on how loose the
   /// limbs of the operands are.
   const lanes::LaneLayout *Loose = nullptr;

@@ -67,10 +67,10 @@ public:
   void branch(Value *Condition, llvm::function_ref<void()> Then,
               llvm::function_ref<void()> Else);
 
+  KernelLibrary &Library;
+
 private:
   ArrayBuilder(llvm::IRBuilderBase &B, KernelLibrary &Library);
-
-  KernelLibrary &Library;
 };
 
 } // namespace modfold::loops

@@ -28,7 +28,9 @@ public:
   bool isLoose() const { return LooseLimbs; }
   unsigned mostLanes() const;
   /// Whether the processor has instructions on so short a vector.
-  bool fills(unsigned Lanes) const { return Lanes * Longest >= LeastBits; }
+  bool fills(unsigned Lanes) const {
+    return Lanes >= LeastLanes && Lanes * Longest >= 128;
+  }
   unsigned vectorBits(unsigned Lanes) const { return Lanes * Longest; }
   /// The time that each iteration saves, which may be negative.
   double gain(unsigned Lanes) const;
@@ -55,7 +57,7 @@ private:
   unsigned Shortest = 64, Longest = 0;
   /// Some multipliers have no instruction on shorter vectors, nor on longer
   /// ones than a register.
-  unsigned LeastBits = 128;
+  unsigned LeastLanes = 0;
 };
 
 } // namespace modfold

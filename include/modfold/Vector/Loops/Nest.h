@@ -34,7 +34,7 @@ struct Accumulator {
   llvm::SmallVector<llvm::Value *, 2> Results;
 };
 
-/// Whether a vector can do \p I in each lane.
+/// Whether a vector can do \p I in each lane, or what it is likely to become.
 bool worksLaneByLane(const llvm::Instruction &I);
 
 struct Nest : check::LoopTrace {
