@@ -85,6 +85,11 @@ bool mayOverwrite(const Instruction &Store, const Instruction &Access,
          !Aliases.isNoAlias(Anywhere(Access), Anywhere(Store));
 }
 
+Value *areApart(IRBuilderBase &B, Swath X, Swath Y) {
+  Value *IsBelow = B.CreateICmpULE(X.End, Y.Begin);
+  return B.CreateOr(IsBelow, B.CreateICmpULE(Y.End, X.Begin));
+}
+
 bool isHint(const Instruction &I) {
   return isa<AssumeInst, NoAliasScopeDeclInst>(I) || I.isDebugOrPseudoInst();
 }

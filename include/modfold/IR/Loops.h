@@ -65,6 +65,13 @@ bool mayOverwrite(const llvm::Instruction &Store,
                   const llvm::Instruction &Access, const llvm::Loop &L,
                   llvm::AAResults &Aliases);
 
+/// From the first byte to the one past the last.
+struct Swath {
+  llvm::Value *Begin, *End;
+};
+/// Tests that no byte is in both.
+llvm::Value *areApart(llvm::IRBuilderBase &B, Swath X, Swath Y);
+
 /// Whether \p I is a call that only passes on a fact.
 bool isHint(const llvm::Instruction &I);
 /// Unlike LLVM's test, this leaves those out.

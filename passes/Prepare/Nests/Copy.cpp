@@ -253,19 +253,17 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
 
   B.SetInsertPoint(Exit, Exit->getFirstInsertionPt());
   B.SetCurrentDebugLocation(Innermost);
-  BasicBlock *After = Exit->splitBasicBlock(B.GetInsertPoint(), "copied");
-  auto *Body = BasicBlock::Create(B.getContext(), "copy", &F, After);
-  Exit->getTerminator()->setSuccessor(0, Body);
-  Exit->getTerminator()->setDebugLoc(Innermost);
-  B.SetInsertPoint(Body);
-  PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
-  Value *Residue =
-      B.CreateLoad(Element, B.CreateInBoundsGEP(Element, Copy, Index));
-  B.CreateAlignedStore(Residue, B.CreateGEP(Element, Array, Index), Alignment);
-  Value *Next = B.CreateAdd(Index, B.getInt64(1), "", true, true);
-  Index->addIncoming(B.getInt64(Range->first), Exit);
-  Index->addIncoming(Next, Body);
-  B.CreateCondBr(B.CreateICmpEQ(Next, B.getInt64(Range->second)), After, Body);
+  emitLoop(B, B.getInt64(Range->first), B.getInt64(Range->second), {},
+           [&](Value *Index, const LoopState &) {
+             // This loop is to get lanes.
+             B.GetInsertBlock()->getTerminator()->setMetadata(
+                 LLVMContext::MD_loop, nullptr);
+             Value *Residue = B.CreateLoad(
+                 Element, B.CreateInBoundsGEP(Element, Copy, Index));
+             B.CreateAlignedStore(Residue, B.CreateGEP(Element, Array, Index),
+                                  Alignment);
+             return LoopState();
+           });
   return true;
 }
 

@@ -114,11 +114,8 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
     Read.push_back(S->extent(B, *Load));
   for (StoreInst *Store : S->Stores) {
     Swath Written = S->extent(B, *Store);
-    for (auto [Begin, End] : Read) {
-      Value *IsBelow = B.CreateICmpULE(End, Written.Begin);
-      S->Holds.push_back(
-          B.CreateOr(IsBelow, B.CreateICmpULE(Written.End, Begin)));
-    }
+    for (Swath Each : Read)
+      S->Holds.push_back(areApart(B, Each, Written));
   }
   if (S->Guard)
     S->removeGuard(B);

@@ -121,10 +121,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
           Versions.FAM.getResult<DominatorTreeAnalysis>(Versions.F)
               .dominates(Load, Store))
         continue;
-      Swath Written = S->extent(B, *Store);
-      Value *IsBelow = B.CreateICmpULE(Read.End, Written.Begin);
-      S->Holds.push_back(
-          B.CreateOr(IsBelow, B.CreateICmpULE(Written.End, Read.Begin)));
+      S->Holds.push_back(areApart(B, Read, S->extent(B, *Store)));
     }
   }
   Value *MayLook = B.CreateAnd(S->Holds);

@@ -266,22 +266,21 @@ void Tiler::testForOverlap(BasicBlock &Block) {
       Holds.push_back(B.CreateICmpULT(Last, Address));
       std::swap(Address, Last);
     }
-    return std::pair(At(Address, S.Begin), At(Last, S.End));
+    return Swath{At(Address, S.Begin), At(Last, S.End)};
   };
   for (const Span &Load : Read) {
     if (Load.First->getParent() != &Block)
       continue;
     Value *From = inFirstLane(getLoadStorePointerOperand(Load.First));
-    auto [Begin, End] = Extent(Load, From);
+    Swath Loaded = Extent(Load, From);
     for (auto [Store, To] : zip_equal(Written, WrittenAt)) {
-      auto [OtherBegin, OtherEnd] = Extent(Store, To);
+      Swath Stored = Extent(Store, To), Later = Loaded;
       // In x[i] = f(x[i]), each store stays behind the loads that follow.
-      bool Trails = StepOf(Store) > 0 && StepOf(Load) >= StepOf(Store);
-      Value *IsBelow =
-          Trails ? B.CreateICmpULE(At(To, Store.End),
-                                   At(From, Load.Begin + StepOf(Load)))
-                 : B.CreateICmpULE(OtherEnd, Begin);
-      Holds.push_back(B.CreateOr(IsBelow, B.CreateICmpULE(End, OtherBegin)));
+      if (StepOf(Store) > 0 && StepOf(Load) >= StepOf(Store)) {
+        Stored.End = At(To, Store.End);
+        Later.Begin = At(From, Load.Begin + StepOf(Load));
+      }
+      Holds.push_back(areApart(B, Stored, Later));
     }
   }
   if (Holds.empty())

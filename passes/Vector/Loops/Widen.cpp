@@ -65,7 +65,7 @@ public:
 
 private:
   Value *ahead(const SCEV *Formula);
-  std::pair<Value *, Value *> extent(const Family &F);
+  Swath extent(const Family &F);
   Value *guard(Value *Turns, unsigned LeastTurns);
   std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
 
@@ -134,8 +134,8 @@ Value *Widener::ahead(const SCEV *Formula) {
   return V;
 }
 
-/// The first byte that \p F touches in all the loop, and the one past its last.
-std::pair<Value *, Value *> Widener::extent(const Family &F) {
+/// What \p F touches in all the loop.
+Swath Widener::extent(const Family &F) {
   int Least = INT_MAX, Most = INT_MIN;
   for (ArrayRef<int> Elements : make_second_range(F.Accesses))
     for (int Index : Elements.take_front(Loops.InnerTrips)) {
@@ -178,11 +178,10 @@ Value *Widener::guard(Value *Turns, unsigned LeastTurns) {
       Require(B.CreateICmpUGE(ahead(SE.getAbsExpr(F.Stride, /*IsNSW=*/false)),
                               B.getInt64(F.elementSize())));
   for (auto [First, Second, MayCoincide] : Memory.Overlaps) {
-    auto [Begin, End] = extent(Memory.Families[First]);
-    auto [OtherBegin, OtherEnd] = extent(Memory.Families[Second]);
-    Value *IsBelow = B.CreateICmpULE(End, OtherBegin);
-    Value *IsSafe = B.CreateOr(IsBelow, B.CreateICmpULE(OtherEnd, Begin));
-    Require(MayCoincide ? B.CreateOr(IsSafe, B.CreateICmpEQ(Begin, OtherBegin))
+    Swath X = extent(Memory.Families[First]),
+          Y = extent(Memory.Families[Second]);
+    Value *IsSafe = areApart(B, X, Y);
+    Require(MayCoincide ? B.CreateOr(IsSafe, B.CreateICmpEQ(X.Begin, Y.Begin))
                         : IsSafe);
   }
   return Holds;

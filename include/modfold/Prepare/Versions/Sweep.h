@@ -9,11 +9,6 @@
 
 namespace modfold {
 
-/// From the first byte to the one past the last.
-struct Swath {
-  llvm::Value *Begin, *End;
-};
-
 /// An innermost loop, with the loop around it if that only repeats it at other
 /// addresses, as a transform's layer does. Tests then run once for both.
 class Sweep {
