@@ -219,9 +219,13 @@ bool NestFinder::addAccumulator(PHINode &Phi) {
       Shortest = std::min(Shortest, widthOf(I));
       continue;
     }
-    if (!onlyAdds(*Uses[0]) &&
-        (New.Scaling || !(New.Scaling = scalingOf(*Uses[0], Outer))))
-      return false;
+    if (!onlyAdds(*Uses[0])) {
+      if (New.Scaling)
+        return false;
+      New.Scaling = scalingOf(*Uses[0], Outer);
+      if (!New.Scaling)
+        return false;
+    }
     if (Sum && kindOfSum(*Sum) != kindOfSum(*I))
       return false;
     if (!Sum && ringOp(I))

@@ -127,9 +127,7 @@ class Program:
             odd = self.define(f"trunc {self.type} {x} to i1", lambda state: state[x] & 1)
             return self.select(odd, *rng.choices(pool, k=2))
         low = self.define(f"trunc {self.type} {x} to i100")
-        return self.define(
-            f"zext i100 {low} to {self.type}", lambda state: state[x] % 2**100
-        )
+        return self.define(f"zext i100 {low} to {self.type}", lambda state: state[x] % 2**100)
 
     def body(self, pool):
         rng = self.rng
@@ -146,8 +144,7 @@ class Program:
             products = [self.product(pool) for _ in range(rng.randint(4, 9))]
             products += self.shared_product(pool) if rng.random() < 0.3 else []
             sums = [
-                self.kernel([(self.coefficient(), [x]) for x in products[i::3]])
-                for i in range(3)
+                self.kernel([(self.coefficient(), [x]) for x in products[i::3]]) for i in range(3)
             ]
             pool = rng.sample(pool, 2) + rng.sample(products, 2) + sums
             if rng.random() < 0.25:
