@@ -1,5 +1,6 @@
 #include "modfold/IR/Compat.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Target/Barriers.h"
 #include "modfold/Target/Targets.h"
 #include "modfold/Target/X86Assembly.h"
@@ -33,6 +34,24 @@ ValuePair borrowOf(Value *Bit) {
                 m_Zero(), m_Value(X), m_Value(Y))))))
     return {X, Y};
   return {};
+}
+
+Value *compareAndMove(IRBuilderBase &B, ICmpInst &Test, Value *IfSet,
+                      Value *IfClear) {
+  // In the order of LLVM's predicates.
+  constexpr StringLiteral Conditions[] = {"e",  "ne", "a",  "ae", "b",
+                                          "be", "g",  "ge", "l",  "le"};
+  static_assert(CmpInst::ICMP_EQ + 9 == CmpInst::ICMP_SLE);
+  bool IsLong = widthOf(Test.getOperand(0)) > 32;
+  auto Operand = [&](unsigned Place) {
+    return B.CreateIntCast(Test.getOperand(Place), B.getIntNTy(32 << IsLong),
+                           Test.isSigned());
+  };
+  return callBlock(B,
+                   Twine(IsLong ? "cmpq" : "cmpl") + " $2, $1\n\tcmov" +
+                       Conditions[Test.getPredicate() - CmpInst::ICMP_EQ] +
+                       "q $3, $0",
+                   "=r,r,re,r,0,", 1, {Operand(0), Operand(1), IfSet, IfClear});
 }
 
 /// Ordinary IR, with the intrinsics that reliably become adc and sbb.
@@ -94,13 +113,13 @@ WordValues X86::select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
     return {callBlock(B, "cmpq $2, $1\n\tcmovbq $3, $0", "=r,r,re,r,0,", 1,
                       {X, Y, IfSet[0], IfClear[0]})};
 
-  // So is a sign.
+  // So is any other comparison. Its byte would wait for the rest of a register.
   if (auto *Test = dyn_cast<ICmpInst>(
           isa<ZExtInst>(Bit) ? cast<User>(Bit)->getOperand(0) : Bit);
-      Test && IfSet.size() == 1 && Test->getPredicate() == ICmpInst::ICMP_SLT &&
-      Test->getOperand(1) == B.getInt64(0))
-    return {callBlock(B, "testq $1, $1\n\tcmovsq $2, $0", "=r,r,r,0,", 1,
-                      {Test->getOperand(0), IfSet[0], IfClear[0]})};
+      Test && IfSet.size() == 1 &&
+      Test->getOperand(0)->getType()->isIntegerTy() &&
+      widthOf(Test->getOperand(0)) <= 64)
+    return {compareAndMove(B, *Test, IfSet[0], IfClear[0])};
 
   Value *Condition = B.CreateZExtOrTrunc(Bit, B.getInt8Ty());
   WordValues Chosen;
