@@ -91,8 +91,27 @@ static Value *emitSteps(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
   return Load(B.getInt32(Last));
 }
 
+static Value *emitUnrolled(IRBuilderBase &B, Value *X,
+                           const AdditionChain &Chain, const Power &Like) {
+  auto Square = [&](Value *Y, unsigned Count) {
+    while (Count--)
+      Y = emitProduct(B, Y, Y, Like);
+    return Y;
+  };
+  SmallVector<Value *> Powers = {X};
+  for (const auto &Step : Chain.Steps)
+    Powers.push_back(emitProduct(B, Square(Powers[Step.Source], Step.Squarings),
+                                 Powers[Step.Factor], Like));
+  return Square(Powers.back(), Chain.FinalSquarings);
+}
+
 Value *emitChain(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
                  const Power &Like) {
+  // Products of words are short, and a loop around them can then have lanes.
+  constexpr unsigned MaxUnrolled = 96;
+  if (widthOf(X) <= NarrowBits && Chain.length() <= MaxUnrolled &&
+      !B.GetInsertBlock()->getParent()->hasOptSize())
+    return emitUnrolled(B, X, Chain, Like);
   if (!Chain.Steps.empty())
     X = emitSteps(B, X, Chain, Like);
   if (Chain.FinalSquarings)
