@@ -8,9 +8,11 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/PatternMatch.h"
 #include <map>
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold::check {
 namespace {
@@ -461,6 +463,33 @@ static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
          });
 }
 
+/// The last lane is the newest, so it starts with what the source's first sum
+/// reads of \p Phi. The others start with zero.
+static bool startsInLastLane(const LoopTrace &Old, PHINode &Phi,
+                             PHINode &Vector) {
+  unsigned Bits = widthOf(&Phi), Last = lanesIn(&Vector) - 1;
+  Value *Read = &Phi;
+  for (Instruction *I : Old.Body)
+    if (Old.Merged.lookup(I) == Read ||
+        (isa<ZExtInst, TruncInst>(I) && I->getOperand(0) == Read)) {
+      Read = I;
+      Bits = std::min(Bits, widthOf(I));
+    }
+  Value *First =
+            Phi.getIncomingValue(Old.Outer->contains(Phi.getIncomingBlock(0))),
+        *All = Vector.getIncomingValue(Vector.getIncomingBlock(0) ==
+                                       Vector.getParent());
+  return all_of(seq(Last + 1), [&](unsigned Lane) {
+    Value *X = findScalarElement(All, Lane);
+    if (std::optional<BigInt> Known = Lane < Last ? 0 : constantValue(First))
+      return X && constantValue(X) == Known->low(Bits);
+    return X && (Bits == widthOf(First)
+                     ? X == First
+                     : match(X, m_ZExt(m_Trunc(m_Specific(First)))) &&
+                           widthOf(cast<User>(X)->getOperand(0)) == Bits);
+  });
+}
+
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       ScalarEvolution &SE) {
   for (const auto &[Phi, Vector, Scaled] : New.Phis) {
@@ -468,6 +497,8 @@ Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
       return "it reorders a recurrence that is no sum";
     if (Scaled && !takesPower(*Scaled, *Vector, New.Together, *Old.Outer))
       return "it takes other powers";
+    if (Scaled && !startsInLastLane(Old, *Phi, *Vector))
+      return "it starts from other values";
   }
   for (auto [Each, Vector] : New.Products) {
     PHINode &Phi = *Each.Phi;

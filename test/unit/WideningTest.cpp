@@ -307,6 +307,8 @@ TEST(Widening, RejectsWrongStepsOfHornersRule) {
   EXPECT_EQ(
       verdictOn("(<2 x i8> zeroinitializer,", "(<2 x i8> %hashes,", Horner),
       WrongSums);
+  EXPECT_EQ(verdictOn("%hash = phi i8 [ 0,", "%hash = phi i8 [ 1,", Horner),
+            "it starts from other values");
   EXPECT_EQ(verdictOn("i8 %factor, i8 %byte)", "i8 %factor, i8 %hash)", Horner),
             "it reorders a recurrence that is no sum");
 }

@@ -42,7 +42,7 @@ const LaneProgram *LanePrograms::byRecipe(const RingOp &Sum,
   // A long polynomial takes the part of a register that a multiplier works on.
   if (Spec.isBinary() && Bits > 16) {
     constexpr unsigned PairBits = 128;
-    const Target &T = Target::of(F);
+    const Target &T = *Unit->targetsFor(NarrowBits).front();
     if (const Kernel *K =
             carrylessLanes(F) > 1 ? Library.buildInLanes(Spec, T, At) : nullptr)
       Best = {&T, K->Code, K->Cost, PairBits, 2};

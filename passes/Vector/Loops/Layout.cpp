@@ -109,43 +109,68 @@ static bool areApart(const Family &A, const Family &B, const Nest &Loops,
   return true;
 }
 
-/// Whether two families, one of them written, are known to touch one address in
-/// the first two turns. No check at run time would let those turns run.
-static bool familiesMeet(const Layout &Memory, unsigned InnerTrips,
-                         ScalarEvolution &SE) {
+/// Whether two families are known to touch one address in the first two turns.
+static bool meet(const Family &A, const Family &B, unsigned Together,
+                 unsigned InnerTrips, ScalarEvolution &SE) {
   DenseMap<const SCEV *, const Family *> Owners;
-  for (const Family &F : Memory.Families) {
+  for (const Family *F : {&A, &B}) {
     auto Number = [&](int64_t N) {
-      return SE.getConstant(F.Stride->getType(), N, /*isSigned=*/true);
+      return SE.getConstant(F->Stride->getType(), N, /*isSigned=*/true);
     };
-    for (unsigned Iteration : seq(2 * Memory.Together)) {
+    for (unsigned Iteration : seq(2 * Together)) {
       const SCEV *Start =
-          SE.getAddExpr(F.Origin, SE.getMulExpr(F.Stride, Number(Iteration)));
-      for (ArrayRef<int> Elements : make_second_range(F.Accesses))
+          SE.getAddExpr(F->Origin, SE.getMulExpr(F->Stride, Number(Iteration)));
+      for (ArrayRef<int> Elements : make_second_range(F->Accesses))
         for (int64_t Index : Elements.take_front(InnerTrips)) {
-          const Family *&Owner =
-              Owners[SE.getAddExpr(Start, Number(Index * F.elementSize()))];
-          if (Owner && Owner != &F && (Owner->IsWritten || F.IsWritten))
+          const SCEV *At =
+              SE.getAddExpr(Start, Number(Index * F->elementSize()));
+          if (Owners.try_emplace(At, F).first->second != F)
             return true;
-          Owner = &F;
         }
     }
   }
   return false;
 }
 
-/// As in out[i] = a[i] * b[i], where a caller may well pass a for out.
-static bool mayCoincide(const Family &A, const Family &B, const Nest &Loops) {
-  auto IsPlain = [&](const Family &F) {
-    return !F.Runs.empty() &&
-           all_of(make_second_range(F.Accesses), [&](const auto &Elements) {
-             return Elements == A.Accesses.front().second;
-           });
-  };
-  return A.Element == B.Element && A.IsWritten != B.IsWritten && IsPlain(A) &&
-         IsPlain(B) && A.Stride == B.Stride &&
-         std::none_of(find_if(Loops.Body, IsaPred<StoreInst>), Loops.Body.end(),
-                      IsaPred<LoadInst>);
+/// In a[i] = f(a[2 * i], a[2 * i + 1]), or if a caller passes one array twice,
+/// no store reaches a later load. Returns two addresses that show this if they
+/// are in order.
+static std::optional<Layout::Order> trailing(const Family &Written,
+                                             const Family &Read,
+                                             const Nest &Loops,
+                                             ScalarEvolution &SE) {
+  // A turn then reads all that it needs before it writes.
+  if (Read.IsWritten || !Read.IsRegular || !Written.IsRegular ||
+      std::any_of(find_if(Loops.Body, IsaPred<StoreInst>), Loops.Body.end(),
+                  IsaPred<LoadInst>))
+    return std::nullopt;
+  int64_t Step = cast<SCEVConstant>(Written.Stride)->getAPInt().getSExtValue(),
+          Pace = cast<SCEVConstant>(Read.Stride)->getAPInt().getSExtValue();
+  if (Step > 0 ? Pace < Step : !Step || Pace > Step)
+    return std::nullopt;
+  // The gap never narrows, so the first two iterations decide. A falling loop
+  // is the mirror image of a rising one.
+  int64_t Lead = INT64_MIN, Out = Written.elementSize(),
+          In = Read.elementSize();
+  for (ArrayRef<int> To : make_second_range(Written.Accesses))
+    for (ArrayRef<int> From : make_second_range(Read.Accesses))
+      for (unsigned Later : seq(2 * Loops.InnerTrips))
+        for (unsigned Lane : seq(Later))
+          Lead = std::max(Lead, Step > 0
+                                    ? (To[Lane] + 1) * Out - From[Later] * In
+                                    : (From[Later] + 1) * In - To[Lane] * Out);
+  const SCEV *Low = Written.Origin, *High = Read.Origin;
+  if (Step < 0)
+    std::swap(Low, High);
+  return {{SE.getAddExpr(Low, SE.getConstant(Written.Stride->getType(), Lead,
+                                             /*isSigned=*/true)),
+           High}};
+}
+
+static bool isKnownToHold(Layout::Order Wanted, ScalarEvolution &SE) {
+  const auto *Gap =
+      dyn_cast<SCEVConstant>(SE.getMinusSCEV(Wanted.High, Wanted.Low));
+  return Gap && Gap->getAPInt().isNonNegative();
 }
 
 Attempt<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
@@ -162,13 +187,19 @@ Attempt<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
       return Obstacle::Dependence;
 
   for (auto [Second, B] : enumerate(Found.Families))
-    for (unsigned First : seq<unsigned>(Second))
-      if (const Family &A = Found.Families[First];
-          !areApart(A, B, Loops, Aliases))
-        Found.Overlaps.push_back(
-            {First, unsigned(Second), mayCoincide(A, B, Loops)});
-  if (familiesMeet(Found, Loops.InnerTrips, SE))
-    return Obstacle::Dependence;
+    for (unsigned First : seq<unsigned>(Second)) {
+      const Family &A = Found.Families[First];
+      if (areApart(A, B, Loops, Aliases))
+        continue;
+      std::optional<Order> Trails =
+          A.IsWritten ? trailing(A, B, Loops, SE) : trailing(B, A, Loops, SE);
+      if (Trails && isKnownToHold(*Trails, SE))
+        continue;
+      // No check at run time would let those turns run.
+      if (meet(A, B, Found.Together, Loops.InnerTrips, SE))
+        return Obstacle::Dependence;
+      Found.Overlaps.push_back({First, unsigned(Second), Trails});
+    }
   if (Found.Overlaps.size() > MaxOverlaps)
     return Obstacle::Overlaps;
   return Found;

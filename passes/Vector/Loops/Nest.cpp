@@ -228,6 +228,8 @@ bool NestFinder::addAccumulator(PHINode &Phi) {
     }
     if (Sum && kindOfSum(*Sum) != kindOfSum(*I))
       return false;
+    if (!Sum)
+      New.Bits = std::min(Shortest, widthOf(&Phi));
     if (!Sum && ringOp(I))
       New.Max = ringOp(I)->Operands[Uses[0]->getOperandNo()].Max;
     Longest = std::max(Longest, widthOf(I));

@@ -177,12 +177,15 @@ Value *Widener::guard(Value *Turns, unsigned LeastTurns) {
     if (F.IsWritten && !F.IsRegular)
       Require(B.CreateICmpUGE(ahead(SE.getAbsExpr(F.Stride, /*IsNSW=*/false)),
                               B.getInt64(F.elementSize())));
-  for (auto [First, Second, MayCoincide] : Memory.Overlaps) {
+  for (auto [First, Second, Trails] : Memory.Overlaps) {
     Swath X = extent(Memory.Families[First]),
           Y = extent(Memory.Families[Second]);
     Value *IsSafe = areApart(B, X, Y);
-    Require(MayCoincide ? B.CreateOr(IsSafe, B.CreateICmpEQ(X.Begin, Y.Begin))
-                        : IsSafe);
+    if (Trails) {
+      Value *Low = ahead(Trails->Low);
+      IsSafe = B.CreateOr(IsSafe, B.CreateICmpULE(Low, ahead(Trails->High)));
+    }
+    Require(IsSafe);
   }
   return Holds;
 }
@@ -503,13 +506,17 @@ Widened Widener::run(unsigned LeastTurns) {
     PHINode *Phi = Each.Phi;
     Instruction *Sum = Each.Sum;
     Type *Ty = FixedVectorType::get(Phi->getType(), Memory.Lanes);
+    // Horner's rule in lanes goes round the casts that follow the phi.
+    Value *First =
+        B.CreateZExt(B.CreateTrunc(Phi->getIncomingValueForBlock(&Before),
+                                   B.getIntNTy(Each.Bits)),
+                     Phi->getType());
     Starts.push_back(B.CreateInsertElement(
         isKernel(Sum)
             ? Constant::getNullValue(Ty)
             : B.CreateVectorSplat(
                   Memory.Lanes, ConstantExpr::getIdentity(Sum, Phi->getType())),
-        Phi->getIncomingValueForBlock(&Before),
-        Each.Scaling ? Memory.Lanes - 1 : 0));
+        First, Each.Scaling ? Memory.Lanes - 1 : 0));
   }
   BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
   auto *Start =

@@ -37,6 +37,22 @@ def greatest(r, a, n):
     return max((r[i] * a[i] % KEM for i in range(n)), default=0)
 
 
+def fold_in_place(r, a, n):
+    x = a[0]
+    for i in range(n):
+        r[i] = (r[2 * i] + x * r[2 * i + 1]) % KOALA
+
+
+def backwards(r, a, n):
+    for i in reversed(range(n)):
+        r[i] = a[i] ** 2 % KOALA
+
+
+def inverses(r, a, n):
+    for i in range(n):
+        r[i] = pow(a[i], KEM - 2, KEM)
+
+
 def half_index(r, a, n):
     for i in range(n):
         r[i] = r[i] * a[i // 2] % KEM
@@ -121,6 +137,9 @@ class Context(ctypes.Structure):
 LOOPS = {
     "last_value": (last_value, c_uint16, FALCON, lambda n: (n, n), []),
     "greatest": (greatest, c_uint16, KEM, lambda n: (n, n), []),
+    "fold_in_place": (fold_in_place, c_uint32, KOALA, lambda n: (2 * n, 1), []),
+    "backwards": (backwards, c_uint32, KOALA, lambda n: (n, n), []),
+    "inverses": (inverses, c_uint16, KEM, lambda n: (n, n), []),
     "half_index": (half_index, c_uint16, KEM, lambda n: (n, (n + 1) // 2), []),
     "flat_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
     "shifted_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),

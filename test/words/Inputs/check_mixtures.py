@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import zlib
 from pathlib import Path
 from random import Random
 
@@ -31,9 +32,21 @@ LOOPS = {
     "tenths": (64, PRIME50, lambda r, a: pow(r * a, 4, PRIME50) * a // 10 % 2**64),
     "whole_tenths": (128, PRIME50, lambda r, a: a // 10 ^ pow(r % 2**64, 8, PRIME50)),
     "two_kinds": (128, PRIME50, lambda r, a: times(r, a) ^ pow(a % 2**64, 4, PRIME50)),
+    "checksums": (32, KOALA, lambda r, a: ~zlib.crc32(bytes([a % 256]), ~r % 2**32) % 2**32),
     "curve_products": (256, CURVE, lambda r, a: r * a % CURVE),
     "long_choice": (1024, CURVE, lambda r, a: (r % 2**256) ** 2 % CURVE if a % 256 < 100 else a),
 }
+
+
+def check_short_checksum(library, message):
+    for start in 0, 0x7FFF, 0x1234:
+        out, c = ctypes.c_uint16(start), start
+        library.short_checksum(ctypes.byref(out), message, ctypes.c_size_t(len(message)))
+        for byte in message:
+            c ^= byte << 7
+            for _ in range(8):
+                c = (c << 1 ^ 0x4599 * (c >> 14)) % 2**15
+        assert out.value == c, start
 
 
 def main():
@@ -46,6 +59,7 @@ def main():
         getattr(library, name)(out, given, ctypes.c_size_t(count))
         expected = b"".join(x.to_bytes(bits // 8, "little") for x in map(reference, r, a))
         assert out.raw[:-1] == expected, name
+    check_short_checksum(library, rng.randbytes(700))
 
 
 if __name__ == "__main__":

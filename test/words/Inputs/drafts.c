@@ -23,6 +23,27 @@ uint16_t greatest(const uint16_t *r, const uint16_t *a, size_t n) {
   return most;
 }
 
+void fold_in_place(uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t x = *a;
+  for (size_t i = 0; i < n; i++)
+    r[i] = (r[2 * i] + (uint64_t)x * r[2 * i + 1]) % Koala;
+}
+
+void backwards(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = n; i-- > 0;)
+    r[i] = (uint64_t)a[i] * a[i] % Koala;
+}
+
+void inverses(uint16_t *r, const uint16_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    uint32_t x = a[i], power = 1;
+    for (int e = Kem - 2; e; e >>= 1, x = x * x % Kem)
+      if (e & 1)
+        power = power * x % Kem;
+    r[i] = power;
+  }
+}
+
 void half_index(uint16_t *r, const uint16_t *a, size_t n) {
   for (size_t i = 0; i < n; i++)
     r[i] = (uint32_t)r[i] * a[i / 2] % Kem;

@@ -63,6 +63,27 @@ void two_kinds(u128 *r, const u128 *a, size_t n) {
   }
 }
 
+void checksums(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    uint32_t c = r[i] ^ (uint8_t)a[i];
+    for (int j = 0; j < 8; j++)
+      c = c & 1 ? c >> 1 ^ 0xedb88320 : c >> 1;
+    r[i] = c;
+  }
+}
+
+// The start has a bit more than the checksum.
+void short_checksum(uint16_t *r, const uint16_t *a, size_t n) {
+  uint16_t c = *r | 0x8000;
+  for (size_t i = 0; i < n; i++) {
+    c ^= ((const uint8_t *)a)[i] << 7;
+    for (int j = 0; j < 8; j++)
+      c = c & 0x4000 ? c << 1 ^ 0x4599 : c << 1;
+    c &= 0x7fff;
+  }
+  *r = c;
+}
+
 void curve_products(u256 *r, const u256 *a, size_t n) {
   for (size_t i = 0; i < n; i++)
     r[i] = (u512)r[i] * a[i] % Curve;

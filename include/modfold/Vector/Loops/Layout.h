@@ -48,10 +48,14 @@ struct Layout {
   unsigned Together;
   llvm::SmallVector<Family, 4> Families;
 
+  /// Holds if the first address is not above the second.
+  struct Order {
+    const llvm::SCEV *Low, *High;
+  };
   struct Overlap {
     unsigned First, Second;
-    /// Whether the two may also be the very same array.
-    bool MayCoincide;
+    /// If this holds, the stores stay behind the loads and the two may meet.
+    std::optional<Order> Trails;
   };
   /// The families that must be apart, and are not known to be.
   llvm::SmallVector<Overlap> Overlaps;

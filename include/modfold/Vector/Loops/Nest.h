@@ -30,6 +30,8 @@ struct Accumulator {
   std::optional<check::Scaling> Scaling;
   /// The most that the phi holds, if its sums are modular.
   BigInt Max;
+  /// The bits of the phi that reach its first sum.
+  unsigned Bits;
   /// That last addition, and the casts that lead from it to the phi.
   llvm::SmallVector<llvm::Value *, 2> Results;
 };
