@@ -47,6 +47,20 @@ static Value *exposeHighHalf(Instruction &I) {
                          I.getType(), I.isArithmeticShift());
 }
 
+/// The sign of a number, taken before its lanes are widened.
+static Value *narrowSign(Instruction &I) {
+  Value *X;
+  if (!match(&I, m_Shr(m_SExt(m_Value(X)),
+                       m_SpecificInt(I.getType()->getScalarSizeInBits() - 1))))
+    return nullptr;
+  IRBuilder<> B(&I);
+  Value *Top =
+      ConstantInt::get(X->getType(), X->getType()->getScalarSizeInBits() - 1);
+  return B.CreateIntCast(B.CreateFreeze(B.CreateBinOp(
+                             Instruction::BinaryOps(I.getOpcode()), X, Top)),
+                         I.getType(), I.isArithmeticShift());
+}
+
 /// Whether a + c - b is negative, without widening the lanes of a and b.
 static Value *narrowComparison(Instruction &I) {
   Value *Less, *More;
@@ -151,9 +165,10 @@ void respellLanes(Function &F) {
       Code.push_back(&I);
   for (Instruction *I : Code) {
     maskShortFactors(*I);
-    if (isa<LoadInst>(I))
+    if (isa<LoadInst, ShuffleVectorInst>(I))
       loadInStages(*I);
-    for (auto *Respell : {exposeHighHalf, narrowComparison, storeInStages})
+    for (auto *Respell :
+         {exposeHighHalf, narrowSign, narrowComparison, storeInStages})
       if (Value *Better = Respell(*I))
         I->replaceAllUsesWith(Better);
   }

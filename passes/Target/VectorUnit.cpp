@@ -38,21 +38,20 @@ public:
 
   ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
                 Value *Carry) const override {
-    Value *Sum = B.CreateAdd(X, Y), *Wraps = B.CreateICmpULT(Sum, X);
+    Value *Sum = B.CreateAdd(X, Y);
     if (match(Carry, m_Zero()))
-      return {Sum, B.CreateZExt(Wraps, X->getType())};
-    Value *Total = B.CreateAdd(Sum, Carry);
-    Wraps = B.CreateOr(Wraps, B.CreateICmpULT(Total, Sum));
-    return {Total, B.CreateZExt(Wraps, X->getType())};
+      return {Sum, B.CreateZExt(B.CreateICmpULT(Sum, X), X->getType())};
+    Sum = B.CreateAdd(Sum, Carry);
+    return {Sum, majority(B, X, Y, B.CreateNot(Sum))};
   }
 
   ValuePair subtract(IRBuilderBase &B, Value *X, Value *Y,
                      Value *Borrow) const override {
-    Value *Difference = B.CreateSub(X, Y), *Wraps = B.CreateICmpULT(X, Y);
+    Value *Difference = B.CreateSub(X, Y);
     if (match(Borrow, m_Zero()))
-      return {Difference, B.CreateZExt(Wraps, X->getType())};
-    Wraps = B.CreateOr(Wraps, B.CreateICmpULT(Difference, Borrow));
-    return {B.CreateSub(Difference, Borrow), B.CreateZExt(Wraps, X->getType())};
+      return {Difference, B.CreateZExt(B.CreateICmpULT(X, Y), X->getType())};
+    Difference = B.CreateSub(Difference, Borrow);
+    return {Difference, majority(B, B.CreateNot(X), Y, Difference)};
   }
 
   /// Before AVX-512, long lanes have only a signed comparison, and no minimum.
@@ -120,6 +119,12 @@ public:
   }
 
 private:
+  /// Of the top bits. That is quicker than two comparisons.
+  Value *majority(IRBuilderBase &B, Value *X, Value *Y, Value *Z) const {
+    Value *Either = B.CreateAnd(B.CreateOr(X, Y), Z);
+    return B.CreateLShr(B.CreateOr(B.CreateAnd(X, Y), Either), wordBits() - 1);
+  }
+
   virtual ValuePair multiplyWhole(IRBuilderBase &B, Value *X, Value *Y) const {
     Type *Double = X->getType()->getWithNewBitWidth(2 * wordBits());
     Value *WideX = B.CreateZExt(X, Double);
@@ -213,9 +218,10 @@ private:
   /// The long lanes whose halves \p X is.
   static std::optional<Pair> sourceOf(Value *X, Half Which) {
     Value *Even, *Odd;
-    SmallVector<int> Mask = maskFor(lanesIn(X), Which);
+    ArrayRef<int> Mask;
     if (match(X, m_Shuffle(m_BitCast(m_Value(Even)), m_BitCast(m_Value(Odd)),
-                           m_SpecificMask(Mask))) &&
+                           m_Mask(Mask))) &&
+        equal(Mask, maskFor(lanesIn(X), Which)) &&
         Even->getType() == Odd->getType() &&
         Even->getType()->isIntOrIntVectorTy(64) &&
         2 * lanesIn(Even) == Mask.size())

@@ -8,6 +8,9 @@
 // CHECK: @twiddles.{{[0-9]+}} = internal
 // CHECK-LABEL: @transform(
 // CHECK: alloca [64 x i32]
+// Even the copy back runs in lanes.
+// CHECK-NOT: store i32
+// CHECK-LABEL: @main(
 //
 // This is Python's result.
 // RESULT: 2fbbdd88a21f5cd6

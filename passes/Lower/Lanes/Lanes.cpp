@@ -66,7 +66,9 @@ private:
   Digits emit(const LaneProgram &Chosen, ArrayRef<Digits> Operands,
               Instruction &Like);
   Digits sum(CallInst &Call);
-  WordValues load(LoadInst &Load);
+  WordValues deal(Value *Flat, Instruction &Like);
+  Value *loadWords(LoadInst &Load);
+  WordValues make(Instruction &I);
   void store(StoreInst &Store);
   WordValues cut(WordValues Words, unsigned Bits);
   WordValues extendSign(SExtInst &I);
@@ -151,16 +153,47 @@ Digits LaneLowering::sum(CallInst &Call) {
   return emit(*Chosen, Operands, Call);
 }
 
-WordValues LaneLowering::load(LoadInst &Load) {
-  unsigned Count = wordCount(&Load), Lanes = lanesIn(&Load);
-  Value *Flat =
-      B.CreateAlignedLoad(FixedVectorType::get(B.getInt64Ty(), Count * Lanes),
-                          Load.getPointerOperand(), Load.getAlign());
+/// Deals out the words of numbers that follow each other in \p Flat.
+WordValues LaneLowering::deal(Value *Flat, Instruction &Like) {
   WordValues Words;
-  for (unsigned Index : seq(Count))
-    Words.push_back(
-        B.CreateShuffleVector(Flat, createStrideMask(Index, Count, Lanes)));
+  for (unsigned Index : seq(wordCount(&Like)))
+    Words.push_back(B.CreateShuffleVector(
+        Flat, createStrideMask(Index, wordCount(&Like), lanesIn(&Like))));
   return Words;
+}
+
+Value *LaneLowering::loadWords(LoadInst &Load) {
+  IRBuilderBase::InsertPointGuard Restore(B);
+  B.SetInsertPoint(&Load);
+  return B.CreateAlignedLoad(
+      FixedVectorType::get(B.getInt64Ty(), wordCount(&Load) * lanesIn(&Load)),
+      Load.getPointerOperand(), Load.getAlign());
+}
+
+/// The loads that fill the lanes of \p V in turn, or none.
+static SmallVector<LoadInst *> scatteredLoads(Value *V) {
+  SmallVector<LoadInst *> Loads(lanesIn(V));
+  for (unsigned Lane : reverse(seq(lanesIn(V)))) {
+    Value *Number;
+    if (!match(V,
+               m_InsertElt(m_Value(V), m_Value(Number), m_SpecificInt(Lane))) ||
+        !isa<LoadInst>(Number) || !cast<LoadInst>(Number)->isSimple() ||
+        widthOf(Number) % 64)
+      return {};
+    Loads[Lane] = cast<LoadInst>(Number);
+  }
+  return Loads;
+}
+
+WordValues LaneLowering::make(Instruction &I) {
+  if (auto *Load = dyn_cast<LoadInst>(&I))
+    return deal(loadWords(*Load), I);
+  if (auto *Extension = dyn_cast<SExtInst>(&I))
+    return extendSign(*Extension);
+  WordValues Numbers(map_range(
+      scatteredLoads(&I), [&](LoadInst *Load) { return loadWords(*Load); }));
+  return Numbers.size() < 2 ? wordByWord(I)
+                            : deal(concatenateVectors(B, Numbers), I);
 }
 
 void LaneLowering::store(StoreInst &Store) {
@@ -241,9 +274,7 @@ void LaneLowering::lower(Instruction &I) {
           B.CreateShl(B.CreateZExt(Word, I.getType()), 64 * Index), Whole);
     I.replaceAllUsesWith(Whole);
   } else if (hasWideElements(&I)) {
-    X.Parts = isa<LoadInst>(I)   ? load(cast<LoadInst>(I))
-              : isa<SExtInst>(I) ? extendSign(cast<SExtInst>(I))
-                                 : wordByWord(I);
+    X.Parts = make(I);
   } else {
     return;
   }

@@ -251,19 +251,22 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
     Next->removePredecessor(Latch);
   ReplaceInstWithInst(Latch->getTerminator(), BranchInst::Create(Rest));
 
+  // Unlike those of emitLoop, this loop ends with its test, as lanes need.
   B.SetInsertPoint(Exit, Exit->getFirstInsertionPt());
   B.SetCurrentDebugLocation(Innermost);
-  emitLoop(B, B.getInt64(Range->first), B.getInt64(Range->second), {},
-           [&](Value *Index, const LoopState &) {
-             // This loop is to get lanes.
-             B.GetInsertBlock()->getTerminator()->setMetadata(
-                 LLVMContext::MD_loop, nullptr);
-             Value *Residue = B.CreateLoad(
-                 Element, B.CreateInBoundsGEP(Element, Copy, Index));
-             B.CreateAlignedStore(Residue, B.CreateGEP(Element, Array, Index),
-                                  Alignment);
-             return LoopState();
-           });
+  BasicBlock *After = Exit->splitBasicBlock(B.GetInsertPoint(), "copied");
+  auto *Body = BasicBlock::Create(B.getContext(), "copy", &F, After);
+  Exit->getTerminator()->setSuccessor(0, Body);
+  Exit->getTerminator()->setDebugLoc(Innermost);
+  B.SetInsertPoint(Body);
+  PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
+  Value *Residue =
+      B.CreateLoad(Element, B.CreateInBoundsGEP(Element, Copy, Index));
+  B.CreateAlignedStore(Residue, B.CreateGEP(Element, Array, Index), Alignment);
+  Value *Next = B.CreateAdd(Index, B.getInt64(1), "", true, true);
+  Index->addIncoming(B.getInt64(Range->first), Exit);
+  Index->addIncoming(Next, Body);
+  B.CreateCondBr(B.CreateICmpEQ(Next, B.getInt64(Range->second)), After, Body);
   return true;
 }
 
