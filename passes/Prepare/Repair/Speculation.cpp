@@ -381,8 +381,9 @@ void dropZeroGuards(Function &F) {
     return Plain[{Source, Bits}];
   };
   for (Instruction &I : instructions(F))
-    if (Value *Divisor =
-            I.isIntDivRem() ? withoutExtensions(I.getOperand(1)) : nullptr) {
+    if (Value *Divisor = I.isIntDivRem() && I.getType()->isIntegerTy()
+                             ? withoutExtensions(I.getOperand(1))
+                             : nullptr) {
       Value *Raw;
       if (match(Divisor, m_Intrinsic<Intrinsic::umax>(m_Value(Raw), m_One())))
         Guarded.emplace_back(&I, Raw);
