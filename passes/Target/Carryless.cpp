@@ -248,8 +248,7 @@ static std::optional<std::array<uint64_t, 2>> isomorphism(const BigInt &From,
       Source[Y] = X;
     // Byte 7 - i of a matrix picks the inputs of bit i.
     std::array<uint64_t, 2> Matrices{};
-    for (auto [Matrix, Map] :
-         zip(Matrices, ArrayRef<const uint8_t *>{Image.data(), Source.data()}))
+    for (auto [Matrix, Map] : zip(Matrices, std::array{Image, Source}))
       for (unsigned Place : seq(64U))
         Matrix |= uint64_t(Map[1 << Place % 8] >> (7 - Place / 8) & 1) << Place;
     return Matrices;

@@ -142,7 +142,7 @@ void ArrayBuilder::branch(Value *Condition, function_ref<void()> Then,
   SplitBlockAndInsertIfThenElse(
       Condition, After, &Ends[0], &Ends[1],
       MDBuilder(B.getContext()).createBranchWeights(15, 1));
-  for (auto [End, Arm] : zip_equal(Ends, ArrayRef({Then, Else}))) {
+  for (auto [End, Arm] : zip_equal(Ends, std::array{Then, Else})) {
     B.SetInsertPoint(End);
     Arm();
   }
