@@ -22,21 +22,24 @@ Value *negateIf(IRBuilderBase &B, Value *Sign, Value *X) {
                        X->getType());
 }
 
+Value *signedHigh(IRBuilderBase &B, Value *X, ConstantInt *Y) {
+  Value *Product = B.CreateMul(B.CreateZExt(X, B.getInt128Ty()),
+                               B.CreateZExt(Y, B.getInt128Ty()));
+  Value *High = B.CreateTrunc(B.CreateLShr(Product, 64), X->getType());
+  return B.CreateSub(High, B.CreateAnd(B.CreateAShr(X, 63), Y));
+}
+
 /// Granlund and Montgomery's quotient, of an \p X of \p Bits bits that is held
 /// in 64. It never takes a magnitude, so its chain is as short as LLVM's own.
 static Value *multiplyByReciprocal(IRBuilderBase &B, Value *X, unsigned Bits,
-                                   uint64_t Divisor) {
+                                   uint64_t Divisor, SignedHigh HighOf) {
   auto [Signed, Shift] =
       SignedDivisionByConstantInfo::get(APInt(Bits, Divisor));
-  Value *Reciprocal = B.getInt(Signed.zext(64)), *Sign = B.CreateAShr(X, 63);
-  if (Bits == 32)
-    return B.CreateSub(B.CreateAShr(B.CreateMul(X, Reciprocal), 32 + Shift),
-                       Sign);
-  Value *Product =
-      B.CreateMul(B.CreateZExt(X, B.getInt128Ty()), B.getInt(Signed.zext(128)));
-  Value *High = B.CreateTrunc(B.CreateLShr(Product, 64), X->getType());
-  High = B.CreateSub(High, B.CreateAnd(Sign, Reciprocal));
-  return B.CreateSub(B.CreateAShr(High, Shift), Sign);
+  ConstantInt *Reciprocal = B.getInt(Signed.zext(64));
+  Value *Rounded = Bits == 32
+                       ? B.CreateAShr(B.CreateMul(X, Reciprocal), 32 + Shift)
+                       : B.CreateAShr(HighOf(B, X, Reciprocal), Shift);
+  return B.CreateSub(Rounded, B.CreateAShr(X, 63));
 }
 
 static unsigned signedBits(const Instruction &I, const APInt &Divisor) {
@@ -56,16 +59,13 @@ bool isSignedWordDivision(const Instruction &I) {
          signedBits(I, Divisor->getValue()) <= 64;
 }
 
-Value *divideSignedWord(Instruction &I, Barrier Hide) {
+Value *divideSignedWord(Instruction &I, SignedHigh HighOf) {
   const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
   IRBuilder<> B(&I);
   uint64_t Size = Divisor.abs().getZExtValue();
   Value *X = B.CreateFreeze(B.CreateTrunc(I.getOperand(0), B.getInt64Ty()));
   unsigned Bits = signedBits(I, Divisor) <= 32 ? 32 : 64;
-  // LLVM would put a long product in vectors, which have no instruction for it.
-  if (Bits == 64)
-    X = Hide(B, X);
-  Value *Result = multiplyByReciprocal(B, X, Bits, Size);
+  Value *Result = multiplyByReciprocal(B, X, Bits, Size, HighOf);
   if (I.getOpcode() == Instruction::SRem)
     Result = B.CreateSub(X, B.CreateMul(Result, B.getInt64(Size)));
   else if (Divisor.isNegative())

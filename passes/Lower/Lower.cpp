@@ -208,9 +208,10 @@ static bool leaveOnlyKernels(Module &M, ModuleAnalysisManager &AM,
              make_filter_range(instructions(F), isSignedWordDivision))))
       if (Target::of(F).wordBits() == 64)
         replaceSignedDivision(
-            *I, divideSignedWord(*I, [&](IRBuilderBase &B, Value *X) {
-              return Target::of(F).opaque(B, X);
-            }));
+            *I, divideSignedWord(
+                    *I, [&](IRBuilderBase &B, Value *X, ConstantInt *Y) {
+                      return Target::of(F).multiplySigned(B, X, Y);
+                    }));
     for (Instruction &I : make_early_inc_range(instructions(F))) {
       const RingOp *Op = ringOp(&I);
       if (Op && Op->Is != RingOp::Sum) {

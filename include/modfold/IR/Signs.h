@@ -14,10 +14,13 @@ llvm::Value *negateIf(llvm::IRBuilderBase &B, llvm::Value *Sign,
 
 /// Whether \p I is a wide signed division of one word by a constant.
 bool isSignedWordDivision(const llvm::Instruction &I);
-using Barrier =
-    llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Value *)>;
-/// Its result, by multiplications of 64 bits.
-llvm::Value *divideSignedWord(llvm::Instruction &I, Barrier Hide);
+/// The high word of the product of a signed word and an unsigned one.
+llvm::Value *signedHigh(llvm::IRBuilderBase &B, llvm::Value *X,
+                        llvm::ConstantInt *Y);
+using SignedHigh = llvm::function_ref<decltype(signedHigh)>;
+/// The result of such a division, by multiplications of 64 bits.
+llvm::Value *divideSignedWord(llvm::Instruction &I,
+                              SignedHigh HighOf = signedHigh);
 /// A word that was widened only to be divided needs no wide type after.
 void replaceSignedDivision(llvm::Instruction &I, llvm::Value *New);
 

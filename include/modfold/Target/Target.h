@@ -11,6 +11,7 @@
 #include "modfold/Math/Assembly.h"
 
 namespace llvm {
+class ConstantInt;
 class Function;
 class IRBuilderBase;
 class Module;
@@ -109,6 +110,11 @@ public:
   virtual WordValues selectApart(llvm::IRBuilderBase &B, llvm::Value *Bit,
                                  llvm::ArrayRef<llvm::Value *> IfSet,
                                  llvm::ArrayRef<llvm::Value *> IfClear) const;
+
+  /// As signedHigh, but not for LLVM to put in vectors, which have no
+  /// instruction for it.
+  virtual llvm::Value *multiplySigned(llvm::IRBuilderBase &B, llvm::Value *X,
+                                      llvm::ConstantInt *Y) const;
 
   /// The number of zeros above the highest set bit of \p Word, which is not
   /// zero.

@@ -159,9 +159,7 @@ Value *simplifyDivision(Instruction &I, const Ranges &R) {
   if (!Known || Known->isZero() || modulusOf(&I))
     return nullptr;
   // A quotient's loop may yet be widened, which a barrier would prevent.
-  return dividesInWord(I)
-             ? divideSignedWord(I, [](IRBuilderBase &, Value *X) { return X; })
-             : divideMagnitudes(I);
+  return dividesInWord(I) ? divideSignedWord(I) : divideMagnitudes(I);
 }
 
 /// \p V + \p Extra, with no partial sum in common. Those of \p V are needed
