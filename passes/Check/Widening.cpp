@@ -417,12 +417,13 @@ static bool takesPower(const Scaling &Source, PHINode &Vector, unsigned Lanes,
 }
 
 /// Whether the iterations may add to \p Phi in any order: all that depends on
-/// it is one chain of like additions, which leads back to it. If it is \p
-/// Scaled, that is a step of the chain too.
+/// it is one chain of like additions or of products, which leads back to it. If
+/// it is \p Scaled, that is a step of the chain too.
 static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
                      const std::optional<Scaling> &Scaled) {
   SmallVector<Value *> Chain{&Phi};
   const Instruction *First = nullptr;
+  bool Adds = true, Multiplies = !Scaled;
   auto AreAlike = [](const Instruction &X, const Instruction &Y) {
     if (isKernel(&X) && isKernel(&Y))
       return ringModulus(cast<CallInst>(X)) == ringModulus(cast<CallInst>(Y));
@@ -444,17 +445,20 @@ static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
       continue;
     First = First ? First : I;
     unsigned Place = Reads.begin()->getOperandNo();
-    if (!AreAlike(*First, *I) ||
-        !(Scaled && I == Scaled->Step ? Place == Scaled->Place
-          : isKernel(I) ? addsTo(*kernelSpec(I), Place)
-                        : I->getType() == Phi.getType() && I->isAssociative() &&
-                              I->isCommutative()))
+    if (!AreAlike(*First, *I))
       return false;
+    Adds &= Scaled && I == Scaled->Step ? Place == Scaled->Place
+            : isKernel(I) ? addsTo(*kernelSpec(I), Place)
+                          : I->getType() == Phi.getType() &&
+                                I->isAssociative() && I->isCommutative();
+    Multiplies &= isKernel(I) && kernelSpec(I)->Terms.size() == 1 &&
+                  onlyTerm(*kernelSpec(I), Place);
   }
   unsigned Kept = !First            ? 0
                   : isKernel(First) ? kernelSpec(First)->Limit.bits()
                                     : widthOf(First);
-  return (!Scaled || is_contained(Chain, Scaled->Step)) &&
+  return (Adds || Multiplies) &&
+         (!Scaled || is_contained(Chain, Scaled->Step)) &&
          Chain.back() ==
              Phi.getIncomingValueForBlock(Old.Outer->getLoopLatch()) &&
          all_of(Chain, [&](Value *V) {

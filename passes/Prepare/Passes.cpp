@@ -84,8 +84,8 @@ PreservedAnalyses PreparePass::run(Module &M, ModuleAnalysisManager &AM) {
   for (Function &F : functionsOf(M)) {
     Changed |= splitSigns(F);
     FAM.invalidate(F, PreservedAnalyses::none());
-    for (auto Reshape :
-         {versionLoopsOnModuli, unflattenLoops, versionOnElements})
+    for (auto Reshape : {cutLoopsIntoRuns, versionLoopsOnModuli, unflattenLoops,
+                         versionOnElements})
       if (Reshape(F, FAM)) {
         tidyAfterInlining(F, FAM);
         Changed = true;

@@ -133,6 +133,7 @@ class Work:
             ring.multiply(ring.add(total, term), x),
             ring.subtract(term, ring.multiply(total, x)),
             ring.multiply(total, x),
+            *[ring.multiply(total, term)] * 2,
         ]
         return [self.repeat(count, [assign(total, self.rng.choice(steps))])]
 
@@ -239,6 +240,26 @@ class Work:
             value = self.ring.add(self.total, value)
         return [self.repeat(count, [assign(target, value)])]
 
+    def wrapping(self):
+        """An index wraps round, or a test of the counter changes, on the way."""
+        rng, i, count = self.rng, self.i, self.count(2)
+        offset = self.stride * rng.choice([1, 9, 120]) + rng.choice([0, 5, 40])
+        moved = rng.choice([i + offset, offset + self.index(100) - i])
+        period = rng.choice([self.index(rng.choice([16, 19, 32, 64])), self.stride * 16 + 3])
+        unsigned = Int(self.index.bits)
+        wrapped = rng.choice([unsigned(moved) % unsigned(period), moved & 31])
+
+        def step(index):
+            target = rng.choice([element(rng.choice(self.arrays), index), self.total])
+            x, y = (self.value(lambda k=k: element(self.arrays[1], k), 0) for k in (i, index))
+            return assign(target, self.ring.multiply_add(x, y, self.ring.enter(target)))
+
+        if rng.random() < 0.5:
+            return [self.repeat(count, [step(wrapped)])]
+        bound = rng.choice([self.n // 2, offset + 20, self.index(rng.choice([0, 37, -1]))])
+        test = moved.test(rng.choice(["<", "<=", ">", ">=", "!="]), bound)
+        return [self.repeat(count, [If(test, (step(i),), (step(i + 2),))])]
+
     def flat_transform(self):
         ring, half, j, t, u = self.ring, self.half, self.j, self.t, self.u
         size, (block, offset) = self.transform_size(), self.parts(half)
@@ -314,8 +335,8 @@ class Work:
     def body(self):
         kinds = [self.pointwise, self.pointwise, self.dot_product, self.horner, self.rows]
         kinds += [self.powers, self.one_layer, self.transform, self.flat, self.flat_transform]
-        kinds += [self.columns, self.extremes, self.hashes]
-        starts = [0, 0, self.ring.enter(self.factor)]
+        kinds += [self.wrapping, self.columns, self.extremes, self.hashes]
+        starts = [0, self.ring.enter(self.factor)]
         body = [assign(self.total, self.rng.choice(starts))]
         for _ in range(self.rng.choice([1, 1, 1, 2])):
             body += self.rng.choice(kinds)()

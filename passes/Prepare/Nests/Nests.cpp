@@ -2,6 +2,7 @@
 #include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Target/VectorUnit.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Operator.h"
@@ -28,6 +29,39 @@ bool mayGainFromLanes(const Loop &L, FunctionAnalysisManager &FAM) {
   return none_of(Carried, [](Value *V) {
     return isa<MulOperator>(V) || isBinaryKernel(V);
   });
+}
+
+std::optional<int64_t> constantStep(Value *V, const Loop &L,
+                                    ScalarEvolution &SE) {
+  const auto *Walk = SE.isSCEVable(V->getType()) && !isWide(V)
+                         ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(V))
+                         : nullptr;
+  const auto *Step = Walk && Walk->getLoop() == &L
+                         ? dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE))
+                         : nullptr;
+  return Step ? Step->getAPInt().trySExtValue() : std::nullopt;
+}
+
+PhiSteps stepsOfPhis(const Loop &L, ScalarEvolution &SE) {
+  return PhiSteps(map_range(L.getHeader()->phis(), [&](PHINode &Phi) {
+    return constantStep(&Phi, L, SE);
+  }));
+}
+
+void resumeEachTime(IRBuilderBase &B, const Loop &L, const PhiSteps &Steps,
+                    Value *Done, BasicBlock &Before, BasicBlock &Next) {
+  BasicBlock *Outer = B.GetInsertBlock();
+  for (auto [Phi, Step] : zip_equal(L.getHeader()->phis(), Steps)) {
+    Value *Start = Phi.getIncomingValueForBlock(Outer);
+    if (Step) {
+      Phi.setIncomingValueForBlock(Outer, advance(B, Start, *Step, Done));
+      continue;
+    }
+    PHINode *Carried = IRBuilder<>(&Outer->front()).CreatePHI(Phi.getType(), 2);
+    Carried->addIncoming(Start, &Before);
+    Carried->addIncoming(Phi.getIncomingValueForBlock(L.getLoopLatch()), &Next);
+    Phi.setIncomingValueForBlock(Outer, Carried);
+  }
 }
 
 } // namespace modfold

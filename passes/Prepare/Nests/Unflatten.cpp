@@ -48,7 +48,6 @@ public:
   bool run();
 
 private:
-  std::optional<int64_t> stepOf(Value *V) const;
   std::optional<Split> splitOf(Instruction &I) const;
   bool isLinear(Value *V, unsigned Depth = 12);
   Value *divisorOf(Instruction &I, const Split &How, Value *Trips);
@@ -65,23 +64,13 @@ private:
 
 } // namespace
 
-std::optional<int64_t> Unflattener::stepOf(Value *V) const {
-  const auto *Walk = SE.isSCEVable(V->getType()) && !isWide(V)
-                         ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(V))
-                         : nullptr;
-  const auto *Step = Walk && Walk->getLoop() == &L
-                         ? dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE))
-                         : nullptr;
-  return Step ? Step->getAPInt().trySExtValue() : std::nullopt;
-}
-
 std::optional<Split> Unflattener::splitOf(Instruction &I) const {
   if (I.getOpcode() == Instruction::And && L.isLoopInvariant(I.getOperand(0)))
     cast<BinaryOperator>(I).swapOperands();
   if (!isa<BinaryOperator>(I) || !L.isLoopInvariant(I.getOperand(1)))
     return std::nullopt;
   Value *Counter = I.getOperand(0), *By = I.getOperand(1);
-  int64_t Step = stepOf(Counter).value_or(0);
+  int64_t Step = constantStep(Counter, L, SE).value_or(0);
   if (Step <= 0 || !isPowerOf2_64(Step) || widthOf(Counter) > 64 ||
       !SE.getSCEV(Counter)->operands().front()->isZero())
     return std::nullopt;
@@ -103,7 +92,7 @@ std::optional<Split> Unflattener::splitOf(Instruction &I) const {
 
 /// Whether \p V is a linear function of counters and their parts.
 bool Unflattener::isLinear(Value *V, unsigned Depth) {
-  if (L.isLoopInvariant(V) || stepOf(V))
+  if (L.isLoopInvariant(V) || constantStep(V, L, SE))
     return true;
   auto &I = *cast<Instruction>(V);
   if (std::optional<Split> How = splitOf(I)) {
@@ -155,9 +144,7 @@ Value *Unflattener::divisorOf(Instruction &I, const Split &How, Value *Trips) {
 }
 
 void Unflattener::nest(Value *Trips, Value *Divisor, Value *Blocks) {
-  SmallVector<std::optional<int64_t>> Steps;
-  for (PHINode &Phi : L.getHeader()->phis())
-    Steps.push_back(stepOf(&Phi));
+  auto Steps = stepsOfPhis(L, SE);
   BasicBlock *Header = L.getHeader(), *Latch = L.getLoopLatch(),
              *Exit = L.getExitBlock();
   Value *HasBlocks = B.CreateIsNotNull(Blocks);
@@ -192,19 +179,8 @@ void Unflattener::nest(Value *Trips, Value *Divisor, Value *Blocks) {
   B.SetInsertPoint(Outer);
   PHINode *Quotient = B.CreatePHI(Ty, 2);
   Value *Multiple = B.CreateMul(Quotient, Length, "", true, true);
-  for (auto [Phi, Step] : zip_equal(Header->phis(), Steps)) {
-    Value *Start = Phi.getIncomingValueForBlock(Outer);
-    if (Step) {
-      Phi.setIncomingValueForBlock(
-          Outer,
-          advance(B, Start, *Step, B.CreateZExt(Multiple, B.getInt64Ty())));
-      continue;
-    }
-    PHINode *Carried = IRBuilder<>(Quotient).CreatePHI(Phi.getType(), 2);
-    Carried->addIncoming(Start, Before);
-    Carried->addIncoming(Phi.getIncomingValueForBlock(Latch), Next);
-    Phi.setIncomingValueForBlock(Outer, Carried);
-  }
+  resumeEachTime(B, L, Steps, B.CreateZExt(Multiple, B.getInt64Ty()), *Before,
+                 *Next);
   B.CreateBr(Header);
   B.SetInsertPoint(Next);
   Count(Quotient, Before, End, After);

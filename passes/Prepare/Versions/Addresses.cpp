@@ -51,14 +51,20 @@ static bool repaysSetup(Value *V, bool IsFactor = true) {
   });
 }
 
+static bool isFactor(Value *V) {
+  return any_of(V->users(), [](User *U) {
+    return isa<MulOperator>(U) || isBinaryKernel(U) ||
+           (isa<ZExtInst, SExtInst>(U) && isFactor(U));
+  });
+}
+
 /// Whether lanes need \p Load to be fixed. An address in \p L or its end
-/// depends on it, or it is a factor over GF(2), which then becomes a table.
+/// depends on it, or it is a factor, which is then prepared only once.
 static bool steers(LoadInst &Load, const Loop &L) {
   SetVector<Value *> Reached;
   Reached.insert(&Load);
   addUsersIn(L, Reached);
-  return Load.getType()->isPointerTy() ||
-         any_of(Load.users(), isBinaryKernel) ||
+  return Load.getType()->isPointerTy() || isFactor(&Load) ||
          any_of(Reached, IsaPred<GetElementPtrInst, BranchInst>);
 }
 

@@ -77,9 +77,7 @@ std::optional<RingOp> sumIn(const Instruction &I) {
 Attempt<Estimate> Estimate::of(const Nest &Loops, LanePrograms &Programs) {
   Estimate Work(Programs);
   auto CanMerge = [&](const Accumulator &Sum) {
-    return Sum.Scaling ? Work.addHorner(Sum)
-                       : !ringOp(Sum.Sum) ||
-                             Programs.of(mergerOf(*sumIn(*Sum.Sum)), *Sum.Sum);
+    return !ringOp(Sum.Sum) || Work.addMerging(Sum);
   };
   auto CanStep = [&](const check::RunningProduct &Product) {
     return Programs.of(stepperOf(*sumIn(*Product.Step)), *Product.Step);
@@ -143,15 +141,17 @@ bool Estimate::add(Instruction &I, double Times) {
 }
 
 /// Each halving of the lanes waits for the one before.
-bool Estimate::addHorner(const Accumulator &Sum) {
+bool Estimate::addMerging(const Accumulator &Sum) {
   constexpr double Waiting = 2;
-  Instruction &At = *Sum.Scaling->Step;
-  RingOp Advance = advancerOf(Sum, *sumIn(At), *sumIn(*Sum.Sum));
-  const LaneProgram *InLanes = Programs->of(Advance, At);
+  Instruction &At = Sum.Scaling ? *Sum.Scaling->Step : *Sum.Sum;
+  RingOp Merger = Sum.Scaling ? advancerOf(Sum, *sumIn(At), *sumIn(*Sum.Sum))
+                              : mergerOf(Sum, *sumIn(At));
+  const LaneProgram *InLanes = Programs->of(Merger, At);
   if (!InLanes)
     return false;
-  PerDoubling += Waiting * Unit.price() * InLanes->Cost;
-  return add(Advance, *Sum.Phi, 1);
+  if (Sum.Scaling || Sum.IsProduct)
+    PerDoubling += Waiting * Unit.price() * InLanes->Cost;
+  return !Sum.Scaling || add(Merger, *Sum.Phi, 1);
 }
 
 void Estimate::addTransfer(unsigned Bytes, bool IsScattered, double Times) {

@@ -28,6 +28,11 @@ static bool onlyConverts(const Value *V) {
             : isa<ZExtInst, TruncInst>(V);
 }
 
+BigInt oneOf(const RingOp &Product) {
+  return Scalars{Product.Modulus, Product.Method == Strategy::Carryless}.reduce(
+      BigInt::powerOfTwo(Product.RBits));
+}
+
 bool worksLaneByLane(const Instruction &I) {
   if (sumIn(I) || (ringOp(&I) && !isModularSum(&I)) ||
       isa<ZExtInst, SExtInst, TruncInst, FreezeInst>(I))
@@ -61,6 +66,13 @@ static bool onlyAdds(const Use &U) {
     return I.getType()->isIntegerTy() && I.isAssociative() && I.isCommutative();
   const Term *T = termOf(U);
   return T && T->Coefficient == 1 && !T->OverR && T->Factors.size() == 1;
+}
+
+/// Whether it multiplies that by something, modulo a constant.
+static bool onlyMultiplies(const Use &U) {
+  const RingOp *Op = ringOp(U.getUser());
+  return isModularSum(U.getUser()) && termOf(U) && !Op->ModulusBits &&
+         Op->Terms.size() == 1;
 }
 
 /// What the user of \p U multiplies it by, if that is the same in all of \p L.
@@ -195,11 +207,13 @@ bool NestFinder::trace() {
 }
 
 /// Follows \p Phi round the loop. It must pass only through additions and at
-/// most one scaling, and nothing else may read it on the way.
+/// most one scaling, or only through products, and nothing else may read it on
+/// the way.
 bool NestFinder::addAccumulator(PHINode &Phi) {
   Accumulator New{&Phi};
   Instruction *&Sum = New.Sum;
   SmallVector<Value *> Way;
+  SmallVector<Use *> Steps;
   // No cast may drop a bit of a sum.
   unsigned Longest = 0, Shortest = UINT_MAX;
   for (Instruction *I = &Phi;;) {
@@ -219,13 +233,7 @@ bool NestFinder::addAccumulator(PHINode &Phi) {
       Shortest = std::min(Shortest, widthOf(I));
       continue;
     }
-    if (!onlyAdds(*Uses[0])) {
-      if (New.Scaling)
-        return false;
-      New.Scaling = scalingOf(*Uses[0], Outer);
-      if (!New.Scaling)
-        return false;
-    }
+    Steps.push_back(Uses[0]);
     if (Sum && kindOfSum(*Sum) != kindOfSum(*I))
       return false;
     if (!Sum)
@@ -238,6 +246,16 @@ bool NestFinder::addAccumulator(PHINode &Phi) {
   if (!Sum || Longest > Shortest ||
       (ringOp(Sum) ? !Outer.isLoopInvariant(kindOfSum(*Sum).first)
                    : any_of(Way, onlyConverts)))
+    return false;
+  auto Others =
+      to_vector(make_filter_range(Steps, [](Use *U) { return !onlyAdds(*U); }));
+  if (Others.size() == 1)
+    New.Scaling = scalingOf(*Others[0], Outer);
+  New.IsProduct = !Others.empty() && !New.Scaling;
+  if (New.IsProduct &&
+      (!all_of(Steps, [](Use *U) { return onlyMultiplies(*U); }) ||
+       (ringOp(Sum)->Planned &&
+        (oneOf(*ringOp(Sum)) > New.Max || New.Max.bits() > New.Bits))))
     return false;
   New.Results.assign(find(Way, Sum), Way.end());
   Found.Accumulators.push_back(New);

@@ -17,8 +17,11 @@ using namespace llvm;
 
 namespace modfold {
 
-RingOp mergerOf(RingOp Last) {
-  Last.Terms = {{1, {0}}, {1, {1}}};
+RingOp mergerOf(const Accumulator &Sum, RingOp Last) {
+  if (Sum.IsProduct)
+    Last.Terms = {{1, {0, 1}, /*OverR=*/Last.RBits != 0}};
+  else
+    Last.Terms = {{1, {0}}, {1, {1}}};
   Last.Operands = {Last.Result, Last.Result};
   return Last;
 }
@@ -432,7 +435,7 @@ Value *Widener::combine(const Accumulator &Sum, Value *X, Value *Y) {
   SmallVector<Value *> Operands = {X, Y};
   if (kernelSpec(Call)->isRunTime())
     Operands.push_back(Vectors.at(ringModulus(*Call)));
-  return inLanes(mergerOf(*ringOp(Call)), Operands, X->getType());
+  return inLanes(mergerOf(Sum, *ringOp(Call)), Operands, X->getType());
 }
 
 /// Adds the upper half of the lanes to the lower, until one is left. In
@@ -505,18 +508,18 @@ Widened Widener::run(unsigned LeastTurns) {
   for (const Accumulator &Each : Loops.Accumulators) {
     PHINode *Phi = Each.Phi;
     Instruction *Sum = Each.Sum;
-    Type *Ty = FixedVectorType::get(Phi->getType(), Memory.Lanes);
     // Horner's rule in lanes goes round the casts that follow the phi.
     Value *First =
         B.CreateZExt(B.CreateTrunc(Phi->getIncomingValueForBlock(&Before),
                                    B.getIntNTy(Each.Bits)),
                      Phi->getType());
-    Starts.push_back(B.CreateInsertElement(
-        isKernel(Sum)
-            ? Constant::getNullValue(Ty)
-            : B.CreateVectorSplat(
-                  Memory.Lanes, ConstantExpr::getIdentity(Sum, Phi->getType())),
-        First, Each.Scaling ? Memory.Lanes - 1 : 0));
+    Constant *Neutral =
+        !isKernel(Sum) ? ConstantExpr::getIdentity(Sum, Phi->getType())
+                       : constantOf(Phi->getType(),
+                                    Each.IsProduct ? oneOf(*ringOp(Sum)) : 0);
+    Starts.push_back(
+        B.CreateInsertElement(B.CreateVectorSplat(Memory.Lanes, Neutral), First,
+                              Each.Scaling ? Memory.Lanes - 1 : 0));
   }
   BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
   auto *Start =

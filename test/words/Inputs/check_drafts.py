@@ -4,6 +4,7 @@ import ctypes
 import mmap
 import sys
 from ctypes import c_int16, c_longlong, c_size_t, c_uint16, c_uint32, c_void_p
+from math import prod
 from pathlib import Path
 from random import Random
 
@@ -51,6 +52,21 @@ def backwards(r, a, n):
 def inverses(r, a, n):
     for i in range(n):
         r[i] = pow(a[i], KEM - 2, KEM)
+
+
+def grand_product(r, a, n):
+    return r[0] * prod(a[i] for i in range(n)) % KOALA
+
+
+def cyclic_product(r, a, n, rows):
+    for i in range(rows):
+        for j in range(n):
+            r[(7 * i + j) % n] = (r[(7 * i + j) % n] + a[n + i] * a[j]) % KOALA
+
+
+def negacyclic_product(r, a, _):
+    for k in range(64):
+        r[k] = sum(a[i] * a[64 + (k - i) % 64] * (1 if i <= k else -1) for i in range(64)) % KEM
 
 
 def half_index(r, a, n):
@@ -140,6 +156,9 @@ LOOPS = {
     "fold_in_place": (fold_in_place, c_uint32, KOALA, lambda n: (2 * n, 1), []),
     "backwards": (backwards, c_uint32, KOALA, lambda n: (n, n), []),
     "inverses": (inverses, c_uint16, KEM, lambda n: (n, n), []),
+    "grand_product": (grand_product, c_uint32, KOALA, lambda n: (1, n), []),
+    "cyclic_product": (cyclic_product, c_uint32, KOALA, lambda n, k: (n, n + k), [0, 1, 6]),
+    "negacyclic_product": (negacyclic_product, c_uint16, KEM, lambda _: (64, 128), []),
     "half_index": (half_index, c_uint16, KEM, lambda n: (n, (n + 1) // 2), []),
     "flat_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
     "shifted_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
@@ -184,6 +203,8 @@ def check(library, name, rng, address):
     if "transform" not in name and rng.random() < 0.4:
         a = min(max(r + rng.choice([0, 0, -1, 1, -5, 5, 40]), 0), count - second)
     cells = edge_values(rng, element, p, count)
+    if name == "grand_product":
+        cells = [x + (x % p == 0) for x in cells]
     memory = (element * count).from_address(address)
     memory[:] = cells
 

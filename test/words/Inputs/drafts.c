@@ -44,6 +44,32 @@ void inverses(uint16_t *r, const uint16_t *a, size_t n) {
   }
 }
 
+uint32_t grand_product(const uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t product = *r;
+  for (size_t i = 0; i < n; i++)
+    product = (uint64_t)product * a[i] % Koala;
+  return product;
+}
+
+void cyclic_product(uint32_t *r, const uint32_t *a, int n, int rows) {
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++)
+      r[(7 * i + j) % n] =
+          (r[(7 * i + j) % n] + (uint64_t)a[n + i] * a[j]) % Koala;
+}
+
+void negacyclic_product(uint16_t *r, const uint16_t *a) {
+  for (int k = 0; k < 64; k++) {
+    uint32_t sum = 0;
+    for (int i = 0; i < 64; i++)
+      if (i <= k)
+        sum = (sum + (uint32_t)a[i] * a[64 + k - i] % Kem) % Kem;
+      else
+        sum = (sum + Kem - (uint32_t)a[i] * a[128 + k - i] % Kem) % Kem;
+    r[k] = sum;
+  }
+}
+
 void half_index(uint16_t *r, const uint16_t *a, size_t n) {
   for (size_t i = 0; i < n; i++)
     r[i] = (uint32_t)r[i] * a[i / 2] % Kem;

@@ -85,6 +85,17 @@ void dot_product(Result *out, const Secrets *in) {
   out->r[0] = sum;
 }
 
+// A loop must not be cut where its counter passes a secret.
+void secret_bound(Result *out, const Secrets *in) {
+  unsigned bound = in->b[1] % 64;
+  for (unsigned i = 0; i < N; i++) {
+    uint32_t x = in->a[i], y = in->b[i];
+    if (i < bound)
+      x = x * y % Q;
+    out->r[i] = x;
+  }
+}
+
 // The modulus is public, and the compiler does not know it.
 uint32_t modulus = 40961;
 
@@ -97,8 +108,9 @@ void run_time(Result *out, const Secrets *in) {
 }
 
 static void (*const Parts[])(Result *, const Secrets *) = {
-    compress,        encode_message, decode_message, butterflies, centre,
-    signed_products, fixed_mask,     fixed_select,   dot_product, run_time};
+    compress,    encode_message,  decode_message, butterflies,
+    centre,      signed_products, fixed_mask,     fixed_select,
+    dot_product, secret_bound,    run_time};
 enum { Count = sizeof Parts / sizeof *Parts };
 const unsigned out_size = sizeof(Result) * Count;
 

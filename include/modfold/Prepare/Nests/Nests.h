@@ -15,6 +15,18 @@ constexpr unsigned MaxLaneBits = 32;
 /// earlier iteration.
 bool mayGainFromLanes(const llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
 
+/// What each iteration of \p L adds to \p V, if that is a constant.
+std::optional<int64_t> constantStep(llvm::Value *V, const llvm::Loop &L,
+                                    llvm::ScalarEvolution &SE);
+using PhiSteps = llvm::SmallVector<std::optional<int64_t>>;
+PhiSteps stepsOfPhis(const llvm::Loop &L, llvm::ScalarEvolution &SE);
+/// Makes \p L go on after the \p Done iterations of its earlier runs. The
+/// builder is in the header of a new loop around it, which \p Before enters and
+/// \p Next repeats.
+void resumeEachTime(llvm::IRBuilderBase &B, const llvm::Loop &L,
+                    const PhiSteps &Steps, llvm::Value *Done,
+                    llvm::BasicBlock &Before, llvm::BasicBlock &Next);
+
 /// Stops LLVM from unrolling a loop that makes the same long call each time, as
 /// a permutation's rounds do. Each copy would be inlined when a loop is opened.
 bool keepRoundsRolled(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
@@ -25,6 +37,8 @@ void openLoops(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 void unpackWords(llvm::Loop &L);
 /// Makes two loops of one whose indices come from i / n and i % n.
 bool unflattenLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+/// Cuts a loop where an index wraps round, or a test of its counter changes.
+bool cutLoopsIntoRuns(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 /// Lets a nest that passes over its caller's array many times work on a copy.
 bool workOnCopies(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 

@@ -34,14 +34,14 @@ public:
   unsigned vectorBits(unsigned Lanes) const { return Lanes * Longest; }
   /// The time that each iteration saves, which may be negative.
   double gain(unsigned Lanes) const;
-  /// The time that the powers of Horner's rule take, before the loop and after.
+  /// The time of the products before the loop and after, as for Horner's rule.
   double costOfPowers(unsigned Lanes) const {
     return llvm::Log2_32(Lanes) * PerDoubling;
   }
 
 private:
   bool add(const RingOp &Sum, llvm::Instruction &At, double Times);
-  bool addHorner(const Accumulator &Sum);
+  bool addMerging(const Accumulator &Sum);
 
   LanePrograms *Programs;
   VectorUnit Unit;

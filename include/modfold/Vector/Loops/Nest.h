@@ -6,6 +6,7 @@
 
 #include "modfold/Analysis/Obstacle.h"
 #include "modfold/Check/Widening.h"
+#include "modfold/Math/RingOp.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -28,6 +29,8 @@ struct Accumulator {
   llvm::Instruction *Sum;
   /// For Horner's rule, where the phi is also multiplied on its way.
   std::optional<check::Scaling> Scaling;
+  /// Whether the additions are modular products.
+  bool IsProduct;
   /// The most that the phi holds, if its sums are modular.
   BigInt Max;
   /// The bits of the phi that reach its first sum.
@@ -35,6 +38,10 @@ struct Accumulator {
   /// That last addition, and the casts that lead from it to the phi.
   llvm::SmallVector<llvm::Value *, 2> Results;
 };
+
+/// The factor that changes no residue, in a product with the plan of \p
+/// Product.
+BigInt oneOf(const RingOp &Product);
 
 /// Whether a vector can do \p I in each lane, or what it is likely to become.
 bool worksLaneByLane(const llvm::Instruction &I);

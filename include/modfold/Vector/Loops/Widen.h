@@ -9,7 +9,7 @@
 namespace modfold {
 
 /// Adds two values of an accumulator whose last sum is \p Last.
-RingOp mergerOf(RingOp Last);
+RingOp mergerOf(const Accumulator &Sum, RingOp Last);
 /// Multiplies any two values of a running product, or powers of its factor.
 RingOp stepperOf(RingOp Step);
 /// For Horner's rule, multiplies a value by such a power and adds another.
