@@ -27,6 +27,30 @@ define void @undefined(i256 %a, i1 %c) {
   ret void
 }
 
+; CHECK-LABEL: @other_types_in_a_loop(
+define void @other_types_in_a_loop(ptr %p, ptr %q, <2 x i64> %v, i64 %m, i64 %n) {
+entry:
+  %modulus = zext i64 %m to i128
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %at = getelementptr i64, ptr %p, i64 %i
+  %x = load i64, ptr %at
+  %wide = zext i64 %x to i128
+  %square = mul i128 %wide, %wide
+  %residue = urem i128 %square, %modulus
+  %word = trunc i128 %residue to i64
+  store i64 %word, ptr %at
+  %squares = mul <2 x i64> %v, %v
+  %other = getelementptr <2 x i64>, ptr %q, i64 %i
+  store <2 x i64> %squares, ptr %other
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
 ; CHECK-LABEL: @by_zero_and_one(
 define void @by_zero_and_one(i256 %a) {
   %r = urem i256 %a, 0

@@ -80,8 +80,9 @@ static bool isRunTimeRemainder(Value *V) {
 /// One that cannot wrap.
 bool SignSplitter::isProduct(Value *V) const {
   auto *I = dyn_cast<MulOperator>(V);
-  return I && signedBits(I->getOperand(0)) + signedBits(I->getOperand(1)) <=
-                  widthOf(I);
+  return I && I->getType()->isIntegerTy() &&
+         signedBits(I->getOperand(0)) + signedBits(I->getOperand(1)) <=
+             widthOf(I);
 }
 
 /// A sum or a difference that cannot wrap.

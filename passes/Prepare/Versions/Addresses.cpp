@@ -100,7 +100,7 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
   if (!S || S->Stores.empty())
     return false;
   erase_if(Loads, [&](LoadInst *Load) {
-    return !S->alwaysAccesses(*Load) ||
+    return !S->alwaysAccesses(*Load) || S->startsByWriting(*Load) ||
            !S->canBound(*Load, S->Outer->getLoopPreheader()->getTerminator());
   });
   if (!Gains())

@@ -20,6 +20,8 @@ namespace modfold {
 
 /// The modulus of one word of which \p Store writes a residue, or null.
 static Value *modulusStored(StoreInst &Store) {
+  if (!Store.getAccessType()->isIntegerTy())
+    return nullptr;
   auto [Source, Bits] = lowBitsOf(Store.getValueOperand());
   auto *Remainder = dyn_cast<BinaryOperator>(Source);
   if (!Remainder || Remainder->getOpcode() != Instruction::URem ||

@@ -146,6 +146,14 @@ bool Sweep::canBound(Instruction &Access, Instruction *Before) const {
          });
 }
 
+bool Sweep::startsByWriting(LoadInst &Load) const {
+  return any_of(Stores, [&](StoreInst *Store) {
+    const auto *Walk =
+        dyn_cast<SCEVAddRecExpr>(SE->getSCEV(Store->getPointerOperand()));
+    return Walk && Walk->getStart() == SE->getSCEV(Load.getPointerOperand());
+  });
+}
+
 bool Sweep::isDense(Instruction &Access) const {
   const auto *Walk = dyn_cast<SCEVAddRecExpr>(
       SE->getSCEV(getLoadStorePointerOperand(&Access)));

@@ -294,6 +294,8 @@ bool NestFinder::sortPhis() {
       Found.Evolutions[&Phi] = Walk;
       continue;
     }
+    if (!Phi.getType()->isIntegerTy())
+      return refuse(Obstacle::Carried);
     if (auto Product = Found.Inner ? std::nullopt : productOf(Phi))
       Found.Products.push_back(*Product);
     else if (Found.Inner || !addAccumulator(Phi))

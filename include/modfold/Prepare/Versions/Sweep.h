@@ -22,7 +22,9 @@ public:
   bool alwaysAccesses(llvm::Instruction &I) const;
   /// Whether the addresses of such an access can be told before \p Before.
   bool canBound(llvm::Instruction &Access, llvm::Instruction *Before) const;
-  /// Whether its inner loop skips no element.
+  /// Whether a first iteration is known to write where \p Load always reads.
+  bool startsByWriting(llvm::LoadInst &Load) const;
+  /// Whether the inner loop of \p Access skips no element.
   bool isDense(llvm::Instruction &Access) const;
 
   // These write code before the sweep. What they return is right if Holds is.
