@@ -51,10 +51,12 @@ static bool repaysSetup(Value *V, bool IsFactor = true) {
   });
 }
 
+/// A signed product prepares no factor.
 static bool isFactor(Value *V) {
-  return any_of(V->users(), [](User *U) {
-    return isa<MulOperator>(U) || isBinaryKernel(U) ||
-           (isa<ZExtInst, SExtInst>(U) && isFactor(U));
+  return any_of(V->users(), [&](User *U) {
+    return isBinaryKernel(U) ||
+           (isa<ZExtInst>(U) ? isFactor(U)
+                             : isa<ZExtInst>(V) && isa<MulOperator>(U));
   });
 }
 

@@ -69,7 +69,7 @@ public:
 private:
   Value *ahead(const SCEV *Formula);
   Swath extent(const Family &F);
-  Value *guard(Value *Turns, unsigned LeastTurns);
+  Value *guard();
   std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
 
   SmallVector<Value *> squarings(const Accumulator &Sum);
@@ -162,7 +162,7 @@ Swath Widener::extent(const Family &F) {
 }
 
 /// Whether the new loop may run. This depends on no element.
-Value *Widener::guard(Value *Turns, unsigned LeastTurns) {
+Value *Widener::guard() {
   Value *Holds = B.getTrue();
   // An address that the loop would not have used may be poison, which must not
   // outvote a condition that is false.
@@ -171,7 +171,6 @@ Value *Widener::guard(Value *Turns, unsigned LeastTurns) {
       Condition = B.CreateFreeze(Condition);
     Holds = Holds == B.getTrue() ? Condition : B.CreateAnd(Holds, Condition);
   };
-  Require(B.CreateICmpUGE(Turns, B.getInt64(LeastTurns)));
   Require(B.CreateNot(Expander.expandCodeForPredicate(&Evolution.getPredicate(),
                                                       Before.getTerminator())));
   for (auto [Condition, IsTrue] : Loops.Assumed)
@@ -489,8 +488,11 @@ Widened Widener::run(unsigned LeastTurns) {
   const SCEV *Together = SE.getConstant(B.getInt64(Memory.Together));
   const SCEV *Count = SE.getUDivExpr(Loops.Trips, Together),
              *Done = SE.getMulExpr(Count, Together);
-  Value *Turns = ahead(Count), *Holds = guard(Turns, LeastTurns),
-        *Covered = ahead(Done);
+  Value *Turns = ahead(Count),
+        *IsLong = B.CreateICmpUGE(Turns, B.getInt64(LeastTurns));
+  if (!isa<Constant>(IsLong))
+    IsLong = B.CreateFreeze(IsLong);
+  Value *Holds = guard(), *Covered = ahead(Done);
   Value *IsDone = B.CreateICmpEQ(Covered, ahead(Loops.Trips));
   for (const Progression &P : make_second_range(Loops.Moving)) {
     ahead(P.Origin);
@@ -594,6 +596,16 @@ Widened Widener::run(unsigned LeastTurns) {
     Reached[Product.Phi] = B.CreateExtractElement(
         All->getIncomingValueForBlock(Body), uint64_t(0));
   resume(After, IsDone, Reached);
+  // A short loop skips the other tests.
+  if (auto *Test = dyn_cast<Instruction>(IsLong)) {
+    BasicBlock *Others = Before.splitBasicBlock(Test->getNextNode(), "long");
+    ReplaceInstWithInst(Before.getTerminator(),
+                        BranchInst::Create(Others, Rest, Test));
+    for (PHINode &Phi : Rest->phis())
+      Phi.addIncoming(Phi.getIncomingValueForBlock(Others), &Before);
+  } else if (IsLong == B.getFalse()) {
+    Choice->setCondition(IsLong);
+  }
   return {std::move(Made), Flaw};
 }
 

@@ -98,7 +98,13 @@ Attempt<unsigned> LoopWriter::widen(Loop &L, unsigned MaxLanes) {
     admitVectors(F, 8);
   // LLVM may make a scalar select of lanes that are all alike.
   markAsWordArithmetic(F);
-  removeUnreachableBlocks(F);
+  // This reads all the function, so it is spared where it has nothing to do.
+  if (any_of(F, [](BasicBlock &Block) {
+        auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+        return Branch && Branch->isConditional() &&
+               isa<Constant>(Branch->getCondition());
+      }))
+    removeUnreachableBlocks(F);
   AM.invalidate(F, PreservedAnalyses::none());
   return New->Flaw ? 0 : How->Memory.Lanes;
 }
