@@ -129,7 +129,9 @@ bool Estimate::add(Instruction &I, double Times) {
     // A scalar keeps its sign through a product by a reciprocal.
     constexpr unsigned SignedRemainder = 8, Signs = 5;
     LaneBits += Times * Signs * InLanes.LaneBits;
-    Scalar += Times * SignedRemainder;
+    // Whole words gain little in lanes, and the iterations that are left over
+    // lose by taking magnitudes too.
+    Scalar += Sum->Operands[0].Max.bits() > 32 ? 0 : Times * SignedRemainder;
     return true;
   }
   Function &F = Programs->F;
