@@ -102,7 +102,7 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
   if (!S || S->Stores.empty())
     return false;
   erase_if(Loads, [&](LoadInst *Load) {
-    return !S->alwaysAccesses(*Load) || S->startsByWriting(*Load) ||
+    return !S->alwaysAccesses(*Load) ||
            !S->canBound(*Load, S->Outer->getLoopPreheader()->getTerminator());
   });
   if (!Gains())
@@ -114,7 +114,8 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
   hoist(Loads, *S->Outer,
         S->Guard ? S->Outer->getLoopPreheader()->getTerminator() : Branch);
   if (!all_of(S->Stores,
-              [&](StoreInst *Store) { return S->canBound(*Store, Branch); }))
+              [&](StoreInst *Store) { return S->canBound(*Store, Branch); }) ||
+      any_of(Loads, [&](LoadInst *Load) { return S->startsByWriting(*Load); }))
     return true;
   IRBuilder<> B(Branch);
   SmallVector<Swath> Read;
