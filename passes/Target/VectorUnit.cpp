@@ -332,7 +332,7 @@ std::optional<VectorUnit> VectorUnit::of(const Function &F) {
       F.hasOptSize() || F.hasOptNone() || !mayUseVectors(F) ||
       options().Radix == RadixMode::Reduced)
     return std::nullopt;
-  return VectorUnit{Bits, mayUseIFMA(F) && hasFeature(F, "avx512vl"),
+  return VectorUnit{Bits, mayUseIFMA(F) && fusedLanes(F) == 4,
                     hasFeature(F, "sse2")};
 }
 
@@ -383,7 +383,7 @@ SmallVector<std::pair<unsigned, unsigned>, 2> packSizes(const Function &F) {
   std::optional<VectorUnit> Unit = VectorUnit::of(F);
   if (mayUseIFMA(F) || (Unit && Unit->Bits > 256))
     return {{4, 100}, Eight};
-  if (Unit && (Unit->Bits == 256 || !hasFeature(F, "sse2")))
+  if (Unit && (Unit->Bits == 256 || !Unit->IsX86))
     return {{4, Unit->Bits == 256 ? Spilling : InHalves}};
   return {};
 }

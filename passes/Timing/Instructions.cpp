@@ -36,9 +36,8 @@ static constexpr StringLiteral X86Exceptions =
     "c(btw|wt[ld]|lt[dq]|bw|wde?|dqe?)|stc|clc|MULX(32|64)Hr[rm]|"
     "v?(mov(([aulh]|msk)p[sd]|ss|(lh|hl)ps)|(andn?|x?or|shuf|unpck[lh]|blendv?)"
     "p[sd]|(insert|extract)ps|pm(ax|in)sd)|vpcmpd|vtestp[sd]|"
-    "(extr|insert)q|vperm([it]2)?b|vpmultishiftqb|vp?maskmov([dq]|p[sd])|vp?("
-    "gather|scatter)["
-    "dq]([dq]|p[sd])";
+    "(extr|insert)q|vperm([it]2)?b|vpmultishiftqb|vp?maskmov([dq]|p[sd])|"
+    "vp?(gather|scatter)[dq]([dq]|p[sd])";
 
 /// Arm's list, DIT, without the scalable vectors.
 static constexpr StringLiteral AArch64 =

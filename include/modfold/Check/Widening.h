@@ -70,6 +70,12 @@ struct WidenedLoop {
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       llvm::ScalarEvolution &SE);
 
+/// The part of that which concerns accumulators and running products.
+Flaw validateRecurrences(const LoopTrace &Old, const WidenedLoop &New);
+
+/// What goes round a loop of one block into \p Phi.
+llvm::Value *nextOf(llvm::PHINode &Phi);
+
 } // namespace modfold::check
 
 #endif

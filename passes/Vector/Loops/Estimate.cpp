@@ -4,7 +4,7 @@
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/RunTime.h"
-#include "modfold/Vector/Loops/Widen.h"
+#include "modfold/Vector/Loops/Steps.h"
 
 using namespace llvm;
 

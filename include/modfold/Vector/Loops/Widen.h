@@ -8,13 +8,6 @@
 
 namespace modfold {
 
-/// Adds two values of an accumulator whose last sum is \p Last.
-RingOp mergerOf(const Accumulator &Sum, RingOp Last);
-/// Multiplies any two values of a running product, or powers of its factor.
-RingOp stepperOf(RingOp Step);
-/// For Horner's rule, multiplies a value by such a power and adds another.
-RingOp advancerOf(const Accumulator &Sum, RingOp Step, const RingOp &Last);
-
 struct Widened {
   /// The new instructions on vectors, in order. Their elements may be wide, and
   /// their modular operations are calls.
