@@ -4,16 +4,9 @@
 #ifndef MODFOLD_PREPARE_INTERPRETER_H
 #define MODFOLD_PREPARE_INTERPRETER_H
 
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "modfold/IR/Loops.h"
 
 namespace modfold {
-
-/// Whether \p I has no effect on a run.
-inline bool isHint(const llvm::Instruction &I) {
-  using namespace llvm;
-  return isa<AssumeInst, NoAliasScopeDeclInst, DbgInfoIntrinsic>(I);
-}
 
 /// Follows control flow. A subclass says what its facts are, and a \p Frame
 /// maps the values of one call to them.

@@ -14,6 +14,7 @@
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Inlining.h"
+#include "modfold/Prepare/Interpreter.h"
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Target/VectorUnit.h"
 #include "llvm/ADT/BitVector.h"
@@ -51,9 +52,12 @@ static Value *arrayOf(Instruction &Access, const Loop &L) {
 
 namespace {
 
+/// Null stands for data.
+using Numbers = DenseMap<Value *, ConstantInt *>;
+
 /// Runs what a nest can do without data. A pointer into the array stands as its
 /// offset.
-class IndexRun {
+class IndexRun : Interpreter<Numbers> {
 public:
   IndexRun(const Loop &L, Value *Array, unsigned Size)
       : L(L), Array(Array), Size(Size),
@@ -62,9 +66,22 @@ public:
 
   /// The elements that the first pass fills, and to which the others keep.
   /// Nothing if they have a gap, or if that pass reads what it has written.
-  std::optional<std::pair<unsigned, unsigned>> run();
+  std::optional<std::pair<unsigned, unsigned>> filled();
 
 private:
+  bool spend() override { return ++Steps <= MaxSteps; }
+  bool execute(Instruction &I, Numbers &) override;
+  std::optional<Edge> leave(BasicBlock &Block, Numbers &) override {
+    std::optional<Edge> Next = Interpreter::leave(Block, Known);
+    Passes += Next && Next->To == L.getHeader();
+    return Next;
+  }
+  std::optional<Fact> incoming(PHINode &Phi, BasicBlock &From,
+                               Numbers &) override {
+    return valueOf(Phi.getIncomingValueForBlock(&From));
+  }
+  ConstantInt *numberOf(Value *V, Numbers &) override { return valueOf(V); }
+
   ConstantInt *valueOf(Value *V);
   ConstantInt *fold(Instruction &I);
   bool touch(Instruction &Access);
@@ -73,9 +90,9 @@ private:
   Value *Array;
   unsigned Size;
   const DataLayout &DL;
-  DenseMap<Value *, ConstantInt *> Known;
+  Numbers Known;
   BitVector Filled;
-  unsigned Passes = 0;
+  unsigned Passes = 1, Steps = 0;
 };
 
 } // namespace
@@ -129,31 +146,15 @@ bool IndexRun::touch(Instruction &Access) {
   return true;
 }
 
-std::optional<std::pair<unsigned, unsigned>> IndexRun::run() {
-  unsigned Steps = 0;
-  for (BasicBlock *From = L.getLoopPreheader(), *Block = L.getHeader();
-       L.contains(Block);) {
-    Passes += Block == L.getHeader();
-    SmallVector<ConstantInt *> Arriving;
-    for (PHINode &Phi : Block->phis())
-      Arriving.push_back(valueOf(Phi.getIncomingValueForBlock(From)));
-    for (auto [Phi, Input] : zip_equal(Block->phis(), Arriving))
-      Known[&Phi] = Input;
-    for (Instruction &I :
-         make_range(Block->getFirstNonPHIIt(), --Block->end())) {
-      if (++Steps > MaxSteps || (arrayOf(I, L) == Array && !touch(I)))
-        return std::nullopt;
-      ConstantInt *Result = fold(I);
-      Known[&I] = Result;
-    }
-    auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
-    if (!Branch || ++Steps > MaxSteps ||
-        (Branch->isConditional() && !valueOf(Branch->getCondition())))
-      return std::nullopt;
-    From = std::exchange(
-        Block, Branch->getSuccessor(Branch->isConditional() &&
-                                    valueOf(Branch->getCondition())->isZero()));
-  }
+bool IndexRun::execute(Instruction &I, Numbers &) {
+  ConstantInt *Result = fold(I);
+  Known[&I] = Result;
+  return arrayOf(I, L) != Array || touch(I);
+}
+
+std::optional<std::pair<unsigned, unsigned>> IndexRun::filled() {
+  if (!run({L.getLoopPreheader(), L.getHeader()}, Known, &L))
+    return std::nullopt;
   int First = Filled.find_first(), End = Filled.find_last() + 1;
   if (Passes < MinPasses || First < 0 || int(Filled.count()) != End - First)
     return std::nullopt;
@@ -214,7 +215,7 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   Type *Element = Store->getAccessType();
   unsigned Size = Element->getIntegerBitWidth() / 8;
   Align Alignment = commonAlignment(Store->getAlign(), Size);
-  auto Range = Size <= 8 ? IndexRun(L, Array, Size).run() : std::nullopt;
+  auto Range = Size <= 8 ? IndexRun(L, Array, Size).filled() : std::nullopt;
   if (!Range || IsPrivate(*Store))
     return false;
 
