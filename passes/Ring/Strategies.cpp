@@ -49,7 +49,9 @@ static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
     if (!Best || Price(Draft) < Price(*Best))
       Best = std::move(Draft);
   }
-  if (Best && !G.kernelModulus() && leaveUnplanned(G).Cost <= Best->Cost)
+  // A label holds even for a scrap that has come loose from its region.
+  if (Best && !G.Label && !G.kernelModulus() &&
+      leaveUnplanned(G).Cost <= Best->Cost)
     return std::nullopt;
   return Best;
 }

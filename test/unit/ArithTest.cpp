@@ -56,6 +56,7 @@ TEST(RingOp, RoundTrips) {
         "sum montgomery 1*x0*x0/R mod 127 rbits 64 max 253@1 limit 253@1",
         "sum montgomery 1*x0*R mod i256 max 255 limit least@1",
         "sum barrett 1*x0 div 7 max 99 limit 14",
+        "sum crandall 1*x0*x0 mod 127 loose lanes 4 max 255 limit 255",
         "leave montgomery mod i256 max least limit least"})
     EXPECT_EQ(RingOp::parse(Text).value().str(), Text);
 }
