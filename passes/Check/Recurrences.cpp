@@ -148,12 +148,15 @@ static bool takesPower(const Scaling &Source, PHINode &Vector, unsigned Lanes,
 
 /// Whether the iterations may add to \p Phi in any order: all that depends on
 /// it is one chain of like additions or of products, which leads back to it. If
-/// it is \p Scaled, that is a step of the chain too.
+/// it is \p Scaled, that is a step of the chain too. Otherwise the chain may
+/// have forks, at which iterations skip some steps.
 static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
                      const std::optional<Scaling> &Scaled) {
   SmallVector<Value *> Chain{&Phi};
   const Instruction *First = nullptr;
-  bool Adds = true, Multiplies = !Scaled;
+  bool Adds = true, Multiplies = !Scaled, Skips = false;
+  const KernelSpec *Last = nullptr;
+  BigInt Max;
   auto AreAlike = [](const Instruction &X, const Instruction &Y) {
     if (isKernel(&X) && isKernel(&Y))
       return ringModulus(cast<CallInst>(X)) == ringModulus(cast<CallInst>(Y));
@@ -162,13 +165,21 @@ static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
                                      cast<CallInst>(Y).getCalledOperand());
   };
   for (Instruction *I : Old.Body) {
-    if (Old.Merged.lookup(I) == Chain.back())
+    auto IsPartial = [&](Value *V) { return is_contained(Chain, V); };
+    auto Reads = make_filter_range(I->operands(), IsPartial);
+    SmallVector<Value *, 2> Ways = Old.alternativesOf(*I);
+    if (any_of(Ways, IsPartial)) {
+      if (!all_of(Ways, IsPartial) ||
+          (isa<SelectInst>(I) && IsPartial(I->getOperand(0))) ||
+          (Scaled && !equal(Ways, ArrayRef(Chain.back()))))
+        return false;
+      Skips |= Ways.size() > 1;
       Chain.push_back(I);
-    auto Reads = make_filter_range(
-        I->operands(), [&](Use &U) { return is_contained(Chain, U.get()); });
+      continue;
+    }
     if (isa<PHINode>(I) || Reads.empty())
       continue;
-    if (!hasSingleElement(Reads) || *Reads.begin() != Chain.back())
+    if (!hasSingleElement(Reads) || (Scaled && *Reads.begin() != Chain.back()))
       return false;
     Chain.push_back(I);
     if (isa<ZExtInst, TruncInst>(I))
@@ -183,10 +194,22 @@ static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
                                 I->isAssociative() && I->isCommutative();
     Multiplies &= isKernel(I) && kernelSpec(I)->Terms.size() == 1 &&
                   onlyTerm(*kernelSpec(I), Place);
+    Last = kernelSpec(I);
+    if (Last && I == First)
+      Max = Last->isRunTime() && Last->Roles[Place] != Role::Residue
+                ? Last->Limit + 1
+                : Last->OperandMax[Place];
   }
   unsigned Kept = !First            ? 0
                   : isKernel(First) ? kernelSpec(First)->Limit.bits()
                                     : widthOf(First);
+  // The merging reduces even a total that no step has touched. That must not
+  // show where the source's totals are plain numbers.
+  if (Skips && Last && Max > Last->Limit &&
+      (Last->isRunTime() || Last->Limit < Last->Modulus))
+    return false;
+  if (Skips)
+    Kept = widthOf(&Phi);
   return (Adds || Multiplies) &&
          (!Scaled || is_contained(Chain, Scaled->Step)) &&
          Chain.back() ==

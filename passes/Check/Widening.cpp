@@ -6,10 +6,12 @@
 #include "modfold/IR/Wide.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include <map>
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold::check {
 namespace {
@@ -53,8 +55,17 @@ public:
   Id initial(const SCEV *Address, Type *Ty) {
     return get({Address, "load", {Ty->getScalarSizeInBits()}});
   }
+  Id choose(Id Condition, Id IfTrue, Id IfFalse) {
+    return get({nullptr, "choose", {Condition, IfTrue, IfFalse}});
+  }
+  Id equals(Id X, Id Y) { return get({nullptr, "equals", {X, Y}}); }
   /// What one lane of \p I makes of \p Operands.
   Id apply(const Instruction &I, std::vector<Id> Operands) {
+    if (isa<SelectInst>(I))
+      return choose(Operands[0], Operands[1], Operands[2]);
+    if (isa<ICmpInst>(I) &&
+        cast<ICmpInst>(I).getPredicate() == CmpInst::ICMP_EQ)
+      return equals(Operands[0], Operands[1]);
     const auto *Call = dyn_cast<CallInst>(&I);
     Operands.push_back(Call ? Call->getIntrinsicID() : I.getOpcode());
     Operands.push_back(isa<CmpInst>(I) ? cast<CmpInst>(I).getPredicate() : 0);
@@ -90,6 +101,9 @@ struct Machine {
   }
   void store(const SCEV *Address, Id Value) {
     Memory[Names.address(Address)] = Value;
+  }
+  void storeIf(Id Mask, const SCEV *Address, Id Value, Type *Ty) {
+    store(Address, Names.choose(Mask, Value, load(Address, Ty)));
   }
 };
 
@@ -137,7 +151,57 @@ private:
       Values[&Phi] = Input;
   }
 
+  Id truth(bool Holds) {
+    return valueOf(ConstantInt::getBool(SE.getContext(), Holds));
+  }
+
+  /// Whether the iteration passes along that edge.
+  Id passes(BasicBlock *From, BasicBlock *To) {
+    Symbols &Names = State.Names;
+    Instruction *End = From->getTerminator();
+    auto *Switch = dyn_cast<SwitchInst>(End);
+    Id Goes = truth(
+        End->getSuccessor(Switch ? 0 : End->getNumSuccessors() - 1) == To);
+    if (Switch)
+      for (auto Case : Switch->cases())
+        Goes = Names.choose(Names.equals(valueOf(Switch->getCondition()),
+                                         valueOf(Case.getCaseValue())),
+                            truth(Case.getCaseSuccessor() == To), Goes);
+    else if (End->getNumSuccessors() == 2)
+      Goes = Names.choose(valueOf(End->getOperand(0)),
+                          truth(End->getSuccessor(0) == To), Goes);
+    return Old.Arms.contains(From)
+               ? Names.choose(Runs.at(From), Goes, truth(false))
+               : Goes;
+  }
+
+  void enterArm(BasicBlock *Arm) {
+    Id Any = truth(false);
+    for (BasicBlock *From : predecessors(Arm))
+      Any = State.Names.choose(passes(From, Arm), truth(true), Any);
+    Runs[Arm] = Any;
+  }
+
+  Id join(PHINode &Phi) {
+    Id Chosen = valueOf(Phi.getIncomingValue(0));
+    for (Use &Input : drop_begin(Phi.incoming_values()))
+      Chosen = State.Names.choose(
+          passes(Phi.getIncomingBlock(Input), Phi.getParent()), valueOf(Input),
+          Chosen);
+    return Chosen;
+  }
+
+  /// Zero stands for \p X in an iteration that does not run \p I.
+  Id masked(Instruction &I, Id X, Type *Ty) {
+    return Old.isInArm(I)
+               ? State.Names.choose(Runs.at(I.getParent()), X,
+                                    valueOf(Constant::getNullValue(Ty)))
+               : X;
+  }
+
   void step(Instruction &I, unsigned Iteration, unsigned Trip) {
+    if (Old.isInArm(I) && !I.getPrevNode())
+      enterArm(I.getParent());
     const SCEV *Now = Old.Evolutions.lookup(&I);
     for (auto [L, Count] : {std::pair(Old.Inner, Trip), {Old.Outer, Iteration}})
       if (const auto *Walk = dyn_cast_or_null<SCEVAddRecExpr>(Now);
@@ -145,18 +209,25 @@ private:
         Now = Walk->evaluateAtIteration(
             SE.getConstant(SE.getEffectiveSCEVType(Walk->getType()), Count),
             SE);
-    if (isa<StoreInst>(I))
+    if (isa<StoreInst>(I) && Old.isInArm(I))
+      State.storeIf(Runs.at(I.getParent()), Now, valueOf(I.getOperand(0)),
+                    I.getAccessType());
+    else if (isa<StoreInst>(I))
       State.store(Now, valueOf(I.getOperand(0)));
     else if (Now)
-      Values[&I] = isa<LoadInst>(I) ? State.load(Now, I.getType())
-                                    : State.Names.leaf(Now);
+      Values[&I] = isa<LoadInst>(I)
+                       ? masked(I, State.load(Now, I.getType()), I.getType())
+                       : State.Names.leaf(Now);
     else if (Value *Input = Old.Merged.lookup(&I))
       Values[&I] = valueOf(Input);
+    else if (Old.Joins.contains(&I))
+      Values[&I] = join(cast<PHINode>(I));
     else if (!isa<PHINode, LoadInst>(I) && !I.isTerminator()) {
       std::vector<Id> Operands;
-      for (Value *V :
-           isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands())
-        Operands.push_back(valueOf(V));
+      for (Use &U : isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands())
+        Operands.push_back(Old.isCleared(U)
+                               ? masked(I, valueOf(U), U->getType())
+                               : valueOf(U));
       Values[&I] = State.Names.apply(I, std::move(Operands));
     }
   }
@@ -166,6 +237,7 @@ private:
   ScalarEvolution &SE;
   Machine &State;
   DenseMap<Value *, Id> Values;
+  DenseMap<BasicBlock *, Id> Runs;
 };
 
 class VectorRun {
@@ -198,6 +270,11 @@ public:
   }
 
 private:
+  /// The masked accesses end alike in all versions of LLVM.
+  static Value *fromEnd(Instruction &Call, unsigned Place) {
+    return *std::prev(cast<CallInst>(Call).arg_end(), Place + 1);
+  }
+
   /// Null unless \p V is made of formulas, constants and the turn.
   const SCEV *formulaOf(Value *V, unsigned Lane) {
     if (isa<Constant>(V) && V->getType()->isVectorTy())
@@ -235,9 +312,9 @@ private:
                                          : State.Names.leaf(V);
   }
 
-  const SCEV *addressOf(Instruction &Access, unsigned Lane) {
-    const SCEV *Start = formulaOf(getLoadStorePointerOperand(&Access), 0);
-    unsigned Size = getLoadStoreType(&Access)->getScalarSizeInBits() / 8;
+  const SCEV *addressOf(Value *Pointer, Type *Ty, unsigned Lane) {
+    const SCEV *Start = formulaOf(Pointer, 0);
+    unsigned Size = Ty->getScalarSizeInBits() / 8;
     return Start ? SE.getAddExpr(Start, SE.getConstant(SE.getEffectiveSCEVType(
                                                            Start->getType()),
                                                        uint64_t(Lane) * Size))
@@ -245,8 +322,15 @@ private:
   }
 
   Id compute(Instruction &I, unsigned Lane) {
+    auto Load = [&] {
+      return State.load(addressOf(I.getOperand(0), I.getType(), Lane),
+                        I.getType());
+    };
     if (isa<LoadInst>(I))
-      return State.load(addressOf(I, Lane), I.getType());
+      return Load();
+    if (match(&I, m_Intrinsic<Intrinsic::masked_load>()))
+      return State.Names.choose(valueOf(fromEnd(I, 1), Lane), Load(),
+                                valueOf(fromEnd(I, 0), Lane));
     if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I)) {
       int Pick = Shuffle->getMaskValue(Lane);
       int Count = lanesIn(I.getOperand(0));
@@ -269,12 +353,21 @@ private:
   }
 
   void step(Instruction &I) {
-    if (isa<StoreInst>(I))
-      for (unsigned Lane : seq(lanesIn(I.getOperand(0))))
-        State.store(addressOf(I, Lane), valueOf(I.getOperand(0), Lane));
-    else
+    bool IsMasked = match(&I, m_Intrinsic<Intrinsic::masked_store>());
+    if (!IsMasked && !isa<StoreInst>(I)) {
       for (unsigned Lane : seq(lanesIn(&I)))
         Values[{&I, Lane}] = compute(I, Lane);
+      return;
+    }
+    Value *Stored = I.getOperand(0);
+    for (unsigned Lane : seq(lanesIn(Stored))) {
+      const SCEV *At = addressOf(I.getOperand(1), Stored->getType(), Lane);
+      if (IsMasked)
+        State.storeIf(valueOf(fromEnd(I, 0), Lane), At, valueOf(Stored, Lane),
+                      Stored->getType());
+      else
+        State.store(At, valueOf(Stored, Lane));
+    }
   }
 
   const WidenedLoop &New;
@@ -286,6 +379,19 @@ private:
 };
 
 } // namespace
+
+bool LoopTrace::isCleared(const Use &Operand) const {
+  auto &User = *cast<Instruction>(Operand.getUser());
+  return isInArm(User) && isKernel(&User) && !Outer->isLoopInvariant(Operand);
+}
+
+SmallVector<Value *, 2> LoopTrace::alternativesOf(Instruction &I) const {
+  if (Value *Input = Merged.lookup(&I))
+    return {Input};
+  if (Joins.contains(&I) || isa<SelectInst>(I))
+    return to_vector<2>(drop_begin(I.operand_values(), isa<SelectInst>(I)));
+  return {};
+}
 
 Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
                       ScalarEvolution &SE) {

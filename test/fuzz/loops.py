@@ -109,6 +109,33 @@ class Work:
         ]
         return [self.repeat(count, self.choose(usual, odd))]
 
+    def conditional(self):
+        """Data decides which elements an iteration reads and writes."""
+        rng, t = self.rng, self.t
+        count, place = self.walk()
+        flag = rng.choice([place(), element(self.arrays[2], self.i), element(self.table, self.i)])
+        test = rng.choice([(flag & 1).test("!=", 0), flag.test("<", self.factor), flag.test("!=", 0)])
+        first, second = (assign(place(), self.value(place)) for _ in range(2))
+        ring, total, x, y = self.ring, self.total, self.value(place, 0), self.value(place, 0)
+        steps = [ring.multiply_add(x, y, total), ring.subtract(total, x), ring.multiply(total, x)]
+        add, other = (assign(total, rng.choice([*steps, total + x])) for _ in range(2))
+        cases = If(flag.test("==", 1), (first,), (If(flag.test("==", 0), (), (second,)),))
+        usual = [
+            [If(test, (add,), ())],
+            [If(test, (add,), rng.choice([(other,), (first,)]))],
+            [If(test, (first, If(place().test("!=", 0), (second,), ())), ())],
+            [cases],
+            [If(test, (first,), ())],
+            [If(test, (first,), (second,))],
+            [If(test, (), (first,)), second],
+            [assign(t, place()), If(test, (assign(t, self.value(place)),), ()), assign(place(), t)],
+        ]
+        odd = [
+            [If(test, (first, assign(self.total, self.value(place))), ())],
+            [If(test, (first,), ()), If(place().test(">", 5), (second,), ())],
+        ]
+        return [self.repeat(count, self.choose(usual, odd))]
+
     def dot_product(self):
         ring, total = self.ring, self.total
         count, place = self.walk()
@@ -335,7 +362,7 @@ class Work:
     def body(self):
         kinds = [self.pointwise, self.pointwise, self.dot_product, self.horner, self.rows]
         kinds += [self.powers, self.one_layer, self.transform, self.flat, self.flat_transform]
-        kinds += [self.wrapping, self.columns, self.extremes, self.hashes]
+        kinds += [self.wrapping, self.columns, self.extremes, self.hashes, self.conditional]
         starts = [0, self.ring.enter(self.factor)]
         body = [assign(self.total, self.rng.choice(starts))]
         for _ in range(self.rng.choice([1, 1, 1, 2])):

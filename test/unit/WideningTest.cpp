@@ -6,6 +6,7 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/Support/SourceMgr.h"
@@ -146,6 +147,53 @@ exit:
 }
 )";
 
+/// if (!(w[i] & 1)) a[i] = a[i] * w[i] % 97
+constexpr StringLiteral Masked = R"(
+declare i8 @"modfold.sum barrett 1*x0*x1 mod 97 max 255 254 limit 96"(...)
+declare <2 x i8> @"modfold.sum barrett 1*x0*x1 mod 97 lanes 2 max 255 254 limit 96"(...)
+declare <2 x i8> @llvm.masked.load.v2i8.p0(ptr, i32, <2 x i1>, <2 x i8>)
+declare void @llvm.masked.store.v2i8.p0(<2 x i8>, ptr, i32, <2 x i1>)
+define void @run(ptr %a, ptr %w, i1 %more) {
+entry:
+  br label %lanes
+lanes:
+  %turn = phi i64 [ 0, %entry ], [ %next.turn, %lanes ]
+  %offset = mul i64 %turn, 2
+  %pair.at = getelementptr i8, ptr %a, i64 %offset
+  %factors.at = getelementptr i8, ptr %w, i64 %offset
+  %factors = load <2 x i8>, ptr %factors.at
+  %odds = trunc <2 x i8> %factors to <2 x i1>
+  %edge = select <2 x i1> %odds, <2 x i1> zeroinitializer, <2 x i1> <i1 1, i1 1>
+  %evens = select <2 x i1> %edge, <2 x i1> <i1 1, i1 1>, <2 x i1> zeroinitializer
+  %pair = call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %pair.at, i32 1, <2 x i1> %evens, <2 x i8> zeroinitializer)
+  %x = select <2 x i1> %evens, <2 x i8> %pair, <2 x i8> zeroinitializer
+  %y = select <2 x i1> %evens, <2 x i8> %factors, <2 x i8> zeroinitializer
+  %products = call <2 x i8> (...) @"modfold.sum barrett 1*x0*x1 mod 97 lanes 2 max 255 254 limit 96"(<2 x i8> %x, <2 x i8> %y)
+  call void @llvm.masked.store.v2i8.p0(<2 x i8> %products, ptr %pair.at, i32 1, <2 x i1> %evens)
+  %next.turn = add i64 %turn, 1
+  br i1 %more, label %lanes, label %rest
+rest:
+  br label %scalar
+scalar:
+  %i = phi i64 [ 0, %rest ], [ %next, %latch ]
+  %factor.at = getelementptr i8, ptr %w, i64 %i
+  %factor = load i8, ptr %factor.at
+  %odd = trunc i8 %factor to i1
+  br i1 %odd, label %latch, label %arm
+arm:
+  %at = getelementptr i8, ptr %a, i64 %i
+  %old = load i8, ptr %at
+  %new = call i8 (...) @"modfold.sum barrett 1*x0*x1 mod 97 max 255 254 limit 96"(i8 %old, i8 %factor)
+  store i8 %new, ptr %at
+  br label %latch
+latch:
+  %next = add i64 %i, 1
+  br i1 %more, label %scalar, label %exit
+exit:
+  ret void
+}
+)";
+
 check::Flaw validate(StringRef Text) {
   LLVMContext Context;
   SMDiagnostic Error;
@@ -167,7 +215,9 @@ check::Flaw validate(StringRef Text) {
   check::LoopTrace Old;
   Old.Outer = Loops.getLoopFor(Phi("i")->getParent());
   Old.Evolutions[Phi("i")] = SE.getSCEV(Phi("i"));
-  for (Instruction &I : *Old.Outer->getHeader()) {
+  for (Instruction &I : instructions(F)) {
+    if (!Old.Outer->contains(&I))
+      continue;
     Old.Body.push_back(&I);
     if (Value *Address = getLoadStorePointerOperand(&I))
       Old.Evolutions[&I] = SE.getSCEV(Address);
@@ -186,6 +236,8 @@ check::Flaw validate(StringRef Text) {
     New.Phis.push_back({Phi("hash"), Phi("hashes"),
                         check::Scaling{cast<Instruction>(Named("next.hash")), 0,
                                        Named("factor")}});
+  } else if (Named("arm")) {
+    Old.Arms.insert(cast<BasicBlock>(Named("arm")));
   } else {
     New.Products.push_back(
         {{Phi("product"), cast<Instruction>(Named("next.product")),
@@ -210,6 +262,19 @@ TEST(Widening, AcceptsTheOriginal) {
   EXPECT_EQ(validate(Source), std::nullopt);
   EXPECT_EQ(validate(Powers), std::nullopt);
   EXPECT_EQ(validate(Horner), std::nullopt);
+  EXPECT_EQ(validate(Masked), std::nullopt);
+}
+
+TEST(Widening, RejectsWrongMasks) {
+  std::pair<StringRef, StringRef> Edits[] = {
+      {"%evens)", "%odds)"},
+      {"%evens)", "<i1 1, i1 1>)"},
+      {"1, <2 x i1> %evens,", "1, <2 x i1> <i1 1, i1 1>,"},
+      {"zeroinitializer, <2 x i1> <i1 1, i1 1>",
+       "<i1 1, i1 1>, <2 x i1> zeroinitializer"},
+      {"<2 x i8> %y)", "<2 x i8> %factors)"}};
+  for (auto [Right, Wrong] : Edits)
+    EXPECT_EQ(verdictOn(Right, Wrong, Masked), WrongStores) << Wrong.str();
 }
 
 TEST(Widening, RejectsWrongShuffles) {
@@ -271,6 +336,27 @@ TEST(Widening, RejectsRecurrencesThatAreNoSums) {
   EXPECT_EQ(With("sub <2 x i64> %products, %sums", "sub i64 %t, %sum"), NoSum);
   EXPECT_EQ(With("add <2 x i64> %sums, %sums", "add i64 %sum, %sum"), NoSum);
   EXPECT_EQ(verdictOn("store i64 %i,", "store i64 %sum,"), NoSum);
+}
+
+TEST(Widening, LetsIterationsSkipOnlyWholeSteps) {
+  auto With = [](StringRef Other, StringRef Others) {
+    auto [Before, After] =
+        Source.split("%next.sums = add <2 x i64> %sums, %products");
+    return verdictOn(
+        "%next.sum = add i64 %sum, %t",
+        ("%added = add i64 %sum, %t\n%is = trunc i64 %t to i1\n"
+         "%next.sum = select i1 %is, i64 %added, i64 " +
+         Other)
+            .str(),
+        (Before +
+         "%adds = add <2 x i64> %sums, %products\n"
+         "%are = trunc <2 x i64> %products to <2 x i1>\n"
+         "%next.sums = select <2 x i1> %are, <2 x i64> %adds, <2 x i64> " +
+         Others + After)
+            .str());
+  };
+  EXPECT_EQ(With("%sum", "%sums"), "accepted");
+  EXPECT_EQ(With("%t", "%products"), "it reorders a recurrence that is no sum");
 }
 
 TEST(Widening, RejectsWrongPowers) {

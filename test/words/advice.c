@@ -26,11 +26,11 @@ void branch(uint32_t *r, const uint32_t *a, const size_t *flags, size_t n) {
   // SAID: advice.c:[[@LINE+2]]:3: remark: this loop stays scalar, because its iterations take different branches
   // TAKEN: advice.c:[[@LINE+1]]:3: remark: this loop runs in 8 lanes
   for (size_t i = 0; i < n; i++) {
-    uint32_t old = r[i], x = mul(old, a[i]);
+    uint32_t old = r[2 * i], x = mul(old, r[2 * i + 1]);
     if (TAKEN)
-      r[i] = flags[i] ? x : old;
-    else if (flags[i])
-      r[i] = x;
+      r[2 * i] = flags[i] ? x : old, r[2 * i + 1] = a[i];
+    else if (r[2 * i + 1] = a[i], flags[i])
+      r[2 * i] = x;
   }
 }
 

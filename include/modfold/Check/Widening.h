@@ -26,7 +26,8 @@ struct Scaling {
   llvm::Value *Factor;
 };
 
-/// One path through a loop, and through the inner loop that it may have.
+/// One path through a loop, and through the inner loop that it may have. Where
+/// iterations part, it takes all their ways until they meet again.
 struct LoopTrace {
   llvm::Loop *Outer = nullptr, *Inner = nullptr;
   unsigned InnerTrips = 1;
@@ -34,8 +35,22 @@ struct LoopTrace {
   llvm::SmallVector<llvm::Instruction *, 0> Body;
   /// What each phi that heads no loop receives on this path.
   llvm::DenseMap<llvm::Value *, llvm::Value *> Merged;
+  /// The blocks that only some iterations run, and the phis in and after them.
+  llvm::SmallPtrSet<llvm::BasicBlock *, 4> Arms;
+  llvm::SmallPtrSet<llvm::Value *, 4> Joins;
   /// LLVM's formulas for the addresses of accesses and the values of counters.
   llvm::DenseMap<llvm::Value *, const llvm::SCEV *> Evolutions;
+
+  bool isInArm(const llvm::Instruction &I) const {
+    return Arms.contains(I.getParent());
+  }
+  /// Whether \p Operand is to be zero in the lanes that its user does not run
+  /// for. A kernel that is given too large a number may spoil the next lane.
+  bool isCleared(const llvm::Use &Operand) const;
+  /// The values of which \p I passes one on. None if it computes, or heads a
+  /// loop.
+  llvm::SmallVector<llvm::Value *, 2>
+  alternativesOf(llvm::Instruction &I) const;
 };
 
 /// A loop of one block, each turn of which is meant to do the work of Together

@@ -18,6 +18,13 @@
 #define MODFOLD_HAS_CODE_GENERATOR_HOOK (LLVM_VERSION_MAJOR >= 21)
 #define MODFOLD_HAS_EVEX512_FEATURE (LLVM_VERSION_MAJOR < 22)
 
+#if LLVM_VERSION_MAJOR >= 21
+#define MODFOLD_MASKED_ACCESS(Ty, Alignment, Pointer)                          \
+  Ty, Alignment, (Pointer)->getType()->getPointerAddressSpace()
+#else
+#define MODFOLD_MASKED_ACCESS(Ty, Alignment, Pointer) Ty, Alignment
+#endif
+
 #if LLVM_VERSION_MAJOR >= 20
 #define MODFOLD_MNEMONIC_OF(Instruction) Instruction
 #else

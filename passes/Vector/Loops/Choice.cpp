@@ -1,7 +1,9 @@
 #include "modfold/Vector/Loops/Choice.h"
+#include "modfold/IR/Compat.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 
 using namespace llvm;
 
@@ -23,6 +25,15 @@ Loop *partnerOf(Loop &L, FunctionAnalysisManager &AM) {
                      .getSmallConstantTripCount(&L)
              ? Parent
              : nullptr;
+}
+
+static bool hasMasksFor(const Family &F, unsigned Lanes,
+                        const TargetTransformInfo &TTI) {
+  Type *Ty = FixedVectorType::get(F.Element, Lanes);
+  return TTI.isLegalMaskedLoad(
+             MODFOLD_MASKED_ACCESS(Ty, F.Alignment, F.Origin)) &&
+         TTI.isLegalMaskedStore(
+             MODFOLD_MASKED_ACCESS(Ty, F.Alignment, F.Origin));
 }
 
 Attempt<LaneChoice> LaneChoice::of(Loop &L,
@@ -50,6 +61,10 @@ Attempt<LaneChoice> LaneChoice::of(Loop &L,
       Layout::of(*Found, Lanes, SE, AM.getResult<AAManager>(Programs.F));
   if (!Memory)
     return Memory.obstacle();
+  for (const Family &F : Memory->Families)
+    if (F.IsMasked &&
+        !hasMasksFor(F, Lanes, AM.getResult<TargetIRAnalysis>(Programs.F)))
+      return Obstacle::Branch;
   Work->addTransfers(*Memory);
   LLVM_DEBUG(dbgs() << Lanes << " lanes save " << Work->gain(Lanes) << " of "
                     << Work->scalarCost() << " in " << L);

@@ -27,7 +27,7 @@ static void chooseFor(Loop &Inner, LanePrograms &Programs,
   Attempt<LaneChoice> Own = Try(Inner);
   if (Own && Own->Memory.Lanes == Own->Work.mostLanes() &&
       none_of(Own->Memory.Families,
-              [](const Family &Each) { return Each.Runs.empty(); }))
+              [](const Family &Each) { return Each.isScattered(); }))
     return Give(Inner, Own->Memory.Lanes);
 
   std::optional<std::pair<DebugLoc, Obstacle>> Around;

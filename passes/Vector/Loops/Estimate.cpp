@@ -82,11 +82,16 @@ Attempt<Estimate> Estimate::of(const Nest &Loops, LanePrograms &Programs) {
   auto CanStep = [&](const check::RunningProduct &Product) {
     return Programs.of(stepperOf(*sumIn(*Product.Step)), *Product.Step);
   };
-  if (!all_of(Loops.Body,
-              [&](Instruction *I) {
-                return !Loops.Needed.contains(I) || Work.add(*I);
-              }) ||
-      !all_of(Loops.Accumulators, CanMerge) ||
+  auto CanDo = [&](Instruction *I) {
+    double Before = Work.Scalar;
+    if (Loops.Needed.contains(I) && !Work.add(*I))
+      return false;
+    // Scalar code runs an arm half the time.
+    if (Loops.isInArm(*I))
+      Work.Scalar = (Before + Work.Scalar) / 2;
+    return true;
+  };
+  if (!all_of(Loops.Body, CanDo) || !all_of(Loops.Accumulators, CanMerge) ||
       !all_of(Loops.Products, CanStep) || !Work.Longest)
     return Obstacle::Slower;
   if (Work.Scalar > Target::of(Programs.F).inliningLimits().Loop)
@@ -162,7 +167,7 @@ void Estimate::addTransfer(unsigned Bytes, bool IsScattered, double Times) {
 
 void Estimate::addTransfers(const Layout &Memory) {
   for (const Family &Each : Memory.Families)
-    addTransfer(Each.elementSize(), Each.Runs.empty() && !Each.IsPeriodic,
+    addTransfer(Each.elementSize(), Each.isScattered() && !Each.IsPeriodic,
                 Each.Accesses.size());
 }
 

@@ -59,6 +59,7 @@ static bool addAccess(Layout &Into, const Nest &Loops, Instruction &Access,
       Own->Accesses[&Access].push_back(*Offset + Turn * PerTurn.value_or(0) +
                                        Trip * (Step / Size));
   Own->IsWritten |= isa<StoreInst>(Access);
+  Own->IsMasked |= Loops.isInArm(Access);
   Own->Alignment = std::min(Own->Alignment, getLoadStoreAlignment(&Access));
   return true;
 }
@@ -90,7 +91,8 @@ static bool findRuns(Family &F) {
     else
       F.Runs.push_back({Index, 1, T.Writer.has_value()});
   }
-  if (any_of(make_first_range(F.Accesses), [&](Instruction *Access) {
+  if (F.IsMasked ||
+      any_of(make_first_range(F.Accesses), [&](Instruction *Access) {
         return F.runsOf(Access).size() > (isa<LoadInst>(Access) ? 2 : 1);
       }))
     F.Runs.clear();
@@ -182,9 +184,12 @@ Attempt<Layout> Layout::of(const Nest &Loops, unsigned Lanes,
     if (isa<LoadInst, StoreInst>(I) && Loops.Needed.contains(I) &&
         !addAccess(Found, Loops, *I, SE))
       return Obstacle::Index;
-  for (Family &F : Found.Families)
+  for (Family &F : Found.Families) {
+    if (F.IsMasked && inElements(F.Stride, F.elementSize()) != 1)
+      return Obstacle::Branch;
     if (F.IsRegular ? !findRuns(F) : F.IsWritten && Loops.Inner)
       return Obstacle::Dependence;
+  }
 
   for (auto [Second, B] : enumerate(Found.Families))
     for (unsigned First : seq<unsigned>(Second)) {

@@ -7,9 +7,11 @@
 #include "modfold/Lower/Lanes/Lanes.h"
 #include "modfold/Vector/Loops/Estimate.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -105,6 +107,17 @@ static std::pair<Value *, unsigned> kindOfSum(Instruction &Sum) {
           Sum.getOpcode()};
 }
 
+/// Whether a total that no step has touched may be merged like any other. That
+/// reduces it, so it must be reduced already, or matter only as a residue.
+static bool survivesMerging(const Accumulator &Total) {
+  const RingOp *Last = ringOp(Total.Sum);
+  if (!Last || !Last->Planned)
+    return true;
+  return Total.Held.Max <= Last->Result.Max
+             ? !Last->ModulusBits || Total.Held.Is == Role::Residue
+             : !Last->ModulusBits && Last->Result.Max >= Last->Modulus;
+}
+
 namespace {
 
 class NestFinder {
@@ -120,6 +133,8 @@ private:
   }
   bool countTrips();
   BasicBlock *follow(BasicBlock &Block);
+  BasicBlock *takeArms(BasicBlock &Fork);
+  bool take(BasicBlock &Block, BasicBlock *From);
   bool trace();
   bool addAccumulator(PHINode &Phi);
   std::optional<check::RunningProduct> productOf(PHINode &Phi) const;
@@ -134,6 +149,9 @@ private:
   ScalarEvolution &SE;
   Nest Found;
   Obstacle Why = Obstacle::Length;
+  bool HasStored = false;
+  /// What decides between the arms.
+  SmallVector<Value *, 2> Tests;
 };
 
 } // namespace
@@ -163,101 +181,144 @@ bool NestFinder::countTrips() {
 
 /// The block after \p Block on the trace, which takes the likelier way.
 BasicBlock *NestFinder::follow(BasicBlock &Block) {
-  auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
   if (Found.Inner && &Block == Found.Inner->getLoopLatch())
     return Found.Inner->getExitBlock();
-  if (!Branch || Branch->isUnconditional())
-    return Branch ? Branch->getSuccessor(0) : nullptr;
-  if (!Outer.isLoopInvariant(Branch->getCondition()))
-    return nullptr;
+  if (BasicBlock *Next = Block.getSingleSuccessor())
+    return Next;
+  auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+  if (!Branch || !Outer.isLoopInvariant(Branch->getCondition()))
+    return Found.Inner ? nullptr : takeArms(Block);
   uint64_t IfTrue = 1, IfFalse = 0;
   extractBranchWeights(*Branch, IfTrue, IfFalse);
   Found.Assumed.emplace_back(Branch->getCondition(), IfTrue >= IfFalse);
   return Branch->getSuccessor(IfTrue < IfFalse);
 }
 
-bool NestFinder::trace() {
-  SmallPtrSet<BasicBlock *, 8> Seen;
-  bool HasStored = false;
-  for (BasicBlock *Block = Outer.getHeader(), *From = nullptr;
-       Block && Seen.insert(Block).second;
-       From = std::exchange(Block, follow(*Block))) {
-    bool IsInner = !Found.Inner || Found.Inner->contains(Block);
-    bool IsHeader = !From || (Found.Inner && Block == Found.Inner->getHeader());
-    for (Instruction &I : *Block) {
-      if (auto *Phi = dyn_cast<PHINode>(&I); Phi && !IsHeader)
-        Found.Merged[Phi] = Phi->getIncomingValueForBlock(From);
-      bool IsAccess = isa<LoadInst, StoreInst>(I);
-      if (IsAccess && !isPlainAccess(I))
-        return refuse(Obstacle::Access);
-      // Outside the inner loop there may be only loads, and only before it.
-      if (IsAccess && !IsInner && (isa<StoreInst>(I) || HasStored))
-        return refuse(Obstacle::InnerStore);
-      if (!IsAccess && !isHint(I) &&
-          (I.mayReadOrWriteMemory() || I.mayHaveSideEffects()))
-        return refuse(obstacleIn(I));
-      HasStored |= isa<StoreInst>(I);
-      Found.Body.push_back(&I);
-    }
-    if (Block == Outer.getLoopLatch())
-      return !Found.Inner || Seen.contains(Found.Inner->getLoopLatch()) ||
-             refuse(Obstacle::Branch);
+/// Takes in all the ways from \p Fork, and returns the block in which they
+/// meet.
+BasicBlock *NestFinder::takeArms(BasicBlock &Fork) {
+  SmallSetVector<BasicBlock *, 4> Ahead;
+  SmallPtrSet<BasicBlock *, 8> Behind;
+  for (BasicBlock *Block = &Fork;;) {
+    Instruction *End = Block->getTerminator();
+    if (!isa<BranchInst, SwitchInst>(End) || Block == Outer.getLoopLatch() ||
+        isWide(End->getOperand(0)))
+      return nullptr;
+    if (!isa<BasicBlock>(End->getOperand(0)))
+      Tests.push_back(End->getOperand(0));
+    Behind.insert(Block);
+    Ahead.insert(succ_begin(Block), succ_end(Block));
+    const auto *Ready = find_if(Ahead, [&](BasicBlock *Next) {
+      return all_of(predecessors(Next),
+                    [&](BasicBlock *From) { return Behind.contains(From); });
+    });
+    if (Ready == Ahead.end())
+      return nullptr;
+    Block = *Ready;
+    Ahead.erase(Ready);
+    for (PHINode &Phi : Block->phis())
+      Found.Joins.insert(&Phi);
+    if (Ahead.empty())
+      return Block;
+    Found.Arms.insert(Block);
+    if (!take(*Block, &Fork))
+      return nullptr;
   }
-  return refuse(Obstacle::Branch);
+}
+
+bool NestFinder::take(BasicBlock &Block, BasicBlock *From) {
+  bool IsInner = !Found.Inner || Found.Inner->contains(&Block);
+  bool IsHeader = !From || (Found.Inner && &Block == Found.Inner->getHeader());
+  for (Instruction &I : Block) {
+    if (isa<PHINode>(I) && !IsHeader && !Found.Joins.contains(&I))
+      Found.Merged[&I] = cast<PHINode>(I).getIncomingValueForBlock(From);
+    bool IsAccess = isa<LoadInst, StoreInst>(I);
+    if (IsAccess && !isPlainAccess(I))
+      return refuse(Obstacle::Access);
+    // Outside the inner loop there may be only loads, and only before it.
+    if (IsAccess && !IsInner && (isa<StoreInst>(I) || HasStored))
+      return refuse(Obstacle::InnerStore);
+    if (!IsAccess && !isHint(I) &&
+        (I.mayReadOrWriteMemory() || I.mayHaveSideEffects()))
+      return refuse(obstacleIn(I));
+    HasStored |= isa<StoreInst>(I);
+    Found.Body.push_back(&I);
+  }
+  return true;
+}
+
+bool NestFinder::trace() {
+  Why = Obstacle::Branch;
+  SmallPtrSet<BasicBlock *, 8> Seen;
+  for (BasicBlock *Block = Outer.getHeader(), *From = nullptr;
+       Block && Seen.insert(Block).second && take(*Block, From);
+       From = std::exchange(Block, follow(*Block)))
+    if (Block == Outer.getLoopLatch())
+      return !Found.Inner || Seen.contains(Found.Inner->getLoopLatch());
+  return false;
 }
 
 /// Follows \p Phi round the loop. It must pass only through additions and at
 /// most one scaling, or only through products, and nothing else may read it on
-/// the way.
+/// the way. An iteration may skip steps, if there is no scaling.
 bool NestFinder::addAccumulator(PHINode &Phi) {
   Accumulator New{&Phi};
   Instruction *&Sum = New.Sum;
-  SmallVector<Value *> Way;
+  SmallVector<Value *> Way = {&Phi};
+  auto IsPartial = [&](Value *V) { return is_contained(Way, V); };
   SmallVector<Use *> Steps;
   // No cast may drop a bit of a sum.
   unsigned Longest = 0, Shortest = UINT_MAX;
-  for (Instruction *I = &Phi;;) {
-    Way.push_back(I);
-    SmallVector<Use *, 2> Uses;
-    for (Use &U : I->uses())
-      if (is_contained(Found.Body, U.getUser()))
-        Uses.push_back(&U);
-    if (Uses.size() != 1)
-      return false;
-    I = cast<Instruction>(Uses[0]->getUser());
-    if (I == &Phi)
-      break;
-    if (!I->getType()->isIntegerTy())
-      return false;
-    if (onlyConverts(I) || Found.Merged.contains(I)) {
-      Shortest = std::min(Shortest, widthOf(I));
+  for (Instruction *I : Found.Body) {
+    SmallVector<Value *, 2> Choices = Found.alternativesOf(*I);
+    auto Reads = make_filter_range(I->operands(), IsPartial);
+    if (isa<PHINode>(I) ? none_of(Choices, IsPartial) : Reads.empty())
       continue;
-    }
-    Steps.push_back(Uses[0]);
-    if (Sum && kindOfSum(*Sum) != kindOfSum(*I))
+    if (!I->getType()->isIntegerTy() || !all_of(Choices, IsPartial) ||
+        (!isa<PHINode>(I) &&
+         range_size(Reads) != std::max<size_t>(Choices.size(), 1)))
       return false;
-    if (!Sum)
-      New.Bits = std::min(Shortest, widthOf(&Phi));
-    if (!Sum && ringOp(I))
-      New.Max = ringOp(I)->Operands[Uses[0]->getOperandNo()].Max;
-    Longest = std::max(Longest, widthOf(I));
-    Sum = I;
+    Use &Read = *Reads.begin();
+    Way.push_back(I);
+    New.Skips |= Choices.size() > 1;
+    if (Choices.empty() && !onlyConverts(I)) {
+      Steps.push_back(&Read);
+      if (Sum && kindOfSum(*Sum) != kindOfSum(*I))
+        return false;
+      if (!Sum)
+        New.Bits = std::min(Shortest, widthOf(&Phi));
+      if (!Sum && ringOp(I))
+        New.Held = ringOp(I)->Operands[Read.getOperandNo()];
+      Longest = std::max(Longest, widthOf(I));
+      Sum = I;
+    } else {
+      Shortest = std::min(Shortest, widthOf(I));
+    }
   }
-  if (!Sum || Longest > Shortest ||
+  auto IsRead = [&](PHINode &Other) {
+    return &Other != &Phi && any_of(Other.incoming_values(), IsPartial);
+  };
+  if (!Sum || Longest > Shortest || any_of(Outer.getHeader()->phis(), IsRead) ||
+      Way.back() != Phi.getIncomingValueForBlock(Outer.getLoopLatch()) ||
       (ringOp(Sum) ? !Outer.isLoopInvariant(kindOfSum(*Sum).first)
                    : any_of(Way, onlyConverts)))
     return false;
   auto Others =
       to_vector(make_filter_range(Steps, [](Use *U) { return !onlyAdds(*U); }));
-  if (Others.size() == 1)
+  if (Others.size() == 1 && !New.Skips)
     New.Scaling = scalingOf(*Others[0], Outer);
   New.IsProduct = !Others.empty() && !New.Scaling;
   if (New.IsProduct &&
       (!all_of(Steps, [](Use *U) { return onlyMultiplies(*U); }) ||
-       (ringOp(Sum)->Planned &&
-        (oneOf(*ringOp(Sum)) > New.Max || New.Max.bits() > New.Bits))))
+       (ringOp(Sum)->Planned && (oneOf(*ringOp(Sum)) > New.Held.Max ||
+                                 New.Held.Max.bits() > New.Bits))))
     return false;
-  New.Results.assign(find(Way, Sum), Way.end());
+  if (New.Skips && (Shortest < widthOf(&Phi) || !survivesMerging(New)))
+    return false;
+  for (Value *V = Way.back(); V; V = onlyConverts(V)
+                                         ? cast<User>(V)->getOperand(0)
+                                         : Found.Merged.lookup(V))
+    New.Results.push_back(V);
   Found.Accumulators.push_back(New);
   Found.Partial.insert(Way.begin(), Way.end());
   return true;
@@ -360,6 +421,8 @@ bool NestFinder::need(Value *V) {
     return refuse(Obstacle::Operation);
   if (Outer.isLoopInvariant(V) || !Found.Needed.insert(I).second)
     return true;
+  if (Found.Joins.contains(I))
+    return all_of(I->operands(), [&](Value *Input) { return need(Input); });
   if (isa<LoadInst, StoreInst>(I))
     return addProgression(*I, getLoadStorePointerOperand(I)) &&
            (isa<LoadInst>(I) || need(I->getOperand(0)));
@@ -371,6 +434,8 @@ bool NestFinder::need(Value *V) {
   auto *Call = dyn_cast<CallInst>(I);
   if (ringOp(I) && !Outer.isLoopInvariant(ringModulus(*Call)))
     return refuse(Obstacle::Operation);
+  if (Found.isInArm(*I) && I->isIntDivRem() && !isSafeToSpeculativelyExecute(I))
+    return refuse(Obstacle::Branch);
   if (!worksLaneByLane(*I))
     return refuse(Call && !isa<IntrinsicInst>(Call) &&
                           pseudoCallName(Call).empty()
@@ -398,6 +463,7 @@ bool NestFinder::needResults() {
     Found.Lasts.insert(Last);
   }
   SmallVector<Value *> Results(Found.Lasts.getArrayRef());
+  append_range(Results, Tests);
   for (const Accumulator &Each : Found.Accumulators)
     Results.push_back(NextOf(*Each.Phi));
   // A step that nothing reads is dropped again, but stands for the cost.

@@ -9,7 +9,10 @@ RingOp mergerOf(const Accumulator &Sum, RingOp Last) {
     Last.Terms = {{1, {0, 1}, /*OverR=*/Last.RBits != 0}};
   else
     Last.Terms = {{1, {0}}, {1, {1}}};
-  Last.Operands = {Last.Result, Last.Result};
+  Format Total = Last.Result;
+  if (Sum.Skips && Sum.Held.Max > Total.Max)
+    Total.Max = Sum.Held.Max;
+  Last.Operands = {Total, Total};
   return Last;
 }
 
@@ -24,7 +27,7 @@ RingOp advancerOf(const Accumulator &Sum, RingOp Step, const RingOp &Last) {
   Term T = *find_if(Step.Terms, [&](const Term &Each) {
     return is_contained(Each.Factors, Place);
   });
-  BigInt Max = std::max(Sum.Max, Last.Result.Max);
+  BigInt Max = std::max(Sum.Held.Max, Last.Result.Max);
   if (T.Factors.size() == 2)
     Max = std::max(Max, Step.Operands[T.Factors[T.Factors[0] == Place]].Max);
   else

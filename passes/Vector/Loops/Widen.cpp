@@ -45,6 +45,9 @@ private:
   Value *advance(const Accumulator &Sum, Value *X, Value *Power, Value *Addend);
   Value *addressOf(const Family &F, int Element, int Iteration = 0);
   Value *vectorOf(Value *V);
+  Value *maskOf(BasicBlock *From, BasicBlock *To);
+  Value *maskOf(BasicBlock *Arm);
+  Value *join(PHINode &Phi);
   Value *repeat(ArrayRef<Value *> Scalars);
   void unrollPeriod();
   Value *counter(PHINode &Phi);
@@ -150,6 +153,10 @@ Value *Widener::guard() {
     Swath X = extent(Memory.Families[First]),
           Y = extent(Memory.Families[Second]);
     Value *IsSafe = areApart(B, X, Y);
+    // An array that is not used to its end may seem to wrap round.
+    for (auto [Index, Used] : {std::pair(First, X), {Second, Y}})
+      if (Memory.Families[Index].IsMasked)
+        Require(B.CreateICmpULE(Used.Begin, Used.End));
     if (Trails) {
       Value *Low = ahead(Trails->Low);
       IsSafe = B.CreateOr(IsSafe, B.CreateICmpULE(Low, ahead(Trails->High)));
@@ -227,6 +234,47 @@ Value *Widener::vectorOf(Value *V) {
   return Vector;
 }
 
+// Masks are made of selects, which ignore the poison in an idle lane.
+
+/// The lanes that pass along an edge.
+Value *Widener::maskOf(BasicBlock *From, BasicBlock *To) {
+  auto Is = [&](BasicBlock *Next) { return vectorOf(B.getInt1(Next == To)); };
+  Value *Goes = nullptr;
+  if (auto *Switch = dyn_cast<SwitchInst>(From->getTerminator())) {
+    Goes = Is(Switch->getDefaultDest());
+    for (auto Case : Switch->cases())
+      Goes = B.CreateSelect(B.CreateICmpEQ(vectorOf(Switch->getCondition()),
+                                           vectorOf(Case.getCaseValue())),
+                            Is(Case.getCaseSuccessor()), Goes);
+  } else {
+    auto *Branch = cast<BranchInst>(From->getTerminator());
+    Goes = Is(Branch->getSuccessor(0));
+    if (Branch->isConditional())
+      Goes = B.CreateSelect(vectorOf(Branch->getCondition()), Goes,
+                            Is(Branch->getSuccessor(1)));
+  }
+  return Loops.Arms.contains(From) ? B.CreateLogicalAnd(maskOf(From), Goes)
+                                   : Goes;
+}
+
+Value *Widener::maskOf(BasicBlock *Arm) {
+  if (Value *Known = Vectors.lookup(Arm))
+    return Known;
+  Value *Any = vectorOf(B.getFalse());
+  for (BasicBlock *From : predecessors(Arm))
+    Any = B.CreateLogicalOr(maskOf(From, Arm), Any);
+  return Vectors[Arm] = Any;
+}
+
+Value *Widener::join(PHINode &Phi) {
+  Value *Chosen = vectorOf(Phi.getIncomingValue(0));
+  for (Use &Input : drop_begin(Phi.incoming_values())) {
+    Value *Mask = maskOf(Phi.getIncomingBlock(Input), Phi.getParent());
+    Chosen = B.CreateSelect(Mask, vectorOf(Input), Chosen);
+  }
+  return Chosen;
+}
+
 /// A vector that has \p Scalars as often as they fit.
 Value *Widener::repeat(ArrayRef<Value *> Scalars) {
   Value *All = PoisonValue::get(
@@ -293,7 +341,15 @@ Value *Widener::counter(PHINode &Phi) {
 
 Value *Widener::load(const Family &F, Instruction &Load) {
   ArrayRef<int> Elements = F.Accesses.find(&Load)->second;
-  if (F.Runs.empty()) {
+  if (F.IsMasked) {
+    Type *Ty = FixedVectorType::get(F.Element, Memory.Lanes);
+    Value *At = addressOf(F, Elements[0]);
+    if (Loops.isInArm(Load))
+      return B.CreateMaskedLoad(Ty, At, F.Alignment, maskOf(Load.getParent()),
+                                Constant::getNullValue(Ty));
+    return B.CreateAlignedLoad(Ty, At, F.Alignment);
+  }
+  if (F.isScattered()) {
     SmallVector<Value *> Each;
     for (unsigned Lane : seq(F.IsPeriodic ? Loops.InnerTrips : Memory.Lanes))
       Each.push_back(B.CreateAlignedLoad(
@@ -320,7 +376,15 @@ Value *Widener::load(const Family &F, Instruction &Load) {
 void Widener::store(const Family &F, Instruction &Store) {
   ArrayRef<int> Elements = F.Accesses.find(&Store)->second;
   Value *All = vectorOf(Store.getOperand(0));
-  if (F.Runs.empty()) {
+  if (F.IsMasked) {
+    Value *At = addressOf(F, Elements[0]);
+    if (Loops.isInArm(Store))
+      B.CreateMaskedStore(All, At, F.Alignment, maskOf(Store.getParent()));
+    else
+      B.CreateAlignedStore(All, At, F.Alignment);
+    return;
+  }
+  if (F.isScattered()) {
     for (auto [Lane, Index] : enumerate(Elements)) {
       Value *One = B.CreateExtractElement(All, Lane);
       B.CreateAlignedStore(One, addressOf(F, Index, Lane), F.Alignment);
@@ -340,13 +404,20 @@ void Widener::store(const Family &F, Instruction &Store) {
 
 Value *Widener::arithmetic(Instruction &I) {
   Type *Ty = FixedVectorType::get(I.getType(), Memory.Lanes);
+  if (auto *Phi = dyn_cast<PHINode>(&I))
+    return join(*Phi);
   auto *Call = dyn_cast<CallInst>(&I);
   SmallVector<Value *> Operands;
-  for (Use &U : Call ? Call->args() : I.operands())
+  for (Use &U : Call ? Call->args() : I.operands()) {
+    Value *X = Call && Call->paramHasAttr(U.getOperandNo(), Attribute::ImmArg)
+                   ? U.get()
+                   : vectorOf(U);
     Operands.push_back(
-        Call && Call->paramHasAttr(U.getOperandNo(), Attribute::ImmArg)
-            ? U.get()
-            : vectorOf(U));
+        Loops.isCleared(U)
+            ? B.CreateSelect(maskOf(I.getParent()), X,
+                             Constant::getNullValue(X->getType()))
+            : X);
+  }
   if (Call)
     return isKernel(&I)
                ? inLanes(*ringOp(Call), Operands, Ty)
@@ -379,9 +450,9 @@ void Widener::writeBody() {
       store(*F, *I);
       continue;
     }
-    Value *All = isa<LoadInst>(I)  ? load(*F, *I)
-                 : isa<PHINode>(I) ? counter(*cast<PHINode>(I))
-                                   : arithmetic(*I);
+    Value *All = isa<LoadInst>(I)           ? load(*F, *I)
+                 : Loops.Moving.contains(I) ? counter(*cast<PHINode>(I))
+                                            : arithmetic(*I);
     Vectors[I] = All;
   }
   for (const Family &F : Memory.Families)

@@ -128,6 +128,55 @@ def eliminate(r, a, n, factor):
         r[i] = remainder(r[i] - remainder(a[i] * factor) + CONTEST)
 
 
+def odd_ones(r, a, n):
+    for i in range(n):
+        if a[i] & 1:
+            r[i] = r[i] * a[i] % KOALA
+
+
+def either_half(r, a, n):
+    for i in range(n):
+        if a[i] < 1000:
+            r[i] = (r[i] + a[i] * a[i]) % 2**32 % KEM
+        else:
+            r[n + i] = a[i] * a[n + i] % KOALA
+
+
+def some_of_first(r, a, n, valid):
+    for i in range(n):
+        r[i] = (r[i] * (a[i] if i < valid and r[i] & 2 else 1)) ** 2 % KOALA
+
+
+def by_cases(r, a, n):
+    for i in range(n):
+        if a[i] == 1:
+            r[i] = 7
+        elif a[i] & 4 and r[i] > 9:
+            r[i] = r[i] * a[i] % KOALA
+
+
+def sparse_dot(r, a, n):
+    return sum(r[i] * a[i] for i in range(n) if a[i] & 1) % KOALA
+
+
+def rare_dot(r, a, n):
+    terms = [r[i] * a[i] for i in range(n) if a[i] == 2**31]
+    return (2**32 - 1 + sum(terms)) % 4294967291 if terms else 2**32 - 1
+
+
+def rare_sum_modulo(r, a, n, m):
+    terms = [r[i] ** 2 for i in range(n) if a[i] == 2**31]
+    return (2**32 - 1 + sum(terms)) % m if terms else 2**32 - 1
+
+
+def sum_but_last(r, a, n):
+    return corrected_dot(r, a, n - 1)
+
+
+def subset_product(r, a, n):
+    return prod(r[i] for i in range(n) if a[i] % KOALA < 2**25) % KOALA
+
+
 def butterflies(r, levels, half, twiddle):
     for i in range(0, 2**levels, 2 * half):
         for j in range(half):
@@ -170,6 +219,15 @@ LOOPS = {
     "extension_products": (extension_products, c_uint32, KOALA, lambda n: (5 * n, 5 * n), []),
     "through_context": (through_context, c_uint32, KOALA, lambda n: (n, n), []),
     "eliminate": (eliminate, c_longlong, CONTEST, lambda n, _: (n, n), [-5, 0, 2**30 - 1, 2**30]),
+    "odd_ones": (odd_ones, c_uint32, KOALA, lambda n: (n, n), []),
+    "either_half": (either_half, c_uint32, KOALA, lambda n: (2 * n, 2 * n), []),
+    "some_of_first": (some_of_first, c_uint32, KOALA, lambda n, k: (n, min(n, k)), [0, 5, 99]),
+    "by_cases": (by_cases, c_uint32, KOALA, lambda n: (n, n), []),
+    "sparse_dot": (sparse_dot, c_uint32, KOALA, lambda n: (n, n), []),
+    "rare_dot": (rare_dot, c_uint32, KOALA, lambda n: (n, n), []),
+    "subset_product": (subset_product, c_uint32, KOALA, lambda n: (n, n), []),
+    "sum_but_last": (sum_but_last, c_uint32, KOALA, lambda n: (n, n), []),
+    "rare_sum_modulo": (rare_sum_modulo, c_uint32, KOALA, lambda n, _: (n, n), [KEM, KOALA]),
     "stepping_layers": (stepping_layers, c_uint32, KOALA, lambda _, k: (2**k, k), range(9)),
     "striding_layers": (striding_layers, c_uint32, KOALA, lambda _, k: (2**k, 2**k // 2), range(9)),
 }
@@ -203,7 +261,7 @@ def check(library, name, rng, address):
     if "transform" not in name and rng.random() < 0.4:
         a = min(max(r + rng.choice([0, 0, -1, 1, -5, 5, 40]), 0), count - second)
     cells = edge_values(rng, element, p, count)
-    if name == "grand_product":
+    if name in ("grand_product", "subset_product"):
         cells = [x + (x % p == 0) for x in cells]
     memory = (element * count).from_address(address)
     memory[:] = cells

@@ -205,6 +205,94 @@ eliminate(long long *r, const long long *a, size_t n, long long factor) {
     r[i] = (r[i] - a[i] * factor % Contest + Contest) % Contest;
 }
 
+// Conditions on data. What an iteration skips may lie on a guard page.
+
+[[clang::annotate("modfold.variable_time")]] void
+odd_ones(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    if (a[i] & 1)
+      r[i] = multiply(r[i], a[i]);
+}
+
+[[clang::annotate("modfold.variable_time")]] void
+either_half(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    if (a[i] < 1000)
+      r[i] = (r[i] + a[i] * a[i]) % Kem;
+    else
+      r[n + i] = multiply(a[i], a[n + i]);
+}
+
+[[clang::annotate("modfold.variable_time")]] void
+some_of_first(uint32_t *r, const uint32_t *a, size_t n, size_t valid) {
+  for (size_t i = 0; i < n; i++) {
+    uint32_t x = r[i];
+    if ((i < valid) & (x >> 1))
+      x = multiply(x, a[i]);
+    r[i] = multiply(x, x);
+  }
+}
+
+[[clang::annotate("modfold.variable_time")]] void
+by_cases(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    if (a[i] == 0)
+      continue;
+    if (a[i] == 1)
+      r[i] = 7;
+    else if (a[i] & 4 && r[i] > 9)
+      r[i] = multiply(r[i], a[i]);
+  }
+}
+
+[[clang::annotate("modfold.variable_time")]] uint32_t
+sparse_dot(const uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t sum = 0;
+  for (size_t i = 0; i < n; i++)
+    if (a[i] & 1)
+      sum = (sum + (uint64_t)r[i] * a[i]) % Koala;
+  return sum;
+}
+
+// If no iteration adds to it, the first value stays unreduced.
+[[clang::annotate("modfold.variable_time")]] uint32_t
+rare_dot(const uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t sum = -1;
+  for (size_t i = 0; i < n; i++)
+    if (a[i] == 1u << 31)
+      sum = (sum + (uint64_t)r[i] * a[i]) % 4294967291;
+  return sum;
+}
+
+[[clang::annotate("modfold.variable_time")]] uint32_t
+rare_sum_modulo(const uint32_t *r, const uint32_t *a, size_t n, size_t m) {
+  uint32_t sum = -1;
+  for (size_t i = 0; i < n; i++)
+    if (a[i] == 1u << 31)
+      sum = (sum + (uint64_t)r[i] * r[i]) % (uint32_t)m;
+  return sum;
+}
+
+uint64_t sum_but_last(const uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t sum = 0;
+  uint64_t before = 0;
+  for (size_t i = 0; i < n; i++) {
+    uint32_t next = (sum + (uint64_t)r[i] * a[i]) % Koala;
+    before = sum;
+    sum = next;
+  }
+  return before;
+}
+
+[[clang::annotate("modfold.variable_time")]] uint32_t
+subset_product(const uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t product = 1;
+  for (size_t i = 0; i < n; i++)
+    if (a[i] % Koala < 1 << 25)
+      product = multiply(product, r[i]);
+  return product;
+}
+
 // Two transforms whose size is known only at run time.
 
 void stepping_layers(uint32_t *r, const uint32_t *roots, size_t unused,

@@ -30,10 +30,14 @@ struct Family {
   llvm::MapVector<llvm::Instruction *, llvm::SmallVector<int, 16>> Accesses;
   /// IsPeriodic is as in Progression.
   bool IsRegular, IsPeriodic, IsWritten = false;
+  /// Whether an access is in an arm. All are then made where they stand, each
+  /// on a whole vector, and there are no runs.
+  bool IsMasked = false;
   /// Empty if the elements are scattered, and are taken one at a time.
   llvm::SmallVector<Run, 2> Runs;
 
   int elementSize() const { return Element->getBitWidth() / 8; }
+  bool isScattered() const { return Runs.empty() && !IsMasked; }
   /// The runs that \p Access spans: one for a store, and up to two for a load.
   llvm::ArrayRef<Run> runsOf(llvm::Instruction *Access) const;
 };

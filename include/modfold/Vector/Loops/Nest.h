@@ -31,11 +31,14 @@ struct Accumulator {
   std::optional<check::Scaling> Scaling;
   /// Whether the additions are modular products.
   bool IsProduct;
-  /// The most that the phi holds, if its sums are modular.
-  BigInt Max;
+  /// Whether an iteration may leave some of them out.
+  bool Skips;
+  /// What the phi may hold, if its sums are modular.
+  Format Held;
   /// The bits of the phi that reach its first sum.
   unsigned Bits;
-  /// That last addition, and the casts that lead from it to the phi.
+  /// That last addition or a choice after it, and the casts from there to the
+  /// phi.
   llvm::SmallVector<llvm::Value *, 2> Results;
 };
 
