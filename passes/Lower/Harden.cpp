@@ -14,6 +14,7 @@
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Split.h"
 #include "modfold/Lower/Words.h"
+#include "modfold/Target/LaneMasks.h"
 #include "modfold/Target/Respell.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -207,6 +208,7 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
     KernelLibrary Library(Report);
     splitWideValues(F, Library, FAM);
   }
+  keepChoicesOffMemory(F, FAM.getResult<TargetIRAnalysis>(F));
   return true;
 }
 

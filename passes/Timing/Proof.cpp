@@ -221,8 +221,10 @@ bool Prover::isData(const MachineInstr &MI, const MachineOperand &Use) const {
       return Name.contains('A');
     // A mask chooses which bytes are touched. The back end adds one of its own
     // accord to the read of a constant or a spill, which is in one cache line.
-    bool ReadsOwn = !MI.mayStore() && MI.hasOneMemOperand() &&
-                    MI.memoperands().front()->getPseudoValue();
+    bool ReadsOwn =
+        !MI.mayStore() &&
+        (any_of(MI.operands(), std::mem_fn(&MachineOperand::isCPI)) ||
+         (MI.hasOneMemOperand() && MI.memoperands().front()->getPseudoValue()));
     if ((Name.starts_with("K") && !Opcode.starts_with("KMOV") && !ReadsOwn) ||
         (Opcode.contains("MASKMOV") &&
          !(Opcode.ends_with("mr") &&

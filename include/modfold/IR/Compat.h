@@ -19,10 +19,10 @@
 #define MODFOLD_HAS_EVEX512_FEATURE (LLVM_VERSION_MAJOR < 22)
 
 #if LLVM_VERSION_MAJOR >= 21
-#define MODFOLD_MASKED_ACCESS(Ty, Alignment, Pointer)                          \
-  Ty, Alignment, (Pointer)->getType()->getPointerAddressSpace()
+#define MODFOLD_MASKED_ACCESS(Ty, Alignment, Space) Ty, Alignment, Space
 #else
-#define MODFOLD_MASKED_ACCESS(Ty, Alignment, Pointer) Ty, Alignment
+#define MODFOLD_MASKED_ACCESS(Ty, Alignment, Space)                            \
+  Ty, ((void)(Space), Alignment)
 #endif
 
 #if LLVM_VERSION_MAJOR >= 20

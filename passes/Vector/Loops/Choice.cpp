@@ -1,9 +1,8 @@
 #include "modfold/Vector/Loops/Choice.h"
-#include "modfold/IR/Compat.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
+#include "modfold/Target/LaneMasks.h"
 
 using namespace llvm;
 
@@ -25,15 +24,6 @@ Loop *partnerOf(Loop &L, FunctionAnalysisManager &AM) {
                      .getSmallConstantTripCount(&L)
              ? Parent
              : nullptr;
-}
-
-static bool hasMasksFor(const Family &F, unsigned Lanes,
-                        const TargetTransformInfo &TTI) {
-  Type *Ty = FixedVectorType::get(F.Element, Lanes);
-  return TTI.isLegalMaskedLoad(
-             MODFOLD_MASKED_ACCESS(Ty, F.Alignment, F.Origin)) &&
-         TTI.isLegalMaskedStore(
-             MODFOLD_MASKED_ACCESS(Ty, F.Alignment, F.Origin));
 }
 
 Attempt<LaneChoice> LaneChoice::of(Loop &L,
@@ -63,7 +53,9 @@ Attempt<LaneChoice> LaneChoice::of(Loop &L,
     return Memory.obstacle();
   for (const Family &F : Memory->Families)
     if (F.IsMasked &&
-        !hasMasksFor(F, Lanes, AM.getResult<TargetIRAnalysis>(Programs.F)))
+        !hasMaskedAccesses(AM.getResult<TargetIRAnalysis>(Programs.F),
+                           FixedVectorType::get(F.Element, Lanes), F.Alignment,
+                           F.Origin->getType()->getPointerAddressSpace()))
       return Obstacle::Branch;
   Work->addTransfers(*Memory);
   LLVM_DEBUG(dbgs() << Lanes << " lanes save " << Work->gain(Lanes) << " of "

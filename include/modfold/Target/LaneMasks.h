@@ -1,0 +1,20 @@
+// Masks on the lanes of a load or a store.
+
+#ifndef MODFOLD_TARGET_LANEMASKS_H
+#define MODFOLD_TARGET_LANEMASKS_H
+
+#include "llvm/Analysis/TargetTransformInfo.h"
+
+namespace modfold {
+
+bool hasMaskedAccesses(const llvm::TargetTransformInfo &TTI, llvm::Type *Ty,
+                       llvm::Align Alignment, unsigned AddressSpace = 0);
+
+/// The back end makes a masked access of a choice between lanes and the load or
+/// store beside it. The condition would then decide which bytes are touched.
+void keepChoicesOffMemory(llvm::Function &F,
+                          const llvm::TargetTransformInfo &TTI);
+
+} // namespace modfold
+
+#endif
