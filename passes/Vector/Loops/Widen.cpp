@@ -35,7 +35,7 @@ public:
 
 private:
   Value *ahead(const SCEV *Formula);
-  Swath extent(const Family &F);
+  Swath extent(const Family &F, const SCEV *Trips);
   Value *guard();
   std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
 
@@ -107,8 +107,8 @@ Value *Widener::ahead(const SCEV *Formula) {
   return V;
 }
 
-/// What \p F touches in all the loop.
-Swath Widener::extent(const Family &F) {
+/// What \p F touches in the first \p Trips iterations.
+Swath Widener::extent(const Family &F, const SCEV *Trips) {
   int Least = INT_MAX, Most = INT_MIN;
   for (ArrayRef<int> Elements : make_second_range(F.Accesses))
     for (int Index : Elements.take_front(Loops.InnerTrips)) {
@@ -117,10 +117,10 @@ Swath Widener::extent(const Family &F) {
     }
   const SCEV *Zero = SE.getZero(B.getInt64Ty());
   const SCEV *Way = SE.getMulExpr(
-      F.Stride, SE.getMinusSCEV(
-                    F.IsPeriodic ? SE.getConstant(B.getInt64(Loops.InnerTrips))
-                                 : Loops.Trips,
-                    SE.getOne(B.getInt64Ty())));
+      F.Stride,
+      SE.getMinusSCEV(
+          F.IsPeriodic ? SE.getConstant(B.getInt64(Loops.InnerTrips)) : Trips,
+          SE.getOne(B.getInt64Ty())));
   bool Rises = SE.isKnownNonNegative(F.Stride);
   auto At = [&](int Index, const SCEV *Moved) {
     return ahead(SE.getAddExpr(
@@ -150,12 +150,18 @@ Value *Widener::guard() {
       Require(B.CreateICmpUGE(ahead(SE.getAbsExpr(F.Stride, /*IsNSW=*/false)),
                               B.getInt64(F.elementSize())));
   for (auto [First, Second, Trails] : Memory.Overlaps) {
-    Swath X = extent(Memory.Families[First]),
-          Y = extent(Memory.Families[Second]);
+    const Family &One = Memory.Families[First],
+                 &Other = Memory.Families[Second];
+    // The turns keep their order, so arrays that keep their distance need be
+    // apart only within a turn.
+    const SCEV *Trips = One.IsRegular && One.Stride == Other.Stride
+                            ? SE.getConstant(B.getInt64(Memory.Together))
+                            : Loops.Trips;
+    Swath X = extent(One, Trips), Y = extent(Other, Trips);
     Value *IsSafe = areApart(B, X, Y);
     // An array that is not used to its end may seem to wrap round.
-    for (auto [Index, Used] : {std::pair(First, X), {Second, Y}})
-      if (Memory.Families[Index].IsMasked)
+    if (One.IsMasked || Other.IsMasked)
+      for (Swath Used : {X, Y})
         Require(B.CreateICmpULE(Used.Begin, Used.End));
     if (Trails) {
       Value *Low = ahead(Trails->Low);

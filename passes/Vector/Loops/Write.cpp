@@ -11,6 +11,7 @@
 #include "modfold/Vector/Loops/Widen.h"
 #include "modfold/Vector/Passes.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -92,6 +93,12 @@ Attempt<unsigned> LoopWriter::widen(Loop &L, unsigned MaxLanes) {
         "the validator rejected a widened loop, because " + *New->Flaw +
             "; the loop stays scalar");
   NumWidened += !New->Flaw;
+  // LLVM could do no more with what is left, and would make three loops of it.
+  if (!New->Flaw && L.isInnermost() && How->Loops.Assumed.empty() &&
+      Evolution.getPredicate().isAlwaysTrue())
+    for (const char *Done :
+         {"llvm.loop.isvectorized", "llvm.loop.unroll.runtime.disable"})
+      addStringMetadataToLoop(&L, Done, 1);
   lowerLanes(New->Code, Programs);
   if (How->Work.vectorBits(How->Memory.Lanes) > 256 &&
       VectorUnit::of(F)->Bits > 256)
