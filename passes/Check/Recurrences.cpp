@@ -216,7 +216,10 @@ static bool commutes(const LoopTrace &Old, const WidenedLoop &New, PHINode &Phi,
              Phi.getIncomingValueForBlock(Old.Outer->getLoopLatch()) &&
          all_of(Chain, [&](Value *V) {
            return (!isa<TruncInst>(V) || widthOf(V) >= Kept) &&
-                  !is_contained(make_first_range(New.Lasts), V);
+                  !is_contained(make_first_range(New.Lasts), V) &&
+                  none_of(make_first_range(New.Delays), [&](PHINode *Delay) {
+                    return is_contained(Delay->incoming_values(), V);
+                  });
          });
 }
 

@@ -93,6 +93,8 @@ struct Machine {
   /// By accumulator and iteration.
   std::map<std::pair<PHINode *, unsigned>, Id> Sums;
   std::map<Value *, Id> Lasts;
+  /// What each delay holds for the next iteration.
+  std::map<PHINode *, Id> Delayed;
 
   Id load(const SCEV *Address, Type *Ty) {
     Address = Names.address(Address);
@@ -120,6 +122,7 @@ public:
                            : State.Names.leaf(Phi, Iteration + 1);
     for (const RunningProduct &Each : make_first_range(New.Products))
       Values[Each.Phi] = State.Names.leaf(Each.Phi, Iteration + 1);
+    Values.insert(State.Delayed.begin(), State.Delayed.end());
     for (unsigned Trip : seq(Old.InnerTrips)) {
       if (Old.Inner)
         enterInnerLoop(Trip ? Old.Inner->getLoopLatch()
@@ -134,6 +137,8 @@ public:
           valueOf(Phi->getIncomingValueForBlock(Old.Outer->getLoopLatch()));
     for (Value *Last : make_first_range(New.Lasts))
       State.Lasts[Last] = valueOf(Last);
+    for (auto &[Phi, Held] : State.Delayed)
+      Held = valueOf(Phi->getIncomingValueForBlock(Old.Outer->getLoopLatch()));
   }
 
 private:
@@ -256,6 +261,8 @@ public:
       for (unsigned Lane : seq(New.Together))
         Values[{Vector, Lane}] =
             State.Names.leaf(Each.Phi, Iteration(Lane) + 1);
+    for (auto [Phi, Vector] : New.Delays)
+      Values[{Vector, New.Together - 1}] = State.Delayed.at(Phi);
     for (Instruction &I : Block)
       if (!isa<PHINode>(I) && !I.isTerminator())
         step(I);
@@ -267,6 +274,9 @@ public:
                     Lane);
     for (auto [Last, Twin] : New.Lasts)
       State.Lasts[Last] = valueOf(Twin, 0);
+    for (auto [Phi, Vector] : New.Delays)
+      State.Delayed[Phi] =
+          valueOf(Vector->getIncomingValueForBlock(&Block), New.Together - 1);
   }
 
 private:
@@ -399,6 +409,13 @@ Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
     return Found;
   Symbols Names;
   Machine Source{Names}, Vector{Names};
+  for (auto [Phi, All] : New.Delays) {
+    Source.Delayed[Phi] = Names.leaf(
+        Phi->getIncomingValue(Old.Outer->contains(Phi->getIncomingBlock(0))));
+    Vector.Delayed[Phi] = Names.leaf(findScalarElement(
+        All->getIncomingValue(All->getIncomingBlock(0) == All->getParent()),
+        New.Together - 1));
+  }
   for (unsigned Turn : {0, 1}) {
     for (unsigned Index : seq(New.Together))
       SourceRun(Old, New, SE, Source).iterate(Turn * New.Together + Index);
@@ -407,7 +424,7 @@ Flaw validateWidening(const LoopTrace &Old, const WidenedLoop &New,
       return "it stores other values";
     if (Source.Sums != Vector.Sums)
       return "it adds other values";
-    if (Source.Lasts != Vector.Lasts)
+    if (Source.Lasts != Vector.Lasts || Source.Delayed != Vector.Delayed)
       return "it ends with other values";
   }
   return std::nullopt;

@@ -95,7 +95,7 @@ cl::opt<WordModuliMode> WordModuli(
     "modfold-word-moduli", cl::desc("Which divisions of a word are taken"),
     cl::cat(Category), cl::init(WordModuliMode::Auto),
     cl::values(clEnumValN(WordModuliMode::Auto, "auto",
-                          "Those by a constant that reduces a product"),
+                          "Those that reduce products or field values"),
                clEnumValN(WordModuliMode::All, "all", "Every one"),
                clEnumValN(WordModuliMode::Off, "off", "None")));
 

@@ -12,6 +12,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
 #include "modfold/Lower/Lower.h"
+#include "modfold/Lower/Reversals.h"
 #include "modfold/Lower/Split.h"
 #include "modfold/Lower/Words.h"
 #include "modfold/Target/LaneMasks.h"
@@ -214,10 +215,17 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
 
 PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
   bool Changed = false;
-  for (Function &F : M)
-    if (!F.isDeclaration())
-      Changed |=
-          harden(F, functionAnalyses(M, AM), lasting<Diagnostics>(M, AM));
+  FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
+  for (Function &F : M) {
+    bool HasWords =
+        F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
+    Changed |=
+        !F.isDeclaration() && harden(F, FAM, lasting<Diagnostics>(M, AM));
+    if (HasWords) {
+      FAM.invalidate(F, PreservedAnalyses::none());
+      countInReverse(F, FAM);
+    }
+  }
   eraseUnusedPseudoIntrinsics(M);
   return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
 }

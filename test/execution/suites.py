@@ -6,6 +6,7 @@ from support import moduli
 
 from execution import kernels
 from execution.checksums import checksums
+from execution.filled import filled
 from execution.transforms import transforms
 
 P25519 = 2**255 - 19
@@ -52,6 +53,7 @@ def run_time(lengths):
 
 
 SUITES = {
+    "filled": lambda: list(filled()),
     "transforms": lambda: list(transforms(16)),
     "transforms-sweep": lambda: list(transforms(100, seed=1)),
     "checksums": checksums,

@@ -136,6 +136,17 @@ class Work:
         ]
         return [self.repeat(count, self.choose(usual, odd))]
 
+    def delayed(self):
+        """An iteration reads what the one or two before it have read or computed."""
+        rng, t, u = self.rng, self.t, self.u
+        count, place = self.walk()
+        store = assign(place(), self.value(lambda: rng.choice([place(), t, u])))
+        source = rng.choice([place(), self.value(place), self.value(place), self.i])
+        shift = [assign(u, t), assign(t, source)]
+        odd = [[*reversed(shift), store], [store, assign(t, u), assign(u, t)]]
+        body = self.choose([[store, *shift], [*shift, store], [assign(self.total, t), *shift]], odd)
+        return [assign(t, self.factor), assign(u, 1), self.repeat(count, body)]
+
     def dot_product(self):
         ring, total = self.ring, self.total
         count, place = self.walk()
@@ -363,6 +374,7 @@ class Work:
         kinds = [self.pointwise, self.pointwise, self.dot_product, self.horner, self.rows]
         kinds += [self.powers, self.one_layer, self.transform, self.flat, self.flat_transform]
         kinds += [self.wrapping, self.columns, self.extremes, self.hashes, self.conditional]
+        kinds += [self.delayed]
         starts = [0, self.ring.enter(self.factor)]
         body = [assign(self.total, self.rng.choice(starts))]
         for _ in range(self.rng.choice([1, 1, 1, 2])):

@@ -147,6 +147,40 @@ exit:
 }
 )";
 
+/// x = w[i]; a[i] = x - old; old = x
+constexpr StringLiteral Delayed = R"(
+define void @run(ptr %a, ptr %w, i1 %more) {
+entry:
+  br label %lanes
+lanes:
+  %turn = phi i64 [ 0, %entry ], [ %next.turn, %lanes ]
+  %older = phi <2 x i8> [ <i8 7, i8 7>, %entry ], [ %xs, %lanes ]
+  %offset = mul i64 %turn, 2
+  %pair.at = getelementptr i8, ptr %a, i64 %offset
+  %xs.at = getelementptr i8, ptr %w, i64 %offset
+  %xs = load <2 x i8>, ptr %xs.at
+  %olds = shufflevector <2 x i8> %older, <2 x i8> %xs, <2 x i32> <i32 1, i32 2>
+  %steps = sub <2 x i8> %xs, %olds
+  store <2 x i8> %steps, ptr %pair.at
+  %next.turn = add i64 %turn, 1
+  br i1 %more, label %lanes, label %rest
+rest:
+  br label %scalar
+scalar:
+  %i = phi i64 [ 0, %rest ], [ %next, %scalar ]
+  %delay = phi i8 [ 7, %rest ], [ %x, %scalar ]
+  %at = getelementptr i8, ptr %a, i64 %i
+  %x.at = getelementptr i8, ptr %w, i64 %i
+  %x = load i8, ptr %x.at
+  %step = sub i8 %x, %delay
+  store i8 %step, ptr %at
+  %next = add i64 %i, 1
+  br i1 %more, label %scalar, label %exit
+exit:
+  ret void
+}
+)";
+
 /// if (!(w[i] & 1)) a[i] = a[i] * w[i] % 97
 constexpr StringLiteral Masked = R"(
 declare i8 @"modfold.sum barrett 1*x0*x1 mod 97 max 255 254 limit 96"(...)
@@ -236,6 +270,8 @@ check::Flaw validate(StringRef Text) {
     New.Phis.push_back({Phi("hash"), Phi("hashes"),
                         check::Scaling{cast<Instruction>(Named("next.hash")), 0,
                                        Named("factor")}});
+  } else if (Named("delay")) {
+    New.Delays.emplace_back(Phi("delay"), Phi("older"));
   } else if (Named("arm")) {
     Old.Arms.insert(cast<BasicBlock>(Named("arm")));
   } else {
@@ -263,6 +299,15 @@ TEST(Widening, AcceptsTheOriginal) {
   EXPECT_EQ(validate(Powers), std::nullopt);
   EXPECT_EQ(validate(Horner), std::nullopt);
   EXPECT_EQ(validate(Masked), std::nullopt);
+  EXPECT_EQ(validate(Delayed), std::nullopt);
+}
+
+TEST(Widening, RejectsWrongDelays) {
+  EXPECT_EQ(verdictOn("<i32 1, i32 2>", "<i32 0, i32 2>", Delayed),
+            WrongStores);
+  EXPECT_EQ(verdictOn("<i8 7, i8 7>", "<i8 7, i8 0>", Delayed), WrongStores);
+  EXPECT_EQ(verdictOn("[ %xs,", "[ %steps,", Delayed),
+            "it ends with other values");
 }
 
 TEST(Widening, RejectsWrongMasks) {

@@ -74,6 +74,9 @@ struct WidenedLoop {
   /// Each running product and its vector, whose lanes are meant to be congruent
   /// to the values of successive iterations.
   llvm::SmallVector<std::pair<RunningProduct, llvm::PHINode *>, 1> Products;
+  /// Each phi that only hands a value on to the next iteration, and the vector
+  /// whose last lane does that from turn to turn.
+  llvm::SmallVector<std::pair<llvm::PHINode *, llvm::PHINode *>, 1> Delays;
   /// Each value that is used after the source, and what is meant to equal it.
   llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>, 1> Lasts;
 };

@@ -126,8 +126,10 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
     for (Swath Each : Read)
       S->Holds.push_back(areApart(B, Each, Written));
   }
-  if (S->Guard)
-    S->removeGuard(B);
+  if (S->Guard) {
+    S->requireEntry(B);
+    S->removeGuard();
+  }
   Branch->setCondition(B.CreateAnd(S->Holds));
   for (LoadInst *Load : Loads)
     if (!S->Outer->contains(Load))

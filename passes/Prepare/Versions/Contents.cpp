@@ -18,7 +18,8 @@ using namespace llvm;
 
 namespace modfold {
 
-/// The modulus of one word of which \p Store writes a residue, or null.
+/// The modulus of which \p Store writes a residue, or null. It is a word, or a
+/// constant that is longer. A shorter constant reduces a word for too little.
 static Value *modulusStored(StoreInst &Store) {
   if (!Store.getAccessType()->isIntegerTy())
     return nullptr;
@@ -28,6 +29,10 @@ static Value *modulusStored(StoreInst &Store) {
       !isWide(Remainder))
     return nullptr;
   Value *Modulus = stripExtensions(Remainder->getOperand(1));
+  if (auto *Known = dyn_cast<ConstantInt>(Modulus)) {
+    unsigned Length = Known->getValue().getActiveBits();
+    return Length > NarrowBits && Length <= Bits ? Known : nullptr;
+  }
   return !isa<Constant>(Modulus) &&
                  widthOf(Modulus) <= std::min(Bits, NarrowBits)
              ? Modulus
@@ -58,15 +63,12 @@ static std::optional<Filling> findFilling(Loop &Inner, LoopVersions &Versions) {
   Value *Modulus =
       First != Code.end() ? modulusStored(*cast<StoreInst>(*First)) : nullptr;
   std::optional<Sweep> S = Modulus ? Sweep::of(Inner, Versions) : std::nullopt;
-  if (!S || S->Guard || !S->Outer->isLoopInvariant(Modulus))
+  if (!S || !S->Outer->isLoopInvariant(Modulus))
     return std::nullopt;
-  // Aligned elements of one size either coincide or are apart.
   Type *Element = getLoadStoreType(*First);
-  unsigned Bits = Element->getIntegerBitWidth();
   auto IsElement = [&](Instruction *I) {
     return S->alwaysAccesses(*I) && getLoadStoreType(I) == Element &&
-           Bits >= 8 && isPowerOf2_32(Bits) &&
-           8 * getLoadStoreAlignment(I).value() >= Bits;
+           I->getDataLayout().typeSizeEqualsStoreSize(Element);
   };
   if (!all_of(S->Stores, [&](StoreInst *Store) {
         return IsElement(Store) && modulusStored(*Store) == Modulus &&
@@ -129,10 +131,10 @@ static Instruction *placeToForget(Instruction &I, ArrayRef<Filling> Fillings,
   return Place;
 }
 
-/// The union if they touch, and otherwise \p New.
-static Swath join(IRBuilderBase &B, Swath Old, Swath New) {
-  Value *Touches = B.CreateICmpULE(New.Begin, Old.End);
-  Touches = B.CreateAnd(Touches, B.CreateICmpULE(Old.Begin, New.End));
+/// The union if they touch and \p MayJoin, and otherwise \p New.
+static Swath join(IRBuilderBase &B, Swath Old, Swath New, Value *MayJoin) {
+  Value *Touches = B.CreateAnd({B.CreateICmpULE(New.Begin, Old.End),
+                                B.CreateICmpULE(Old.Begin, New.End), MayJoin});
   auto Further = [&](CmpInst::Predicate Than, Value *X, Value *Y) {
     return B.CreateSelect(B.CreateAnd(Touches, B.CreateICmp(Than, X, Y)), X, Y);
   };
@@ -146,6 +148,15 @@ static void track(Filling &Each, Swath Filled, LoopVersions &Versions) {
   IRBuilder<> B(S.Outer->getLoopPreheader()->getTerminator());
   Swath Known{B.CreateLoad(B.getPtrTy(), Filled.Begin),
               B.CreateLoad(B.getPtrTy(), Filled.End)};
+  auto Distance = [&](Value *To, Value *From) {
+    return B.CreatePtrDiff(B.getInt8Ty(), To, From);
+  };
+  // Elements that lie across each other would mix their residues.
+  uint64_t Size = widthOf(S.Stores[0]->getValueOperand()) / 8;
+  auto IsInStep = [&](Value *Bytes) {
+    return B.CreateIsNull(
+        B.CreateSRem(Bytes, ConstantInt::get(Bytes->getType(), Size)));
+  };
   // One run's stores must meet each other, and reach those of the next.
   Swath Run = S.firstRun(B, *S.Stores[0]);
   Value *Stride = S.stride(B, *S.Stores[0]);
@@ -153,28 +164,33 @@ static void track(Filling &Each, Swath Filled, LoopVersions &Versions) {
     Swath Next = S.firstRun(B, *Store);
     S.Holds.append({B.CreateICmpULE(Next.Begin, Run.End),
                     B.CreateICmpULE(Run.Begin, Next.End),
-                    B.CreateICmpEQ(S.stride(B, *Store), Stride)});
-    Run = join(B, Run, Next);
+                    B.CreateICmpEQ(S.stride(B, *Store), Stride),
+                    IsInStep(Distance(Next.Begin, Run.Begin))});
+    Run = join(B, Run, Next, B.getTrue());
   }
-  S.Holds.push_back(B.CreateICmpULE(
-      Stride,
-      B.CreateZExtOrTrunc(B.CreatePtrDiff(B.getInt8Ty(), Run.End, Run.Begin),
-                          Stride->getType())));
-  Swath Written = S.repeated(B, Run, Stride), Both = join(B, Known, Written);
-  // Whatever else it does, the sweep leaves what was known true.
-  Value *IsWhole = B.CreateAnd(S.Holds);
-  B.CreateStore(B.CreateSelect(IsWhole, Both.Begin, Known.Begin), Filled.Begin);
-  B.CreateStore(B.CreateSelect(IsWhole, Both.End, Known.End), Filled.End);
+  S.Holds.push_back(IsInStep(Stride));
+  S.Holds.push_back(
+      B.CreateICmpULE(Stride, B.CreateZExtOrTrunc(Distance(Run.End, Run.Begin),
+                                                  Stride->getType())));
+  if (S.Guard)
+    S.requireEntry(B);
+  Swath Written = S.repeated(B, Run, Stride);
+  Value *Fits = IsInStep(Distance(Written.Begin, Known.Begin)),
+        *IsWhole = B.CreateAnd(S.Holds);
+  Swath Both = join(B, Known, Written, Fits);
+  Value *Nothing = Constant::getNullValue(B.getPtrTy());
+  B.CreateStore(B.CreateSelect(IsWhole, Both.Begin, Nothing), Filled.Begin);
+  B.CreateStore(B.CreateSelect(IsWhole, Both.End, Nothing), Filled.End);
   if (Each.Loads.empty())
     return;
   Value *IsFilled =
-      B.CreateAnd({IsWhole, B.CreateICmpULE(Known.Begin, Written.Begin),
+      B.CreateAnd({IsWhole, Fits, B.CreateICmpULE(Known.Begin, Written.Begin),
                    B.CreateICmpULE(Written.End, Known.End)});
   Versions.add(*S.Outer)->setCondition(IsFilled);
   for (Instruction *Load : Each.Loads) {
     B.SetInsertPoint(Load->getNextNode());
-    B.CreateAssumption(
-        B.CreateICmpULT(Load, B.CreateZExt(Each.Modulus, Load->getType())));
+    B.CreateAssumption(B.CreateICmpULT(
+        Load, B.CreateZExtOrTrunc(Each.Modulus, Load->getType())));
   }
 }
 

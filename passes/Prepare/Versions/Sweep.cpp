@@ -50,11 +50,35 @@ std::optional<Sweep> Sweep::of(Loop &Inner, LoopVersions &Versions) {
              : Alone;
 }
 
+Sweep::Count Sweep::count() const {
+  const SCEV *Known = SE->getBackedgeTakenCount(Outer);
+  if (!isa<SCEVCouldNotCompute>(Known))
+    return {Known};
+  // LLVM cannot count `for (i = a; i < n; i += step)`, since the step might be
+  // zero, or might wrap.
+  auto *Branch = dyn_cast<BranchInst>(Outer->getLoopLatch()->getTerminator());
+  ICmpInst *Test = Outer->getLatchCmpInst();
+  if (!Branch || !Test || !Test->getOperand(0)->getType()->isIntegerTy() ||
+      (Branch->getSuccessor(0) == Outer->getHeader()
+           ? Test->getPredicate()
+           : Test->getInversePredicate()) != CmpInst::ICMP_ULT)
+    return {Known};
+  auto Walk = split(SE->getSCEV(Test->getOperand(0)));
+  const SCEV *End = SE->getSCEV(Test->getOperand(1));
+  if (!Walk || !SE->isLoopInvariant(End, Outer))
+    return {Known};
+  auto [First, Step] = *Walk;
+  const SCEV *One = SE->getOne(Step->getType());
+  const SCEV *Way = SE->getMinusSCEV(SE->getUMaxExpr(End, First), First);
+  return {SE->getUDivCeilSCEV(Way, SE->getUMaxExpr(Step, One)),
+          {{One, Step}, {End, SE->getNotSCEV(Step)}}};
+}
+
 bool Sweep::takeInParent() {
   Outer = Inner->getParentLoop();
   Instruction *Before = Outer->getLoopPreheader()->getTerminator();
   SCEVExpander Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS((*SE), "sweep"));
-  const SCEV *Again = SE->getBackedgeTakenCount(Outer);
+  const SCEV *Again = count().Again;
   if (isa<SCEVCouldNotCompute>(Again) ||
       !Expander.isSafeToExpandAt(Again, Before) ||
       any_of(codeOf(*Outer), [&](Instruction *I) {
@@ -114,13 +138,13 @@ Sweep::ends(Instruction &Access) const {
              *High = Low;
   if (const auto *Walk = dyn_cast<SCEVAddRecExpr>(Low);
       Walk && Walk->getLoop() == Inner) {
-    const SCEV *Again = SE->getBackedgeTakenCount(Inner);
+    const SCEV *Steps = SE->getBackedgeTakenCount(Inner);
     const auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(*SE));
-    if (isa<SCEVCouldNotCompute>(Again) || !Step ||
+    if (isa<SCEVCouldNotCompute>(Steps) || !Step ||
         Step->getAPInt().abs().ugt(MaxStep))
       return std::nullopt;
     Low = Walk->getStart();
-    High = Walk->evaluateAtIteration(Again, *SE);
+    High = Walk->evaluateAtIteration(Steps, *SE);
     if (SE->isKnownNegative(Step))
       std::swap(Low, High);
   }
@@ -140,8 +164,7 @@ bool Sweep::canBound(Instruction &Access, Instruction *Before) const {
            return Expander.isSafeToExpandAt(End.first, Before) &&
                   Expander.isSafeToExpandAt(End.second, Before) &&
                   (Outer == Inner ||
-                   SE->getTypeSizeInBits(
-                       SE->getBackedgeTakenCount(Outer)->getType()) <=
+                   SE->getTypeSizeInBits(count().Again->getType()) <=
                        SE->getTypeSizeInBits(End.second->getType()));
          });
 }
@@ -178,14 +201,21 @@ Value *Sweep::stride(IRBuilderBase &B, Instruction &Access) const {
   return expand(B, ends(Access)->front().second);
 }
 
+Value *Sweep::repeats(IRBuilderBase &B, Type *Ty) {
+  auto [Again, Orders] = count();
+  for (auto [Low, High] : Orders) {
+    Value *Less = expand(B, Low);
+    Holds.push_back(B.CreateICmpULE(Less, expand(B, High)));
+  }
+  return B.CreateZExt(expand(B, Again), Ty);
+}
+
 /// Requires that nothing wraps on the way.
 Value *Sweep::last(IRBuilderBase &B, Value *First, Value *Step) {
   if (Outer == Inner)
     return First;
-  Value *Again = B.CreateZExt(expand(B, SE->getBackedgeTakenCount(Outer)),
-                              Step->getType());
-  Value *Way =
-      B.CreateBinaryIntrinsic(Intrinsic::umul_with_overflow, Again, Step);
+  Value *Way = B.CreateBinaryIntrinsic(Intrinsic::umul_with_overflow,
+                                       repeats(B, Step->getType()), Step);
   Holds.push_back(B.CreateNot(B.CreateExtractValue(Way, 1)));
   Way = B.CreateExtractValue(Way, 0);
   Value *Last = First->getType()->isPointerTy() ? B.CreatePtrAdd(First, Way)
@@ -204,12 +234,12 @@ Swath Sweep::extent(IRBuilderBase &B, Instruction &Access) {
   const auto *Known = dyn_cast<ConstantInt>(Stride);
   if (!Known || !Known->isNegative() || Known->getValue().abs().ugt(MaxStep))
     return repeated(B, First, Stride);
-  Value *Again = B.CreateZExt(expand(B, SE->getBackedgeTakenCount(Outer)),
-                              Stride->getType());
-  return {B.CreatePtrAdd(First.Begin, B.CreateMul(Again, Stride)), First.End};
+  return {B.CreatePtrAdd(First.Begin,
+                         B.CreateMul(repeats(B, Stride->getType()), Stride)),
+          First.End};
 }
 
-void Sweep::removeGuard(IRBuilderBase &B) {
+void Sweep::requireEntry(IRBuilderBase &B) {
   auto &Test = *cast<ICmpInst>(Guard->getCondition());
   bool Enters = Guard->getSuccessor(0) == Inner->getLoopPreheader();
   Value *First[2], *Last[2];
@@ -223,6 +253,10 @@ void Sweep::removeGuard(IRBuilderBase &B) {
     Holds.push_back(
         B.CreateICmp(Enters ? Test.getPredicate() : Test.getInversePredicate(),
                      Sides[0], Sides[1]));
+}
+
+void Sweep::removeGuard() {
+  bool Enters = Guard->getSuccessor(0) == Inner->getLoopPreheader();
   BasicBlock *From = Guard->getParent();
   Guard->getSuccessor(Enters)->removePredecessor(From,
                                                  /*KeepOneInputPHIs=*/true);

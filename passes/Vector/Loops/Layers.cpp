@@ -39,6 +39,7 @@ public:
 
 private:
   bool forEachInnerLoop(bool (LayerShaper::*Step)(Loop &));
+  bool dropAssumptions(Loop &L);
   bool fixLengths(Loop &L);
   bool addVersions(Loop &L, unsigned Lanes);
   bool passMarkOutwards(Loop &L);
@@ -176,7 +177,18 @@ bool LayerShaper::forEachInnerLoop(bool (LayerShaper::*Step)(Loop &)) {
   return Changed;
 }
 
+/// The plan has used them. To LLVM they are effects, with which a loop need not
+/// end, so it could not count the loop around \p L.
+bool LayerShaper::dropAssumptions(Loop &L) {
+  for (Instruction *I : codeOf(L))
+    if (isa<AssumeInst>(I))
+      I->eraseFromParent();
+  AM.getResult<ScalarEvolutionAnalysis>(F).forgetTopmostLoop(&L);
+  return false;
+}
+
 SmallVector<WeakVH> LayerShaper::run() {
+  forEachInnerLoop(&LayerShaper::dropAssumptions);
   for (auto Step : {&LayerShaper::fixLengths, &LayerShaper::detachCounter}) {
     if (!forEachInnerLoop(Step))
       break;

@@ -138,6 +138,7 @@ private:
   bool trace();
   bool addAccumulator(PHINode &Phi);
   std::optional<check::RunningProduct> productOf(PHINode &Phi) const;
+  bool orderDelays();
   bool sortPhis();
   bool addProgression(Instruction &I, Value *Of);
   bool addPeriodic(PHINode &Phi);
@@ -343,6 +344,39 @@ std::optional<check::RunningProduct> NestFinder::productOf(PHINode &Phi) const {
   return std::nullopt;
 }
 
+/// Moves all that reads a delay behind the values that are delayed.
+bool NestFinder::orderDelays() {
+  SmallPtrSet<Value *, 8> Readers(Found.Delays.begin(), Found.Delays.end()),
+      Sources;
+  for (Value *Source : Found.Delays) {
+    // A delay may delay another.
+    for (size_t Left = Found.Delays.size(); Left && Readers.contains(Source);
+         --Left)
+      Source =
+          cast<PHINode>(Source)->getIncomingValueForBlock(Outer.getLoopLatch());
+    if (Readers.contains(Source) || Found.Partial.contains(Source) ||
+        Found.Inner || !Found.Arms.empty())
+      return false;
+    Sources.insert(Source);
+  }
+  auto *End = find_if(reverse(Found.Body), [&](Value *V) {
+                return Sources.contains(V);
+              }).base();
+  auto IsReader = [&](Value *V) { return Readers.contains(V); };
+  for (Instruction *I : make_range(Found.Body.begin(), End)) {
+    if (isa<PHINode>(I) ? !IsReader(Found.Merged.lookup(I))
+                        : none_of(I->operands(), IsReader))
+      continue;
+    if (Sources.contains(I) || I->mayReadOrWriteMemory())
+      return false;
+    Readers.insert(I);
+  }
+  auto Moved = to_vector(
+      make_filter_range(make_range(Found.Body.begin(), End), IsReader));
+  copy(Moved, std::remove_if(Found.Body.begin(), End, IsReader));
+  return true;
+}
+
 bool NestFinder::sortPhis() {
   for (PHINode &Phi : Outer.getHeader()->phis()) {
     // No assumption may be added for a phi that could be a secret, since the
@@ -360,10 +394,10 @@ bool NestFinder::sortPhis() {
     if (auto Product = Found.Inner ? std::nullopt : productOf(Phi))
       Found.Products.push_back(*Product);
     else if (Found.Inner || !addAccumulator(Phi))
-      return refuse(Obstacle::Carried);
+      Found.Delays.push_back(&Phi);
     Found.Needed.insert(&Phi);
   }
-  return true;
+  return orderDelays() || refuse(Obstacle::Carried);
 }
 
 bool NestFinder::addProgression(Instruction &I, Value *Of) {
@@ -466,6 +500,8 @@ bool NestFinder::needResults() {
   append_range(Results, Tests);
   for (const Accumulator &Each : Found.Accumulators)
     Results.push_back(NextOf(*Each.Phi));
+  for (PHINode *Delay : Found.Delays)
+    Results.push_back(NextOf(*Delay));
   // A step that nothing reads is dropped again, but stands for the cost.
   for (const check::RunningProduct &Each : Found.Products)
     Results.push_back(Each.Step);

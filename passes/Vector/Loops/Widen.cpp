@@ -234,6 +234,14 @@ Value *Widener::addressOf(const Family &F, int Element, int Iteration) {
 Value *Widener::vectorOf(Value *V) {
   if (Value *Input = Loops.Merged.lookup(V))
     return vectorOf(Input);
+  for (auto [Phi, Older] : New.Delays)
+    if (V == Phi && !Vectors.contains(V)) {
+      Value *Newer =
+          vectorOf(Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch()));
+      Vectors[V] = B.CreateShuffleVector(
+          Older, Newer,
+          createSequentialMask(Memory.Lanes - 1, Memory.Lanes, 0));
+    }
   Value *&Vector = Vectors[V];
   if (!Vector)
     Vector = B.CreateVectorSplat(Memory.Lanes, V);
@@ -447,7 +455,7 @@ void Widener::writeBody() {
                               addressOf(F, R.First), F.Alignment);
   for (Instruction *I : Loops.Body) {
     if (!Loops.Needed.contains(I) || Vectors.contains(I) ||
-        Loops.Merged.contains(I))
+        Loops.Merged.contains(I) || is_contained(Loops.Delays, I))
       continue;
     B.SetCurrentDebugLocation(I->getDebugLoc());
     const Family *F = find_if(
@@ -586,6 +594,10 @@ Widened Widener::run(unsigned LeastTurns) {
       Squares[Sum.Phi] = squarings(Sum);
   if (!Loops.Periodic.empty())
     unrollPeriod();
+  SmallVector<Value *> Delayed;
+  for (PHINode *Phi : Loops.Delays)
+    Delayed.push_back(
+        B.CreateVectorSplat(Memory.Lanes, Phi->getIncomingValueForBlock(Rest)));
   B.CreateBr(Body);
 
   B.SetInsertPoint(Body);
@@ -598,6 +610,10 @@ Widened Widener::run(unsigned LeastTurns) {
     Vectors[Phi] = All;
     return All;
   };
+  for (auto [Phi, First] : zip_equal(Loops.Delays, Delayed)) {
+    New.Delays.emplace_back(Phi, Carry(Phi, First));
+    Vectors.erase(Phi);
+  }
   for (auto [Sum, First] : zip_equal(Loops.Accumulators, Starts)) {
     New.Phis.push_back({Sum.Phi, Carry(Sum.Phi, First), Sum.Scaling});
     // The source's own step then gives just what an iteration adds.
@@ -621,6 +637,12 @@ Widened Widener::run(unsigned LeastTurns) {
     if (Sum.Scaling)
       Next = advance(Sum, Pair.Vector, Squares.at(Sum.Phi).back(), Next);
     Pair.Vector->addIncoming(Totals[Sum.Phi] = Next, Body);
+  }
+  for (auto [Phi, Older] : New.Delays) {
+    Value *Newer =
+        vectorOf(Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch()));
+    Older->addIncoming(Newer, Body);
+    Reached[Phi] = B.CreateExtractElement(Newer, Memory.Lanes - 1);
   }
   for (Value *Last : Loops.Lasts)
     New.Lasts.emplace_back(

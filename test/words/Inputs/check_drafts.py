@@ -128,6 +128,24 @@ def eliminate(r, a, n, factor):
         r[i] = remainder(r[i] - remainder(a[i] * factor) + CONTEST)
 
 
+def differences(r, a, n):
+    for i in range(n):
+        r[i] = (r[i + 1] - r[i]) % KOALA
+
+
+def three_taps(r, a, n):
+    older, old = 5, 7
+    for i in range(n):
+        following = a[i] ** 2
+        r[i] = (older * old + following) % KOALA
+        older, old = old, following
+
+
+def bit_reversed(r, a, n):
+    for i in range(n):
+        r[int(f"{i % 256:08b}"[::-1], 2)] = a[i] ** 2 % KOALA
+
+
 def odd_ones(r, a, n):
     for i in range(n):
         if a[i] & 1:
@@ -219,6 +237,9 @@ LOOPS = {
     "extension_products": (extension_products, c_uint32, KOALA, lambda n: (5 * n, 5 * n), []),
     "through_context": (through_context, c_uint32, KOALA, lambda n: (n, n), []),
     "eliminate": (eliminate, c_longlong, CONTEST, lambda n, _: (n, n), [-5, 0, 2**30 - 1, 2**30]),
+    "differences": (differences, c_uint32, KOALA, lambda n: (n + 1, 0), []),
+    "three_taps": (three_taps, c_uint32, KOALA, lambda n: (n, n), []),
+    "bit_reversed": (bit_reversed, c_uint32, KOALA, lambda n: (256, n), []),
     "odd_ones": (odd_ones, c_uint32, KOALA, lambda n: (n, n), []),
     "either_half": (either_half, c_uint32, KOALA, lambda n: (2 * n, 2 * n), []),
     "some_of_first": (some_of_first, c_uint32, KOALA, lambda n, k: (n, min(n, k)), [0, 5, 99]),

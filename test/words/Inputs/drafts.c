@@ -205,6 +205,28 @@ eliminate(long long *r, const long long *a, size_t n, long long factor) {
     r[i] = (r[i] - a[i] * factor % Contest + Contest) % Contest;
 }
 
+// LLVM carries a[i + 1] to the next iteration, which reads it as a[i].
+
+void differences(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = ((uint64_t)r[i + 1] + Koala - r[i] % Koala) % Koala;
+}
+
+void three_taps(uint32_t *r, const uint32_t *a, size_t n) {
+  uint32_t older = 5, old = 7;
+  for (size_t i = 0; i < n; i++) {
+    uint32_t product = multiply(older, old), next = multiply(a[i], a[i]);
+    r[i] = (product + next) % Koala;
+    older = old;
+    old = next;
+  }
+}
+
+void bit_reversed(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    r[__builtin_bitreverse8(i)] = multiply(a[i], a[i]);
+}
+
 // Conditions on data. What an iteration skips may lie on a guard page.
 
 [[clang::annotate("modfold.variable_time")]] void

@@ -36,8 +36,9 @@ public:
   /// \p First, together with those later runs.
   Swath repeated(llvm::IRBuilderBase &B, Swath First, llvm::Value *Stride);
   Swath extent(llvm::IRBuilderBase &B, llvm::Instruction &Access);
-  /// Makes the inner loop run in each iteration, and requires that it would.
-  void removeGuard(llvm::IRBuilderBase &B);
+  /// Requires that the guard lets the inner loop run in each iteration.
+  void requireEntry(llvm::IRBuilderBase &B);
+  void removeGuard();
 
   llvm::Loop *Outer, *Inner;
   llvm::SmallVector<llvm::StoreInst *> Stores;
@@ -47,6 +48,13 @@ public:
 
 private:
   Sweep(llvm::Loop &L, LoopVersions &Versions);
+  /// How often the outer loop goes back, if each of the pairs is in order.
+  struct Count {
+    const llvm::SCEV *Again;
+    llvm::SmallVector<std::pair<const llvm::SCEV *, const llvm::SCEV *>, 2>
+        Orders;
+  };
+  Count count() const;
   bool takeInParent();
   /// A formula's value in the first iteration of the outer loop, and its step.
   using Progression = std::pair<const llvm::SCEV *, const llvm::SCEV *>;
@@ -54,6 +62,7 @@ private:
   std::optional<std::array<Progression, 2>>
   ends(llvm::Instruction &Access) const;
   llvm::Value *expand(llvm::IRBuilderBase &B, const llvm::SCEV *Formula) const;
+  llvm::Value *repeats(llvm::IRBuilderBase &B, llvm::Type *Ty);
   llvm::Value *last(llvm::IRBuilderBase &B, llvm::Value *First,
                     llvm::Value *Step);
 

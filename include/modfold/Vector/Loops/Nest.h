@@ -70,6 +70,10 @@ struct Nest : check::LoopTrace {
   /// The values on the way from those phis back to them.
   llvm::SmallPtrSet<llvm::Value *, 8> Partial;
   llvm::SmallVector<check::RunningProduct, 1> Products;
+  /// The phis that only hand a value on to the next iteration, as LLVM does
+  /// with a[i + 1] when that reads a[i]. The body has it ready before they are
+  /// read.
+  llvm::SmallVector<llvm::PHINode *, 1> Delays;
   /// Other values that are used after the loop.
   llvm::SmallSetVector<llvm::Value *, 2> Lasts;
 };
