@@ -70,12 +70,20 @@ static void reportCosts(Function &F, FunctionAnalysisManager &AM,
   }
 }
 
+bool isPartOfWord(const Value *V) {
+  return V->getType()->isIntegerTy() && widthOf(V) < NarrowBits &&
+         !isPowerOf2_32(widthOf(V));
+}
+
 bool needsLowering(const Instruction &I) {
   if (isKernel(&I) || Procedure::of(&I))
     return true;
-  // The kernel's word has its leading zeros already.
+  // A kernel's word has its leading zeros already. LLVM would clear them again.
   if (isa<ZExtInst>(I) && isKernel(I.getOperand(0)) &&
       widthOf(&I) <= NarrowBits)
+    return true;
+  if (isa<PHINode, ZExtInst>(I) && any_of(I.operands(), isPartOfWord) &&
+      isWordArithmetic(*I.getFunction()))
     return true;
   if (I.getType()->isIntegerTy() && widthOf(&I) > NarrowBits)
     return isWide(&I);

@@ -75,7 +75,7 @@ SetVector<Instruction *> findNearKernels(Function &F) {
   for (unsigned Next = 0; Next < Near.size(); ++Next) {
     Instruction *I = Near[Next];
     for_each(make_filter_range(I->operand_values(), isWide), Reach);
-    if (isWide(I))
+    if (isWide(I) || isPartOfWord(I))
       for_each(I->users(), Reach);
   }
   return Near;

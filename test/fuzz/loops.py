@@ -158,6 +158,9 @@ class Work:
         sums = [ring.multiply_add(x, y, total)] * 3 + [ring.subtract(total, ring.multiply(x, y))]
         body = [assign(total, self.rng.choice(sums))]
         if self.rng.random() < 0.25:
+            cell = element(self.rng.choice(self.arrays), self.stride)
+            return [self.repeat(count, [assign(cell, ring.multiply_add(x, y, ring.enter(cell)))])]
+        if self.rng.random() < 0.25:
             body.append(assign(place(), self.rng.choice([total, self.value(place)])))
         return [self.repeat(count, body)]
 

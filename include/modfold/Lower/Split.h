@@ -17,6 +17,8 @@ namespace modfold {
 inline unsigned nativeBits(const Target &T) { return 2 * T.wordBits(); }
 
 bool needsLowering(const llvm::Instruction &I);
+/// Whether \p V has a width that no instruction has, as a short residue does.
+bool isPartOfWord(const llvm::Value *V);
 
 /// No code fits between an invoke and a phi of its result, or into a block that
 /// only dispatches exceptions.

@@ -1,8 +1,10 @@
 // A loop whose stores miss its modulus reads that once. So it does a fixed
 // factor, and its length, which may be a field of the same structure. A loop
 // that is to run in lanes reads the ends of a std::vector once, in the same
-// way.
+// way. A total that stays in memory, as r[i] does in a product of matrices, is
+// stored once.
 
+#include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -18,15 +20,20 @@ using namespace llvm;
 
 namespace modfold {
 
-/// Says that \p Stores never reach \p Load, for as long as its address stays.
-static void markApart(LoadInst &Load, ArrayRef<StoreInst *> Stores,
-                      const Loop &L) {
+/// Where \p Load starts to read the address that it reads before \p L.
+static Instruction *startOf(LoadInst &Load, const Loop &L) {
   Instruction *Start = &Load;
   for (const Loop *Outer = L.getParentLoop();
        Outer && Outer->getLoopPreheader() &&
        Outer->hasLoopInvariantOperands(&Load);
        Outer = Outer->getParentLoop())
     Start = Outer->getLoopPreheader()->getTerminator();
+  return Start;
+}
+
+/// Says that \p Stores never reach \p Load, from one \p Start to the next.
+static void markApart(LoadInst &Load, ArrayRef<StoreInst *> Stores,
+                      Instruction *Start) {
   MDBuilder Names(Load.getContext());
   MDNode *Scope = MDNode::get(
       Load.getContext(),
@@ -133,14 +140,61 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
   Branch->setCondition(B.CreateAnd(S->Holds));
   for (LoadInst *Load : Loads)
     if (!S->Outer->contains(Load))
-      markApart(*Load, S->Stores, *S->Outer);
+      markApart(*Load, S->Stores, startOf(*Load, *S->Outer));
+  return true;
+}
+
+/// The store of \p L that keeps a residue in one place, if it is the only
+/// store.
+static StoreInst *totalIn(const Loop &L) {
+  SmallVector<Instruction *, 0> Code = codeOf(L);
+  auto Writers = make_filter_range(
+      Code, [](Instruction *I) { return writesProgramMemory(*I); });
+  auto *Store = hasSingleElement(Writers)
+                    ? dyn_cast<StoreInst>(*Writers.begin())
+                    : nullptr;
+  return Store && L.isLoopInvariant(Store->getPointerOperand()) &&
+                 any_of(Code, [](Instruction *I) { return modulusOf(I); })
+             ? Store
+             : nullptr;
+}
+
+/// LLVM takes the store out of the loop once it knows that nothing reads it.
+static bool versionOnTotal(Loop &L, LoopVersions &Versions) {
+  StoreInst *Total = totalIn(L);
+  std::optional<Sweep> S = Total ? Sweep::inStrides(L, Versions) : std::nullopt;
+  if (!S)
+    return false;
+  SmallVector<LoadInst *> Loads;
+  for (Instruction *I : codeOf(L)) {
+    if (!I->mayReadFromMemory() || isHint(*I) ||
+        getLoadStorePointerOperand(I) == Total->getPointerOperand())
+      continue;
+    if (!S->alwaysAccesses(*I) ||
+        !S->canBound(*I, L.getLoopPreheader()->getTerminator()))
+      return false;
+    Loads.push_back(cast<LoadInst>(I));
+  }
+  if (Loads.empty() ||
+      !S->canBound(*Total, L.getLoopPreheader()->getTerminator()))
+    return false;
+  BranchInst *Branch = Versions.add(L);
+  Versions.keepScalar(*Branch);
+  IRBuilder<> B(Branch);
+  Swath Written = S->extent(B, *Total);
+  for (LoadInst *Load : Loads) {
+    S->Holds.push_back(areApart(B, S->extent(B, *Load), Written));
+    markApart(*Load, Total, L.getLoopPreheader()->getTerminator());
+  }
+  Branch->setCondition(B.CreateAnd(S->Holds));
   return true;
 }
 
 bool versionOnAddresses(LoopVersions &Versions) {
   bool Changed = false;
   for (Loop *L : Versions.loops())
-    Changed |= L->isInnermost() && versionOnAddresses(*L, Versions);
+    Changed |= L->isInnermost() && (versionOnTotal(*L, Versions) ||
+                                    versionOnAddresses(*L, Versions));
   return Changed;
 }
 

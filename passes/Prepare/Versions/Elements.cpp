@@ -126,10 +126,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   }
   Value *MayLook = B.CreateAnd(S->Holds);
   BranchInst *Branch = Versions.add(L);
-  addStringMetadataToLoop(
-      Versions.FAM.getResult<LoopAnalysis>(Versions.F)
-          .getLoopFor(Branch->getSuccessor(1)->getSingleSuccessor()),
-      "llvm.loop.vectorize.width", 1);
+  Versions.keepScalar(*Branch);
 
   uint64_t Mask = maxUIntN(Bits);
   B.SetInsertPoint(Branch);

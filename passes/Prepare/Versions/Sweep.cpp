@@ -40,6 +40,13 @@ std::optional<Sweep> Sweep::alone(Loop &Inner, LoopVersions &Versions) {
   return Alone;
 }
 
+std::optional<Sweep> Sweep::inStrides(Loop &L, LoopVersions &Versions) {
+  std::optional<Sweep> Found = alone(L, Versions);
+  if (Found)
+    Found->Inner = nullptr;
+  return Found && Found->canCount() ? Found : std::nullopt;
+}
+
 std::optional<Sweep> Sweep::of(Loop &Inner, LoopVersions &Versions) {
   std::optional<Sweep> Alone = alone(Inner, Versions), Both = Alone;
   Loop *Parent = Inner.getParentLoop();
@@ -74,14 +81,20 @@ Sweep::Count Sweep::count() const {
           {{One, Step}, {End, SE->getNotSCEV(Step)}}};
 }
 
+bool Sweep::canCount() const {
+  const SCEV *Again = count().Again;
+  return !isa<SCEVCouldNotCompute>(Again) &&
+         SCEVExpander(MODFOLD_SCEV_EXPANDER_ARGUMENTS((*SE), "sweep"))
+             .isSafeToExpandAt(Again,
+                               Outer->getLoopPreheader()->getTerminator());
+}
+
 bool Sweep::takeInParent() {
   Outer = Inner->getParentLoop();
   Instruction *Before = Outer->getLoopPreheader()->getTerminator();
   SCEVExpander Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS((*SE), "sweep"));
   const SCEV *Again = count().Again;
-  if (isa<SCEVCouldNotCompute>(Again) ||
-      !Expander.isSafeToExpandAt(Again, Before) ||
-      any_of(codeOf(*Outer), [&](Instruction *I) {
+  if (!canCount() || any_of(codeOf(*Outer), [&](Instruction *I) {
         return writesProgramMemory(*I) && !Inner->contains(I);
       }))
     return false;
@@ -112,10 +125,11 @@ bool Sweep::takeInParent() {
 }
 
 bool Sweep::alwaysAccesses(Instruction &I) const {
+  const Loop *Body = Inner ? Inner : Outer;
   return isa<LoadInst, StoreInst>(I) && !I.isVolatile() && !I.isAtomic() &&
          !getLoadStoreAddressSpace(&I) && !I.getAccessType()->isScalableTy() &&
-         Inner->contains(&I) &&
-         DT->dominates(I.getParent(), Inner->getLoopLatch());
+         Body->contains(&I) &&
+         DT->dominates(I.getParent(), Body->getLoopLatch());
 }
 
 std::optional<Sweep::Progression> Sweep::split(const SCEV *Formula) const {

@@ -4,6 +4,7 @@
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -15,6 +16,12 @@ BranchInst *LoopVersions::add(Loop &L) {
       Branch->getSuccessor(1)->getSingleSuccessor());
   Copied.insert(Copy.block_begin(), Copy.block_end());
   return Branch;
+}
+
+void LoopVersions::keepScalar(BranchInst &Branch) {
+  addStringMetadataToLoop(FAM.getResult<LoopAnalysis>(F).getLoopFor(
+                              Branch.getSuccessor(1)->getSingleSuccessor()),
+                          "llvm.loop.vectorize.width", 1);
 }
 
 SmallVector<Loop *> LoopVersions::loops() const {

@@ -344,36 +344,36 @@ std::optional<check::RunningProduct> NestFinder::productOf(PHINode &Phi) const {
   return std::nullopt;
 }
 
-/// Moves all that reads a delay behind the values that are delayed.
+/// Moves the values that are delayed to the start, with all they are made from.
 bool NestFinder::orderDelays() {
-  SmallPtrSet<Value *, 8> Readers(Found.Delays.begin(), Found.Delays.end()),
-      Sources;
+  SetVector<Value *> Early;
   for (Value *Source : Found.Delays) {
     // A delay may delay another.
-    for (size_t Left = Found.Delays.size(); Left && Readers.contains(Source);
-         --Left)
+    for (size_t Left = Found.Delays.size();
+         Left && is_contained(Found.Delays, Source); --Left)
       Source =
           cast<PHINode>(Source)->getIncomingValueForBlock(Outer.getLoopLatch());
-    if (Readers.contains(Source) || Found.Partial.contains(Source) ||
-        Found.Inner || !Found.Arms.empty())
-      return false;
-    Sources.insert(Source);
+    Early.insert(Source);
   }
-  auto *End = find_if(reverse(Found.Body), [&](Value *V) {
-                return Sources.contains(V);
-              }).base();
-  auto IsReader = [&](Value *V) { return Readers.contains(V); };
-  for (Instruction *I : make_range(Found.Body.begin(), End)) {
-    if (isa<PHINode>(I) ? !IsReader(Found.Merged.lookup(I))
-                        : none_of(I->operands(), IsReader))
+  auto *FirstStore = find_if(Found.Body, IsaPred<StoreInst>);
+  for (size_t Next = 0; Next < Early.size(); ++Next) {
+    if (Found.Inner || !Found.Arms.empty())
+      return false;
+    if (Outer.isLoopInvariant(Early[Next]))
       continue;
-    if (Sources.contains(I) || I->mayReadOrWriteMemory())
+    auto *I = cast<Instruction>(Early[Next]);
+    if (is_contained(Found.Delays, I) || Found.Partial.contains(I) ||
+        (isa<LoadInst>(I) && find(Found.Body, I) > FirstStore))
       return false;
-    Readers.insert(I);
+    if (Value *Input = Found.Merged.lookup(I))
+      Early.insert(Input);
+    else if (!isa<PHINode>(I))
+      Early.insert(I->value_op_begin(), I->value_op_end());
   }
-  auto Moved = to_vector(
-      make_filter_range(make_range(Found.Body.begin(), End), IsReader));
-  copy(Moved, std::remove_if(Found.Body.begin(), End, IsReader));
+  auto IsLate = [&](Value *V) { return !Early.contains(V); };
+  auto Late = to_vector(make_filter_range(Found.Body, IsLate));
+  erase_if(Found.Body, IsLate);
+  Found.Body.append(Late);
   return true;
 }
 
@@ -400,9 +400,26 @@ bool NestFinder::sortPhis() {
   return orderDelays() || refuse(Obstacle::Carried);
 }
 
+/// Whether a mask keeps \p Index from advancing evenly. A test that it does
+/// nothing would seldom hold.
+static bool isMeantToWrap(Value *Index, const Loop &L, ScalarEvolution &SE) {
+  auto *I = dyn_cast<Instruction>(Index);
+  if (!I || !L.contains(I) ||
+      !isa<GetElementPtrInst, BinaryOperator, CastInst>(I) ||
+      isa<SCEVAddRecExpr>(SE.getSCEV(I)))
+    return false;
+  // LLVM also spells the extension of an unsigned int as a mask.
+  if (const APInt *Mask; match(I, m_And(m_Value(), m_APInt(Mask))))
+    return Mask->getActiveBits() < 16;
+  return any_of(I->operands(), [&](Value *Part) {
+    return SE.isSCEVable(Part->getType()) && isMeantToWrap(Part, L, SE);
+  });
+}
+
 bool NestFinder::addProgression(Instruction &I, Value *Of) {
   const SCEV *Rest = Evolution.getSCEV(Of);
-  if (!Found.Inner && !SE.isLoopInvariant(Rest, &Outer))
+  if (!Found.Inner && !SE.isLoopInvariant(Rest, &Outer) &&
+      !isMeantToWrap(Of, Outer, SE))
     Rest = Evolution.getAsAddRec(Of);
   if (!Rest)
     return refuse(Obstacle::Index);

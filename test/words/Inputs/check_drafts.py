@@ -128,9 +128,15 @@ def eliminate(r, a, n, factor):
         r[i] = remainder(r[i] - remainder(a[i] * factor) + CONTEST)
 
 
-def differences(r, a, n):
+def matrix_product(r, a, n, columns):
+    for j in range(columns):
+        for k in range(n):
+            r[j] = (r[j] + a[k] * a[k * columns + j]) % KOALA
+
+
+def neighbours(r, a, n):
     for i in range(n):
-        r[i] = (r[i + 1] - r[i]) % KOALA
+        r[i] = r[i] * r[i + 1] % KOALA
 
 
 def three_taps(r, a, n):
@@ -237,7 +243,8 @@ LOOPS = {
     "extension_products": (extension_products, c_uint32, KOALA, lambda n: (5 * n, 5 * n), []),
     "through_context": (through_context, c_uint32, KOALA, lambda n: (n, n), []),
     "eliminate": (eliminate, c_longlong, CONTEST, lambda n, _: (n, n), [-5, 0, 2**30 - 1, 2**30]),
-    "differences": (differences, c_uint32, KOALA, lambda n: (n + 1, 0), []),
+    "matrix_product": (matrix_product, c_uint32, KOALA, lambda n, k: (k, n * k), [0, 1, 1, 3, 9]),
+    "neighbours": (neighbours, c_uint32, KOALA, lambda n: (n + 1, 0), []),
     "three_taps": (three_taps, c_uint32, KOALA, lambda n: (n, n), []),
     "bit_reversed": (bit_reversed, c_uint32, KOALA, lambda n: (256, n), []),
     "odd_ones": (odd_ones, c_uint32, KOALA, lambda n: (n, n), []),

@@ -205,11 +205,18 @@ eliminate(long long *r, const long long *a, size_t n, long long factor) {
     r[i] = (r[i] - a[i] * factor % Contest + Contest) % Contest;
 }
 
+// Each total stays in memory, which the factors may share.
+void matrix_product(uint32_t *r, const uint32_t *a, size_t n, size_t columns) {
+  for (size_t j = 0; j < columns; j++)
+    for (size_t k = 0; k < n; k++)
+      r[j] = (r[j] + (uint64_t)a[k] * a[k * columns + j]) % Koala;
+}
+
 // LLVM carries a[i + 1] to the next iteration, which reads it as a[i].
 
-void differences(uint32_t *r, const uint32_t *a, size_t n) {
+void neighbours(uint32_t *r, const uint32_t *a, size_t n) {
   for (size_t i = 0; i < n; i++)
-    r[i] = ((uint64_t)r[i + 1] + Koala - r[i] % Koala) % Koala;
+    r[i] = multiply(r[i], r[i + 1]);
 }
 
 void three_taps(uint32_t *r, const uint32_t *a, size_t n) {

@@ -17,6 +17,8 @@ public:
   static std::optional<Sweep> of(llvm::Loop &Inner, LoopVersions &Versions);
   /// The same, without the loop around it.
   static std::optional<Sweep> alone(llvm::Loop &Inner, LoopVersions &Versions);
+  /// With \p L as the outer loop and no inner one, so its steps may be unknown.
+  static std::optional<Sweep> inStrides(llvm::Loop &L, LoopVersions &Versions);
 
   /// Whether \p I is an ordinary load or store that each iteration makes.
   bool alwaysAccesses(llvm::Instruction &I) const;
@@ -55,6 +57,7 @@ private:
         Orders;
   };
   Count count() const;
+  bool canCount() const;
   bool takeInParent();
   /// A formula's value in the first iteration of the outer loop, and its step.
   using Progression = std::pair<const llvm::SCEV *, const llvm::SCEV *>;

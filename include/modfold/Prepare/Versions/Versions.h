@@ -29,6 +29,9 @@ public:
   bool prepare(llvm::Loop &L) { return prepareToCopy(L, FAM); }
   /// As addVersion.
   llvm::BranchInst *add(llvm::Loop &L);
+  /// Spares the copy behind \p Branch its lanes, and the remark on why it has
+  /// none.
+  void keepScalar(llvm::BranchInst &Branch);
   /// All but the copies, each before the loops in it.
   llvm::SmallVector<llvm::Loop *> loops() const;
 
