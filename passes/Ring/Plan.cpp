@@ -143,6 +143,11 @@ private:
   int longScale() const { return RBits ? P.Scale + 1 : 0; }
   /// Has room for the sum of many such products.
   BigInt longLimit() const {
+    // Products of 32-bit words fill one of 64 bits. To fold the total each time
+    // would hold up the next iteration.
+    if (!G.IsInLanes && LimbBits == NarrowBits && M.bits() > 16 &&
+        M.bits() <= 32)
+      return BigInt::ones(2 * LimbBits - 1);
     // Two short words fill a lane, and a spare bit keeps their sum in it.
     if (2 * M.bits() < NarrowBits - 1)
       return BigInt::ones(2 * std::min(LimbBits, NarrowBits / 2) - 1);

@@ -24,9 +24,10 @@ namespace modfold {
 namespace {
 
 /// A minimum makes a conditional subtraction cheap.
-constexpr word::Prices pricesWith(unsigned LowHalf, unsigned HighHalf) {
+constexpr word::Prices pricesWith(unsigned LowHalf, unsigned HighHalf,
+                                  unsigned Select = 0) {
   return {HighHalf,        /*Addend=*/1,      /*Carry=*/1, /*CarryAsNumber=*/0,
-          /*Select=*/0,    /*LimbProduct=*/2, /*Mask=*/2,  LowHalf,
+          Select,          /*LimbProduct=*/2, /*Mask=*/2,  LowHalf,
           /*Carryless=*/24};
 }
 
@@ -55,10 +56,12 @@ public:
   }
 
   /// Before AVX-512, long lanes have only a signed comparison, and no minimum.
+  /// Before SSE4.1, the same goes for those of 32 bits.
   ValuePair subtractShort(IRBuilderBase &B, Value *X, Value *Y,
                           Value *NoBorrow) const override {
-    if (wordBits() < 64 ||
-        hasFeature(*B.GetInsertBlock()->getParent(), "avx512f"))
+    if (wordBits() < 64
+            ? !pricing().Each.Select
+            : hasFeature(*B.GetInsertBlock()->getParent(), "avx512f"))
       return subtract(B, X, Y, NoBorrow);
     Value *Difference = B.CreateSub(X, Y);
     return {Difference, B.CreateZExt(B.CreateIsNeg(Difference), X->getType())};
@@ -170,7 +173,8 @@ private:
 /// multiplied.
 class EvenAndOdd : public InLanes {
 public:
-  EvenAndOdd() : InLanes("vectors", {32, Scanning::Rows, pricesWith(1, 4)}) {}
+  explicit EvenAndOdd(const word::Prices &Each)
+      : InLanes("vectors", {32, Scanning::Rows, Each}) {}
 
   ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
                 Value *Carry) const override {
@@ -333,7 +337,7 @@ std::optional<VectorUnit> VectorUnit::of(const Function &F) {
       options().Radix == RadixMode::Reduced)
     return std::nullopt;
   return VectorUnit{Bits, mayUseIFMA(F) && fusedLanes(F) == 4,
-                    hasFeature(F, "sse2")};
+                    hasFeature(F, "sse2"), hasFeature(F, "sse4.1")};
 }
 
 SmallVector<const Target *, 2>
@@ -344,9 +348,13 @@ VectorUnit::targetsFor(unsigned NumberBits) const {
   static const InLanes Bytes("vectors", {8, Scanning::Rows, pricesWith(0, 0)});
   if (!NumberBits)
     return {&Bytes};
-  static const EvenAndOdd Alternate;
+  static const EvenAndOdd Alternate(pricesWith(1, 4)),
+      Bare(pricesWith(4, 6, 2));
   if (NumberBits <= 32)
-    return {NumberBits <= 16 ? &Short : IsX86 ? &Alternate : &Long};
+    return {NumberBits <= 16 ? &Short
+            : !IsX86         ? &Long
+            : HasMinimum     ? &Alternate
+                             : &Bare};
   if (HasIFMA)
     return {&Double, &fusedTarget()};
   return {&Double};

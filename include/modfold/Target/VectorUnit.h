@@ -21,6 +21,8 @@ struct VectorUnit {
   /// The length of a register.
   unsigned Bits;
   bool HasIFMA, IsX86;
+  /// On x86, whether lanes of 32 bits have a minimum and a product.
+  bool HasMinimum;
 };
 
 /// For programs on loose limbs. Its limbs are what its multiplier reads.

@@ -144,8 +144,8 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
   return true;
 }
 
-/// The store of \p L that keeps a residue in one place, if it is the only
-/// store.
+/// The store of \p L that keeps a word's residue in one place, if it is the
+/// only store.
 static StoreInst *totalIn(const Loop &L) {
   SmallVector<Instruction *, 0> Code = codeOf(L);
   auto Writers = make_filter_range(
@@ -154,7 +154,11 @@ static StoreInst *totalIn(const Loop &L) {
                     ? dyn_cast<StoreInst>(*Writers.begin())
                     : nullptr;
   return Store && L.isLoopInvariant(Store->getPointerOperand()) &&
-                 any_of(Code, [](Instruction *I) { return modulusOf(I); })
+                 any_of(Code,
+                        [](Instruction *I) {
+                          return modulusOf(I) &&
+                                 residueBits(modulusOf(I)) <= NarrowBits;
+                        })
              ? Store
              : nullptr;
 }

@@ -139,6 +139,15 @@ bool Estimate::add(Instruction &I, double Times) {
     Scalar += Sum->Operands[0].Max.bits() > 32 ? 0 : Times * SignedRemainder;
     return true;
   }
+  // Scalar code would divide so short a product in one word.
+  if (const RingOp *Open = ringOp(&I); Open && !Open->Planned &&
+                                       !Open->ModulusBits && Sum->RBits &&
+                                       Sum->RBits <= 32) {
+    Sum->Method = Strategy::Barrett;
+    Sum->RBits = 0;
+    for (Term &T : Sum->Terms)
+      T.OverR = false;
+  }
   Function &F = Programs->F;
   // On x86, scalar code waits for its carries, as loose limbs do not.
   Scalar +=

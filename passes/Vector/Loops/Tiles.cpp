@@ -129,6 +129,9 @@ Attempt<unsigned> Tiler::chooseLanes(LanePrograms &Programs) {
     if (Alone.scalarCost() > Target::of(F).inliningLimits().Loop)
       return Obstacle::Large;
   }
+  // The scalar inner loops would wait for their recurrences.
+  if (any_of(Needed, IsaPred<PHINode>))
+    Work.slowScalars(2);
   unsigned Most = Work.mostLanes();
   if (!Work.fills(Most) || Work.gain(Most) <= 0)
     return Obstacle::Slower;

@@ -23,6 +23,7 @@ public:
   /// Counts an element on its way between memory and its lane.
   void addTransfer(unsigned Bytes, bool IsScattered, double Times = 1);
   void addTransfers(const Layout &Memory);
+  void slowScalars(double Factor) { Scalar *= Factor; }
 
   double scalarCost() const { return Scalar; }
   bool isLoose() const { return LooseLimbs; }
