@@ -196,14 +196,11 @@ MaybeKernel buildRow(unsigned Products, const BigInt &Max) {
   Operands[0].Limbs[0].Max = BigInt::ones(FusedBits + 1);
   LaneBuilder B({}, Operands, Terms);
   LaneValue Low = B.operand(0)[0], High = B.zero();
-  for (const Term &T : drop_begin(Terms, 2)) {
+  for (const Term &T : drop_begin(Terms, 2))
     B.addProduct(Low, High, B.operand(T.Factors[0])[0],
                  B.operand(T.Factors[1])[0]);
-    // The first product need not wait for the running total.
-    if (&T == &Terms[2])
-      Low = B.add(Low, B.operand(1)[0]);
-  }
-  return B.finish(FusedBits, {Low, High});
+  // No product need wait for the running total.
+  return B.finish(FusedBits, {B.add(Low, B.operand(1)[0]), High});
 }
 
 std::optional<LaneCost> costOfTightSum(const LaneLayout &Layout,

@@ -43,7 +43,7 @@ void stored(fe *out, const fe *in, int n) {
       // SAID-DAG: advice.c:[[@LINE+1]]:{{.*}} remark: {{.*}} store it at the end
       *out = x;
   }
-  *out = x;
+  *out = mul(x, x);
 }
 
 #if TAKEN

@@ -48,7 +48,7 @@ public:
              ArrayRef<std::pair<WordValues, Value *>> Products);
   /// Drops the lowest limb of \p X.Low, and keeps its carry.
   WordValues divide(const Halves &X);
-  /// That limb, in every lane.
+  /// That limb, in every lane, under a carry that the multiplier ignores.
   Value *lowest(const Halves &X);
   WordValues zero() const { return WordValues(Count, Zero); }
   /// Moves every limb down one place, or up.
@@ -157,9 +157,7 @@ WordValues LimbVectors::divide(const Halves &X) {
 }
 
 Value *LimbVectors::lowest(const Halves &X) {
-  return B.CreateAnd(
-      B.CreateShuffleVector(X.Low[0], SmallVector<int, Lanes>(Lanes, 0)),
-      LimbMask);
+  return B.CreateShuffleVector(X.Low[0], SmallVector<int, Lanes>(Lanes, 0));
 }
 
 WordValues LimbVectors::shift(const WordValues &X, bool Down) {
