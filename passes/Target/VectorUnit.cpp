@@ -98,6 +98,11 @@ public:
                  ? multiplyShort(B, X, Y)
                  : B.CreateMul(X, Y);
     Value *Zero = Constant::getNullValue(X->getType());
+    // These two become masks on the sum that follows.
+    if (Hidden && Count(-1) && Count(0)) {
+      Value *Plus = B.CreateSelect(B.CreateICmpSGT(Y, Zero), X, Zero);
+      return B.CreateSub(Plus, B.CreateSelect(B.CreateIsNeg(Y), X, Zero));
+    }
     if (Count(0))
       X = B.CreateSelect(B.CreateICmpEQ(Y, Zero), Zero, X);
     if (!Count(-1))
