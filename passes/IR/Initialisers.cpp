@@ -6,34 +6,6 @@ using namespace llvm;
 
 namespace modfold {
 
-using PartVisitor = function_ref<bool(Constant *Part, uint64_t Offset)>;
-
-/// Visits the parts of \p C, which starts at \p Start, that reach into
-/// [Begin, End). Goes into a struct or an array if \p Visit returns true.
-static void visitParts(const DataLayout &DL, Constant *C, uint64_t Start,
-                       uint64_t Begin, uint64_t End, PartVisitor Visit) {
-  Type *Ty = C->getType();
-  uint64_t Size = DL.getTypeAllocSize(Ty);
-  if (!Size || Start >= End || Start + Size <= Begin || !Visit(C, Start))
-    return;
-  if (auto *Struct = dyn_cast<StructType>(Ty)) {
-    const StructLayout *Layout = DL.getStructLayout(Struct);
-    for (unsigned I =
-             Layout->getElementContainingOffset(std::max(Begin, Start) - Start);
-         I < Struct->getNumElements() &&
-         Start + Layout->getElementOffset(I) < End;
-         ++I)
-      visitParts(DL, C->getAggregateElement(I),
-                 Start + Layout->getElementOffset(I), Begin, End, Visit);
-  } else if (Ty->isArrayTy()) {
-    uint64_t Stride = DL.getTypeAllocSize(Ty->getArrayElementType());
-    for (uint64_t I = (std::max(Begin, Start) - Start) / Stride;
-         I < Ty->getArrayNumElements() && Start + I * Stride < End; ++I)
-      visitParts(DL, C->getAggregateElement(I), Start + I * Stride, Begin, End,
-                 Visit);
-  }
-}
-
 /// The position of the bits that byte \p Index of a stored integer holds.
 static unsigned positionOf(const DataLayout &DL, unsigned Index,
                            unsigned Size) {
@@ -52,30 +24,51 @@ static void store(const DataLayout &DL, const APInt &X, uint64_t Offset,
           Padded.extractBitsAsZExtValue(8, positionOf(DL, I, Size));
 }
 
-static bool isBlank(const Constant *C) {
-  return isa<ConstantAggregateZero, UndefValue>(C);
-}
+/// The parts of an initialiser that are neither integers nor blank, by offset.
+using OtherParts = std::map<uint64_t, Constant *>;
 
-static const APInt *integerOf(const Constant *C) {
-  return isa<ConstantInt>(C) && C->getType()->isIntegerTy()
-             ? &C->getUniqueInteger()
-             : nullptr;
+/// Takes the parts of \p C, which starts at \p Start, that reach into \p Bytes,
+/// which start at \p Begin. Integers go there, and the rest to \p Others.
+static void flatten(const DataLayout &DL, Constant *C, uint64_t Start,
+                    MutableArrayRef<uint8_t> Bytes, uint64_t Begin,
+                    OtherParts &Others) {
+  Type *Ty = C->getType();
+  uint64_t Size = DL.getTypeAllocSize(Ty), End = Begin + Bytes.size();
+  if (!Size || Start >= End || Start + Size <= Begin ||
+      isa<ConstantAggregateZero, UndefValue>(C))
+    return;
+  uint64_t Skipped = std::max(Begin, Start) - Start;
+  auto Take = [&](unsigned Index, uint64_t Offset) {
+    flatten(DL, C->getAggregateElement(Index), Start + Offset, Bytes, Begin,
+            Others);
+  };
+  if (auto *Struct = dyn_cast<StructType>(Ty)) {
+    const StructLayout *Layout = DL.getStructLayout(Struct);
+    for (unsigned I = Layout->getElementContainingOffset(Skipped);
+         I < Struct->getNumElements() &&
+         Start + Layout->getElementOffset(I) < End;
+         ++I)
+      Take(I, Layout->getElementOffset(I));
+  } else if (Ty->isArrayTy()) {
+    uint64_t Stride = DL.getTypeAllocSize(Ty->getArrayElementType());
+    for (uint64_t I = Skipped / Stride;
+         I < Ty->getArrayNumElements() && Start + I * Stride < End; ++I)
+      Take(I, I * Stride);
+  } else if (isa<ConstantInt>(C) && Ty->isIntegerTy()) {
+    store(DL, C->getUniqueInteger(), Start, Bytes, Begin);
+  } else {
+    Others[Start] = C;
+  }
 }
 
 std::optional<APInt> readInitialiser(const GlobalVariable &Global,
                                      uint64_t Offset, unsigned Bits) {
   const DataLayout &DL = Global.getParent()->getDataLayout();
   SmallVector<uint8_t, 64> Bytes(divideCeil(Bits, 8));
-  bool IsReadable = true;
-  visitParts(DL, const_cast<Constant *>(Global.getInitializer()), 0, Offset,
-             Offset + Bytes.size(), [&](Constant *Part, uint64_t Start) {
-               if (const APInt *X = integerOf(Part))
-                 store(DL, *X, Start, Bytes, Offset);
-               else if (!isBlank(Part) && !Part->getType()->isAggregateType())
-                 IsReadable = false;
-               return !isBlank(Part);
-             });
-  if (!IsReadable)
+  OtherParts Others;
+  flatten(DL, const_cast<Constant *>(Global.getInitializer()), 0, Bytes, Offset,
+          Others);
+  if (!Others.empty())
     return std::nullopt;
   APInt X(8 * Bytes.size(), 0);
   for (auto [Index, Byte] : enumerate(Bytes))
@@ -88,14 +81,8 @@ std::optional<APInt> readInitialiser(const GlobalVariable &Global,
 static Constant *patched(const DataLayout &DL, Constant *Old,
                          const Patches &Changes) {
   SmallVector<uint8_t> Bytes(DL.getTypeAllocSize(Old->getType()));
-  std::map<uint64_t, Constant *> Kept;
-  visitParts(DL, Old, 0, 0, Bytes.size(), [&](Constant *Part, uint64_t Start) {
-    if (const APInt *X = integerOf(Part))
-      store(DL, *X, Start, Bytes, 0);
-    else if (!isBlank(Part) && !Part->getType()->isAggregateType())
-      Kept[Start] = Part;
-    return !isBlank(Part);
-  });
+  OtherParts Kept;
+  flatten(DL, Old, 0, Bytes, 0, Kept);
   for (const auto &[Offset, X] : Changes)
     store(DL, X, Offset, Bytes, 0);
 
