@@ -19,14 +19,18 @@ struct PositiveParser : cl::parser<unsigned> {
 
 cl::OptionCategory Category("ModFold options");
 
-struct Switch : cl::opt<bool> {
-  Switch(StringRef Name, bool Default, StringRef Help)
-      : opt(Name, cl::init(Default), cl::desc(Help), cl::cat(Category)) {}
+/// The options write here, and take their defaults from here.
+Options Given;
+
+struct Switch : cl::opt<bool, true> {
+  Switch(StringRef Name, bool &Home, StringRef Help)
+      : opt(Name, cl::location(Home), cl::desc(Help), cl::cat(Category)) {}
 };
 
 /// For measurements and tests, so -help leaves it out.
 struct Ablation : Switch {
-  Ablation(StringRef Name, StringRef Help) : Switch(Name, true, Help) {
+  Ablation(StringRef Name, bool &Home, StringRef Help)
+      : Switch(Name, Home, Help) {
     setHiddenFlag(cl::Hidden);
   }
 };
@@ -55,76 +59,79 @@ cl::opt<Strategy> ForcedStrategy(
                clEnumValN(Strategy::Montgomery, "montgomery", "For odd moduli"),
                clEnumValN(Strategy::Barrett, "barrett", "For any modulus")));
 
-cl::opt<unsigned, false, PositiveParser>
-    MaxFolds("modfold-max-folds", cl::cat(Category), cl::init(0), cl::Hidden,
+cl::opt<unsigned, true, PositiveParser>
+    MaxFolds("modfold-max-folds", cl::cat(Category),
+             cl::location(Given.MaxFolds), cl::Hidden,
              cl::desc("Stop after this many Crandall folds and leave a urem"));
 
-Ablation Incomplete("modfold-incomplete",
+Ablation Incomplete("modfold-incomplete", Given.Incomplete,
                     "Leave values partly reduced where only a residue matters");
-Ablation AcrossPhis("modfold-across-phis",
+Ablation AcrossPhis("modfold-across-phis", Given.AcrossPhis,
                     "Keep values partly reduced across phis, memory and calls");
-Ablation ShareReductions("modfold-share-reductions",
+Ablation ShareReductions("modfold-share-reductions", Given.ShareReductions,
                          "Give a sum of products one reduction");
-Ablation CommonSubexpressions("modfold-cse",
+Ablation CommonSubexpressions("modfold-cse", Given.CommonSubexpressions,
                               "Compute congruent expressions once");
-Ablation CombineTerms("modfold-combine-terms",
+Ablation CombineTerms("modfold-combine-terms", Given.CombineTerms,
                       "Merge additions and small multiples into one kernel");
-Ablation Exponentiation("modfold-exponentiation",
+Ablation Exponentiation("modfold-exponentiation", Given.Exponentiation,
                         "Give constant powers a short addition chain");
-Ablation Inversion("modfold-inversion",
+Ablation Inversion("modfold-inversion", Given.Inversion,
                    "Compute the power p - 2 modulo a prime p with divsteps");
-Ablation Schedule("modfold-schedule", "Order independent kernels for locality");
-Ablation Vectorize("modfold-vectorize", "Use vector lanes where they pay");
-Ablation Repair("modfold-repair",
+Ablation Schedule("modfold-schedule", Given.Schedule,
+                  "Order independent kernels for locality");
+Ablation Vectorize("modfold-vectorize", Given.Vectorize,
+                   "Use vector lanes where they pay");
+Ablation Repair("modfold-repair", Given.Repair,
                 "Take secrets out of branches, addresses and divisions");
-Switch Strict("modfold-strict", false,
+Switch Strict("modfold-strict", Given.Strict,
               "Make a remaining wide division or a fallback an error");
 
 Switch
-    Dispatch("modfold-dispatch", false,
+    Dispatch("modfold-dispatch", Given.Dispatch,
              "Compile for several x86-64 processors, and choose at run time");
 
-Switch VariableTime("modfold-variable-time", false,
+Switch VariableTime("modfold-variable-time", Given.VariableTime,
                     "The code has no secrets: give up constant time for speed");
 
 Ablation
-    BinaryFields("modfold-binary-fields",
+    BinaryFields("modfold-binary-fields", Given.BinaryFields,
                  "Recognise products and remainders of polynomials over GF(2)");
 
-cl::opt<WordModuliMode> WordModuli(
+cl::opt<WordModuliMode, true> WordModuli(
     "modfold-word-moduli", cl::desc("Which divisions of a word are taken"),
-    cl::cat(Category), cl::init(WordModuliMode::Auto),
+    cl::cat(Category), cl::location(Given.WordModuli),
     cl::values(clEnumValN(WordModuliMode::Auto, "auto",
                           "Those that reduce products or field values"),
                clEnumValN(WordModuliMode::All, "all", "Every one"),
                clEnumValN(WordModuliMode::Off, "off", "None")));
 
-cl::opt<LoweringMode> Lowering(
+cl::opt<LoweringMode, true> Lowering(
     "modfold-lowering", cl::desc("How wide arithmetic is lowered"),
-    cl::cat(Category), cl::init(LoweringMode::Auto),
+    cl::cat(Category), cl::location(Given.Lowering),
     cl::values(
         clEnumValN(LoweringMode::Auto, "auto", "For each function's CPU"),
         clEnumValN(LoweringMode::Portable, "portable", "To word-size IR"),
         clEnumValN(LoweringMode::None, "none", "Not at all: keep wide IR")));
 
-cl::opt<RISCVMac>
+cl::opt<RISCVMac, true>
     Mac("modfold-riscv-mac", cl::desc("RV64 multiply-add extension"),
-        cl::cat(Category), cl::init(RISCVMac::None),
+        cl::cat(Category), cl::location(Given.Mac),
         cl::values(clEnumValN(RISCVMac::None, "none", "Standard instructions"),
                    clEnumValN(RISCVMac::Full, "full", "maddlu, maddhu, cadd"),
                    clEnumValN(RISCVMac::Reduced, "reduced",
                               "madd57lu, madd57hu, sraiadd")));
 
-cl::opt<LaneCount> Lanes(
+cl::opt<LaneCount, true> Lanes(
     "modfold-lanes", cl::desc("Wide numbers in one vector"), cl::cat(Category),
-    cl::init(LaneCount::Auto), cl::Hidden,
+    cl::location(Given.Lanes), cl::Hidden,
     cl::values(clEnumValN(LaneCount::Auto, "auto", "The cost model's choice"),
                clEnumValN(LaneCount::Four, "4", "Four, whatever it costs"),
                clEnumValN(LaneCount::Eight, "8", "Eight, whatever it costs")));
 
-cl::opt<RadixMode> Radix(
+cl::opt<RadixMode, true> Radix(
     "modfold-radix", cl::desc("Limb size"), cl::cat(Category),
-    cl::init(RadixMode::Auto),
+    cl::location(Given.Radix),
     cl::values(clEnumValN(RadixMode::Auto, "auto", "The target's choice"),
                clEnumValN(RadixMode::Full, "full", "Whole words"),
                clEnumValN(RadixMode::Reduced, "reduced", "With spare bits")));
@@ -132,29 +139,9 @@ cl::opt<RadixMode> Radix(
 } // namespace
 
 Options options() {
-  Options O;
+  Options O = Given;
   if (ForcedStrategy != Strategy::Plain)
     O.ForcedStrategy = ForcedStrategy;
-  O.MaxFolds = MaxFolds;
-  O.Incomplete = Incomplete;
-  O.AcrossPhis = AcrossPhis;
-  O.BinaryFields = BinaryFields;
-  O.WordModuli = WordModuli;
-  O.ShareReductions = ShareReductions;
-  O.CommonSubexpressions = CommonSubexpressions;
-  O.CombineTerms = CombineTerms;
-  O.Exponentiation = Exponentiation;
-  O.Inversion = Inversion;
-  O.Schedule = Schedule;
-  O.Vectorize = Vectorize;
-  O.Lanes = Lanes;
-  O.Lowering = Lowering;
-  O.Mac = Mac;
-  O.Radix = Radix;
-  O.Repair = Repair;
-  O.Dispatch = Dispatch;
-  O.Strict = Strict;
-  O.VariableTime = VariableTime;
   return O;
 }
 

@@ -83,7 +83,6 @@ private:
   void replace(const Candidate &C, const Evaluation &E);
 
   Diagnostics &Report;
-  Options Enabled = options();
   std::map<BigInt, bool> Primality;
   Helpers Inversions;
 };
@@ -108,12 +107,12 @@ bool Rewriter::isKnownPrime(const BigInt &M) {
 
 std::optional<Method> Rewriter::methodFor(const Power &P, const Function &F) {
   std::optional<Method> Best;
-  if (Enabled.Exponentiation) {
+  if (options().Exponentiation) {
     AdditionChain Chain = findChain(P.Exponent);
     Best = {P, false, Chain, Chain.length()};
   }
   if (std::optional<BigInt> K = inversePower(P);
-      K && Enabled.Inversion && Target::of(F).inliningLimits().AllowsCalls) {
+      K && options().Inversion && Target::of(F).inliningLimits().AllowsCalls) {
     AdditionChain Chain = findChain(*K);
     unsigned Cost =
         inversionCost(P.Modulus, Target::of(F).wordBits()) + Chain.length();
@@ -145,7 +144,7 @@ std::optional<Candidate> Rewriter::candidateFor(const Unit &U,
     const Power *P = E.powerOf(I);
     if (!P) {
       C.Constants.push_back(I);
-      Promising |= U.Products > 1 && Enabled.Exponentiation;
+      Promising |= U.Products > 1 && options().Exponentiation;
       continue;
     }
     bool Wanted = P->Exponent.bits() >= MinExponentBits &&
