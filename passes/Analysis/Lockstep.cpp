@@ -29,7 +29,6 @@ public:
 
 private:
   bool varies(Value *V) const { return Varying.contains(V); }
-  void findVarying();
   std::optional<int64_t> stepOf(Instruction &I);
   void findData();
   std::optional<Obstacle> check(Instruction &I);
@@ -46,12 +45,6 @@ private:
 
 } // namespace
 
-void LockstepFinder::findVarying() {
-  for (PHINode &Phi : L.getHeader()->phis())
-    Varying.insert(&Phi);
-  addUsersIn(L, Varying);
-}
-
 std::optional<int64_t> LockstepFinder::stepOf(Instruction &I) {
   if (!SE.isSCEVable(I.getType()))
     return std::nullopt;
@@ -61,11 +54,8 @@ std::optional<int64_t> LockstepFinder::stepOf(Instruction &I) {
                varies(cast<SCEVUnknown>(Part)->getValue());
       }))
     return std::nullopt;
-  const auto *Step = dyn_cast<SCEVConstant>(
-      SE.getMinusSCEV(denormalizeForPostIncUse(Now, {&L}, SE), Now));
-  if (!Step || !Step->getAPInt().isSignedIntN(24))
-    return std::nullopt;
-  return Step->getAPInt().getSExtValue();
+  return smallConstant(
+      SE.getMinusSCEV(denormalizeForPostIncUse(Now, {&L}, SE), Now), 24);
 }
 
 void LockstepFinder::findData() {
@@ -149,7 +139,9 @@ Attempt<Lockstep> LockstepFinder::run() {
   for (Instruction &I : *Latch)
     if (auto *Store = dyn_cast<StoreInst>(&I))
       Found.Stores.push_back(Store);
-  findVarying();
+  for (PHINode &Phi : L.getHeader()->phis())
+    Varying.insert(&Phi);
+  addUsersIn(L, Varying);
   findData();
   for (BasicBlock *Block : Found.Blocks)
     for (Instruction &I : *Block)

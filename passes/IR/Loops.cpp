@@ -2,6 +2,7 @@
 #include "modfold/IR/Compat.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -23,6 +24,13 @@ LoopFacts::LoopFacts(Function &F)
     : NoLibrary(Triple(F.getParent()->getTargetTriple())), Library(NoLibrary),
       Assumptions(F), Dominators(F), Loops(Dominators),
       Evolution(F, Library, Assumptions, Dominators, Loops) {}
+
+std::optional<int64_t> smallConstant(const SCEV *S, unsigned Bits) {
+  const auto *Known = dyn_cast<SCEVConstant>(S);
+  if (!Known || !Known->getAPInt().isSignedIntN(Bits))
+    return std::nullopt;
+  return Known->getAPInt().getSExtValue();
+}
 
 MDNode *keepRolled(LLVMContext &Context) {
   Metadata *Off = ConstantAsMetadata::get(ConstantInt::getFalse(Context));
@@ -137,6 +145,11 @@ SmallVector<Instruction *, 0> codeOf(const Loop &L) {
   return Code;
 }
 
+bool hasInstruction(const Loop &L, function_ref<bool(Instruction &)> Matches) {
+  return any_of(L.blocks(),
+                [&](BasicBlock *Block) { return any_of(*Block, Matches); });
+}
+
 void addUsersIn(const Loop &L, SetVector<Value *> &Values) {
   for (unsigned Next = 0; Next < Values.size(); ++Next)
     for (User *U : Values[Next]->users())
@@ -167,15 +180,15 @@ Value *expandTrips(Loop &L, ScalarEvolution &SE) {
       Count, Before);
 }
 
+static bool isConvergent(Instruction &I) {
+  return isa<CallBase>(I) && cast<CallBase>(I).isConvergent();
+}
+
 bool unroll(Loop &L, unsigned Count, FunctionAnalysisManager &AM) {
   assert(Count && "the body is kept at least once");
   Function &F = *L.getHeader()->getParent();
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
-  if (any_of(L.blocks(), [](BasicBlock *Block) {
-        return any_of(*Block, [](Instruction &I) {
-          return isa<CallBase>(I) && cast<CallBase>(I).isConvergent();
-        });
-      }))
+  if (hasInstruction(L, isConvergent))
     return false;
   UnrollLoopOptions How{};
   How.Count = Count;
@@ -193,11 +206,9 @@ bool unroll(Loop &L, unsigned Count, FunctionAnalysisManager &AM) {
 
 bool prepareToCopy(Loop &L, FunctionAnalysisManager &AM) {
   constexpr unsigned MaxInstructions = 800;
-  SmallVector<Instruction *, 0> Code = codeOf(L);
-  if (Code.size() > MaxInstructions || !L.isSafeToClone() ||
-      any_of(Code, [](Instruction *I) {
-        return I->getType()->isTokenTy() ||
-               (isa<CallBase>(I) && cast<CallBase>(I)->isConvergent());
+  if (codeOf(L).size() > MaxInstructions || !L.isSafeToClone() ||
+      hasInstruction(L, [](Instruction &I) {
+        return I.getType()->isTokenTy() || isConvergent(I);
       }))
     return false;
   normalise(L, AM);

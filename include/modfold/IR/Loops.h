@@ -27,6 +27,9 @@ struct LoopFacts {
   llvm::ScalarEvolution Evolution;
 };
 
+/// The value of \p S, if that is a constant which fits \p Bits with its sign.
+std::optional<int64_t> smallConstant(const llvm::SCEV *S, unsigned Bits);
+
 using LoopState = llvm::SmallVector<llvm::Value *>;
 using LoopBody =
     llvm::function_ref<LoopState(llvm::Value *Index, const LoopState &)>;
@@ -99,6 +102,9 @@ llvm::BranchInst *addVersion(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
 
 /// The instructions of \p L, with those of its inner loops.
 llvm::SmallVector<llvm::Instruction *, 0> codeOf(const llvm::Loop &L);
+/// Whether any of those \p Matches.
+bool hasInstruction(const llvm::Loop &L,
+                    llvm::function_ref<bool(llvm::Instruction &)> Matches);
 /// Adds all that depends on \p Values within \p L.
 void addUsersIn(const llvm::Loop &L, llvm::SetVector<llvm::Value *> &Values);
 /// A counter or a pointer, some steps later. \p Times has 64 bits.

@@ -52,18 +52,15 @@ static SmallVector<Instruction *, 8> resultsOf(const Loop &L) {
 /// The values that \p L leaves, if they all match. Otherwise it may say \p Why.
 static SmallVector<Match, 0> matchLoop(const Loop &L, ScalarEvolution &SE,
                                        StringRef &Why) {
-  auto Code = [&](auto Holds) {
-    return all_of(L.blocks(),
-                  [&](BasicBlock *Block) { return all_of(*Block, Holds); });
+  auto IsOtherWork = [](Instruction &I) {
+    return !isGateWork(I) && !isa<BranchInst, DbgInfoIntrinsic>(I);
   };
-  if (!L.getLoopPredecessor() || Code(std::not_fn(isXor)))
+  if (!L.getLoopPredecessor() || !hasInstruction(L, isXor))
     return {};
   BasicBlock *Exit = commonExit(L);
   Why = !Exit || !(L.getExitingBlock() || all_of(Exit->phis(), isGateWork))
             ? "it can be left for different places"
-        : !Code([](Instruction &I) {
-            return isGateWork(I) || isa<BranchInst, DbgInfoIntrinsic>(I);
-          })
+        : hasInstruction(L, IsOtherWork)
             ? "it reads memory, makes a call or has too long a type"
         : SE.getSmallConstantTripCount(&L) > MaxIterations + 1
             ? "it is too long"
@@ -243,15 +240,13 @@ static bool recognise(Function &F, Diagnostics *Report) {
 
 /// Whether \p L shifts a running value by one bit, and has an exclusive or.
 static bool resemblesProduct(const Loop &L) {
-  auto Has = [&](auto Holds) {
-    return any_of(L.blocks(),
-                  [&](BasicBlock *Block) { return any_of(*Block, Holds); });
+  auto ShiftsByOne = [](Instruction &I) {
+    Value *X;
+    return match(&I, m_LogicalShift(m_Value(X), m_One())) &&
+           isa<PHINode, SelectInst>(lowBitsOf(X).Source);
   };
-  return L.isInnermost() && Has(isXor) && Has([](Instruction &I) {
-           Value *X;
-           return match(&I, m_LogicalShift(m_Value(X), m_One())) &&
-                  isa<PHINode, SelectInst>(lowBitsOf(X).Source);
-         });
+  return L.isInnermost() && hasInstruction(L, isXor) &&
+         hasInstruction(L, ShiftsByOne);
 }
 
 void explainNearMisses(Function &F, Diagnostics &Report) {

@@ -1,6 +1,7 @@
 // Finds the loops that assemble or take apart a wide integer, and unrolls them.
 
 #include "modfold/IR/Compat.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Idioms/Bytes.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -12,7 +13,6 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -99,8 +99,7 @@ private:
   /// Unrolling any other loop would only make the code larger.
   bool isByteLoop(const Loop &L) {
     if (!L.isInnermost() || L.getNumBlocks() > 2 || !L.getExitingBlock() ||
-        none_of(L.blocks(),
-                [](BasicBlock *B) { return any_of(*B, isWideShift); }) ||
+        !hasInstruction(L, isWideShift) ||
         getBooleanLoopAttribute(&L, ShortBlocks))
       return false;
     bool Loads = false;
@@ -138,29 +137,21 @@ private:
         Expander.expandCodeFor(Repeats, CountType, Choice->getTerminator()),
         Most);
 
-    BasicBlock *Short = SplitBlock(Choice, Choice->getTerminator(), &DT, &LI);
-    ValueToValueMapTy Copies;
-    SmallVector<BasicBlock *> Blocks;
-    Loop *Whole = cloneLoopWithPreheader(Short, Choice, &L, Copies, ".whole",
-                                         &LI, &DT, Blocks);
-    remapInstructionsInBlocks(Blocks, Copies);
-    auto *WholeExiting = cast<BasicBlock>(Copies[Exiting]);
-    for (PHINode &Phi : Exit->phis()) {
-      Value *Copy = Copies.lookup(Phi.getIncomingValue(0));
-      Phi.addIncoming(Copy ? Copy : Phi.getIncomingValue(0), WholeExiting);
-    }
-    ReplaceInstWithInst(Choice->getTerminator(),
-                        BranchInst::Create(Blocks.front(), Short, IsWhole));
-    DT.changeImmediateDominator(Exit, Choice);
+    BranchInst *Test = addVersion(L, AM);
+    Test->setCondition(IsWhole);
+    Test->setMetadata(LLVMContext::MD_prof, nullptr);
+    Test->swapSuccessors();
+    BasicBlock *Entry = Test->getSuccessor(0);
+    Loop *Whole = LI.getLoopFor(Entry->getSingleSuccessor());
     addStringMetadataToLoop(&L, ShortBlocks, 1);
 
     B.SetInsertPoint(&Whole->getHeader()->front());
     PHINode *Trip = B.CreatePHI(CountType, 2);
     B.SetInsertPoint(Whole->getLoopLatch()->getTerminator());
-    Trip->addIncoming(ConstantInt::get(CountType, 0), Blocks.front());
+    Trip->addIncoming(ConstantInt::get(CountType, 0), Entry);
     Trip->addIncoming(B.CreateAdd(Trip, ConstantInt::get(CountType, 1)),
                       Whole->getLoopLatch());
-    auto *Branch = cast<BranchInst>(WholeExiting->getTerminator());
+    auto *Branch = cast<BranchInst>(Whole->getExitingBlock()->getTerminator());
     B.SetInsertPoint(Branch);
     Branch->setCondition(Branch->getSuccessor(0) == Exit
                              ? B.CreateICmpEQ(Trip, Most)

@@ -1,6 +1,7 @@
 // Combines neighbouring narrow loads and stores of one wide integer.
 
 #include "modfold/Prepare/Idioms/Bytes.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -17,12 +18,10 @@ namespace modfold {
 namespace {
 
 int64_t constantPart(const SCEV *Address) {
-  if (const auto *C = dyn_cast<SCEVConstant>(Address))
-    return C->getAPInt().isSignedIntN(32) ? C->getAPInt().getSExtValue() : 0;
   // A sum's constant comes first, and so does a recurrence's start.
   return isa<SCEVAddExpr, SCEVAddRecExpr>(Address)
              ? constantPart(Address->operands().front())
-             : 0;
+             : smallConstant(Address, 32).value_or(0);
 }
 
 /// Bytes that are neighbours both in memory and in an integer.

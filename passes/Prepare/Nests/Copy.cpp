@@ -207,7 +207,7 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
                        function_ref<bool(StoreInst &)> IsPrivate) {
   Function &F = Versions.F;
   StoreInst *Store = L.getLoopsInPreorder().size() > 1 && allowsLanes(L)
-                         ? findStore(L, Versions.FAM.getResult<AAManager>(F))
+                         ? findStore(L, Versions.get<AAManager>())
                          : nullptr;
   if (!Store || !Versions.prepare(L) || L.getExitingBlock() != L.getLoopLatch())
     return false;
@@ -242,8 +242,7 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   for (Instruction *I : codeOf(L))
     if (isa<StoreInst>(I))
       Redirect(I);
-  Loop &Twin = *Versions.FAM.getResult<LoopAnalysis>(F).getLoopFor(
-      Rest->getSingleSuccessor());
+  Loop &Twin = Versions.copyAfter(*Choice);
   for (Instruction *I : codeOf(Twin))
     if (arrayOf(*I, Twin) == Array)
       Redirect(I);

@@ -36,10 +36,9 @@ std::optional<int64_t> constantStep(Value *V, const Loop &L,
   const auto *Walk = SE.isSCEVable(V->getType()) && !isWide(V)
                          ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(V))
                          : nullptr;
-  const auto *Step = Walk && Walk->getLoop() == &L
-                         ? dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE))
-                         : nullptr;
-  return Step ? Step->getAPInt().trySExtValue() : std::nullopt;
+  return Walk && Walk->getLoop() == &L
+             ? smallConstant(Walk->getStepRecurrence(SE), 64)
+             : std::nullopt;
 }
 
 PhiSteps stepsOfPhis(const Loop &L, ScalarEvolution &SE) {

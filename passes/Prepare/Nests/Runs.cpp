@@ -196,7 +196,7 @@ static void unswitch(Loop &L, Value *Outcome, LoopVersions &Versions) {
   for (unsigned Side : {0, 1})
     replaceDominatedUsesWith(
         Outcome, ConstantInt::getBool(Outcome->getContext(), !Side),
-        Versions.FAM.getResult<DominatorTreeAnalysis>(Versions.F),
+        Versions.get<DominatorTreeAnalysis>(),
         BasicBlockEdge(Choice->getParent(), Choice->getSuccessor(Side)));
   Choice->setCondition(Outcome);
   Choice->setMetadata(LLVMContext::MD_prof, nullptr);
@@ -208,7 +208,7 @@ static bool cutIntoRuns(Loop &L, LoopVersions &Versions) {
       L.getExitingBlock() != L.getLoopLatch() ||
       !isa<BranchInst>(L.getLoopLatch()->getTerminator()))
     return false;
-  ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(Versions.F);
+  ScalarEvolution &SE = Versions.get<ScalarEvolutionAnalysis>();
   SmallVector<Crossing, 1> Found;
   SmallPtrSet<Value *, 2> Conditions;
   for (Instruction *I : codeOf(L)) {
@@ -219,8 +219,7 @@ static bool cutIntoRuns(Loop &L, LoopVersions &Versions) {
         I->getParent() != L.getLoopLatch())
       Conditions.insert(I->getOperand(0));
     if (auto Cross = crossingAt(*I, L, SE);
-        Cross &&
-        isShown(I, L, FAM.getResult<DominatorTreeAnalysis>(Versions.F)))
+        Cross && isShown(I, L, Versions.get<DominatorTreeAnalysis>()))
       Found.push_back(*Cross);
   }
   unsigned Most = SE.getSmallConstantMaxTripCount(&L);

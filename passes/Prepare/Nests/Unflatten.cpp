@@ -42,8 +42,7 @@ struct Split {
 class Unflattener {
 public:
   Unflattener(Loop &L, LoopVersions &Versions)
-      : L(L), Versions(Versions),
-        SE(Versions.FAM.getResult<ScalarEvolutionAnalysis>(Versions.F)),
+      : L(L), Versions(Versions), SE(Versions.get<ScalarEvolutionAnalysis>()),
         B(SE.getContext()) {}
   bool run();
 

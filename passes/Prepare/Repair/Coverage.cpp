@@ -193,13 +193,10 @@ bool isCovered(const Access &Wanted, BasicBlock &Head, LoopFacts &Facts) {
   if (!SE.dominates(Own, &Head))
     return false;
   auto Distance = [&](Value *Other) -> std::optional<int64_t> {
-    const auto *Gap =
-        Other->getType() == Wanted.Pointer->get()->getType()
-            ? dyn_cast<SCEVConstant>(SE.getMinusSCEV(SE.getSCEV(Other), Own))
-            : nullptr;
-    return Gap && Gap->getAPInt().isSignedIntN(MaxOffsetBits)
-               ? std::optional(Gap->getAPInt().getSExtValue())
-               : std::nullopt;
+    if (Other->getType() != Wanted.Pointer->get()->getType())
+      return std::nullopt;
+    return smallConstant(SE.getMinusSCEV(SE.getSCEV(Other), Own),
+                         MaxOffsetBits);
   };
   auto ChangesAddress = [&](BasicBlock *Block) {
     return !SE.properlyDominates(Own, Block) ||

@@ -159,17 +159,13 @@ static Argument *sweep(const Access &Each, LoopFacts &Facts, int64_t &Begin,
   const SCEV *Whole = SE.getSCEV(*Each.Pointer);
   const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Whole));
   const SCEV *Rest = SE.removePointerBase(Whole);
-  auto Small = [](const SCEV *X) {
-    const auto *Known = dyn_cast<SCEVConstant>(X);
-    return Known && Known->getAPInt().isSignedIntN(MaxOffsetBits / 2 + 8)
-               ? std::optional(Known->getAPInt().getSExtValue())
-               : std::nullopt;
-  };
+  constexpr unsigned SmallBits = MaxOffsetBits / 2 + 8;
   Begin = Each.Begin;
   End = Each.End;
   while (const auto *Walk = dyn_cast<SCEVAddRecExpr>(Rest)) {
     const Loop *L = Walk->getLoop();
-    std::optional<int64_t> Step = Small(Walk->getStepRecurrence(SE));
+    std::optional<int64_t> Step =
+        smallConstant(Walk->getStepRecurrence(SE), SmallBits);
     if (!Step)
       return nullptr;
     // What follows the exit's test misses the last iteration.
@@ -180,7 +176,7 @@ static Argument *sweep(const Access &Each, LoopFacts &Facts, int64_t &Begin,
     (*Step < 0 ? Begin : End) += *Step * Turns;
     Rest = Walk->getStart();
   }
-  std::optional<int64_t> Start = Small(Rest);
+  std::optional<int64_t> Start = smallConstant(Rest, SmallBits);
   if (!Base || !Start)
     return nullptr;
   Begin += *Start;

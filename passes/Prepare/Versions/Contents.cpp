@@ -120,8 +120,7 @@ static Instruction *placeToForget(Instruction &I, ArrayRef<Filling> Fillings,
   Instruction *Place = isa<PHINode>(I) || I.isEHPad()
                            ? &*I.getParent()->getFirstInsertionPt()
                            : &I;
-  for (Loop *L = Versions.FAM.getResult<LoopAnalysis>(Versions.F)
-                     .getLoopFor(I.getParent());
+  for (Loop *L = Versions.get<LoopAnalysis>().getLoopFor(I.getParent());
        L && L->getLoopPreheader() &&
        none_of(
            Fillings,
@@ -207,7 +206,7 @@ bool versionOnContents(LoopVersions &Versions) {
           Versions.Unshortened.contains(Found->Modulus)
               ? Versions.Unshortened.at(Found->Modulus)
               : significantBits(Found->Modulus, F.getDataLayout());
-      Groups[{homeOf(*Found, Source, Versions.FAM.getResult<AAManager>(F)),
+      Groups[{homeOf(*Found, Source, Versions.get<AAManager>()),
               Source->getType(), Bits, Found->Pass.Stores[0]->getAccessType()}]
           .push_back(*Found);
     }
@@ -240,7 +239,7 @@ bool versionOnContents(LoopVersions &Versions) {
   for (auto [Index, Group] : enumerate(Groups))
     for (Filling &Each : Group.second)
       track(Each, {Slots[2 * Index], Slots[2 * Index + 1]}, Versions);
-  PromoteMemToReg(Slots, Versions.FAM.getResult<DominatorTreeAnalysis>(F));
+  PromoteMemToReg(Slots, Versions.get<DominatorTreeAnalysis>());
   return !Groups.empty();
 }
 

@@ -101,8 +101,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   if (!S || !all_of(Loads, IsElement) || !all_of(S->Stores, IsElement) ||
       any_of(S->Stores, NeedsSign))
     return false;
-  ScalarEvolution &SE =
-      Versions.FAM.getResult<ScalarEvolutionAnalysis>(Versions.F);
+  ScalarEvolution &SE = Versions.get<ScalarEvolutionAnalysis>();
   Value *Trips = expandTrips(L, SE);
   if (!Trips)
     return false;
@@ -118,8 +117,7 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
     for (StoreInst *Store : S->Stores) {
       if (SE.getSCEV(Store->getPointerOperand()) ==
               SE.getSCEV(Load->getPointerOperand()) &&
-          Versions.FAM.getResult<DominatorTreeAnalysis>(Versions.F)
-              .dominates(Load, Store))
+          Versions.get<DominatorTreeAnalysis>().dominates(Load, Store))
         continue;
       S->Holds.push_back(areApart(B, Read, S->extent(B, *Store)));
     }

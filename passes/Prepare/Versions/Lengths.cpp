@@ -40,7 +40,7 @@ static unsigned lengthThatHelps(Instruction &Remainder, const Loop &L) {
 
 static bool versionOnLength(Loop &L, LoopVersions &Versions) {
   const DataLayout &DL = Versions.F.getDataLayout();
-  LoopInfo &Loops = Versions.FAM.getResult<LoopAnalysis>(Versions.F);
+  LoopInfo &Loops = Versions.get<LoopAnalysis>();
   MapVector<std::pair<Value *, unsigned>, unsigned> Lengths;
   for (Instruction *I : codeOf(L))
     if (I->getOpcode() == Instruction::URem && isWide(I) &&

@@ -15,9 +15,8 @@ namespace modfold {
 static constexpr unsigned MaxStep = 4096;
 
 Sweep::Sweep(Loop &L, LoopVersions &Versions)
-    : Outer(&L), Inner(&L),
-      SE(&Versions.FAM.getResult<ScalarEvolutionAnalysis>(Versions.F)),
-      DT(&Versions.FAM.getResult<DominatorTreeAnalysis>(Versions.F)) {}
+    : Outer(&L), Inner(&L), SE(&Versions.get<ScalarEvolutionAnalysis>()),
+      DT(&Versions.get<DominatorTreeAnalysis>()) {}
 
 static bool runsToItsEnd(const Loop &L) {
   return L.getExitingBlock() == L.getLoopLatch() &&

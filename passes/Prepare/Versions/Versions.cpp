@@ -10,18 +10,20 @@ using namespace llvm;
 
 namespace modfold {
 
+Loop &LoopVersions::copyAfter(const BranchInst &Test) const {
+  BasicBlock *Header = Test.getSuccessor(1)->getSingleSuccessor();
+  return *get<LoopAnalysis>().getLoopFor(Header);
+}
+
 BranchInst *LoopVersions::add(Loop &L) {
   BranchInst *Branch = addVersion(L, FAM);
-  Loop &Copy = *FAM.getResult<LoopAnalysis>(F).getLoopFor(
-      Branch->getSuccessor(1)->getSingleSuccessor());
+  Loop &Copy = copyAfter(*Branch);
   Copied.insert(Copy.block_begin(), Copy.block_end());
   return Branch;
 }
 
 void LoopVersions::keepScalar(BranchInst &Branch) {
-  addStringMetadataToLoop(FAM.getResult<LoopAnalysis>(F).getLoopFor(
-                              Branch.getSuccessor(1)->getSingleSuccessor()),
-                          "llvm.loop.vectorize.width", 1);
+  addStringMetadataToLoop(&copyAfter(Branch), "llvm.loop.vectorize.width", 1);
 }
 
 SmallVector<Loop *> LoopVersions::loops() const {

@@ -26,12 +26,18 @@ public:
   LoopVersions(llvm::Function &F, llvm::FunctionAnalysisManager &FAM)
       : F(F), FAM(FAM) {}
 
+  template <typename Analysis> auto &get() const {
+    return FAM.getResult<Analysis>(F);
+  }
+
   bool prepare(llvm::Loop &L) { return prepareToCopy(L, FAM); }
   /// As addVersion.
   llvm::BranchInst *add(llvm::Loop &L);
   /// Spares the copy behind \p Branch its lanes, and the remark on why it has
   /// none.
   void keepScalar(llvm::BranchInst &Branch);
+  /// The copy to which such a branch leads.
+  llvm::Loop &copyAfter(const llvm::BranchInst &Test) const;
   /// All but the copies, each before the loops in it.
   llvm::SmallVector<llvm::Loop *> loops() const;
 
