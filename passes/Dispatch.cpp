@@ -64,13 +64,11 @@ static FunctionSet findEntries(Module &M, const FunctionSet &Copyable,
     }
     if (isCalledFromOutside(F))
       Entries.insert(&F);
-    for (User *U : F.users())
-      if (auto *Call = dyn_cast<CallBase>(U)) {
-        if (Copyable.contains(Call->getFunction()))
-          Working.insert(Call->getFunction());
-        else if (!F.hasAvailableExternallyLinkage())
-          Entries.insert(&F);
-      }
+    for (CallBase *Call : only<CallBase>(F.users()))
+      if (Copyable.contains(Call->getFunction()))
+        Working.insert(Call->getFunction());
+      else if (!F.hasAvailableExternallyLinkage())
+        Entries.insert(&F);
   }
   return Entries;
 }
@@ -102,9 +100,8 @@ static SmallVector<Dispatcher> addVersions(const FunctionSet &Entries,
   }
   while (!Pending.empty()) {
     auto [Caller, T] = Pending.pop_back_val();
-    for (Instruction &I : instructions(*Caller)) {
-      auto *Call = dyn_cast<CallBase>(&I);
-      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    for (CallBase *Call : instructionsOf<CallBase>(*Caller)) {
+      Function *Callee = Call->getCalledFunction();
       if (Copyable.contains(Callee) && canRaise(*Callee, T) &&
           (Callee->isDiscardableIfUnused() || Entries.contains(Callee)))
         Call->setCalledFunction(CopyFor(*Callee, T));

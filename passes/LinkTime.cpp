@@ -31,8 +31,7 @@ static FunctionSet functionsToCopy(Module &M) {
   FunctionSet Copied;
   for (Function &F : M)
     if (touchesWideValues(F) || isWordArithmetic(F) ||
-        F.hasFnAttribute(WipesStack) ||
-        any_of(instructions(F), [](Instruction &I) { return isKernel(&I); }))
+        F.hasFnAttribute(WipesStack) || hasKernels(F))
       Copied.insert(&F);
   addCallers(Copied);
   return Copied;
@@ -147,8 +146,7 @@ void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
       G.replaceAllUsesWith(Original);
       if (G.isDeclaration() || !isa<Function>(G))
         continue;
-      G.setLinkage(GlobalValue::InternalLinkage);
-      G.setDLLStorageClass(GlobalValue::DefaultStorageClass);
+      makeInternal(cast<Function>(G));
       keepNestApart(*cast<Function>(Original));
       forwardToCopy(*cast<Function>(Original), cast<Function>(G), Switches);
     }

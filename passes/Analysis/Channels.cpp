@@ -1,5 +1,6 @@
 #include "modfold/Analysis/Channels.h"
 
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Modes.h"
 #include "llvm/IR/InstIterator.h"
@@ -74,9 +75,8 @@ void Channels::addSignature(Function &F) {
     add(std::move(C));
   }
   Channel Result{{}, SmallVector<Value *, 1>(F.users())};
-  for (BasicBlock &Block : F)
-    if (isa<ReturnInst>(Block.back()) && Block.back().getNumOperands())
-      Result.Inputs.push_back(&Block.back().getOperandUse(0));
+  for (ReturnInst *Return : returnsOf(F))
+    append_range(Result.Inputs, make_pointer_range(Return->operands()));
   add(std::move(Result));
 }
 

@@ -31,11 +31,6 @@ Value *conditionOf(const BasicBlock &Block) {
   return Branch && Branch->isConditional() ? Branch->getCondition() : nullptr;
 }
 
-static Function *bodyCalledBy(const CallBase &Call) {
-  Function *Callee = Call.getCalledFunction();
-  return Callee && !Callee->isDeclaration() ? Callee : nullptr;
-}
-
 static bool isPointer(const Value *V) {
   return V->getType()->isPointerTy() && !isa<ConstantData>(V);
 }
@@ -54,7 +49,7 @@ void DataFlow::describe(Value *Pointer, FollowedMemory &Alone) {
 }
 
 void DataFlow::groupArguments(CallBase &Call) {
-  Function *Callee = bodyCalledBy(Call);
+  Function *Callee = bodyCalledBy(&Call);
   for (auto [Index, Given] : enumerate(Call.args())) {
     if (!isPointer(Given))
       continue;
@@ -66,9 +61,8 @@ void DataFlow::groupArguments(CallBase &Call) {
   }
   // Each call of an allocator gives memory of its own.
   if (Callee && isPointer(&Call))
-    for (BasicBlock &Block : *Callee)
-      if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
-          Return && isPointer(Return->getReturnValue()) &&
+    for (ReturnInst *Return : returnsOf(*Callee))
+      if (isPointer(Return->getReturnValue()) &&
           !isNoAliasCall(Return->getReturnValue()))
         unify(&Call, Return->getReturnValue());
 }
@@ -195,8 +189,7 @@ SmallVector<unsigned> DataFlow::cellsWrittenBy(Instruction &I) {
 /// What a write leaves in memory depends on whether it \p Runs.
 void DataFlow::connectWrite(Instruction &I, std::array<unsigned, 2> Runs) {
   unsigned Entry = Entries.lookup(I.getFunction());
-  if (Function *Callee =
-          isa<CallBase>(I) ? bodyCalledBy(cast<CallBase>(I)) : nullptr)
+  if (Function *Callee = bodyCalledBy(&I))
     for (unsigned Cause : {Runs[0], Entry})
       connect(Cause, Entries.lookup(Callee), Guard);
   for (unsigned Written : cellsWrittenBy(I)) {
@@ -233,7 +226,7 @@ void DataFlow::connectCall(CallBase &Call) {
   unsigned Own = node(&Call);
   bool GivesData =
       !Call.getType()->isPointerTy() && !Call.getType()->isVoidTy();
-  if (Function *Callee = bodyCalledBy(Call)) {
+  if (Function *Callee = bodyCalledBy(&Call)) {
     for (auto [Parameter, Given] : zip(Callee->args(), Call.args()))
       connect(node(Given), node(&Parameter), Copy);
     connect(Results.lookup(Callee), Own, Copy);

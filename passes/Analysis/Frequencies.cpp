@@ -1,4 +1,5 @@
 #include "modfold/Analysis/Frequencies.h"
+#include "modfold/IR/Functions.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/InstrTypes.h"
@@ -20,9 +21,8 @@ double Frequencies::callsOf(Function &F) {
   if (!IsNew)
     return It->second;
   double Total = F.hasLocalLinkage() ? 0 : 1;
-  for (User *U : F.users())
-    if (auto *Call = dyn_cast<CallBase>(U))
-      Total += of(*Call->getParent());
+  for (CallBase *Call : only<CallBase>(F.users()))
+    Total += of(*Call->getParent());
   return Calls[&F] = Total > 0 ? Total : 1;
 }
 

@@ -89,6 +89,21 @@ static constexpr StringLiteral BodyAttributes[] = {
     "vector-function-abi-variant",
     "willreturn"};
 
+SmallVector<ReturnInst *> returnsOf(Function &F) {
+  auto Ends = map_range(F, [](BasicBlock &Block) { return &Block.back(); });
+  return only<ReturnInst>(Ends);
+}
+
+Function *functionCalledBy(const Value *V) {
+  const auto *Call = dyn_cast_or_null<CallBase>(V);
+  return Call ? Call->getCalledFunction() : nullptr;
+}
+
+Function *bodyCalledBy(const Value *V) {
+  Function *Callee = functionCalledBy(V);
+  return Callee && !Callee->isDeclaration() ? Callee : nullptr;
+}
+
 static StringRef nameOf(Attribute A) {
   return A.isStringAttribute()
              ? A.getKindAsString()
@@ -286,27 +301,27 @@ void returnResultOf(IRBuilderBase &B, CallInst &Call) {
                               Call.getType()->isVoidTy() ? nullptr : &Call));
 }
 
-void forgetMemoryEffects(Function &Changed) {
+static FunctionSet withCallers(Function &F) {
   FunctionSet Functions;
-  Functions.insert(&Changed);
+  Functions.insert(&F);
   addCallers(Functions);
-  for (Function *F : Functions) {
+  return Functions;
+}
+
+void forgetMemoryEffects(Function &Changed) {
+  for (Function *F : withCallers(Changed)) {
     F->removeFnAttr(Attribute::Memory);
-    for (User *U : F->users())
-      if (auto *Call = dyn_cast<CallBase>(U))
-        Call->removeFnAttr(Attribute::Memory);
+    for (CallBase *Call : only<CallBase>(F->users()))
+      Call->removeFnAttr(Attribute::Memory);
   }
 }
 
 void forgetAccessPatterns(Function &Changed) {
-  FunctionSet Functions;
-  Functions.insert(&Changed);
-  addCallers(Functions);
   AttributeMask Patterns;
   for (Attribute::AttrKind Kind :
        {Attribute::WriteOnly, Attribute::Initializes})
     Patterns.addAttribute(Kind);
-  for (Function *F : Functions) {
+  for (Function *F : withCallers(Changed)) {
     MemoryEffects Effects = F->getMemoryEffects();
     for (IRMemLocation Place : MemoryEffects::locations())
       if (isModSet(Effects.getModRef(Place)))
@@ -317,19 +332,15 @@ void forgetAccessPatterns(Function &Changed) {
       if (!Parameter.getType()->isPointerTy())
         continue;
       Parameter.removeAttrs(Patterns);
-      for (User *U : F->users())
-        if (auto *Call = dyn_cast<CallBase>(U);
-            Call && Call->getCalledFunction() == F)
+      for (CallBase *Call : only<CallBase>(F->users()))
+        if (Call->getCalledFunction() == F)
           Call->removeParamAttrs(Parameter.getArgNo(), Patterns);
     }
   }
 }
 
 void forgetRestrict(Function &Changed) {
-  FunctionSet Functions;
-  Functions.insert(&Changed);
-  addCallers(Functions);
-  for (Function *F : Functions) {
+  for (Function *F : withCallers(Changed)) {
     for (Argument &Parameter : F->args())
       if (!Parameter.hasPointeeInMemoryValueAttr())
         Parameter.removeAttr(Attribute::NoAlias);
@@ -412,24 +423,24 @@ void dropLifetime(Value *Slot) {
       cast<Instruction>(U)->eraseFromParent();
 }
 
-bool inspectsFrame(const Function &F) {
-  return any_of(instructions(F), [](const Instruction &I) {
+static bool callsOneOf(const Function &F, ArrayRef<Intrinsic::ID> Intrinsics) {
+  return any_of(instructions(F), [&](const Instruction &I) {
     const auto *Call = dyn_cast<IntrinsicInst>(&I);
-    return Call && is_contained({Intrinsic::returnaddress,
-                                 Intrinsic::addressofreturnaddress,
-                                 Intrinsic::frameaddress, Intrinsic::sponentry,
-                                 Intrinsic::eh_dwarf_cfa},
-                                Call->getIntrinsicID());
+    return Call && is_contained(Intrinsics, Call->getIntrinsicID());
   });
+}
+
+bool inspectsFrame(const Function &F) {
+  return callsOneOf(F,
+                    {Intrinsic::returnaddress,
+                     Intrinsic::addressofreturnaddress, Intrinsic::frameaddress,
+                     Intrinsic::sponentry, Intrinsic::eh_dwarf_cfa});
 }
 
 bool callsSetjmp(const Function &F) {
   // __builtin_setjmp lacks the attribute that LLVM looks for.
   return F.callsFunctionThatReturnsTwice() ||
-         any_of(instructions(F), [](const Instruction &I) {
-           const auto *Call = dyn_cast<IntrinsicInst>(&I);
-           return Call && Call->getIntrinsicID() == Intrinsic::eh_sjlj_setjmp;
-         });
+         callsOneOf(F, Intrinsic::eh_sjlj_setjmp);
 }
 
 bool hasMustTailCall(const Function &F) {
@@ -494,20 +505,21 @@ bool touchesWideValues(const Function &F) {
   });
 }
 
+bool hasKernels(const Function &F) {
+  return any_of(make_pointer_range(instructions(F)), isKernel);
+}
+
 void addCallers(FunctionSet &Functions) {
   for (unsigned I = 0; I < Functions.size(); ++I)
-    for (User *U : Functions[I]->users())
-      if (auto *Call = dyn_cast<CallBase>(U))
-        Functions.insert(Call->getFunction());
+    for (CallBase *Call : only<CallBase>(Functions[I]->users()))
+      Functions.insert(Call->getFunction());
 }
 
 void addCallees(FunctionSet &Functions) {
   for (unsigned Next = 0; Next < Functions.size(); ++Next)
     for (Instruction &I : instructions(*Functions[Next]))
-      if (auto *Call = dyn_cast<CallBase>(&I);
-          Call && Call->getCalledFunction() &&
-          !Call->getCalledFunction()->isDeclaration())
-        Functions.insert(Call->getCalledFunction());
+      if (Function *Callee = bodyCalledBy(&I))
+        Functions.insert(Callee);
 }
 
 SmallVector<Function *> calleesFirst(Module &M, bool WithOff) {

@@ -1,5 +1,6 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Diagnostics.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -82,10 +83,9 @@ void eraseUnusedPseudoIntrinsics(Module &M) {
 void refusePseudoCalls(Module &M) {
   for (Function &F : M)
     if (F.isDeclaration() && isPseudoIntrinsic(F))
-      for (User *U : F.users())
-        if (auto *Call = dyn_cast<Instruction>(U))
-          Diagnostics().error(*Call, "internal error: this call of '" +
-                                         F.getName() + "' was not lowered");
+      for (Instruction *Call : only<Instruction>(F.users()))
+        Diagnostics().error(*Call, "internal error: this call of '" +
+                                       F.getName() + "' was not lowered");
 }
 
 CallInst *createRingOp(IRBuilderBase &B, const RingOp &Op,

@@ -114,8 +114,8 @@ static FunctionSet findReaders(Module &M,
   // LLVM may find out where a pointer leads.
   if (any_of(Readers, [](Function *F) { return F->hasAddressTaken(); }))
     for (Function &F : M)
-      for (Instruction &I : instructions(F))
-        if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isIndirectCall())
+      for (CallBase *Call : instructionsOf<CallBase>(F))
+        if (Call->isIndirectCall())
           Readers.insert(&F);
   addCallers(Readers);
   return Readers;
@@ -133,18 +133,15 @@ void separateModes(Module &M) {
   for (Function *F : findReaders(M, mayHoldSecrets))
     if (modeOf(*F) == Mode::VariableTime)
       setMode(*F, Mode::ConstantTime);
-  FunctionSet Readers = findReaders(M, [](Function &F) {
-    return mayHoldSecrets(F) ||
-           any_of(instructions(F), [](Instruction &I) { return isKernel(&I); });
-  });
+  FunctionSet Readers = findReaders(
+      M, [](Function &F) { return mayHoldSecrets(F) || hasKernels(F); });
   for (Function &F : M) {
     bool IsOff = modeOf(F) == Mode::Off;
-    for (Instruction &I : instructions(F)) {
-      auto *Call = dyn_cast<CallBase>(&I);
-      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    for (CallBase *Call : instructionsOf<CallBase>(F)) {
+      Function *Callee = Call->getCalledFunction();
       bool CallsOff = Callee && modeOf(*Callee) == Mode::Off;
       bool MayCallReader =
-          Callee ? Readers.contains(Callee) : Call && Call->isIndirectCall();
+          Callee ? Readers.contains(Callee) : Call->isIndirectCall();
       if (IsOff ? MayCallReader && !CallsOff : CallsOff) {
         Call->removeFnAttr(Attribute::AlwaysInline);
         Call->setIsNoInline();

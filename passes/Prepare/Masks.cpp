@@ -43,15 +43,12 @@ static bool mayBeBit(const Value *V, const DataLayout &DL,
     return IsBit(Other);
   if (const auto *Parameter = dyn_cast<Argument>(V))
     return any_of(Parameter->getParent()->users(), [&](const User *U) {
-      const auto *Call = dyn_cast<CallBase>(U);
-      return Call && Call->getCalledFunction() == Parameter->getParent() &&
-             IsBit(Call->getArgOperand(Parameter->getArgNo()));
+      return functionCalledBy(U) == Parameter->getParent() &&
+             IsBit(U->getOperand(Parameter->getArgNo()));
     });
-  const auto *Call = dyn_cast<CallBase>(V);
-  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return Callee && any_of(*Callee, [&](const BasicBlock &Block) {
-           const auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
-           return Return && IsBit(Return->getReturnValue());
+  Function *Callee = functionCalledBy(V);
+  return Callee && any_of(returnsOf(*Callee), [&](ReturnInst *Return) {
+           return IsBit(Return->getReturnValue());
          });
 }
 

@@ -7,9 +7,31 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace modfold {
+
+/// Those of \p Values that are a \p T.
+template <typename T, typename Range>
+llvm::SmallVector<T *> only(Range &&Values) {
+  llvm::SmallVector<T *> Found;
+  for (auto *V : Values)
+    if (auto *Match = llvm::dyn_cast<T>(V))
+      Found.push_back(Match);
+  return Found;
+}
+
+template <typename T> auto instructionsOf(llvm::Function &F) {
+  return only<T>(llvm::make_pointer_range(llvm::instructions(F)));
+}
+
+llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
+
+/// Null unless \p V is a direct call. It may be null itself.
+llvm::Function *functionCalledBy(const llvm::Value *V);
+/// The same, but null for a declaration too.
+llvm::Function *bodyCalledBy(const llvm::Value *V);
 
 llvm::SmallVector<llvm::StringRef> featuresOf(const llvm::Function &F);
 /// \p Name has no sign. Its last mention counts.
@@ -94,6 +116,7 @@ using FunctionSet = llvm::SetVector<llvm::Function *>;
 bool hasWideArithmetic(const llvm::Function &F);
 bool hasWideArithmetic(const llvm::Module &M);
 bool touchesWideValues(const llvm::Function &F);
+bool hasKernels(const llvm::Function &F);
 /// Adds every function that leads to one of \p Functions by direct calls.
 void addCallers(FunctionSet &Functions);
 /// Adds every definition that one of \p Functions leads to by direct calls.

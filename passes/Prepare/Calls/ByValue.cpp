@@ -2,6 +2,7 @@
 // words that were just stored. A private function can read the original.
 
 #include "modfold/Analysis/Storage.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
 #include "llvm/IR/AttributeMask.h"
@@ -42,9 +43,8 @@ void passByReference(Function &F) {
     for (User *Call : F.users())
       cast<CallBase>(Call)->removeParamAttrs(Parameter.getArgNo(), Dropped);
   }
-  for (User *U : F.users())
-    if (auto *Call = dyn_cast<CallInst>(U))
-      Call->setTailCall(false);
+  for (CallInst *Call : only<CallInst>(F.users()))
+    Call->setTailCall(false);
 }
 
 } // namespace modfold

@@ -76,9 +76,8 @@ void inheritFeatures(Module &M) {
   Specialiser<Environment> Copies;
   // Copies join the end of the module, and have their own turn.
   for (Function &Caller : functionsOf(M))
-    for (Instruction &I : instructions(Caller)) {
-      auto *Call = dyn_cast<CallBase>(&I);
-      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    for (CallBase *Call : instructionsOf<CallBase>(Caller)) {
+      Function *Callee = Call->getCalledFunction();
       if (!Arithmetic.contains(Callee) || !hasMoreFeatures(Caller, *Callee))
         continue;
       if (Function *Copy =

@@ -74,13 +74,13 @@ static void admitOperations(Module &M) {
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
     FindFunctionBackedges(*F, BackEdges);
     unsigned Count = 0;
+    auto IsAlike = [&](CallBase *Call) {
+      return environmentOf(*Call->getFunction()) == environmentOf(*F);
+    };
     bool IsOperation = F->isDiscardableIfUnused() && !F->hasOptNone() &&
                        BackEdges.empty() && touchesWideValues(*F) &&
-                       !inspectsFrame(*F) && all_of(F->users(), [&](User *U) {
-                         auto *Call = dyn_cast<CallBase>(U);
-                         return !Call || environmentOf(*Call->getFunction()) ==
-                                             environmentOf(*F);
-                       });
+                       !inspectsFrame(*F) &&
+                       all_of(only<CallBase>(F->users()), IsAlike);
     for (Instruction &I : instructions(*F)) {
       Count += I.isIntDivRem();
       if (!isa<CallBase>(I) || isa<IntrinsicInst>(I))
@@ -157,9 +157,8 @@ static bool canInline(CallBase &Call, FunctionAnalysisManager &FAM) {
 bool isMovable(Function &F) {
   // A dynamic alloca would grow its caller's frame.
   return canCopy(F) && isInlineViable(F).isSuccess() && !inspectsFrame(F) &&
-         none_of(instructions(F), [](Instruction &I) {
-           return isa<AllocaInst>(I) && !cast<AllocaInst>(I).isStaticAlloca();
-         });
+         all_of(instructionsOf<AllocaInst>(F),
+                std::mem_fn(&AllocaInst::isStaticAlloca));
 }
 
 bool inlineCalls(ArrayRef<CallBase *> Calls, FunctionAnalysisManager &FAM,
@@ -197,9 +196,8 @@ bool inlineModularHelpers(Module &M, FunctionAnalysisManager &FAM,
       continue;
     // A function that has to stay is copied only into loops.
     SmallVector<CallBase *> Calls;
-    for (User *U : F->users())
-      if (auto *Call = dyn_cast<CallBase>(U);
-          Call && calleeOf(*Call) == F && Call->getFunction() != F &&
+    for (CallBase *Call : only<CallBase>(F->users()))
+      if (calleeOf(*Call) == F && Call->getFunction() != F &&
           (isPrivate(*F) ||
            (modeOf(*Call->getFunction()) == modeOf(*F) && isInCycle(*Call))))
         Calls.push_back(Call);

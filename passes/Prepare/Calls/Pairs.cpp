@@ -145,9 +145,8 @@ static Function *moveBody(Function &Old, const Signature &Pairs) {
         IsLow || IsHigh ? half(B, Next, IsHigh) : Next);
     Next += !IsLow;
   }
-  for (BasicBlock &Block : *New)
-    if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
-        Return && Pairs.Result) {
+  if (Pairs.Result)
+    for (ReturnInst *Return : returnsOf(*New)) {
       B.SetInsertPoint(Return);
       Value *Low = B.CreateExtractValue(Return->getReturnValue(), 0);
       Return->setOperand(
@@ -237,9 +236,8 @@ void joinPairs(Module &M) {
   if (!M.getDataLayout().isLittleEndian())
     return;
   for (Function &F : functionsOf(M))
-    for (Instruction &I : instructions(F))
-      if (auto *Store = dyn_cast<StoreInst>(&I))
-        forwardHalves(*Store, M.getDataLayout());
+    for (StoreInst *Store : instructionsOf<StoreInst>(F))
+      forwardHalves(*Store, M.getDataLayout());
   for (Function *F : to_vector(make_pointer_range(functionsOf(M))))
     if (canChangeSignature(*F))
       joinSignature(*F);

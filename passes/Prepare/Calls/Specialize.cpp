@@ -23,11 +23,10 @@ static constexpr unsigned MaxRemainders = 48;
 static constexpr unsigned MaxCopiedTable = 1 << 16;
 
 Function *calleeOf(Instruction &I) {
-  auto *Call = dyn_cast<CallBase>(&I);
-  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return Callee && !Callee->isDeclaration() && !Callee->isInterposable() &&
-                 !Callee->hasOptNone() && modeOf(*Callee) != Mode::Off &&
-                 !Call->isMustTailCall()
+  Function *Callee = bodyCalledBy(&I);
+  return Callee && !Callee->isInterposable() && !Callee->hasOptNone() &&
+                 modeOf(*Callee) != Mode::Off &&
+                 !cast<CallBase>(I).isMustTailCall()
              ? Callee
              : nullptr;
 }

@@ -299,9 +299,8 @@ PreservedAnalyses PowersPass::run(Module &M, ModuleAnalysisManager &AM) {
   // Callees come first, so that a shared helper is rewritten once.
   SmallSetVector<Function *, 8> Reducing;
   auto Reduces = [&](Instruction &I) {
-    if (auto *Call = dyn_cast<CallInst>(&I))
-      return Reducing.contains(Call->getCalledFunction()) || isReduction(I);
-    return isReduction(I);
+    return isReduction(I) ||
+           (isa<CallInst>(I) && Reducing.contains(functionCalledBy(&I)));
   };
   for (Function *F : calleesFirst(M))
     if (!F->hasOptNone() && any_of(instructions(*F), Reduces))

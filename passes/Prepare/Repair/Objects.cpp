@@ -54,14 +54,13 @@ static bool isUnshared(Value *Object) {
     for (Use &U : Pointers[Next]->uses()) {
       auto *I = cast<Instruction>(U.getUser());
       auto *Call = dyn_cast<CallBase>(I);
-      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      Function *Callee = bodyCalledBy(I);
       unsigned Place = U.getOperandNo();
       if (isa<GetElementPtrInst, PHINode, SelectInst>(I)) {
         Pointers.insert(I);
       } else if (isa<ReturnInst>(I)) {
-        for (User *Site : I->getFunction()->users())
-          if (isa<CallBase>(Site))
-            Pointers.insert(Site);
+        for (CallBase *Site : only<CallBase>(I->getFunction()->users()))
+          Pointers.insert(Site);
       } else if (!Call) {
         if (!isa<LoadInst, ICmpInst>(I) && !(isa<StoreInst>(I) && Place))
           return false;
@@ -70,8 +69,7 @@ static bool isUnshared(Value *Object) {
       } else if (!Call->doesNotCapture(Place) &&
                  !Call->isByValArgument(Place) && !isWipe(*Call) &&
                  !describedMemory(Call) && !isDeclassification(Call)) {
-        if (!Callee || Callee->isDeclaration() || Callee->isInterposable() ||
-            Place >= Callee->arg_size())
+        if (!Callee || Callee->isInterposable() || Place >= Callee->arg_size())
           return false;
         Pointers.insert(Callee->getArg(Place));
       }
@@ -249,9 +247,8 @@ void Objects::ask(Value *Pointer, bool NeedsSize) {
     return;
   Entry->second = NeedsSize;
   Function *F = Parameter->getParent();
-  for (User *U : F->users())
-    if (auto *Call = dyn_cast<CallBase>(U);
-        Call && Call->getCalledFunction() == F)
+  for (CallBase *Call : only<CallBase>(F->users()))
+    if (Call->getCalledFunction() == F)
       ask(Call->getArgOperand(Parameter->getArgNo()), NeedsSize);
 }
 
@@ -306,9 +303,8 @@ bool Objects::consultCallersOf(Function &F) {
             std::map<SmallVector<int64_t>, unsigned>>
       Groups;
   std::map<Function *, LoopFacts> Callers;
-  for (User *U : F.users()) {
-    auto *Call = dyn_cast<CallBase>(U);
-    if (Wanted.empty() || !Call || Call->getCalledFunction() != &F)
+  for (CallBase *Call : only<CallBase>(F.users())) {
+    if (Wanted.empty() || Call->getCalledFunction() != &F)
       continue;
     Function &Caller = *Call->getFunction();
     SmallVector<int64_t> Key;

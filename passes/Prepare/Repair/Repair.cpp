@@ -179,9 +179,8 @@ static void markWordArithmetic(Module &M, const Secrecy &Levels, Stage Now) {
 static void markWipers(Module &M, const Secrecy &Levels) {
   FunctionSet Wipers, Holders;
   for (Function &F : M)
-    if (any_of(instructions(F), [](Instruction &I) {
-          return isa<CallBase>(I) && isWipe(cast<CallBase>(I));
-        }))
+    if (any_of(instructionsOf<CallBase>(F),
+               [](CallBase *Call) { return isWipe(*Call); }))
       Wipers.insert(&F);
   for (Function &F : M)
     if (!Wipers.empty() && any_of(instructions(F), [&](Instruction &I) {
@@ -192,9 +191,8 @@ static void markWipers(Module &M, const Secrecy &Levels) {
   for (unsigned Next = 0; Next < Wipers.size(); ++Next) {
     Function &F = *Wipers[Next];
     if (!Holders.contains(&F)) {
-      for (User *U : F.users())
-        if (auto *Call = dyn_cast<CallBase>(U))
-          Wipers.insert(Call->getFunction());
+      for (CallBase *Call : only<CallBase>(F.users()))
+        Wipers.insert(Call->getFunction());
     } else if (modeOf(F) == Mode::ConstantTime && keepsConstantTime(F)) {
       // Its frame must be dead when it returns.
       F.addFnAttr(WipesStack);

@@ -94,10 +94,10 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
     return "can trap or throw";
   if (cast<CallBase>(I).isInlineAsm())
     return "has inline assembly";
-  Function *Callee = cast<CallBase>(I).getCalledFunction();
+  Function *Callee = bodyCalledBy(&I);
   if (isa<MemIntrinsic>(I))
     return "copies a block of unknown length";
-  if (!Callee || Callee->isDeclaration() || !canCopy(*Callee))
+  if (!Callee || !canCopy(*Callee))
     return "calls a function whose body is not known";
   Summary &Inner = summaryOf(*Callee);
   if (Inner.Why)
@@ -116,10 +116,8 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
 }
 
 bool Speculation::readsVariables(Instruction &I) {
-  Function *Callee =
-      isa<CallInst>(I) ? cast<CallInst>(I).getCalledFunction() : nullptr;
-  return Callee && !Callee->isDeclaration() &&
-         summaryOf(*Callee).ReadsVariables;
+  Function *Callee = bodyCalledBy(dyn_cast<CallInst>(&I));
+  return Callee && summaryOf(*Callee).ReadsVariables;
 }
 
 static Align alignmentOf(const Access &Each) {
@@ -489,8 +487,7 @@ void Speculation::apply(const Precaution &Step, Value *Condition) {
     I.setOperand(0, IRBuilder<>(&I).CreateFreeze(I.getOperand(0)));
   else if (I.isIntDivRem() && !isSafeToSpeculativelyExecute(&I))
     guardDivisor(I);
-  else if (Call && Call->getCalledFunction() &&
-           !Call->getCalledFunction()->isDeclaration())
+  else if (bodyCalledBy(Call))
     redirect(*Call, Step.IsPredicated ? Condition : nullptr);
   else if (Step.IsPredicated)
     predicate(I, Condition);

@@ -21,12 +21,6 @@ static constexpr int64_t MaxEntries = 256, MaxSecretEntries = 65536;
 /// Enough for the operator[] of a container.
 static constexpr unsigned MaxAccessorSize = 40;
 
-static Function *bodyOf(Instruction &I) {
-  auto *Call = dyn_cast<CallBase>(&I);
-  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return Callee && !Callee->isDeclaration() ? Callee : nullptr;
-}
-
 static Value *baseOf(Value *Pointer) {
   while (auto *GEP = dyn_cast<GEPOperator>(Pointer))
     Pointer = GEP->getPointerOperand();
@@ -69,7 +63,7 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
 }
 
 static bool inlineCall(CallBase &Call) {
-  Function *Callee = bodyOf(Call);
+  Function *Callee = bodyCalledBy(&Call);
   InlineFunctionInfo Info;
   return Callee && Callee != Call.getFunction() && isMovable(*Callee) &&
          !Call.isMustTailCall() &&
@@ -228,7 +222,7 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
                        Objects &Memory) {
   auto &I = *cast<Instruction>(Pointer.getUser());
   if (I.isTerminator() || I.isVolatile() || I.isAtomic() ||
-      (isa<CallInst>(I) && !isa<MemIntrinsic>(I) && !bodyOf(I)) ||
+      (isa<CallInst>(I) && !isa<MemIntrinsic>(I) && !bodyCalledBy(&I)) ||
       (isa<CallInst>(I) && (cast<CallInst>(I).isMustTailCall() ||
                             cast<CallInst>(I).cannotDuplicate())))
     return "is passed to code that is not known";
@@ -273,13 +267,14 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
   if (auto *Select = dyn_cast<SelectInst>(Base);
       Select && IsSecret(Select->getCondition()))
     return unfold(Pointer, *Select, Trusts, Memory);
-  if (auto *Accessor = dyn_cast<CallBase>(Base); Accessor && IsSecret(Accessor))
-    return bodyOf(*Accessor) &&
-                   (Trusts || bodyOf(*Accessor)->getInstructionCount() <=
-                                  MaxAccessorSize) &&
-                   inlineCall(*Accessor)
+  if (auto *Accessor = dyn_cast<CallBase>(Base);
+      Accessor && IsSecret(Accessor)) {
+    Function *Body = bodyCalledBy(Accessor);
+    bool IsShort = Body && Body->getInstructionCount() <= MaxAccessorSize;
+    return (Trusts || IsShort) && inlineCall(*Accessor)
                ? Obstacle()
                : "comes from a function that cannot be inlined";
+  }
 
   SmallVector<Access, 2> Plain = plainAccessesOf(I);
   const Access *Wanted = find_if(

@@ -1,5 +1,6 @@
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Analysis/Secrecy.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "llvm/IR/InstIterator.h"
@@ -124,9 +125,8 @@ static void recordPieces(MemIntrinsic &Block, Secrecy &Levels) {
 
 void recordPieces(Module &M, Secrecy &Levels) {
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (auto *Block = dyn_cast<MemIntrinsic>(&I);
-          Block && isa<ConstantInt>(Block->getLength()) &&
+    for (MemIntrinsic *Block : instructionsOf<MemIntrinsic>(F))
+      if (isa<ConstantInt>(Block->getLength()) &&
           isUInt<MaxOffsetBits>(lengthOf(*Block)) &&
           Levels.holdsFieldValues(Block->getRawDest()))
         recordPieces(*Block, Levels);
@@ -134,9 +134,8 @@ void recordPieces(Module &M, Secrecy &Levels) {
 
 void forgetPieces(Module &M) {
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (isa<MemIntrinsic>(I))
-        I.setMetadata(PiecesMark, nullptr);
+    for (MemIntrinsic *Block : instructionsOf<MemIntrinsic>(F))
+      Block->setMetadata(PiecesMark, nullptr);
 }
 
 SmallVector<Piece> piecesOf(const MemIntrinsic &Block) {

@@ -35,8 +35,7 @@ static void redirect(Function &Body, const Context &Sample,
                      bool &Changed) {
   for (auto [Old, New] : zip_equal(instructions(*Sample.F), instructions(Body)))
     if (const Context *Callee =
-            isa<CallBase>(Old) ? Sample.Callees.lookup(cast<CallBase>(&Old))
-                               : nullptr) {
+            Sample.Callees.lookup(dyn_cast<CallBase>(&Old))) {
       Changed |= cast<CallBase>(New).getCalledFunction() != CopyOf(Callee);
       cast<CallBase>(New).setCalledFunction(CopyOf(Callee));
     }
@@ -63,9 +62,8 @@ bool separateContexts(Module &M, const Secrets &Marks) {
         if (Is == Exposure::Divisor)
           Needs.push_back(Matters && Each->Values.lookup(V).IsFramed);
       });
-      if (const Context *Callee = isa<CallBase>(I)
-                                      ? Each->Callees.lookup(cast<CallBase>(&I))
-                                      : nullptr) {
+      if (const Context *Callee =
+              Each->Callees.lookup(dyn_cast<CallBase>(&I))) {
         Needs.push_back(ClassOf.at(Callee));
         Classes[Needs.back()].IsCalled = true;
       }

@@ -33,9 +33,7 @@ static Instruction *findCulprit(ArrayRef<BasicBlock *> Blocks, Obstacle &Why,
       if (Ends)
         return First;
     }
-  Function *Callee = isa_and_nonnull<CallBase>(First)
-                         ? cast<CallBase>(First)->getCalledFunction()
-                         : nullptr;
+  Function *Callee = functionCalledBy(First);
   Instruction *Inner =
       Callee && isFollowed(*Callee) && Depth
           ? findCulprit(to_vector(make_pointer_range(*Callee)), Why, Depth - 1)

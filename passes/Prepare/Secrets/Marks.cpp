@@ -162,12 +162,10 @@ static void applyContract(Function &F, Diagnostics &Report) {
   if (!Result || !Result->Whole || F.getReturnType()->isVoidTy() ||
       hasMustTailCall(F) || (Result->IsRecord && Result->Parts.size() > 1))
     return;
-  for (BasicBlock &Block : F)
-    if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator())) {
-      B.SetInsertPoint(Return);
-      Return->setOperand(0,
-                         underMark(B, Return->getOperand(0), *Result->Whole));
-    }
+  for (ReturnInst *Return : returnsOf(F)) {
+    B.SetInsertPoint(Return);
+    Return->setOperand(0, underMark(B, Return->getOperand(0), *Result->Whole));
+  }
 }
 
 static bool holdsSecrets(const Shape &Layout) {
