@@ -25,10 +25,14 @@ Instruction *pointOfUse(const Use &U) {
   return cast<Instruction>(U.getUser());
 }
 
+bool hasRoom(const Use &U) {
+  return pointOfUse(U) != U && !pointOfUse(U)->isEHPad();
+}
+
 Function *functionOf(Value *V) {
-  auto *Parameter = dyn_cast<Argument>(V);
-  return Parameter ? Parameter->getParent()
-                   : cast<Instruction>(V)->getFunction();
+  if (auto *Parameter = dyn_cast<Argument>(V))
+    return Parameter->getParent();
+  return isa<Instruction>(V) ? cast<Instruction>(V)->getFunction() : nullptr;
 }
 
 Instruction *pointAfter(Value *V) {
@@ -48,12 +52,8 @@ Instruction *pointAfter(Value *V) {
 
 void Channels::add(Channel C) {
   // There must be room to convert each input on its way in.
-  auto HasRoom = [](const Use *Input) {
-    Instruction *Point = pointOfUse(*Input);
-    return Point != Input->get() && !Point->isEHPad();
-  };
   if (C.Outputs.empty() || !C.leader()->getType()->isIntegerTy() ||
-      !all_of(C.Inputs, HasRoom))
+      !all_of(make_pointee_range(C.Inputs), hasRoom))
     return;
   const Channel &Added = All.emplace_back(std::move(C));
   assert(none_of(Added.Inputs, [&](Use *U) { return Fed.contains(U); }) &&

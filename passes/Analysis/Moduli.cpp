@@ -24,8 +24,7 @@ Value *modulusOf(const Value *V) {
                : Modulus;
   }
   const auto *I = dyn_cast<BinaryOperator>(V);
-  if (!I || !isWide(I) ||
-      !is_contained({Instruction::URem, Instruction::SRem}, I->getOpcode()))
+  if (!I || !isWide(I) || !isRemainder(*I))
     return nullptr;
   bool Signed = I->getOpcode() == Instruction::SRem;
   Value *Divisor = I->getOperand(1);

@@ -25,11 +25,7 @@ namespace modfold {
 /// twice as often before it is given up.
 static constexpr unsigned FreeChanges = 4;
 
-Value *stripExtensions(Value *Divisor) {
-  while (auto *Extension = dyn_cast<ZExtInst>(Divisor))
-    Divisor = Extension->getOperand(0);
-  return Divisor;
-}
+Value *stripExtensions(Value *Divisor) { return without<ZExtInst>(Divisor); }
 
 Ranges RangeAnalysis::run(Module &M, ModuleAnalysisManager &AM) {
   return {M, AM.getResult<ChannelAnalysis>(M), functionAnalyses(M, AM)};
@@ -68,8 +64,7 @@ void Ranges::solve() {
 static bool addsPolynomials(Instruction &I, unsigned Depth = 4) {
   return I.getOpcode() == Instruction::Xor && I.getType()->isIntegerTy() &&
          any_of(I.operands(), [&](Value *Part) {
-           while (isa<ZExtInst, TruncInst>(Part))
-             Part = cast<User>(Part)->getOperand(0);
+           Part = without<ZExtInst, TruncInst>(Part);
            return ringOp(Part) ? ringOp(Part)->Method == Strategy::Carryless
                                : Depth && isa<Instruction>(Part) &&
                                      addsPolynomials(*cast<Instruction>(Part),
@@ -201,6 +196,12 @@ bool Ranges::isReached(const Value *V) const {
 
 Value *Ranges::modulusAbove(const Value *V) const {
   return factOf(V) ? factOf(V)->Modulus : nullptr;
+}
+
+bool Ranges::isLeastResidue(const Value *V, const Value *Modulus) const {
+  BigInt Bound = scalarsOf(Modulus).bound();
+  return Bound.isZero() ? modulusAbove(V) == Modulus
+                        : Interval{0, Bound - 1}.contains(of(V));
 }
 
 unsigned Ranges::order(const Value *V) const {

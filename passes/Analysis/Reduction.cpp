@@ -171,13 +171,6 @@ void Reductions::findOrigins(SmallVector<Value *> Reached) {
   }
 }
 
-/// Whether \p Leader is known to be its own least residue.
-bool Reductions::isRecoverable(Value *Leader, Value *Modulus) const {
-  BigInt Bound = scalarsOf(Modulus).bound();
-  return Bound.isZero() ? R.modulusAbove(Leader) == Modulus
-                        : Interval{0, Bound - 1}.contains(R.of(Leader));
-}
-
 /// M if \p Leader can ask REDUCED(M) of its sources, given what is asked of it.
 Value *Reductions::transfer(Value *Leader, Preferences &Pass) const {
   const State &S = States.find(Leader)->second;
@@ -188,7 +181,7 @@ Value *Reductions::transfer(Value *Leader, Preferences &Pass) const {
     return nullptr;
   bool IsExact =
       S.Asked.meet(Demand::reduced(Modulus)).Is == Demand::NOTREDUCED;
-  if (IsExact && !isRecoverable(Leader, Modulus))
+  if (IsExact && !R.isLeastResidue(Leader, Modulus))
     return nullptr;
   return Own || Modulus == S.Residue ||
                  (canPass(Leader, Modulus) && Pass.allows(Leader, Modulus))

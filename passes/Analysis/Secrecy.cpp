@@ -38,9 +38,8 @@ static bool isLargePrime(uint64_t X) {
 }
 
 /// Counts x - x / m * m too.
-static bool isRemainder(const Instruction &Division) {
-  return is_contained({Instruction::URem, Instruction::SRem},
-                      Division.getOpcode()) ||
+static bool givesRemainder(const Instruction &Division) {
+  return isRemainder(Division) ||
          any_of(Division.users(), [&](const User *Multiple) {
            return match(Multiple,
                         m_c_Mul(m_Specific(&Division),
@@ -88,11 +87,8 @@ bool mayHaveFieldValues(const Module &M) {
          });
 }
 
-static const Value *withoutCasts(const Value *V) {
-  while (isa<ZExtInst, SExtInst, TruncInst, FreezeInst>(V))
-    V = cast<Instruction>(V)->getOperand(0);
-  return V;
-}
+static constexpr auto withoutCasts =
+    without<ZExtInst, SExtInst, TruncInst, FreezeInst>;
 
 void Secrecy::raise(unsigned Node, Level To) {
   if (HasWideArithmetic && Flow[Node].IsWide)
@@ -126,7 +122,7 @@ bool Secrecy::runsInLoop(const Instruction &I, unsigned Depth) const {
 /// \p OfData. A product by the divisor is just the offset of a block.
 bool Secrecy::reducesProduct(const Instruction &Remainder, bool OfData) const {
   const Value *Divisor = withoutCasts(Remainder.getOperand(1));
-  auto IsFactor = [&](const Value *V) {
+  auto IsFactor = [&](Value *V) {
     return !isa<Constant>(V) && withoutCasts(V) != Divisor &&
            (!OfData || of(V) != Level::Public);
   };
@@ -200,7 +196,7 @@ void Secrecy::findModuli(ArrayRef<Instruction *> Divisions) {
     bool TakesAll =
         options().WordModuli == WordModuliMode::All && !isPublic(*I);
     uint64_t Divisor = wordDivisorOf(*I);
-    if (!isRemainder(*I) && !TakesAll)
+    if (!givesRemainder(*I) && !TakesAll)
       continue;
     bool IsPrime = isLargePrime(Divisor);
     bool Multiplies =
@@ -261,7 +257,7 @@ void Secrecy::chooseDivisions(ArrayRef<Instruction *> Divisions) {
             NarrowBits)
       return false;
     return Reducing.contains(I) ||
-           (isRemainder(*I) && of(I->getOperand(0)) == Level::Field &&
+           (givesRemainder(*I) && of(I->getOperand(0)) == Level::Field &&
             !isOnlyAnIndex(*I, *this));
   };
   bool HasRunTimeModulus = any_of(Divisions, IsTakenAtRunTime);

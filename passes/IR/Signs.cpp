@@ -48,11 +48,9 @@ static unsigned signedBits(const Instruction &I, const APInt &Divisor) {
 }
 
 bool isSignedWordDivision(const Instruction &I) {
-  auto *Divisor =
-      isWide(&I) && is_contained({Instruction::SDiv, Instruction::SRem},
-                                 I.getOpcode())
-          ? dyn_cast<ConstantInt>(I.getOperand(1))
-          : nullptr;
+  auto *Divisor = isWide(&I) && isSignedDivision(I)
+                      ? dyn_cast<ConstantInt>(I.getOperand(1))
+                      : nullptr;
   return Divisor && !Divisor->isZero() &&
          !Divisor->getValue().abs().isPowerOf2() &&
          isWordArithmetic(*I.getFunction()) &&

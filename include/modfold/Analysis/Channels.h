@@ -63,8 +63,11 @@ struct ChannelAnalysis : llvm::AnalysisInfoMixin<ChannelAnalysis> {
 
 /// The instruction before which the value of \p U must be ready.
 llvm::Instruction *pointOfUse(const llvm::Use &U);
+/// Whether code fits between a definition and this use of it.
+bool hasRoom(const llvm::Use &U);
 /// The first place where \p V is ready, or null if it has no single one.
 llvm::Instruction *pointAfter(llvm::Value *V);
+/// Null for a constant.
 llvm::Function *functionOf(llvm::Value *V);
 
 } // namespace modfold

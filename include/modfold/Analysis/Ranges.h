@@ -54,6 +54,8 @@ public:
                    unsigned Depth) const;
   /// A run-time modulus m such that \p V is zero or lies in [0, m), or null.
   llvm::Value *modulusAbove(const llvm::Value *V) const;
+  /// Whether \p V is known to be its own least residue.
+  bool isLeastResidue(const llvm::Value *V, const llvm::Value *Modulus) const;
   /// Whether run-time modulus \p M is ready, and the same, all along \p C.
   bool isFixedAlong(llvm::Value *M, const Channel &C) const;
 

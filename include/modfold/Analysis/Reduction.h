@@ -80,7 +80,6 @@ private:
   llvm::SmallVector<llvm::Use *, 2> sources(llvm::Value *Leader) const;
   llvm::SmallVector<llvm::Value *, 1> members(llvm::Value *Leader) const;
   bool isComplete(llvm::Value *V) const;
-  bool isRecoverable(llvm::Value *Leader, llvm::Value *Modulus) const;
   bool canPass(llvm::Value *Leader, llvm::Value *Modulus) const;
   llvm::Value *transfer(llvm::Value *Leader, Preferences &Pass) const;
   void findOrigins(llvm::SmallVector<llvm::Value *> Reached);

@@ -36,6 +36,18 @@ inline bool isSignedDivision(const llvm::Instruction &I) {
          I.getOpcode() == llvm::Instruction::SRem;
 }
 
+inline bool isRemainder(const llvm::Instruction &I) {
+  return I.getOpcode() == llvm::Instruction::URem ||
+         I.getOpcode() == llvm::Instruction::SRem;
+}
+
+/// \p V, before any chain of these \p Casts.
+template <typename... Casts> llvm::Value *without(llvm::Value *V) {
+  while (llvm::isa<Casts...>(V))
+    V = llvm::cast<llvm::User>(V)->getOperand(0);
+  return V;
+}
+
 /// How many low bits of \p V can be set, and at least one.
 inline unsigned activeBits(const llvm::Value *V, const llvm::DataLayout &DL) {
   return std::max(llvm::computeKnownBits(V, DL).countMaxActiveBits(), 1U);

@@ -6,6 +6,7 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Signs.h"
+#include "modfold/IR/SpellOut.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Prepare.h"
@@ -23,18 +24,15 @@ namespace modfold {
 static Value *emitRemainder(Instruction &I, const RunTimeCorrection &Found) {
   IRBuilder<> B(&I);
   Type *Ty = B.getIntNTy(std::max(widthOf(Found.Modulus), NarrowBits) + 2);
-  Value *Total = nullptr;
+  SmallVector<Term> Terms;
+  SmallVector<Value *> Factors;
   for (bool Negative : {false, true})
-    for (const Monomial &M : Found.Dividend.Monomials) {
-      if (M.Coefficient.isZero() || M.Coefficient.isNegative() != Negative)
-        continue;
-      Value *X = B.CreateZExtOrTrunc(M.Factors[0], Ty);
-      if (M.Coefficient.abs() != 1)
-        X = B.CreateMul(X, constantOf(Ty, M.Coefficient.abs()));
-      Total = !Total     ? X
-              : Negative ? B.CreateSub(Total, X)
-                         : B.CreateAdd(Total, X);
-    }
+    for (const Monomial &M : Found.Dividend.Monomials)
+      if (!M.Coefficient.isZero() && M.Coefficient.isNegative() == Negative) {
+        Terms.push_back({M.Coefficient, {unsigned(Factors.size())}});
+        Factors.push_back(M.Factors[0]);
+      }
+  Value *Total = emitSum(B, Terms, Factors, Ty);
   return B.CreateZExtOrTrunc(
       B.CreateURem(Total, B.CreateZExt(Found.Modulus, Ty)), I.getType());
 }
@@ -144,12 +142,11 @@ static Value *divideMagnitudes(Instruction &I) {
 }
 
 Value *simplifyDivision(Instruction &I, const Ranges &R) {
-  unsigned Opcode = I.getOpcode();
-  bool Remainder = Opcode == Instruction::URem || Opcode == Instruction::SRem;
+  bool Remainder = isRemainder(I);
   Value *X = I.getOperand(0), *Divisor = I.getOperand(1);
   auto *Known = dyn_cast<ConstantInt>(Divisor);
   IRBuilder<> B(&I);
-  if (Opcode == Instruction::URem || Opcode == Instruction::UDiv)
+  if (!isSignedDivision(I))
     return Known && Known->getValue().isPowerOf2()
                ? divideUnsigned(B, Remainder, X, Divisor)
                : nullptr;

@@ -65,11 +65,6 @@ private:
 
 } // namespace
 
-/// Whether code fits between a definition and this use of it.
-static bool hasRoom(Use &U) {
-  return pointOfUse(U) != U && !pointOfUse(U)->isEHPad();
-}
-
 static bool isRunTimeRemainder(Value *V) {
   auto *I = dyn_cast<BinaryOperator>(V);
   return I && I->getOpcode() == Instruction::SRem && isWide(I) &&
@@ -226,11 +221,7 @@ void SignSplitter::replaceOriginals() {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 
-static Value *unextended(Value *V) {
-  while (isa<SExtInst, ZExtInst>(V))
-    V = cast<User>(V)->getOperand(0);
-  return V;
-}
+static constexpr auto unextended = without<SExtInst, ZExtInst>;
 
 void SignSplitter::findCarriers() {
   // One word is as quick to divide as to take out of Montgomery form.

@@ -54,11 +54,6 @@ static auto inputsOf(Instruction *Member) {
   return drop_begin(Member->operands(), isa<SelectInst>(Member));
 }
 
-static bool isBelow(Value *V, Value *Modulus, const Ranges &R) {
-  std::optional<BigInt> Known = constantValue(Modulus);
-  return Known ? R.of(V).Max < *Known : R.modulusAbove(V) == Modulus;
-}
-
 static bool collect(Web &W, const Channels &Flow, const Ranges &R) {
   SmallVector<Value *> Work{W.Result};
   while (!Work.empty()) {
@@ -83,7 +78,7 @@ static bool collect(Web &W, const Channels &Flow, const Ranges &R) {
     }
   }
   return W.Modulus && W.RawBits && W.L->isLoopInvariant(W.Modulus) &&
-         !isBelow(W.Result, W.Modulus, R);
+         !R.isLeastResidue(W.Result, W.Modulus);
 }
 
 static std::optional<Web> outermostWeb(Instruction &Result,

@@ -84,9 +84,7 @@ std::optional<Split> Unflattener::splitOf(Instruction &I) const {
   }
   if (Step != 1 || !(I.isIntDivRem() || isa<LShrOperator, AShrOperator>(I)))
     return std::nullopt;
-  bool IsRemainder =
-      is_contained({Instruction::URem, Instruction::SRem}, I.getOpcode());
-  return Split{IsRemainder ? Part::Remainder : Part::Quotient, 0};
+  return Split{isRemainder(I) ? Part::Remainder : Part::Quotient, 0};
 }
 
 /// Whether \p V is a linear function of counters and their parts.

@@ -1,4 +1,5 @@
 #include "modfold/Prepare/Powers/Evaluation.h"
+#include "modfold/Analysis/Channels.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/Prepare/Interpreter.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -103,13 +104,6 @@ bool Evaluator::overlapsCell(const Pointer &At, Type *Ty) {
          (Offset != At.Offset || Last.Ty != Ty);
 }
 
-static const Function *ownerOf(const Value *V) {
-  if (const auto *I = dyn_cast<Instruction>(V))
-    return I->getFunction();
-  const auto *Parameter = dyn_cast<Argument>(V);
-  return Parameter ? Parameter->getParent() : nullptr;
-}
-
 std::optional<Fact> Evaluator::read(const Pointer &At, Type *Ty) {
   if (!Ty->isIntOrPtrTy() || overlapsCell(At, Ty))
     return std::nullopt;
@@ -124,7 +118,7 @@ std::optional<Fact> Evaluator::read(const Pointer &At, Type *Ty) {
   }
 
   // The unit has not written here, unless through another name for the object.
-  const Function *Owner = ownerOf(At.Object);
+  const Function *Owner = functionOf(At.Object);
   if ((Owner && Owner != &F) ||
       !(isa<AllocaInst>(At.Object) ||
         isa<Argument, GlobalVariable>(getUnderlyingObject(At.Object))))
@@ -145,7 +139,7 @@ std::optional<Fact> Evaluator::read(const Pointer &At, Type *Ty) {
 bool Evaluator::write(const Pointer &At, Type *Ty, const Fact &Content) {
   // A callee's parameter is an object only when it is passed by value.
   bool IsLocal = isa<AllocaInst>(At.Object) ||
-                 (isa<Argument>(At.Object) && ownerOf(At.Object) != &F);
+                 (isa<Argument>(At.Object) && functionOf(At.Object) != &F);
   if (!IsLocal || overlapsCell(At, Ty))
     return false;
   Memory[At.Object].insert_or_assign(At.Offset, Cell{Ty, Content});

@@ -16,10 +16,7 @@ namespace modfold {
 static constexpr unsigned MaxExponentBitsPerModulusBit = 4;
 
 bool isReduction(const Instruction &I) {
-  if (isBinaryKernel(&I))
-    return true;
-  return isWide(&I) && (I.getOpcode() == Instruction::URem ||
-                        I.getOpcode() == Instruction::SRem);
+  return isBinaryKernel(&I) || (isWide(&I) && isRemainder(I));
 }
 
 std::optional<Fact> factOnSight(Value *V, const DataLayout &DL) {

@@ -50,8 +50,7 @@ struct Leaks {
 
 /// A value, or the place that it was loaded from.
 static std::pair<Value *, int64_t> originOf(Value *V) {
-  while (isa<ZExtInst, SExtInst, TruncInst>(V))
-    V = cast<CastInst>(V)->getOperand(0);
+  V = without<ZExtInst, SExtInst, TruncInst>(V);
   int64_t Offset = 0;
   if (auto *Load = dyn_cast<LoadInst>(V))
     V = GetPointerBaseWithConstantOffset(Load->getPointerOperand(), Offset,

@@ -359,24 +359,18 @@ static void guardDivisor(Instruction &Division) {
     Division.setMetadata(TakenMark, MDNode::get(B.getContext(), {}));
 }
 
-static Value *withoutExtensions(Value *V) {
-  while (isa<ZExtInst, SExtInst>(V))
-    V = cast<CastInst>(V)->getOperand(0);
-  return V;
-}
-
 void dropZeroGuards(Function &F) {
   SmallVector<std::pair<Instruction *, Value *>> Guarded;
   // A number whose type has padding is cut to length in several spellings.
   DenseMap<std::pair<Value *, unsigned>, SmallVector<Instruction *>> Plain;
   auto PlainDivisionsBy = [&](Value *Divisor) -> auto & {
-    auto [Source, Bits] =
-        significantBits(withoutExtensions(Divisor), F.getDataLayout());
+    auto [Source, Bits] = significantBits(without<ZExtInst, SExtInst>(Divisor),
+                                          F.getDataLayout());
     return Plain[{Source, Bits}];
   };
   for (Instruction &I : instructions(F))
     if (Value *Divisor = I.isIntDivRem() && I.getType()->isIntegerTy()
-                             ? withoutExtensions(I.getOperand(1))
+                             ? without<ZExtInst, SExtInst>(I.getOperand(1))
                              : nullptr) {
       Value *Raw;
       if (match(Divisor, m_Intrinsic<Intrinsic::umax>(m_Value(Raw), m_One())))

@@ -115,11 +115,9 @@ static Value *divide(Instruction &Division) {
                                     B.CreateZExt(Fits, X->getType())),
                          B.CreateSelect(Fits, B.CreateSub(Longer, D), Longer)};
       });
-  return is_contained({Instruction::UDiv, Instruction::SDiv},
-                      Division.getOpcode())
-             ? negateIf(B, Flips, Last[0])
-             : negateIf(B, IsNegative,
-                        B.CreateZExtOrTrunc(Last[1], X->getType()));
+  if (!isRemainder(Division))
+    return negateIf(B, Flips, Last[0]);
+  return negateIf(B, IsNegative, B.CreateZExtOrTrunc(Last[1], X->getType()));
 }
 
 bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
