@@ -250,6 +250,14 @@ void moveTo(IRBuilderBase &B, Instruction *Before) {
   B.SetCurrentDebugLocation(Location);
 }
 
+BranchInst *countTo(IRBuilderBase &B, PHINode *Index, Value *End,
+                    BasicBlock *Done, bool HasNSW) {
+  Value *Next = B.CreateAdd(Index, ConstantInt::get(End->getType(), 1), "",
+                            /*HasNUW=*/true, HasNSW);
+  Index->addIncoming(Next, B.GetInsertBlock());
+  return B.CreateCondBr(B.CreateICmpEQ(Next, End), Done, Index->getParent());
+}
+
 LoopState emitLoop(IRBuilderBase &B, Value *Begin, Value *End,
                    const LoopState &Initial, LoopBody Body) {
   assert(Begin->getType() == End->getType() && "the bounds have one type");

@@ -49,6 +49,12 @@ inline LoopState emitCountedLoop(llvm::IRBuilderBase &B, llvm::Value *Count,
                   Initial, Body);
 }
 
+/// Ends a turn of a loop that tests last, as lanes need. It is left for \p Done
+/// when \p Index, a phi that has only its first value so far, reaches \p End.
+llvm::BranchInst *countTo(llvm::IRBuilderBase &B, llvm::PHINode *Index,
+                          llvm::Value *End, llvm::BasicBlock *Done,
+                          bool HasNSW = true);
+
 /// Whether the user's pragmas let \p L run in vector lanes.
 bool allowsLanes(const llvm::Loop &L);
 /// The vectoriser's decision, which a loop carries until it is lowered.

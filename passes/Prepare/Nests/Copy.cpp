@@ -263,10 +263,8 @@ static bool workOnCopy(Loop &L, LoopVersions &Versions,
   Value *Residue =
       B.CreateLoad(Element, B.CreateInBoundsGEP(Element, Copy, Index));
   B.CreateAlignedStore(Residue, B.CreateGEP(Element, Array, Index), Alignment);
-  Value *Next = B.CreateAdd(Index, B.getInt64(1), "", true, true);
   Index->addIncoming(B.getInt64(Range->first), Exit);
-  Index->addIncoming(Next, Body);
-  B.CreateCondBr(B.CreateICmpEQ(Next, B.getInt64(Range->second)), After, Body);
+  countTo(B, Index, B.getInt64(Range->second), After);
   return true;
 }
 

@@ -172,10 +172,8 @@ static Value *cutIntoRuns(Loop &L, const Crossing &Cross, Value *First,
 
   PHINode *Index = IRBuilder<>(&Header->front()).CreatePHI(Count, 2);
   B.SetInsertPoint(Back);
-  Value *Following = B.CreateNUWAdd(Index, B.getInt64(1));
   Index->addIncoming(B.getInt64(0), Run);
-  Index->addIncoming(Following, Latch);
-  B.CreateCondBr(B.CreateICmpEQ(Following, Length), Next, Header)
+  countTo(B, Index, Length, Next, /*HasNSW=*/false)
       ->copyMetadata(*Back, LLVMContext::MD_loop);
   Back->eraseFromParent();
   B.SetInsertPoint(Cross.At);

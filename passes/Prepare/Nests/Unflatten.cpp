@@ -162,15 +162,6 @@ void Unflattener::nest(Value *Trips, Value *Divisor, Value *Blocks) {
   Type *Ty = min_element(Splits, [](auto &X, auto &Y) {
                return widthOf(X.first) < widthOf(Y.first);
              })->first->getType();
-  auto Count = [&](PHINode *Index, BasicBlock *From, Value *End,
-                   BasicBlock *Done) {
-    Value *Following =
-        B.CreateAdd(Index, ConstantInt::get(Ty, 1), "", true, true);
-    Index->addIncoming(ConstantInt::get(Ty, 0), From);
-    Index->addIncoming(Following, B.GetInsertBlock());
-    return B.CreateCondBr(B.CreateICmpEQ(Following, End), Done,
-                          Index->getParent());
-  };
   B.SetInsertPoint(Before->getTerminator());
   Value *Length = B.CreateTrunc(Divisor, Ty), *End = B.CreateTrunc(Blocks, Ty);
   B.SetInsertPoint(Outer);
@@ -180,7 +171,8 @@ void Unflattener::nest(Value *Trips, Value *Divisor, Value *Blocks) {
                  *Next);
   B.CreateBr(Header);
   B.SetInsertPoint(Next);
-  Count(Quotient, Before, End, After);
+  Quotient->addIncoming(ConstantInt::get(Ty, 0), Before);
+  countTo(B, Quotient, End, After);
   B.SetInsertPoint(After);
   B.CreateCondBr(B.CreateICmpEQ(B.CreateMul(Blocks, Divisor), Trips), Exit,
                  Rest);
@@ -188,7 +180,8 @@ void Unflattener::nest(Value *Trips, Value *Divisor, Value *Blocks) {
   PHINode *Remainder = IRBuilder<>(&Header->front()).CreatePHI(Ty, 2);
   Instruction *Back = Latch->getTerminator();
   B.SetInsertPoint(Back);
-  Count(Remainder, Outer, Length, Next)
+  Remainder->addIncoming(ConstantInt::get(Ty, 0), Outer);
+  countTo(B, Remainder, Length, Next)
       ->copyMetadata(*Back, LLVMContext::MD_loop);
   Back->eraseFromParent();
   for (auto [I, How] : Splits) {
