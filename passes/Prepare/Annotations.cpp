@@ -14,15 +14,6 @@ namespace modfold {
 static constexpr StringLiteral ListName = "llvm.global.annotations",
                                VariableTime = "modfold.variable_time";
 
-static SmallVector<Constant *> annotationsOf(Module &M) {
-  SmallVector<Constant *> Entries;
-  if (GlobalVariable *List = M.getNamedGlobal(ListName);
-      List && List->hasInitializer())
-    for (Value *Entry : List->getInitializer()->operands())
-      Entries.push_back(cast<Constant>(Entry));
-  return Entries;
-}
-
 static StringRef textOf(const Constant *Entry) {
   StringRef Text;
   return isa<ConstantStruct>(Entry) &&
@@ -32,15 +23,19 @@ static StringRef textOf(const Constant *Entry) {
 }
 
 void takeAnnotations(Module &M, function_ref<bool(Value &, StringRef)> Takes) {
-  SmallVector<Constant *> Kept = annotationsOf(M);
-  size_t Count = Kept.size();
-  erase_if(Kept, [&](Constant *Entry) {
-    return !textOf(Entry).empty() &&
-           Takes(*Entry->getOperand(0)->stripPointerCasts(), textOf(Entry));
-  });
-  if (Kept.size() == Count)
+  GlobalVariable *Old = M.getNamedGlobal(ListName);
+  if (!Old || !Old->hasInitializer())
     return;
-  M.getNamedGlobal(ListName)->eraseFromParent();
+  SmallVector<Constant *> Kept;
+  for (Constant *Entry :
+       only<Constant>(Old->getInitializer()->operand_values()))
+    if (textOf(Entry).empty() ||
+        !Takes(*Entry->getOperand(0)->stripPointerCasts(), textOf(Entry)))
+      Kept.push_back(Entry);
+  if (Kept.size() == Old->getInitializer()->getNumOperands())
+    return;
+
+  Old->eraseFromParent();
   if (!Kept.empty()) {
     auto *Ty = ArrayType::get(Kept.front()->getType(), Kept.size());
     auto *List = new GlobalVariable(M, Ty, /*isConstant=*/false,
@@ -59,22 +54,19 @@ void dropAnnotations(Module &M) {
 
 static DenseMap<Function *, Mode> readAnnotations(Module &M) {
   DenseMap<Function *, Mode> Modes;
-  for (Constant *Entry : annotationsOf(M)) {
-    StringRef Text = textOf(Entry);
-    if (!Text.starts_with("modfold."))
-      continue;
-    Value *Annotated = Entry->getOperand(0)->stripPointerCasts();
-    auto *F = dyn_cast<Function>(Annotated);
+  takeAnnotations(M, [&](Value &Annotated, StringRef Text) {
+    auto *F = dyn_cast<Function>(&Annotated);
     if (F && Text == "modfold.off")
       Modes[F] = Mode::Off;
     else if (F && Text == VariableTime)
       Modes.try_emplace(F, Mode::VariableTime);
-    else
-      M.getContext().emitError("modfold: '" + Annotated->getName() +
+    else if (Text.starts_with("modfold."))
+      M.getContext().emitError("modfold: '" + Annotated.getName() +
                                "' has the annotation '" + Text +
                                "', but only functions can be annotated, with " +
                                "'modfold.variable_time' or 'modfold.off'");
-  }
+    return false;
+  });
   return Modes;
 }
 
