@@ -1,5 +1,4 @@
 #include "modfold/Analysis/DataFlow.h"
-#include "modfold/Analysis/Storage.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Operations.h"
@@ -35,17 +34,15 @@ static bool isPointer(const Value *V) {
   return V->getType()->isPointerTy() && !isa<ConstantData>(V);
 }
 
+static bool isConstantTable(const Value *V) {
+  const auto *Global = dyn_cast<GlobalVariable>(V);
+  return Global && Global->isConstant() && Global->hasDefinitiveInitializer();
+}
+
 // Which pointers meet.
 
 void DataFlow::describe(Value *Pointer, FollowedMemory &Alone) {
-  if (auto *Global = dyn_cast<GlobalVariable>(Pointer))
-    Alone.Escapes =
-        !isPrivate(*Global) &&
-        !(Global->isConstant() && Global->hasDefinitiveInitializer());
-  else if (auto *Parameter = dyn_cast<Argument>(Pointer))
-    Alone.Escapes = !Private.contains(Parameter->getParent());
-  else
-    Alone.Escapes = !isa<AllocaInst, GEPOperator, PHINode, SelectInst>(Pointer);
+  Alone.Escapes = isFromOutside(Pointer) && !isConstantTable(Pointer);
 }
 
 void DataFlow::groupArguments(CallBase &Call) {
@@ -214,9 +211,8 @@ void DataFlow::connectAccess(Instruction &Access) {
   if (Access.getType()->isPointerTy())
     return;
   // A constant shares its cell with whatever it is copied to.
-  const auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer));
-  if (Table && Table->isConstant() && Table->hasDefinitiveInitializer() &&
-      !Access.isVolatile() && isa<Constant>(Pointer))
+  if (isConstantTable(getUnderlyingObject(Pointer)) && !Access.isVolatile() &&
+      isa<Constant>(Pointer))
     return;
   Nodes[Own].IsInput = !Home;
   connect(Home, Own, Copy);
@@ -412,10 +408,7 @@ void DataFlow::connectFunction(Function &F) {
   }
 }
 
-DataFlow::DataFlow(Module &M) : PointerClasses(M.getDataLayout()), Nodes(1) {
-  for (Function &F : M)
-    if (isPrivate(F))
-      Private.insert(&F);
+DataFlow::DataFlow(Module &M) : PointerClasses(M), Nodes(1) {
   for (Function &F : M)
     for (Instruction &I : instructions(F))
       groupPointers(I);

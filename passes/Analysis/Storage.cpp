@@ -58,8 +58,7 @@ struct Distance {
 class StorageFinder : PointerClasses<Memory> {
 public:
   explicit StorageFinder(Module &M)
-      : PointerClasses(M.getDataLayout()), M(M),
-        Library(Triple(M.getTargetTriple())) {}
+      : PointerClasses(M), M(M), Library(Triple(M.getTargetTriple())) {}
   PrivateMemory run();
 
 private:
@@ -75,7 +74,6 @@ private:
 
   Module &M;
   TargetLibraryInfoImpl Library;
-  DenseSet<const Function *> Private;
   SmallVector<Instruction *> Accesses;
   SmallVector<MemIntrinsic *> Blocks;
   SmallVector<Distance> Distances;
@@ -115,14 +113,10 @@ void StorageFinder::addAllocation(CallBase &Call, Memory &Class) {
 
 void StorageFinder::describe(Value *Pointer, Memory &Class) {
   Class.Local = !isa<GlobalVariable, Argument>(Pointer);
-  if (auto *Global = dyn_cast<GlobalVariable>(Pointer))
-    Class.Escapes = !isPrivate(*Global);
-  else if (auto *Parameter = dyn_cast<Argument>(Pointer))
-    Class.Escapes = !Private.contains(Parameter->getParent());
-  else if (auto *Call = dyn_cast<CallBase>(Pointer))
+  if (auto *Call = dyn_cast<CallBase>(Pointer))
     addAllocation(*Call, Class);
   else
-    Class.Escapes = !isa<AllocaInst, GEPOperator, PHINode, SelectInst>(Pointer);
+    Class.Escapes = isFromOutside(Pointer);
 }
 
 /// Whether \p V frees its first operand. A replaced operator delete may read it
@@ -274,9 +268,6 @@ void StorageFinder::addInitialiser(GlobalVariable &Global) {
 }
 
 PrivateMemory StorageFinder::run() {
-  for (Function &F : M)
-    if (isPrivate(F))
-      Private.insert(&F);
   for (Function &F : M) {
     bool IsOff = modeOf(F) == Mode::Off;
     for (Instruction &I : instructions(F))

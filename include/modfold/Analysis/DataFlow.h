@@ -105,7 +105,6 @@ private:
   std::vector<Node> Nodes;
   llvm::DenseMap<const llvm::Value *, unsigned> Indices;
   llvm::DenseMap<const llvm::Function *, unsigned> Results, Entries;
-  llvm::DenseSet<const llvm::Function *> Private;
   llvm::DenseSet<const llvm::BasicBlock *> LoopExits;
   llvm::SmallVector<llvm::Instruction *, 0> Accesses;
   llvm::DenseMap<const llvm::Instruction *, unsigned> CellOf;

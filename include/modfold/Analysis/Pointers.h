@@ -4,7 +4,10 @@
 #ifndef MODFOLD_ANALYSIS_POINTERS_H
 #define MODFOLD_ANALYSIS_POINTERS_H
 
+#include "modfold/Analysis/Storage.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include <deque>
 #include <map>
@@ -66,12 +69,26 @@ public:
     int64_t Offset;
   };
 
-  explicit PointerClasses(const llvm::DataLayout &DL) : DL(DL) {}
+  explicit PointerClasses(const llvm::Module &M) : DL(M.getDataLayout()) {
+    for (const llvm::Function &F : M)
+      if (isPrivate(F))
+        Private.insert(&F);
+  }
   virtual ~PointerClasses() = default;
 
 protected:
   /// Fills in the class of a pointer that is met for the first time.
   virtual void describe(llvm::Value *Pointer, Class &Alone) = 0;
+
+  /// Whether code that is not followed may have \p Pointer from the start.
+  bool isFromOutside(const llvm::Value *Pointer) const {
+    using namespace llvm;
+    if (const auto *Global = dyn_cast<GlobalVariable>(Pointer))
+      return !isPrivate(*Global);
+    if (const auto *Parameter = dyn_cast<Argument>(Pointer))
+      return !Private.contains(Parameter->getParent());
+    return !isa<AllocaInst, GEPOperator, PHINode, SelectInst>(Pointer);
+  }
 
   Place place(llvm::Value *Pointer) {
     unsigned Node = node(Pointer), Root = root(Node);
@@ -120,6 +137,7 @@ protected:
   }
 
   const llvm::DataLayout &DL;
+  llvm::DenseSet<const llvm::Function *> Private;
   /// Those that were merged into another have no fields.
   std::deque<Class> Classes;
 

@@ -188,10 +188,9 @@ void Interpreter::store(Instruction &At, const Fact &Address, Value *V) {
   Fact New = factOf(V);
   TypeSize Whole = DL.getTypeStoreSize(V->getType());
   int64_t Size = Whole.isScalable() ? Far : int64_t(Whole);
-  if (!New.Secret || Size > 64 || !(bytesBetween(0, Size) & ~New.Bytes))
+  if (!New.Secret || New.OddBits || Size > 64 ||
+      !(bytesBetween(0, Size) & ~New.Bytes))
     return write(At, Address, Size, New, Whole.isFixed());
-  if (New.OddBits)
-    return write(At, Address, Size, New, /*IsCertain=*/true);
   for (int64_t Byte : seq(Size))
     write(At, advanced(Address, Byte), 1,
           New.withBytes(New.Bytes & bytesBetween(Byte, Byte + 1)), true);

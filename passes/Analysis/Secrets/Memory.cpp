@@ -168,10 +168,6 @@ Contents Contents::transformed(function_ref<Fact(Fact)> Change) const {
   return New;
 }
 
-bool Contents::hasPointers() const {
-  return any_of(*Runs, [](const Run &Each) { return !Each.Is.To.empty(); });
-}
-
 bool join(State &Into, const State &Other, bool Widens) {
   bool Changed = false;
   Into.resize(std::max(Into.size(), Other.size()));
@@ -193,10 +189,9 @@ Fact renumbered(const Fact &F, function_ref<unsigned(unsigned)> Number) {
 
 Contents renumbered(const Contents &C,
                     function_ref<unsigned(unsigned)> Number) {
-  return C.hasPointers() ? C.transformed([&](const Fact &F) {
-    return renumbered(F, Number);
-  })
-                         : C;
+  if (all_of(C.runs(), [](const auto &Each) { return Each.Is.To.empty(); }))
+    return C;
+  return C.transformed([&](const Fact &F) { return renumbered(F, Number); });
 }
 
 } // namespace modfold::secrets

@@ -114,7 +114,6 @@ public:
   /// Returns whether that changed it.
   bool join(const Contents &Other, bool Widens = false);
   Contents transformed(llvm::function_ref<Fact(Fact)> Change) const;
-  bool hasPointers() const;
 
 private:
   void assign(std::vector<Run> New);
