@@ -15,6 +15,7 @@
 #include "modfold/Target/Target.h"
 #include "modfold/Vector/Passes.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -29,18 +30,13 @@ static void run(Module &M, ModuleAnalysisManager &AM, Passes... InOrder) {
   assert(!verifyModule(M, &errs()) && "a pass left invalid IR");
 }
 
-static void lift(Module &M, ModuleAnalysisManager &AM,
-                 std::optional<Strategy> Only = std::nullopt) {
-  run(M, AM, LiftPass{{}, Only});
-}
-
 static void prepareAndLift(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, PreparePass(), PowersPass());
   if (options().Incomplete && options().AcrossPhis) {
     separateStartingValues(M, functionAnalyses(M, AM));
     freshAnalyses(M, AM);
   }
-  lift(M, AM);
+  run(M, AM, LiftPass());
 }
 
 /// A signed remainder that is still there is needed with its sign. It becomes
@@ -143,7 +139,7 @@ static void runIncompleteReduction(Module &M, ModuleAnalysisManager &AM) {
   if (hasRingOps(M))
     return reduceIncompletely(M, AM);
   prepare(M, AM);
-  lift(M, AM);
+  run(M, AM, LiftPass());
   reduceIncompletely(M, AM);
   plan(M, AM, /*Vectorizes=*/false);
   run(M, AM, ExpandPass());
@@ -154,7 +150,7 @@ static void runStrategy(Module &M, ModuleAnalysisManager &AM) {
   if (hasRingOps(M))
     return run(M, AM, Pass());
   prepare(M, AM);
-  lift(M, AM, Method);
+  run(M, AM, LiftPass{{}, Method});
   // Montgomery form pays only over a whole region.
   if (Method == Strategy::Montgomery) {
     reduceIncompletely(M, AM, Method);
@@ -231,13 +227,7 @@ static constexpr std::pair<StringLiteral, decltype(NamedPass::Body)>
 
 template <typename Analysis>
 static bool addUtilityPass(StringRef Name, ModulePassManager &PM) {
-  if (Name == ("require<" + Analysis::name() + ">").str())
-    PM.addPass(RequireAnalysisPass<Analysis, Module>());
-  else if (Name == ("invalidate<" + Analysis::name() + ">").str())
-    PM.addPass(InvalidateAnalysisPass<Analysis>());
-  else
-    return false;
-  return true;
+  return parseAnalysisUtilityPasses<Analysis>(Analysis::name(), Name, PM);
 }
 
 bool addNamedPass(StringRef Name, ModulePassManager &PM) {

@@ -220,15 +220,11 @@ bool flattenChoices(Function &F, MutableArrayRef<Choice> Choices,
   // The choices inside the loops of an arm have their turn in a later round.
   for (bool Again = true; Again; Changed |= Again) {
     Flattener Round(F);
-    auto HeadOf = [](const Choice &Each) {
-      return Each.Branch ? cast<Instruction>(Each.Branch)->getParent()
-                         : nullptr;
-    };
     for (const Choice &Each : Choices)
       if (Each.IsSecret)
-        Round.Secret.insert(HeadOf(Each));
+        Round.Secret.insert(Each.head());
     for (Choice &Each : Choices) {
-      BasicBlock *Head = HeadOf(Each);
+      BasicBlock *Head = Each.head();
       // A loop's exit has its reason already.
       if (!Head || !conditionOf(*Head) || Round.isPlanned(Head) || Each.IsExit)
         continue;

@@ -433,19 +433,14 @@ void Speculation::makeHarmless(Function &Copy, Function &F,
     Memory.forget(Parameter);
 }
 
-Function *Speculation::copyOf(Function &F, bool IsPredicated) {
-  SmallVector<Type *, 1> Predicate(IsPredicated,
-                                   Type::getInt1Ty(F.getContext()));
-  return Copies.copyFor(
-      F, IsPredicated,
-      [&](Function &Copy, ValueToValueMapTy &Map) {
-        makeHarmless(Copy, F, Map);
-      },
-      Predicate);
-}
-
 void Speculation::redirect(CallInst &Call, Value *Condition) {
-  Function *Copy = copyOf(*Call.getCalledFunction(), Condition);
+  Function &F = *Call.getCalledFunction();
+  SmallVector<Type *, 1> Predicate(Condition != nullptr,
+                                   Type::getInt1Ty(F.getContext()));
+  Function *Copy = Copies.copyFor(
+      F, Condition != nullptr,
+      [&](Function &New, ValueToValueMapTy &Map) { makeHarmless(New, F, Map); },
+      Predicate);
   SmallVector<Value *> Arguments(Call.args());
   if (Condition)
     Arguments.push_back(Condition);

@@ -302,8 +302,7 @@ bool joinExits(Function &F, ArrayRef<Choice> Choices, Speculation &Runner) {
   PostDominatorTree PDT(F);
   for (Loop *L : Facts.Loops.getLoopsInPreorder()) {
     auto Guards = [&](const Choice &Each) {
-      BasicBlock *Head =
-          Each.Branch ? cast<Instruction>(Each.Branch)->getParent() : nullptr;
+      BasicBlock *Head = Each.head();
       BasicBlock *Merge = Head ? PDT[Head]->getIDom()->getBlock() : nullptr;
       SmallPtrSet<BasicBlock *, 2> Stops = {Merge};
       return Merge && Each.Why == SeveralExits && !L->contains(Head) &&
@@ -345,9 +344,7 @@ bool delayExits(Function &F, MutableArrayRef<Choice> Choices,
                 Speculation &Runner) {
   Runner.removeUnwinding(F);
   auto BlockOf = [](const Choice &Each) {
-    return Each.Branch && Each.IsSecret
-               ? cast<Instruction>(Each.Branch)->getParent()
-               : nullptr;
+    return Each.IsSecret ? Each.head() : nullptr;
   };
   // The marks say nothing of a changed loop until the next round.
   SmallPtrSet<BasicBlock *, 8> Refused;

@@ -140,13 +140,10 @@ bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
         Found.push_back(&I);
     });
   // The marks know only the values that were there before.
-  for (Instruction *&I : Found)
-    if (auto *Branch = dyn_cast<BranchInst>(I)) {
-      splitCondition(*Branch, Marks);
-      I = nullptr;
-    }
+  for (BranchInst *Branch : only<BranchInst>(Found))
+    splitCondition(*Branch, Marks);
   for (Instruction *I : Found) {
-    if (!I)
+    if (isa<BranchInst>(I))
       continue;
     if (auto *Switch = dyn_cast<SwitchInst>(I)) {
       splitSwitch(*Switch);

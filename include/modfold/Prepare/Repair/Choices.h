@@ -17,6 +17,12 @@ struct Choice {
   Obstacle Why;
   /// Whether it is a secret exit from a loop, which could not be delayed.
   bool IsExit = false;
+
+  /// Null if the branch is gone.
+  llvm::BasicBlock *head() const {
+    return Branch ? llvm::cast<llvm::Instruction>(Branch)->getParent()
+                  : nullptr;
+  }
 };
 
 /// Removes those of \p Choices that it can, and gives the others their reasons.

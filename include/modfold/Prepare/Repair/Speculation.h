@@ -80,14 +80,12 @@ private:
     bool ReadsVariables = false;
     /// Whether it writes memory that is neither its own nor a parameter's.
     bool WritesElsewhere = false;
-    /// Without a condition for its writes, and with one.
   };
 
   Summary &summaryOf(llvm::Function &F);
   Obstacle summarise(llvm::Function &F, Summary &Into);
   Obstacle place(const Access &Each, LoopFacts &Facts, Summary &Into);
   void placeOnTrust(const Access &Each, Summary &Into);
-  llvm::Function *copyOf(llvm::Function &F, bool IsPredicated);
   void makeHarmless(llvm::Function &Copy, llvm::Function &F,
                     llvm::ValueToValueMapTy &Map);
   void redirect(llvm::CallInst &Call, llvm::Value *Condition);
