@@ -6,7 +6,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Specialiser.h"
-#include "modfold/Prepare/Calls/Features.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Passes.h"
 #include "modfold/Target/Tiers.h"
 #include "llvm/ADT/StringExtras.h"

@@ -6,7 +6,6 @@
 #include "modfold/LinkTime.h"
 #include "modfold/Pipeline.h"
 #include "modfold/Prepare/Capture.h"
-#include "modfold/Prepare/Idioms/Bytes.h"
 #include "modfold/Prepare/Passes.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/Module.h"
@@ -23,9 +22,9 @@
 #include "modfold/Prepare/Annotations.h"
 #include "modfold/Prepare/Masks.h"
 #include "modfold/Prepare/Nests/Nests.h"
+#include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Repair.h"
 #include "modfold/Prepare/Secrets/Marks.h"
-#include "modfold/Prepare/Unoptimised.h"
 
 using namespace llvm;
 using namespace modfold;

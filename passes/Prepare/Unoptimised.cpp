@@ -1,9 +1,12 @@
-#include "modfold/Prepare/Unoptimised.h"
+// At -O0 every variable is in memory, where no repair can follow it.
+
 #include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Pass.h"
 #include "modfold/Prepare/Binary/Recognise.h"
+#include "modfold/Prepare/Prepare.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"

@@ -94,6 +94,21 @@ void unifyModuli(llvm::Function &F);
 /// Rewrites signed remainders by constants as unsigned ones and a sign.
 bool expandSignedRemainders(llvm::Module &M,
                             llvm::FunctionAnalysisManager &FAM);
+/// Makes single accesses of byte-by-byte ones, and keeps \p AM's results valid.
+bool combineByteAccesses(llvm::Function &F, llvm::FunctionAnalysisManager &AM);
+
+/// Its first step: unrolls loops that only move elements in or out of a wide
+/// integer.
+bool unrollByteLoops(llvm::Function &F, llvm::FunctionAnalysisManager &AM);
+
+/// Promotes the variables of the unoptimised functions that have to do with
+/// field values, and tidies their branches as -O1 does first.
+void promoteVariables(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
+/// Gives each promoted variable a home in memory again, where a debugger finds
+/// it whatever becomes of the registers.
+void restoreVariables(llvm::Module &M);
+
 } // namespace modfold
 
 #endif

@@ -1,8 +1,17 @@
-#include "modfold/Prepare/Calls/Features.h"
+// Lets a `target` or `target_clones` attribute reach the helpers that do the
+// arithmetic. Kernels follow the features of the function that they end up in,
+// and a helper too large to inline would keep the baseline.
+//
+//   [[gnu::target("adx,bmi2")]] void f() { point_add(); }
+//     ->  f calls a private copy of point_add, which has f's features
+//
+// The copy runs only when its caller does, just as inlined code would.
+
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

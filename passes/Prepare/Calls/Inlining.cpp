@@ -2,12 +2,12 @@
 // function. So the helpers that divide by a value from their caller are
 // inlined: by LLVM where it will, and otherwise here.
 
-#include "modfold/Prepare/Calls/Inlining.h"
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Prepare.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CFG.h"

@@ -1,7 +1,15 @@
-#include "modfold/Prepare/Calls/Pairs.h"
+// Clang passes integers of 65 to 128 bits as two words on x86-64. Left alone,
+// LLVM carries the halves around loops and no analysis sees the whole value.
+//
+//   {i64, i64} @f(i64 %low, i64 %high)   ->   i128 @f(i128 %x)
+//
+// A function that others can see keeps its signature, and calls from this
+// module go to a copy.
+
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

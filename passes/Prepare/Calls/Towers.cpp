@@ -5,7 +5,7 @@
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Prepare/Calls/Inlining.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Prepare.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"

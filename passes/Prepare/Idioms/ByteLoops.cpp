@@ -3,7 +3,7 @@
 #include "modfold/IR/Compat.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Prepare/Idioms/Bytes.h"
+#include "modfold/Prepare/Prepare.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"

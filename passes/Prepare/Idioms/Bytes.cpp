@@ -1,8 +1,14 @@
-// Combines neighbouring narrow loads and stores of one wide integer.
+// Turns byte-by-byte loads and stores of wide integers into single accesses.
+//
+//   for (i = 0; i < 32; i++)         x = load i256, ptr %bytes
+//     x = x << 8 | bytes[i];   ->    x = bswap x
+//
+// Loops of that shape are unrolled, and straight-line code is then combined by
+// tracing each byte, so the spelling and the size of an element do not matter.
 
-#include "modfold/Prepare/Idioms/Bytes.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Prepare.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -13,7 +13,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Prepare/Calls/Inlining.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Interpreter.h"
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Target/VectorUnit.h"

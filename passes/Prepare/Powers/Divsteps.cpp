@@ -1,3 +1,7 @@
+// Constant-time inversion modulo an odd prime, after Bernstein and Yang, "Fast
+// constant-time gcd computation and modular inversion" (CHES 2019).
+// docs/algebra.md derives the bounds.
+//
 // A divstep takes (delta, f, g), with f odd, to
 //
 //   (1 - delta, g, (g - f) / 2)              if delta > 0 and g is odd,
@@ -8,7 +12,6 @@
 // inverse. The next n steps depend only on the low n bits of f and g, so they
 // run on single words, and only their matrix is applied to the long numbers.
 
-#include "modfold/Prepare/Powers/Divsteps.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Signs.h"

@@ -12,12 +12,11 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Math/Primality.h"
 #include "modfold/Prepare/Passes.h"
-#include "modfold/Prepare/Powers/Divsteps.h"
 #include "modfold/Prepare/Powers/Emit.h"
-#include "modfold/Prepare/Powers/Liveness.h"
 #include "modfold/Target/Target.h"
 
 #include "modfold/Math/Binary.h"
+#include "modfold/Prepare/Powers/Evaluation.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"

@@ -1,4 +1,6 @@
-#include "modfold/Prepare/Powers/Liveness.h"
+// Which units a function still needs once some results are computed afresh.
+
+#include "modfold/Prepare/Powers/Evaluation.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"

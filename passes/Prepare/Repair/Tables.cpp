@@ -2,7 +2,7 @@
 #include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
-#include "modfold/Prepare/Calls/Inlining.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/InstIterator.h"

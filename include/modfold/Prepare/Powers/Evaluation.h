@@ -10,6 +10,7 @@
 
 #include "modfold/Prepare/Powers/Facts.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
 #include <deque>
 
@@ -53,6 +54,28 @@ struct Evaluation {
 /// Each instruction that is run inside a loop or a call takes one from
 /// \p Budget. Gives loops a preheader where they lack one.
 Evaluation evaluate(llvm::Function &F, int64_t Budget);
+
+using UnitSet = llvm::DenseSet<const Unit *>;
+
+/// Which units a function still needs once some results are computed afresh.
+struct Liveness {
+  /// Units that must stay.
+  UnitSet Kept;
+  /// Units with a result that is replaced, and used.
+  UnitSet Replaced;
+};
+
+/// Whether \p V is a constant or a canonical power.
+bool isReplaceable(const Evaluation &E, const llvm::Value *V);
+
+/// Supposes that the replaceable results of \p Cuts depend only on their bases.
+/// Everything outside a unit is needed, and a local variable that is needed
+/// keeps all the units that write it.
+Liveness findLiveUnits(const llvm::Function &F, const Evaluation &E,
+                       const UnitSet &Cuts);
+
+void eraseDeadUnits(llvm::Function &F, const Evaluation &E,
+                    const UnitSet &Kept);
 
 } // namespace modfold
 

@@ -1,8 +1,8 @@
-// Brings code into the function of its caller, where the ring passes can do
-// more with it.
+// Copies, inlines and reshapes the functions that do field arithmetic, so that
+// the ring passes can do more with their code.
 
-#ifndef MODFOLD_PREPARE_CALLS_INLINING_H
-#define MODFOLD_PREPARE_CALLS_INLINING_H
+#ifndef MODFOLD_PREPARE_CALLS_CALLS_H
+#define MODFOLD_PREPARE_CALLS_CALLS_H
 
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/PassManager.h"
@@ -32,6 +32,16 @@ unsigned countRemainders(const llvm::Function &F);
 
 /// Whether the body of \p F may take the place of a call.
 bool isMovable(llvm::Function &F);
+
+/// Passes as one integer what Clang has split into two words.
+void joinPairs(llvm::Module &M);
+
+/// Gives a caller with more features its own copies of arithmetic helpers.
+void inheritFeatures(llvm::Module &M);
+
+/// Whether more features would change how \p F passes vectors, or which
+/// registers its assembly gets.
+bool dependsOnFeatures(const llvm::Function &F);
 
 } // namespace modfold
 
