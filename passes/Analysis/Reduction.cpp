@@ -1,5 +1,4 @@
 #include "modfold/Analysis/Reduction.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"

@@ -10,7 +10,6 @@
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Choices.h"
 #include "modfold/Prepare/Versions/Versions.h"
-#include "modfold/Prepare/WordModuli.h"
 
 using namespace llvm;
 

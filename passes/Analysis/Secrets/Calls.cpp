@@ -6,7 +6,6 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;

@@ -7,7 +7,6 @@
 #include "modfold/Prepare/Prepare.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 

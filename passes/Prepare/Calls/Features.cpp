@@ -12,7 +12,6 @@
 #include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Calls.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

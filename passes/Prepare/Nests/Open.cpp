@@ -10,7 +10,6 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
-#include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Nests/Nests.h"

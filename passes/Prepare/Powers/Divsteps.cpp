@@ -12,7 +12,6 @@
 // inverse. The next n steps depend only on the low n bits of f and g, so they
 // run on single words, and only their matrix is applied to the long numbers.
 
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"

@@ -3,7 +3,6 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 

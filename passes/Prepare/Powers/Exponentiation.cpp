@@ -9,7 +9,6 @@
 
 #include "modfold/IR/Diagnostics.h"
 #include "modfold/IR/Functions.h"
-#include "modfold/IR/Wide.h"
 #include "modfold/Math/Primality.h"
 #include "modfold/Prepare/Passes.h"
 #include "modfold/Prepare/Powers/Emit.h"

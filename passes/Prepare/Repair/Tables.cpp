@@ -1,7 +1,6 @@
 #include "modfold/Prepare/Repair/Tables.h"
 #include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Functions.h"
-#include "modfold/IR/Modes.h"
 #include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Target/Target.h"

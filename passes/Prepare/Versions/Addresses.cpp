@@ -9,7 +9,6 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Nests/Nests.h"
-#include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Versions/Sweep.h"
 #include "modfold/Target/Target.h"
 #include "llvm/Analysis/AliasAnalysis.h"

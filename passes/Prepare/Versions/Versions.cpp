@@ -1,7 +1,6 @@
 #include "modfold/Prepare/Versions/Versions.h"
 #include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
-#include "modfold/IR/Wide.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
