@@ -5,6 +5,7 @@
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Specialiser.h"
 #include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Passes.h"

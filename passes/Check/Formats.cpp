@@ -2,9 +2,9 @@
 // outputs are in a format because all its inputs are.
 
 #include "modfold/Check/Rewrite.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"

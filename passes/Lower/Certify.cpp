@@ -4,6 +4,7 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/Timing/Instructions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"

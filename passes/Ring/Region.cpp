@@ -2,11 +2,11 @@
 
 #include "modfold/Ring/Region.h"
 #include "modfold/Analysis/Frequencies.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/RunTime.h"
 #include "modfold/Target/VectorUnit.h"

@@ -1,9 +1,9 @@
 #include "modfold/Ring/Worth.h"
 #include "modfold/Analysis/Frequencies.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Pass.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 
 using namespace llvm;

@@ -1,6 +1,6 @@
 #include "modfold/Target/Carryless.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Math/Binary.h"
 #include "modfold/Target/Barriers.h"

@@ -1,5 +1,5 @@
 #include "modfold/Target/Respell.h"
-#include "modfold/IR/Functions.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/LaneField.h"
 #include "llvm/Analysis/VectorUtils.h"

@@ -1,5 +1,5 @@
 #include "modfold/Target/Scrub.h"
-#include "modfold/IR/Functions.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/Target/Barriers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"

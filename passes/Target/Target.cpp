@@ -1,7 +1,7 @@
 // Chooses each function's target, and knows which of them are constant time.
 
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Kernel/ReducedRadix.h"

@@ -1,7 +1,7 @@
 #include "modfold/Target/Tiers.h"
 #include "modfold/IR/Compat.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Helpers.h"
+#include "modfold/IR/Processor.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

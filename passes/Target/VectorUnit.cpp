@@ -2,8 +2,8 @@
 // either, because no processor can branch on a vector of conditions.
 
 #include "modfold/Target/VectorUnit.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/LaneField.h"

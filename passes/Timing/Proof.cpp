@@ -2,6 +2,7 @@
 #include "modfold/IR/Certificates.h"
 #include "modfold/IR/Compat.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/Timing/Instructions.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,5 +1,5 @@
-// Questions about the user's functions: the processor that each is for, and
-// what may be done to it without changing its meaning.
+// Questions about the user's functions: what each holds and calls, and what may
+// be done to it without changing its meaning.
 
 #ifndef MODFOLD_IR_FUNCTIONS_H
 #define MODFOLD_IR_FUNCTIONS_H
@@ -32,15 +32,6 @@ llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 llvm::Function *functionCalledBy(const llvm::Value *V);
 /// The same, but null for a declaration too.
 llvm::Function *bodyCalledBy(const llvm::Value *V);
-
-llvm::SmallVector<llvm::StringRef> featuresOf(const llvm::Function &F);
-/// \p Name has no sign. Its last mention counts.
-bool hasFeature(const llvm::Function &F, llvm::StringRef Name);
-/// Whether the features and the options allow AVX-512 IFMA code in \p F.
-bool mayUseIFMA(const llvm::Function &F);
-bool mayUseVectors(const llvm::Function &F);
-/// Whether scalar code in \p F may be given vector registers.
-bool hasVectorRegisters(const llvm::Function &F);
 
 /// The attributes and the section that must also hold for code that works for
 /// a function: its processor, its hardening, and whatever else is not known to

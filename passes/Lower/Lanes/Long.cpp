@@ -4,8 +4,8 @@
 // rounds use M itself, which brings the result below 2 M.
 
 #include "modfold/Lower/Lanes/Long.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Options.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/Kernel/LaneField.h"
 #include "modfold/Target/VectorUnit.h"
 #include "llvm/Analysis/VectorUtils.h"

@@ -1,5 +1,6 @@
 #include "modfold/Lower/Lanes/Loose.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Kernel/LaneBuilder.h"
 #include "modfold/Target/Barriers.h"

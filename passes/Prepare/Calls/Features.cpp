@@ -9,6 +9,7 @@
 
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Calls.h"

@@ -1,6 +1,6 @@
 #include "modfold/Vector/Packs/Stretch.h"
-#include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Instructions.h"
