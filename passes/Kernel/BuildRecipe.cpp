@@ -45,6 +45,7 @@ public:
 
   bool applies(Negation Way, ArrayRef<Term> Terms) const;
   void halveFactors(MutableArrayRef<Term> Terms);
+  void removeBias(TermList &Terms);
   bool useShoup(MutableArrayRef<Term> Terms);
   Recipe exact(ArrayRef<Term> Terms);
   Recipe wrapping(ArrayRef<Term> Terms);
@@ -130,6 +131,21 @@ void Drafter::halveFactors(MutableArrayRef<Term> Terms) {
     if (T.Factors.size() == 1 && !T.OverR)
       for (unsigned Left = halvingsIn(T.Coefficient, M); Left; --Left)
         T = {T.Coefficient * 2, {B.halve(T.Factors[0], M)}};
+}
+
+/// A signed word comes with half its range added, and the sum takes that away
+/// again. Done in this order, all but a test of the sign cancels.
+void Drafter::removeBias(TermList &Terms) {
+  BigInt Half = BigInt::powerOfTwo(LimbBits - 1);
+  if (Terms.size() == 2 && Terms[0].Coefficient == 1 && !Terms[0].OverR &&
+      Terms[0].Factors.size() == 1 &&
+      B.max(Terms[0].Factors[0]) == BigInt::ones(LimbBits) && M < Half &&
+      Terms[1].Factors.empty() && !Terms[1].OverR &&
+      ((Terms[1].Coefficient + Half) % M).isZero())
+    Terms = {{1,
+              {B.difference(Terms[0].Factors[0], B.constant(Half),
+                            multipleAbove(Half))
+                   .first}}};
 }
 
 /// Reduces each product of one word by a constant on its own. Returns whether
@@ -343,6 +359,7 @@ Recipe buildRecipe(const KernelSpec &Spec, const Pricing &On) {
   Terms = withShortCoefficients(Terms, Spec.Modulus);
   if (Spec.Modulus.isPowerOfTwo())
     return Blank.wrapping(Terms);
+  Blank.removeBias(Terms);
   SmallVector<Draft, 2> Drafts;
   do {
     for (Negation Way : {Negation::Offset, Negation::Borrow, Negation::Factor,
