@@ -130,7 +130,9 @@ bool Certifier::isFollowed(const Instruction &I) const {
       isa<BinaryOperator, CastInst, GetElementPtrInst, PHINode, SelectInst,
           ICmpInst, FreezeInst, MinMaxIntrinsic>(I) ||
       (isa<AllocaInst>(I) && cast<AllocaInst>(I).isStaticAlloca());
-  return IsArithmetic && all_of(I.operand_values(), [&](const Value *V) {
+  // A division may become a call, after which the proof knows nothing.
+  return IsArithmetic && !I.isIntDivRem() &&
+         all_of(I.operand_values(), [&](const Value *V) {
            return isScalar(V) && !Marks.isSecret(V);
          });
 }
@@ -173,6 +175,26 @@ void Certifier::run() {
     for (Use *U : Uses)
       U->set(Public);
   }
+}
+
+/// The back end would use SVE even on vectors of a fixed length.
+static void keepToNEON(Function &F) {
+  auto IsScalable = [](Type *Ty) { return Ty->isScalableTy(); };
+  auto MayNeedSVE = [&](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    return IsScalable(I.getType()) ||
+           any_of(I.operands(),
+                  [&](Value *V) { return IsScalable(V->getType()); }) ||
+           (Call &&
+            Call->getCalledOperand()->getName().starts_with("llvm.aarch64.s"));
+  };
+  if (hasFeature(F, "sve") &&
+      none_of(F.getFunctionType()->subtypes(), IsScalable) &&
+      none_of(instructions(F), MayNeedSVE))
+    F.addFnAttr(
+        "target-features",
+        (F.getFnAttribute("target-features").getValueAsString() + ",-sve")
+            .str());
 }
 
 /// A link optimises again, and must not move code into or out of the proof.
@@ -232,6 +254,7 @@ void certifySecrets(Module &M, Diagnostics &Report) {
         reportLeaks(F, Marks, Report);
         Plans.emplace_back(F, Marks).plan();
         keepApart(F);
+        keepToNEON(F);
         F.addFnAttr(ProofAttribute, (Held->File + ":" + Twine(Held->Line) +
                                      ":" + Twine(Held->Column))
                                         .str());

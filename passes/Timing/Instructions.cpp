@@ -37,7 +37,7 @@ static constexpr StringLiteral X86Exceptions =
     "v?(mov(([aulh]|msk)p[sd]|ss|(lh|hl)ps)|(andn?|x?or|shuf|unpck[lh]|blendv?)"
     "p[sd]|(insert|extract)ps|pm(ax|in)sd)|vpcmpd|vtestp[sd]|"
     "(extr|insert)q|vperm([it]2)?b|vpmultishiftqb|vp?maskmov([dq]|p[sd])|"
-    "vpdpwssd|vp?expand([dq]|p[sd])|vp?(gather|scatter)[dq]([dq]|p[sd])";
+    "vpdpwssd|vmovw|vp?expand([dq]|p[sd])|vp?(gather|scatter)[dq]([dq]|p[sd])";
 
 /// Arm's list, DIT, without the scalable vectors.
 static constexpr StringLiteral AArch64 =

@@ -245,8 +245,10 @@ bool Prover::isData(const MachineInstr &MI, const MachineOperand &Use) const {
     return Index + 1 >= MI.getDesc().getNumOperands();
   if (!MI.mayStore() || Opcode.starts_with("VST"))
     return false;
-  bool IsPair = Opcode.contains("STRD") || Opcode.starts_with("STP") ||
-                Opcode.starts_with("STNP");
+  // AArch64's STRD stores one register of 64 bits.
+  bool IsPair = Machine.isAArch64()
+                    ? Opcode.starts_with("STP") || Opcode.starts_with("STNP")
+                    : Opcode.contains("STRD");
   return Index < MI.getNumExplicitDefs() + (IsPair ? 2 : 1);
 }
 

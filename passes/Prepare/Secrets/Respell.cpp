@@ -1,11 +1,13 @@
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -120,11 +122,21 @@ static Value *divide(Instruction &Division) {
   return negateIf(B, IsNegative, B.CreateZExtOrTrunc(Last[1], X->getType()));
 }
 
+/// The proof knows no instruction on vectors of unknown length.
+static void avoidScalableVectors(Function &F, LoopInfo &Loops) {
+  if (hasFeature(F, "zve32x"))
+    F.addFnAttr(Attribute::NoImplicitFloat);
+  if (hasFeature(F, "sve"))
+    for (Loop *L : Loops.getLoopsInPreorder())
+      addStringMetadataToLoop(L, "llvm.loop.vectorize.scalable.enable", 0);
+}
+
 bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
   if (dropUnreachableDefaults(F))
     return true;
   DominatorTree DT(F);
   LoopInfo Loops(DT);
+  avoidScalableVectors(F, Loops);
   SmallVector<Instruction *> Found;
   for (Instruction &I : instructions(F))
     visitSinks(I, [&](Value *V, Exposure Is) {
