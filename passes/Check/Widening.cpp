@@ -341,6 +341,8 @@ private:
     if (match(&I, m_Intrinsic<Intrinsic::masked_load>()))
       return State.Names.choose(valueOf(fromEnd(I, 1), Lane), Load(),
                                 valueOf(fromEnd(I, 0), Lane));
+    if (match(&I, m_Freeze(m_Intrinsic<Intrinsic::masked_load>())))
+      return valueOf(I.getOperand(0), Lane);
     if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(&I)) {
       int Pick = Shuffle->getMaskValue(Lane);
       int Count = lanesIn(I.getOperand(0));

@@ -284,13 +284,17 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
         continue;
       Expander Polynomials(G, Index, L, Steps[Phi->getParent()], Often);
       SmallDenseMap<unsigned, unsigned> Expanded;
-      for (const Sink &S : G.Sinks)
+      // The new nodes come last, and a select's inputs must come before it.
+      auto Sinks = make_filter_range(G.Sinks, [](const Sink &S) {
+        return !S.Into || !isa<SelectInst>(S.Into->leader());
+      });
+      for (const Sink &S : Sinks)
         if (L.contains(S.At.Before) && !Expanded.contains(S.From))
           if (std::optional<unsigned> New = Polynomials.run(S.From))
             Expanded[S.From] = *New;
       if (Expanded.empty())
         continue;
-      for (Sink &S : G.Sinks)
+      for (Sink &S : Sinks)
         if (Expanded.contains(S.From))
           S.From = Expanded[S.From];
       lasting<Diagnostics>(M, AM).applied(

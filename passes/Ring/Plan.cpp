@@ -616,6 +616,7 @@ Plan leaveUnplanned(const Region &G) {
   std::vector<unsigned> Held;
   auto Feed = [&](unsigned Index) {
     const Sink &S = G.Sinks[Index];
+    assert(S.From < Held.size() && "a select's inputs come before it");
     const Format &Wanted = S.Into ? Loose : Least;
     // Remarks about this sum belong to the source's remainder.
     Site At{S.At.Before, G.Nodes[S.From].At.Location, S.At.Frequency};

@@ -1,5 +1,6 @@
 #include "modfold/Target/LaneMasks.h"
 #include "modfold/IR/Compat.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/Target/Target.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -49,27 +50,47 @@ static bool choosesBesideLoad(Instruction &I) {
   return isa<SelectInst>(I) ? HasLoad(&I) : any_of(I.users(), HasLoad);
 }
 
+/// A comparison may get the mask of another that it is combined with.
+static bool comparesLoad(const Use &Operand) {
+  auto *I = cast<Instruction>(Operand.getUser());
+  return isa<ICmpInst>(I) && Operand->getType()->isVectorTy() &&
+         Operand->getType()->isIntOrIntVectorTy() &&
+         hasFeature(*I->getFunction(), "avx512f") &&
+         mayFoldLoad(Operand, I->getParent());
+}
+
 void keepChoicesOffMemory(Function &F, const TargetTransformInfo &TTI) {
   SmallVector<Instruction *> Choices;
-  for (Instruction &I : instructions(F))
+  SmallVector<Use *> Compared;
+  for (Instruction &I : instructions(F)) {
     if (choosesBesideLoad(I) && hasMaskedAccesses(TTI, I.getType(), Align(8)))
       Choices.push_back(&I);
+    append_range(Compared, make_pointer_range(
+                               make_filter_range(I.operands(), comparesLoad)));
+  }
   DenseMap<Type *, Value *> Zeros;
-  for (Instruction *I : Choices) {
-    auto *Ty = cast<VectorType>(I->getType());
-    IRBuilder<> B(&F.getEntryBlock(),
-                  F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  auto Hide = [&](IRBuilderBase &At, Value *V) {
+    auto *Ty = cast<VectorType>(V->getType());
     Value *&Zero = Zeros[Ty];
     if (!Zero) {
+      IRBuilder<> B(&F.getEntryBlock(),
+                    F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
       const Target &T = Target::of(F);
       Zero = B.CreateVectorSplat(
           Ty->getElementCount(),
           B.CreateSExtOrTrunc(T.opaque(B, B.getIntN(T.wordBits(), 0)),
                               Ty->getElementType()));
     }
-    B.SetInsertPoint(I);
-    Value *New = B.CreateXor(
-        B.CreateIntCast(I->getOperand(0), Ty, !isa<ZExtInst>(I)), Zero);
+    return At.CreateXor(V, Zero);
+  };
+  for (Use *Operand : Compared) {
+    IRBuilder<> B(cast<Instruction>(Operand->getUser()));
+    Operand->set(Hide(B, *Operand));
+  }
+  for (Instruction *I : Choices) {
+    IRBuilder<> B(I);
+    Value *New = Hide(
+        B, B.CreateIntCast(I->getOperand(0), I->getType(), !isa<ZExtInst>(I)));
     if (isa<SelectInst>(I)) {
       Value *IfFalse = B.CreateFreeze(I->getOperand(2));
       Value *Change = B.CreateXor(B.CreateFreeze(I->getOperand(1)), IfFalse);

@@ -119,12 +119,15 @@ class Work:
         ring, total, x, y = self.ring, self.total, self.value(place, 0), self.value(place, 0)
         steps = [ring.multiply_add(x, y, total), ring.subtract(total, x), ring.multiply(total, x)]
         add, other = (assign(total, rng.choice([*steps, total + x])) for _ in range(2))
+        cell = place()
+        exchange = assign(self.u, cell), assign(cell, t), assign(t, self.u)
         cases = If(flag.test("==", 1), (first,), (If(flag.test("==", 0), (), (second,)),))
         usual = [
             [If(test, (add,), ())],
             [If(test, (add,), rng.choice([(other,), (first,)]))],
             [If(test, (first, If(place().test("!=", 0), (second,), ())), ())],
             [cases],
+            [assign(t, x), If(test, exchange, ()), assign(place(), t)],
             [If(test, (first,), ())],
             [If(test, (first,), (second,))],
             [If(test, (), (first,)), second],
@@ -188,6 +191,10 @@ class Work:
         before = ring.enter(element(self.choose([array], self.arrays), i))
         chained = assign(element(array, i + 1), ring.multiply(before, x))
         scale = assign(element(array, i), ring.multiply(total, self.value(place, 0)))
+        chosen = Select(place().test("!=", 0), ring.add(self.t, self.value(place, 0)), self.t)
+        if self.rng.random() < 0.15:
+            loop = self.repeat(count, [assign(self.t, chosen), step])
+            return [assign(self.t, 0), assign(total, 1), loop, assign(element(array, self.index(0)), self.t)]
         bodies = [[step, store], [store, step], [chained], [scale, step], [step, scale]]
         start = assign(total, self.rng.choice([1, self.factor]))
         return [start, self.repeat(count, self.rng.choice(bodies))]

@@ -358,9 +358,11 @@ Value *Widener::load(const Family &F, Instruction &Load) {
   if (F.IsMasked) {
     Type *Ty = FixedVectorType::get(F.Element, Memory.Lanes);
     Value *At = addressOf(F, Elements[0]);
+    // LLVM would move the load to a select on its mask, past any store.
     if (Loops.isInArm(Load))
-      return B.CreateMaskedLoad(Ty, At, F.Alignment, maskOf(Load.getParent()),
-                                Constant::getNullValue(Ty));
+      return B.CreateFreeze(B.CreateMaskedLoad(Ty, At, F.Alignment,
+                                               maskOf(Load.getParent()),
+                                               Constant::getNullValue(Ty)));
     return B.CreateAlignedLoad(Ty, At, F.Alignment);
   }
   if (F.isScattered()) {

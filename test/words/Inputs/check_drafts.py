@@ -171,6 +171,19 @@ def some_of_first(r, a, n, valid):
         r[i] = (r[i] * (a[i] if i < valid and r[i] & 2 else 1)) ** 2 % KOALA
 
 
+def exchange_some(r, a, n):
+    for i in range(n):
+        x = a[i] ** 2 % KOALA
+        if a[i] & 1:
+            r[i], x = x, r[i]
+        r[n + i] = x
+
+
+def sum_and_power(r, a, n, x):
+    r[0] = sum(a[i] for i in range(n) if r[i]) % KOALA
+    return pow(x, n, KOALA)
+
+
 def by_cases(r, a, n):
     for i in range(n):
         if a[i] == 1:
@@ -247,6 +260,8 @@ LOOPS = {
     "neighbours": (neighbours, c_uint32, KOALA, lambda n: (n + 1, 0), []),
     "three_taps": (three_taps, c_uint32, KOALA, lambda n: (n, n), []),
     "bit_reversed": (bit_reversed, c_uint32, KOALA, lambda n: (256, n), []),
+    "exchange_some": (exchange_some, c_uint32, KOALA, lambda n: (2 * n, n), []),
+    "sum_and_power": (sum_and_power, c_uint32, KOALA, lambda n, _: (n + 1, n), [3, KOALA + 7]),
     "odd_ones": (odd_ones, c_uint32, KOALA, lambda n: (n, n), []),
     "either_half": (either_half, c_uint32, KOALA, lambda n: (2 * n, 2 * n), []),
     "some_of_first": (some_of_first, c_uint32, KOALA, lambda n, k: (n, min(n, k)), [0, 5, 99]),

@@ -263,6 +263,19 @@ some_of_first(uint32_t *r, const uint32_t *a, size_t n, size_t valid) {
 }
 
 [[clang::annotate("modfold.variable_time")]] void
+exchange_some(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    uint32_t x = multiply(a[i], a[i]);
+    if (a[i] & 1) {
+      uint32_t old = r[i];
+      r[i] = x;
+      x = old;
+    }
+    r[n + i] = x;
+  }
+}
+
+[[clang::annotate("modfold.variable_time")]] void
 by_cases(uint32_t *r, const uint32_t *a, size_t n) {
   for (size_t i = 0; i < n; i++) {
     if (a[i] == 0)
@@ -300,6 +313,18 @@ rare_sum_modulo(const uint32_t *r, const uint32_t *a, size_t n, size_t m) {
     if (a[i] == 1u << 31)
       sum = (sum + (uint64_t)r[i] * r[i]) % (uint32_t)m;
   return sum;
+}
+
+// A choice beside a running product, whose loop is unrolled.
+uint32_t sum_and_power(uint32_t *r, const uint32_t *a, size_t n, size_t x) {
+  uint32_t sum = 0, power = 1;
+  for (size_t i = 0; i < n; i++) {
+    uint32_t next = ((uint64_t)sum + a[i]) % Koala;
+    sum = r[i] ? next : sum;
+    power = multiply(power, x);
+  }
+  *r = sum % Koala;
+  return power;
 }
 
 uint64_t sum_but_last(const uint32_t *r, const uint32_t *a, size_t n) {
