@@ -24,6 +24,7 @@
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Repair.h"
+#include "modfold/Prepare/Repair/WriteBacks.h"
 #include "modfold/Prepare/Secrets/Marks.h"
 
 using namespace llvm;
@@ -51,6 +52,7 @@ struct EarlyPass : RequiredPass<EarlyPass> {
     bool HadCopies = chooseVersion(M, Version::Source);
     if (survey(M, AM) || HadCopies) {
       M.getOrInsertNamedMetadata(Claim);
+      lasting<WriteBacks>(M, AM).restore();
       captureFields(M, AM);
     } else {
       separateModes(M);
@@ -111,6 +113,7 @@ struct StartPass : RequiredPass<StartPass> {
     lasting<Origin>(M, AM).IsSource = true;
     if (Optimises && M.getModuleFlag("EnableSplitLTOUnit"))
       M.getOrInsertNamedMetadata(BeforeLink);
+    lasting<WriteBacks>(M, AM).note(M);
     if (readMarks(M, lasting<Diagnostics>(M, AM)))
       return PreservedAnalyses::none();
     dropUnwantedLines(M);

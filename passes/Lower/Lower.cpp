@@ -19,6 +19,7 @@
 #include "modfold/Lower/Sink.h"
 #include "modfold/Lower/Split.h"
 #include "modfold/Lower/Tables.h"
+#include "modfold/Target/LaneMasks.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/InstIterator.h"
@@ -280,6 +281,8 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
       functionAnalyses(M, AM).invalidate(*F, PreservedAnalyses::none());
       Widen(*F, Library, functionAnalyses(M, AM));
       lowerFunction(*F, Library, functionAnalyses(M, AM), Report);
+      if (isWordArithmetic(*F))
+        pinConditionalLoads(*F, functionAnalyses(M, AM));
     }
     nameFunclets(*F);
     for (StringRef Work : {WordArithmetic, WipesStack})

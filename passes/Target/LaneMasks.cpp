@@ -2,6 +2,8 @@
 #include "modfold/IR/Compat.h"
 #include "modfold/IR/Processor.h"
 #include "modfold/Target/Target.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -98,6 +100,26 @@ void keepChoicesOffMemory(Function &F, const TargetTransformInfo &TTI) {
     }
     I->replaceAllUsesWith(New);
     I->eraseFromParent();
+  }
+}
+
+void pinConditionalLoads(Function &F, FunctionAnalysisManager &AM) {
+  auto &DT = AM.getResult<DominatorTreeAnalysis>(F);
+  for (Loop *L : AM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
+    if (!L->isInnermost() || !L->getLoopLatch() ||
+        none_of(L->blocks(), [](BasicBlock *Block) {
+          return any_of(*Block, IsaPred<StoreInst>);
+        }))
+      continue;
+    for (BasicBlock *Block : L->blocks())
+      for (Instruction &I : *Block)
+        if (isa<LoadInst>(I) && !DT.dominates(Block, L->getLoopLatch())) {
+          Value *Pinned = IRBuilder<>(I.getNextNode()).CreateFreeze(&I);
+          I.replaceUsesWithIf(Pinned,
+                              [&](Use &U) { return U.getUser() != Pinned; });
+          // With this, the freeze would fold away.
+          I.setMetadata(LLVMContext::MD_noundef, nullptr);
+        }
   }
 }
 

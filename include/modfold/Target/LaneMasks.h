@@ -15,6 +15,10 @@ bool hasMaskedAccesses(const llvm::TargetTransformInfo &TTI, llvm::Type *Ty,
 void keepChoicesOffMemory(llvm::Function &F,
                           const llvm::TargetTransformInfo &TTI);
 
+/// From LLVM 22, InstCombine moves a masked load down to a select on its mask,
+/// even past a store. This shields the loads that LLVM's vectoriser may mask.
+void pinConditionalLoads(llvm::Function &F, llvm::FunctionAnalysisManager &AM);
+
 } // namespace modfold
 
 #endif
