@@ -114,7 +114,9 @@ class Work:
         rng, t = self.rng, self.t
         count, place = self.walk()
         flag = rng.choice([place(), element(self.arrays[2], self.i), element(self.table, self.i)])
-        test = rng.choice([(flag & 1).test("!=", 0), flag.test("<", self.factor), flag.test("!=", 0)])
+        test = rng.choice(
+            [(flag & 1).test("!=", 0), flag.test("<", self.factor), flag.test("!=", 0)]
+        )
         first, second = (assign(place(), self.value(place)) for _ in range(2))
         ring, total, x, y = self.ring, self.total, self.value(place, 0), self.value(place, 0)
         steps = [ring.multiply_add(x, y, total), ring.subtract(total, x), ring.multiply(total, x)]
@@ -194,7 +196,12 @@ class Work:
         chosen = Select(place().test("!=", 0), ring.add(self.t, self.value(place, 0)), self.t)
         if self.rng.random() < 0.15:
             loop = self.repeat(count, [assign(self.t, chosen), step])
-            return [assign(self.t, 0), assign(total, 1), loop, assign(element(array, self.index(0)), self.t)]
+            return [
+                assign(self.t, 0),
+                assign(total, 1),
+                loop,
+                assign(element(array, self.index(0)), self.t),
+            ]
         bodies = [[step, store], [store, step], [chained], [scale, step], [step, scale]]
         start = assign(total, self.rng.choice([1, self.factor]))
         return [start, self.repeat(count, self.rng.choice(bodies))]
