@@ -53,9 +53,14 @@ void WriteBacks::restore(const Write &Lost) {
         .value_or(-1);
   };
   SmallDenseSet<int64_t> Written;
-  for (Instruction &I : *Before->getParent())
+  for (Instruction &I : *Before->getParent()) {
     if (isa<StoreInst>(I))
       Written.insert(OffsetOf(I));
+    // The pointer may lead to a variable whose life ends here.
+    if (I.isLifetimeStartOrEnd() &&
+        !isa<Argument, GlobalValue>(getUnderlyingObject(Lost.Pointer)))
+      return;
+  }
   IRBuilder<> B(Before);
   for (Instruction &I : instructions(*Before->getFunction())) {
     int64_t At =

@@ -20,7 +20,7 @@ public:
 
 private:
   struct Write {
-    /// Only plain accesses and arithmetic lie between the two.
+    /// Between the two, nothing can free the memory or pass it to a thread.
     llvm::WeakVH Writer, Before;
     llvm::WeakTrackingVH Pointer;
     uint64_t Bytes;
