@@ -527,11 +527,8 @@ void Prover::stepBothWays(const MachineInstr &MI) {
   step(MI);
   if (!SetsFlags || !Assumed)
     return;
-  // This is how Arm spells a && b. If it was skipped, the branch is taken.
-  const MachineInstr *Next = MI.getNextNode();
-  if (Place >= 0 && Next && Next->isBranch() && TII.isPredicated(*Next) &&
-      Next->getOperand(Next->findFirstPredOperandIdx()).getImm() ==
-          (*Assumed ^ 1))
+  // This is how Arm spells a && b. The condition now holds only if it did.
+  if (Place >= 0)
     Otherwise |= Secret;
   else
     rejoin();
