@@ -11,6 +11,7 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
+#include "modfold/Lower/Freezes.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Reversals.h"
 #include "modfold/Lower/Split.h"
@@ -181,12 +182,7 @@ static void replaceHiddenZero(Instruction &Zero) {
 }
 
 static bool harden(Function &F, FunctionAnalysisManager &FAM,
-                   Diagnostics &Report) {
-  bool Chooses = F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
-  if (Chooses) {
-    F.removeFnAttr(WordArithmetic);
-    respellLanes(F);
-  }
+                   Diagnostics &Report, bool Chooses) {
   SmallVector<Instruction *> Zeros;
   for (Instruction &I : instructions(F))
     if (isHiddenZero(&I))
@@ -209,6 +205,7 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
     KernelLibrary Library(Report);
     splitWideValues(F, Library, FAM);
   }
+  for_each(F, freezeRoots);
   keepChoicesOffMemory(F, FAM.getResult<TargetIRAnalysis>(F));
   return true;
 }
@@ -217,10 +214,16 @@ PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
   bool Changed = false;
   FunctionAnalysisManager &FAM = functionAnalyses(M, AM);
   for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
     bool HasWords =
         F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
-    Changed |=
-        !F.isDeclaration() && harden(F, FAM, lasting<Diagnostics>(M, AM));
+    if (HasWords) {
+      F.removeFnAttr(WordArithmetic);
+      respellLanes(F);
+    }
+    Changed |= harden(F, FAM, lasting<Diagnostics>(M, AM), HasWords);
+    // Hardening would spell out the count of zeros that this brings.
     if (HasWords) {
       FAM.invalidate(F, PreservedAnalyses::none());
       countInReverse(F, FAM);
