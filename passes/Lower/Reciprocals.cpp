@@ -5,6 +5,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
 #include "modfold/Lower/Words.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/DivisionByConstantInfo.h"
@@ -17,6 +18,9 @@ namespace modfold {
 /// The low half of X * Y, or else the high half.
 static Value *product(WordBuilder &W, Value *X, const APInt &Y, bool IsHigh) {
   IRBuilderBase &B = W.B;
+  if (Type *Ty = X->getType(); Ty->isVectorTy())
+    return IsHigh ? multiplyHalves(B, X, ConstantInt::get(Ty, Y)).second
+                  : B.CreateMul(X, ConstantInt::get(Ty, Y));
   unsigned Bits = widthOf(X), Length = IsHigh ? 2 * Bits : Bits;
   Type *Whole = B.getIntNTy(Length);
   if (Length <= W.Bits) {
@@ -45,15 +49,16 @@ static Value *divide(WordBuilder &W, Instruction &Division,
                      const APInt &Given) {
   IRBuilderBase &B = W.B;
   bool IsSigned = isSignedDivision(Division);
-  unsigned Bits = widthOf(&Division) <= 32 ? 32 : 64;
+  unsigned Bits = Given.getBitWidth() <= 32 ? 32 : 64;
   APInt Divisor = IsSigned ? Given.sext(Bits).abs() : Given.zext(Bits);
-  Value *X = B.CreateIntCast(B.CreateFreeze(Division.getOperand(0)),
-                             B.getIntNTy(Bits), IsSigned);
-  Value *Sign = Constant::getNullValue(X->getType());
-  if (IsSigned) {
-    Value *Word = B.CreateSExtOrTrunc(B.CreateAShr(X, Bits - 1), W.Word);
-    Sign = B.CreateSExtOrTrunc(W.hide(Word), X->getType());
-  }
+  Value *X =
+      B.CreateIntCast(B.CreateFreeze(Division.getOperand(0)),
+                      Division.getType()->getWithNewBitWidth(Bits), IsSigned);
+  Value *Sign = IsSigned ? B.CreateAShr(X, Bits - 1)
+                         : Constant::getNullValue(X->getType());
+  if (IsSigned && !X->getType()->isVectorTy())
+    Sign = B.CreateSExtOrTrunc(W.hide(B.CreateSExtOrTrunc(Sign, W.Word)),
+                               X->getType());
   X = negateIf(B, Sign, X);
   Value *Result = quotient(W, X, Divisor);
   if (is_contained({Instruction::URem, Instruction::SRem},
@@ -66,7 +71,7 @@ static Value *divide(WordBuilder &W, Instruction &Division,
 
 static Value *divide(WordBuilder &W, Instruction &Division) {
   auto By = [&](Value *Divisor) {
-    return divide(W, Division, cast<ConstantInt>(Divisor)->getValue());
+    return divide(W, Division, cast<Constant>(Divisor)->getUniqueInteger());
   };
   auto *Select = dyn_cast<SelectInst>(Division.getOperand(1));
   if (!Select)
@@ -91,17 +96,39 @@ static void multiplyBack(WordBuilder &W, Instruction &Quotient) {
     }
 }
 
+static void replace(Instruction &Division) {
+  IRBuilder<> B(&Division);
+  WordBuilder W(B, Target::of(*Division.getFunction()));
+  multiplyBack(W, Division);
+  B.SetInsertPoint(&Division);
+  Division.replaceAllUsesWith(divide(W, Division));
+  Division.eraseFromParent();
+}
+
+/// Each lane may have another divisor.
+static void replaceEachLane(BinaryOperator &Division) {
+  IRBuilder<> B(&Division);
+  Value *Whole = PoisonValue::get(Division.getType());
+  for (unsigned Lane : seq(lanesIn(&Division))) {
+    Value *X = B.CreateExtractElement(Division.getOperand(0), Lane);
+    Instruction *Scalar = B.Insert(BinaryOperator::Create(
+        Division.getOpcode(), X,
+        B.CreateExtractElement(Division.getOperand(1), Lane)));
+    Whole = B.CreateInsertElement(Whole, Scalar, Lane);
+    replace(*Scalar);
+  }
+  Division.replaceAllUsesWith(Whole);
+  Division.eraseFromParent();
+}
+
 bool multiplyByReciprocals(Function &F) {
   SmallVector<Instruction *> Divisions(
       make_pointer_range(make_filter_range(instructions(F), isLeftToDivide)));
-  for (Instruction *I : Divisions) {
-    IRBuilder<> B(I);
-    WordBuilder W(B, Target::of(F));
-    multiplyBack(W, *I);
-    B.SetInsertPoint(I);
-    I->replaceAllUsesWith(divide(W, *I));
-    I->eraseFromParent();
-  }
+  for (Instruction *I : Divisions)
+    if (isa<FixedVectorType>(I->getType()))
+      replaceEachLane(*cast<BinaryOperator>(I));
+    else
+      replace(*I);
   return !Divisions.empty();
 }
 

@@ -9,10 +9,12 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -111,18 +113,36 @@ void checkConstantTime(const Function &F, Diagnostics &Report) {
                         "secrets, compile with -modfold-variable-time");
 }
 
+/// Whether the back end has no high product for the lanes of \p Ty.
+static bool dividesLanes(const Function &F, VectorType *Ty) {
+  bool AreLong = Ty->getScalarSizeInBits() > 32;
+  if (Triple(F.getParent()->getTargetTriple()).isRISCV() &&
+      hasFeature(F, "zve32x"))
+    return AreLong && !hasFeature(F, "v");
+  // Helium holds any pair in long lanes.
+  const Target &T = Target::of(F);
+  return !T.multipliesPairs() ||
+         (T.wordBits() < NarrowBits &&
+          (AreLong || Ty->getElementCount().getKnownMinValue() <= 2));
+}
+
 bool isLeftToDivide(const Instruction &I) {
-  if (!I.isIntDivRem() || !I.getType()->isIntegerTy() ||
-      widthOf(&I) > NarrowBits || isPublic(I) ||
-      !keepsConstantTime(*I.getFunction()))
+  const Function &F = *I.getFunction();
+  if (!I.isIntDivRem() || I.getType()->getScalarSizeInBits() > NarrowBits ||
+      isPublic(I) || !keepsConstantTime(F))
     return false;
+  bool NeverMultiplies = F.hasOptNone() || F.hasMinSize();
+  if (auto *Lanes = dyn_cast<VectorType>(I.getType()))
+    return match(I.getOperand(1), m_CheckedInt([](const APInt &Divisor) {
+                   return !Divisor.isZero();
+                 })) &&
+           (NeverMultiplies || dividesLanes(F, Lanes));
   // LLVM makes one division of two that differ only in their constants.
   auto IsDivisor = [](const Value *V) {
     return !constantValue(V).value_or(0).isZero();
   };
   if (const auto *Select = dyn_cast<SelectInst>(I.getOperand(1)))
     return all_of(drop_begin(Select->operands()), IsDivisor);
-  const Function &F = *I.getFunction();
   const Target &T = Target::of(F);
   // On AArch64, LLVM keeps a long constant in a register, and forgets its
   // value.
@@ -130,7 +150,7 @@ bool isLeftToDivide(const Instruction &I) {
                    widthOf(&I) > 32 &&
                    constantValue(I.getOperand(1)).value_or(0).bits() > 16;
   return IsDivisor(I.getOperand(1)) &&
-         (F.hasOptNone() || F.hasMinSize() || IsHoisted ||
+         (NeverMultiplies || IsHoisted ||
           (widthOf(&I) > T.wordBits() || !T.multipliesPairs()));
 }
 

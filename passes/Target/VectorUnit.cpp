@@ -59,9 +59,10 @@ public:
   /// Before SSE4.1, the same goes for those of 32 bits.
   ValuePair subtractShort(IRBuilderBase &B, Value *X, Value *Y,
                           Value *NoBorrow) const override {
-    if (wordBits() < 64
-            ? !pricing().Each.Select
-            : hasFeature(*B.GetInsertBlock()->getParent(), "avx512f"))
+    const Function &F = *B.GetInsertBlock()->getParent();
+    if (wordBits() == 64 ? hasFeature(F, "avx512f")
+                         : wordBits() < 32 || !hasFeature(F, "sse2") ||
+                               hasFeature(F, "sse4.1"))
       return subtract(B, X, Y, NoBorrow);
     Value *Difference = B.CreateSub(X, Y);
     return {Difference, B.CreateZExt(B.CreateIsNeg(Difference), X->getType())};
@@ -145,21 +146,6 @@ private:
   static Value *multiplyShort(IRBuilderBase &B, Value *X, Value *Y) {
     X = B.CreateAnd(X, UINT32_MAX);
     return B.CreateMul(X, B.CreateAnd(Y, UINT32_MAX));
-  }
-
-  /// No vector unit multiplies more than 32 bits to their full length.
-  static ValuePair multiplyHalves(IRBuilderBase &B, Value *X, Value *Y) {
-    auto Low = [&](Value *V) { return B.CreateAnd(V, UINT32_MAX); };
-    auto High = [&](Value *V) { return B.CreateLShr(V, 32); };
-    Value *X0 = Low(X), *X1 = High(X), *Y0 = Low(Y), *Y1 = High(Y);
-    Value *Bottom = B.CreateMul(X0, Y0), *Top = B.CreateMul(X1, Y1);
-    Value *First = B.CreateMul(X1, Y0), *Second = B.CreateMul(X0, Y1);
-    First = B.CreateAdd(First, High(Bottom));
-    Second = B.CreateAdd(Second, Low(First));
-    Top = B.CreateAdd(Top, High(First));
-    Top = B.CreateAdd(Top, High(Second));
-    Bottom = Low(Bottom);
-    return {B.CreateOr(Bottom, B.CreateShl(Second, 32)), Top};
   }
 
   /// A difference that borrows is greater than \p X, and no other is.
@@ -313,6 +299,23 @@ private:
 };
 
 } // namespace
+
+ValuePair multiplyHalves(IRBuilderBase &B, Value *X, Value *Y) {
+  unsigned Half = X->getType()->getScalarSizeInBits() / 2;
+  auto Low = [&](Value *V) {
+    return B.CreateAnd(V, maskTrailingOnes<uint64_t>(Half));
+  };
+  auto High = [&](Value *V) { return B.CreateLShr(V, Half); };
+  Value *X0 = Low(X), *X1 = High(X), *Y0 = Low(Y), *Y1 = High(Y);
+  Value *Bottom = B.CreateMul(X0, Y0), *Top = B.CreateMul(X1, Y1);
+  Value *First = B.CreateMul(X1, Y0), *Second = B.CreateMul(X0, Y1);
+  First = B.CreateAdd(First, High(Bottom));
+  Second = B.CreateAdd(Second, Low(First));
+  Top = B.CreateAdd(Top, High(First));
+  Top = B.CreateAdd(Top, High(Second));
+  Bottom = Low(Bottom);
+  return {B.CreateOr(Bottom, B.CreateShl(Second, Half)), Top};
+}
 
 static const Target &fusedTarget() {
   static const IFMA Fused;

@@ -98,6 +98,46 @@ def word_quotients(bits, d):
     return expressions_case(f"{bits} bits divided by {d}", "", bits, results, edge_pairs(bits, d))
 
 
+def lane_quotients(bits, d, is_signed, operator):
+    """The same in a loop that LLVM vectorises, and in a vector with several divisors."""
+    lanes, word = 16, f"__{'INT' if is_signed else 'UINT'}{bits}_TYPE__"
+    divisors = [d, 3, 8, -7 if is_signed else 7] * (lanes // 4)
+    source = f"""\
+typedef {word} $word;
+typedef $word $vector __attribute__((vector_size({lanes * bits // 8})));
+__attribute__((noinline)) void $divide($word *x, int n) {{
+#pragma clang loop vectorize(enable)
+  for (int i = 0; i < n; i++)
+    x[i] {operator}= ($word){d}ull;
+}}
+void $run($out *out, const $in *in) {{
+  $vector alike, each;
+  __builtin_memcpy(&alike, &in->x, sizeof alike);
+  each = alike {operator} ($vector){{{", ".join(f"($word){by % 2**64}ull" for by in divisors)}}};
+  volatile int count = {lanes};
+  $divide(($word *)&alike, count);
+  __builtin_memcpy(&out->alike, &alike, sizeof alike);
+  __builtin_memcpy(&out->each, &each, sizeof each);
+}}
+"""
+
+    def pack(words):
+        return sum(x % 2**bits << bits * lane for lane, x in enumerate(words))
+
+    def divide(words, by):
+        operation = quotient if operator == "/" else remainder
+        return pack(map(operation, [to_signed(x, bits) if is_signed else x for x in words], by))
+
+    rng = Random(d)
+    samples = [[edge_value(rng, bits, d) for _ in range(lanes)] for _ in range(ROWS // 4)]
+    rows = [
+        ({"x": pack(x)}, {"alike": divide(x, [d] * lanes), "each": divide(x, divisors)})
+        for x in samples
+    ]
+    size = lanes * bits
+    return Case(f"{word} {operator} {d}", source, {"x": size}, {"alike": size, "each": size}, rows)
+
+
 def run_time(n, moduli):
     """A one-off division, and a loop out of which the precomputation can move."""
     declarations = f"""\

@@ -79,6 +79,13 @@ SUITES = {
         for bits in (16, 32, 37, 64)
         for d in (3, 7, 14, 64, 3329, 2 ** (bits - 1) - 1, 2 ** (bits - 1) + 1, 2**bits - 2)
     ],
+    "lane-quotients": lambda: [
+        kernels.lane_quotients(bits, d, is_signed, operator)
+        for bits in (8, 32, 64)
+        for d in (7, 2 ** (bits - 1) - 5)
+        for is_signed in (False, True)
+        for operator in "/%"
+    ],
     "run-time": lambda: run_time([65, 95, 128, 256]),
     "run-time-large": lambda: run_time([521, 1088, 2048, 8192]),
     "plain": lambda: [kernels.plain(bits) for bits in (65, 128, 191)],

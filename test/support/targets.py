@@ -55,6 +55,11 @@ TARGETS = {
     "riscv64-reduced": riscv64("reduced"),
     "riscv64-mac-full": riscv64_with("full"),
     "riscv64-mac-reduced": riscv64_with("reduced"),
+    "riscv64-zve64x": Target(
+        "riscv64-linux-gnu",
+        ("qemu-riscv64", "-cpu", "rv64,v=true,vext_spec=v1.0"),
+        flags=("-march=rv64gc_zve64x",),
+    ),
     "riscv32": Target(
         "riscv32-none-elf",
         ("qemu-riscv32",),

@@ -168,7 +168,7 @@ private:
 /// routine around a divide instruction.
 bool isDividedByLLVM(const llvm::Instruction &Division);
 
-/// Whether \p I divides a word that is not public by a constant, and the back
+/// Whether \p I divides words that are not public by constants, and the back
 /// end would use a divide instruction or a routine for it.
 bool isLeftToDivide(const llvm::Instruction &I);
 /// Whether \p I is a comparison, a long shift or a long product for which a

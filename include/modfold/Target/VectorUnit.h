@@ -38,6 +38,11 @@ packSizes(const llvm::Function &F);
 /// lines.
 void admitVectors(llvm::Function &F, unsigned Lanes);
 
+/// The low and high words of a product of lanes, from their halves. No vector
+/// unit multiplies more than 32 bits to their full length.
+ValuePair multiplyHalves(llvm::IRBuilderBase &B, llvm::Value *X,
+                         llvm::Value *Y);
+
 /// Which lane each lane takes, counting through two vectors.
 struct Picks {
   llvm::ArrayRef<int> Lanes;
