@@ -175,6 +175,25 @@ def division(bits, dividend_bits, divisor_bits, *, signed=False, constant=None, 
     )
 
 
+def signed_remainder(dividend_bits, divisor_bits, extend="sext"):
+    """With no quotient beside it, a word keeps its sign."""
+    body = [
+        resize("x", "a", dividend_bits, 128, "sext"),
+        resize("y", "d", divisor_bits, 128, extend),
+        "%r = srem i128 %x, %y",
+    ]
+    rng, half = Random(dividend_bits + divisor_bits), 2 ** (dividend_bits - 1)
+    rows = []
+    for size in [1, 2, 3, 2 ** (divisor_bits - 1), *divisors(rng, divisor_bits)]:
+        d = to_signed(size * rng.choice([1, -1]), divisor_bits) if extend == "sext" else size
+        multiples = [0, d, half // d * d, dividend(rng, dividend_bits, abs(d))]
+        near = [sign * x + step for x in multiples for sign in (1, -1) for step in (-1, 0, 1)]
+        for a in (to_signed(x, dividend_bits) for x in [half, half - 1, *near]):
+            rows.append(({"a": a, "d": d}, {"r": remainder(a, d) % 2**128}))
+    name = f"srem of {dividend_bits} bits by {divisor_bits}, {extend}"
+    return ir_case(name, {"a": dividend_bits, "d": divisor_bits}, {"r": 128}, body, rows)
+
+
 def product(bits, left_bits, right_bits):
     body = [
         resize("x", "a", left_bits, bits),
@@ -251,6 +270,8 @@ SUITES = {
         ),
         *(division(*widths) for widths in [(256, 256, 40), (190, 190, 95), (512, 512, 256)]),
         *(division(*widths, signed=True) for widths in [(128, 128, 128), (200, 130, 64)]),
+        *(signed_remainder(*widths) for widths in [(64, 64), (64, 33), (40, 64), (65, 64)]),
+        *(signed_remainder(64, bits, "zext") for bits in (63, 64)),
     ],
     "medium": lambda: [
         *(residues(bits) for bits in (320, 512, 521)),

@@ -88,7 +88,13 @@ static void divide(ArrayRef<Instruction *> Divisions, Diagnostics &Report) {
   Operand X(*Divisions.front(), 0), D(*Divisions.front(), 1);
   auto [Dividend, IsNegative] = X.split(B, X.narrowed(B));
   auto [Divisor, DividesByNegative] = D.split(B, B.copy(D.Root, D.Bits));
-  Division Results = B.divide(Dividend, Divisor, any_of(Divisions, isQuotient));
+  bool WantsQuotient = any_of(Divisions, isQuotient);
+  bool FitsSigned = D.Bits + !D.MayBeNegative <= NarrowBits;
+  Value *Signed = X.MayBeNegative && FitsSigned && !WantsQuotient
+                      ? B.signedRemainder(X.narrowed(B), Divisor)
+                      : nullptr;
+  Division Results =
+      Signed ? Division() : B.divide(Dividend, Divisor, WantsQuotient);
   for (Instruction *I : Divisions) {
     Report.applied(*I, "LongDivision", "division done a word at a time");
     // LLVM would use a divide instruction, or the quotient may be short, as in
@@ -98,6 +104,10 @@ static void divide(ArrayRef<Instruction *> Divisions, Diagnostics &Report) {
       Report.costlyConstantTime(
           *I, "this division takes no divide instruction and no early exit");
     B.SetInsertPoint(I);
+    if (Signed) {
+      I->replaceAllUsesWith(B.CreateSExt(Signed, I->getType()));
+      continue;
+    }
     // The magnitude of a signed remainder leaves room for its sign.
     Value *Result = isQuotient(I) ? Results.Quotient : Results.Remainder;
     bool IsShort = !isQuotient(I) && D.MayBeNegative;

@@ -184,6 +184,24 @@ Division RunTimeBuilder::divide(Value *X, Value *D, bool WantsQuotient) {
           CreateTrunc(Both, D->getType(), "", /*IsNUW=*/!WantsQuotient)};
 }
 
+/// The estimate is off by at most half, towards zero. So X - QD lies in [0, 2D)
+/// or, if X is negative, in [-D/2, D). No magnitude has to be waited for.
+Value *RunTimeBuilder::signedRemainder(Value *X, Value *D) {
+  unsigned Bits = T.wordBits();
+  if (KeepsWide || Bits != NarrowBits || wordsOf(X) > 1 || widthOf(D) > Bits)
+    return nullptr;
+  Value *Ratio = ratio(D, Bits);
+  D = fit(D, 1);
+  X = CreateFreeze(CreateSExt(X, D->getType()));
+  Value *Sign = T.opaque(*this, CreateAShr(X, Bits - 1));
+  Value *High = CreateLShr(multiply(X, Ratio, 2 * Bits), Bits);
+  Value *Estimate = CreateSub(fit(High, 1), CreateAnd(Sign, Ratio));
+  Value *Left = CreateSub(X, CreateMul(Estimate, D));
+  Value *Most = CreateAnd(CreateSub(D, getIntN(Bits, 1)), CreateNot(Sign));
+  Value *IsAbove = CreateICmpSGT(Left, Most);
+  return T.select(*this, IsAbove, CreateSub(Left, D), Left).front();
+}
+
 Value *RunTimeBuilder::multiply(Value *X, Value *Y, unsigned Bits) {
   Bits = std::min(Bits, widthOf(X) + widthOf(Y));
   SmallVector<Value *, 2> Factors = {X, Y};
