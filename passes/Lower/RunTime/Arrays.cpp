@@ -36,6 +36,9 @@ Function *ArrayBuilder::helper(Function &Caller, const Twine &Name,
     // faster in vectors. Any earlier, this would forbid IFMA too.
     if (!hasFeature(F, "adx"))
       F.addFnAttr(Attribute::NoImplicitFloat);
+    // A longer vector waits for more of the words that were just stored.
+    else if (!mayUseIFMA(F))
+      F.addFnAttr("prefer-vector-width", "128");
   };
   return Library.helpers().get(Caller, Name, Type, Fill, Variant);
 }
