@@ -41,7 +41,7 @@ unsigned Program::cost(const Prices &Each) const {
               Each.Addend * ((C != Zero) + (D != Zero));
       break;
     case Opcode::Extract:
-      Cost += A != Zero && B != Zero ? 2 : 0;
+      Cost += A != Zero && B != Zero ? Each.Funnel : 0;
       break;
     case Opcode::Select:
       Cost += Each.Select + Each.Mask * (B == Zero);

@@ -94,6 +94,17 @@ Plan draftPlan(const Region &G, Strategy Method, KernelCosts &Costs) {
   return std::move(*Best);
 }
 
+/// Each long kernel that is not shared takes room in the processor's caches.
+static double costWithCode(const Plan &P) {
+  constexpr double PerKernel = 0.003;
+  constexpr unsigned LongBits = 256;
+  SmallPtrSet<const KernelSpec *, 16> Kernels;
+  for (const Plan::Item &Each : P.Items)
+    if (Each.Spec && Each.Spec->Modulus.bits() > LongBits)
+      Kernels.insert(Each.Spec);
+  return P.Cost * (1 + PerKernel * Kernels.size());
+}
+
 Plan refinePlan(Region &G, Plan Best, KernelCosts &Costs) {
   SmallVector<BigInt> Limits = usefulLimits(G);
   if (Limits.size() == 1)
@@ -101,7 +112,7 @@ Plan refinePlan(Region &G, Plan Best, KernelCosts &Costs) {
   auto Try = [&](const Policy &P,
                  const ChannelLimits &Channels = ChannelLimits()) {
     Plan Trial = followPolicy(G, P, Costs, Channels);
-    bool IsBetter = Trial.Cost < Best.Cost;
+    bool IsBetter = costWithCode(Trial) < costWithCode(Best);
     if (IsBetter)
       Best = std::move(Trial);
     return IsBetter;

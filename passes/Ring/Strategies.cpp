@@ -57,13 +57,15 @@ static std::optional<Plan> cheapestAmong(ArrayRef<Strategy> Methods, Region &G,
 }
 
 std::optional<Plan> cheapestDraft(Region &G, FunctionAnalysisManager &FAM,
-                                  KernelCosts &Costs) {
+                                  KernelCosts &Costs,
+                                  std::optional<Strategy> Preferred) {
   std::optional<Strategy> Forced =
       options().MaxFolds && !options().ForcedStrategy
           ? Strategy::Crandall
           : options().ForcedStrategy;
-  if (Forced && !obstacle(*Forced, G.Modulus))
-    return cheapestAmong(*Forced, G, FAM, Costs);
+  for (std::optional<Strategy> Method : {Forced, Preferred})
+    if (Method && !obstacle(*Method, G.Modulus))
+      return cheapestAmong(*Method, G, FAM, Costs);
   return cheapestAmong({Strategy::Crandall, Strategy::Solinas,
                         Strategy::Montgomery, Strategy::Barrett,
                         Strategy::Carryless},

@@ -55,9 +55,17 @@ Value *compareAndMove(IRBuilderBase &B, ICmpInst &Test, Value *IfSet,
 }
 
 /// Ordinary IR, with the intrinsics that reliably become adc and sbb.
+/// AMD's cores take four operations for shrd, and Intel's take the multiplier's
+/// port.
+constexpr Prices prices() {
+  Prices Each;
+  Each.Funnel = 3;
+  return Each;
+}
+
 class X86 : public Target {
 public:
-  X86(StringRef Name, Scanning Order) : Target(Name, {64, Order}) {}
+  X86(StringRef Name, Scanning Order) : Target(Name, {64, Order, prices()}) {}
 
   ValuePair add(IRBuilderBase &B, Value *X, Value *Y,
                 Value *Carry) const override {

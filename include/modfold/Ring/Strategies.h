@@ -14,10 +14,11 @@ std::optional<llvm::StringRef> obstacle(Strategy S, const llvm::Value *Modulus);
 /// Whether the options, and \p Only, let \p Modulus into the ring.
 bool isWanted(const llvm::Value *Modulus, std::optional<Strategy> Only);
 
-/// The draft with the cheapest strategy, or with the one that is forced.
-/// Nothing if division is cheaper.
-std::optional<Plan> cheapestDraft(Region &G, llvm::FunctionAnalysisManager &FAM,
-                                  KernelCosts &Costs);
+/// The draft with the strategy that is forced, or else \p Preferred, or else
+/// the cheapest that suits the modulus. Nothing if division is cheaper.
+std::optional<Plan>
+cheapestDraft(Region &G, llvm::FunctionAnalysisManager &FAM, KernelCosts &Costs,
+              std::optional<Strategy> Preferred = std::nullopt);
 
 /// Plans the regions that are labelled for \p Method, or that suit it and have
 /// no label. \p MayPlan is asked about each.

@@ -117,7 +117,8 @@ std::optional<Plan> RegionPacker::draft(Region &G) {
   if (auto Forced = options().ForcedStrategy;
       Forced && obstacle(*Forced, G.Modulus))
     return std::nullopt;
-  return cheapestDraft(G, functionAnalyses(M, AM), Costs);
+  // Loose limbs fold with no shifts, which scalar prices do not show.
+  return cheapestDraft(G, functionAnalyses(M, AM), Costs, Strategy::Crandall);
 }
 
 const lanes::LaneLayout *RegionPacker::layoutFor(const Products &Work,
