@@ -1,6 +1,6 @@
-"""usage: check_device.py SUITE COMPILER...
+"""usage: check_device.py interpreter|gpu SUITE COMPILER...
 
-Compiles device code to PTX, runs it in ptx.py, and compares its results with Python's.
+Compiles device code to PTX, runs it in ptx.py or on a GPU, and compares its results with Python's.
 """
 
 import random
@@ -9,7 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ptx import Module
+import ptx
+from support import gpu
 from support.edges import edge_value
 from support.toolchain import FALLBACK
 
@@ -22,7 +23,8 @@ GOLDILOCKS, BABY_BEAR = 2**64 - 2**32 + 1, 15 * 2**27 + 1
 P256 = 2**256 - 2**224 + 2**192 + 2**96 - 1
 ROUNDS = 2
 
-suite, *compiler = sys.argv[1:]
+runner, suite, *compiler = sys.argv[1:]
+Module = {"interpreter": ptx.Module, "gpu": gpu.Module}[runner]
 rng = random.Random(1)
 
 
