@@ -5,6 +5,7 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Processor.h"
+#include "modfold/Target/Respell.h"
 #include "modfold/Timing/Instructions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -175,26 +176,6 @@ void Certifier::run() {
     for (Use *U : Uses)
       U->set(Public);
   }
-}
-
-/// The back end would use SVE even on vectors of a fixed length.
-static void keepToNEON(Function &F) {
-  auto IsScalable = [](Type *Ty) { return Ty->isScalableTy(); };
-  auto MayNeedSVE = [&](Instruction &I) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    return IsScalable(I.getType()) ||
-           any_of(I.operands(),
-                  [&](Value *V) { return IsScalable(V->getType()); }) ||
-           (Call &&
-            Call->getCalledOperand()->getName().starts_with("llvm.aarch64.s"));
-  };
-  if (hasFeature(F, "sve") &&
-      none_of(F.getFunctionType()->subtypes(), IsScalable) &&
-      none_of(instructions(F), MayNeedSVE))
-    F.addFnAttr(
-        "target-features",
-        (F.getFnAttribute("target-features").getValueAsString() + ",-sve")
-            .str());
 }
 
 /// A link optimises again, and must not move code into or out of the proof.

@@ -176,4 +176,23 @@ void respellLanes(Function &F) {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 
+void keepToNEON(Function &F) {
+  auto IsScalable = [](Type *Ty) { return Ty->isScalableTy(); };
+  auto MayNeedSVE = [&](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    return IsScalable(I.getType()) ||
+           any_of(I.operands(),
+                  [&](Value *V) { return IsScalable(V->getType()); }) ||
+           (Call &&
+            Call->getCalledOperand()->getName().starts_with("llvm.aarch64.s"));
+  };
+  if (hasFeature(F, "sve") &&
+      none_of(F.getFunctionType()->subtypes(), IsScalable) &&
+      none_of(instructions(F), MayNeedSVE))
+    F.addFnAttr(
+        "target-features",
+        (F.getFnAttribute("target-features").getValueAsString() + ",-sve")
+            .str());
+}
+
 } // namespace modfold

@@ -41,6 +41,10 @@ struct LoopTrace {
   /// LLVM's formulas for the addresses of accesses and the values of counters.
   llvm::DenseMap<llvm::Value *, const llvm::SCEV *> Evolutions;
 
+  /// What \p Phi, in the header or the exit, takes from an iteration.
+  llvm::Value *nextOf(const llvm::PHINode &Phi) const {
+    return Phi.getIncomingValueForBlock(Outer->getLoopLatch());
+  }
   bool isInArm(const llvm::Instruction &I) const {
     return Arms.contains(I.getParent());
   }

@@ -13,6 +13,10 @@ namespace modfold {
 /// in a spelling that InstCombine would undo.
 void respellLanes(llvm::Function &F);
 
+/// Keeps the back end from using SVE on vectors of a fixed length, which the
+/// proof of constant time could not follow.
+void keepToNEON(llvm::Function &F);
+
 } // namespace modfold
 
 #endif

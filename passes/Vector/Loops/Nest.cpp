@@ -18,25 +18,8 @@ using namespace llvm::PatternMatch;
 
 namespace modfold {
 
-static bool isModularSum(const Value *V) {
-  return ringOp(V) && ringOp(V)->Is == RingOp::Sum;
-}
-
-/// Whether \p V changes no more than the type of a number, or its being in the
-/// ring.
-static bool onlyConverts(const Value *V) {
-  const RingOp *Op = ringOp(V);
-  return Op ? Op->Is != RingOp::Sum && Op->Bias.isZero()
-            : isa<ZExtInst, TruncInst>(V);
-}
-
-BigInt oneOf(const RingOp &Product) {
-  return Scalars{Product.Modulus, Product.Method == Strategy::Carryless}.reduce(
-      BigInt::powerOfTwo(Product.RBits));
-}
-
 bool worksLaneByLane(const Instruction &I) {
-  if (sumIn(I) || (ringOp(&I) && !isModularSum(&I)) ||
+  if (sumIn(I) || (ringOp(&I) && ringOp(&I)->Is != RingOp::Sum) ||
       isa<ZExtInst, SExtInst, TruncInst, FreezeInst>(I))
     return true;
   if (isWide(&I) || any_of(I.operands(), isWide))
@@ -48,74 +31,6 @@ bool worksLaneByLane(const Instruction &I) {
                         Call->getIntrinsicID());
   return isa<BinaryOperator, ICmpInst, SelectInst>(I) &&
          (!I.isIntDivRem() || isa<Constant>(I.getOperand(1)));
-}
-
-/// The term of the sum that reads \p U, if there is one and it is linear in it.
-static const Term *termOf(const Use &U) {
-  const RingOp &Op = *ringOp(U.getUser());
-  const Term *Found = nullptr;
-  for (const Term &T : Op.Terms)
-    for (unsigned Factor : T.Factors)
-      if (Factor == U.getOperandNo() && std::exchange(Found, &T))
-        return nullptr;
-  return Op.Method == Strategy::Plain || Op.Quotient ? nullptr : Found;
-}
-
-/// Whether the user of \p U adds something to it, or takes something from it.
-static bool onlyAdds(const Use &U) {
-  auto &I = *cast<Instruction>(U.getUser());
-  if (!isModularSum(&I))
-    return I.getType()->isIntegerTy() && I.isAssociative() && I.isCommutative();
-  const Term *T = termOf(U);
-  return T && T->Coefficient == 1 && !T->OverR && T->Factors.size() == 1;
-}
-
-/// Whether it multiplies that by something, modulo a constant.
-static bool onlyMultiplies(const Use &U) {
-  const RingOp *Op = ringOp(U.getUser());
-  return isModularSum(U.getUser()) && termOf(U) && !Op->ModulusBits &&
-         Op->Terms.size() == 1;
-}
-
-/// What the user of \p U multiplies it by, if that is the same in all of \p L.
-static std::optional<check::Scaling> scalingOf(const Use &U, const Loop &L) {
-  auto *Step = cast<Instruction>(U.getUser());
-  const Term *T =
-      isModularSum(Step) && !ringOp(Step)->ModulusBits ? termOf(U) : nullptr;
-  if (!T)
-    return std::nullopt;
-  unsigned Place = U.getOperandNo();
-  if (T->Factors.size() == 1) {
-    Scalars Ring = scalarsOf(ringModulus(*cast<CallInst>(Step)));
-    return {
-        {Step, Place,
-         constantOf(IntegerType::get(Step->getContext(), Ring.bound().bits()),
-                    Ring.reduce(T->Coefficient))}};
-  }
-  Value *Factor = Step->getOperand(T->Factors[T->Factors[0] == Place]);
-  return L.isLoopInvariant(Factor)
-             ? std::optional(check::Scaling{Step, Place, Factor})
-             : std::nullopt;
-}
-
-/// Equal for additions that may change places.
-static std::pair<Value *, unsigned> kindOfSum(Instruction &Sum) {
-  auto *Call = dyn_cast<CallInst>(&Sum);
-  return {!Call          ? nullptr
-          : ringOp(Call) ? ringModulus(*Call)
-                         : Call->getCalledOperand(),
-          Sum.getOpcode()};
-}
-
-/// Whether a total that no step has touched may be merged like any other. That
-/// reduces it, so it must be reduced already, or matter only as a residue.
-static bool survivesMerging(const Accumulator &Total) {
-  const RingOp *Last = ringOp(Total.Sum);
-  if (!Last || !Last->Planned)
-    return true;
-  return Total.Held.Max <= Last->Result.Max
-             ? !Last->ModulusBits || Total.Held.Is == Role::Residue
-             : !Last->ModulusBits && Last->Result.Max >= Last->Modulus;
 }
 
 namespace {
@@ -136,8 +51,6 @@ private:
   BasicBlock *takeArms(BasicBlock &Fork);
   bool take(BasicBlock &Block, BasicBlock *From);
   bool trace();
-  bool addAccumulator(PHINode &Phi);
-  std::optional<check::RunningProduct> productOf(PHINode &Phi) const;
   bool orderDelays();
   bool sortPhis();
   bool addProgression(Instruction &I, Value *Of);
@@ -259,91 +172,6 @@ bool NestFinder::trace() {
   return false;
 }
 
-/// Follows \p Phi round the loop. It must pass only through additions and at
-/// most one scaling, or only through products, and nothing else may read it on
-/// the way. An iteration may skip steps, if there is no scaling.
-bool NestFinder::addAccumulator(PHINode &Phi) {
-  Accumulator New{&Phi};
-  Instruction *&Sum = New.Sum;
-  SmallVector<Value *> Way = {&Phi};
-  auto IsPartial = [&](Value *V) { return is_contained(Way, V); };
-  SmallVector<Use *> Steps;
-  // No cast may drop a bit of a sum.
-  unsigned Longest = 0, Shortest = UINT_MAX;
-  for (Instruction *I : Found.Body) {
-    SmallVector<Value *, 2> Choices = Found.alternativesOf(*I);
-    auto Reads = make_filter_range(I->operands(), IsPartial);
-    if (isa<PHINode>(I) ? none_of(Choices, IsPartial) : Reads.empty())
-      continue;
-    if (!I->getType()->isIntegerTy() || !all_of(Choices, IsPartial) ||
-        (!isa<PHINode>(I) &&
-         range_size(Reads) != std::max<size_t>(Choices.size(), 1)))
-      return false;
-    Use &Read = *Reads.begin();
-    Way.push_back(I);
-    New.Skips |= Choices.size() > 1;
-    if (Choices.empty() && !onlyConverts(I)) {
-      Steps.push_back(&Read);
-      if (Sum && kindOfSum(*Sum) != kindOfSum(*I))
-        return false;
-      if (!Sum)
-        New.Bits = std::min(Shortest, widthOf(&Phi));
-      if (!Sum && ringOp(I))
-        New.Held = ringOp(I)->Operands[Read.getOperandNo()];
-      Longest = std::max(Longest, widthOf(I));
-      Sum = I;
-    } else {
-      Shortest = std::min(Shortest, widthOf(I));
-    }
-  }
-  auto IsRead = [&](PHINode &Other) {
-    return &Other != &Phi && any_of(Other.incoming_values(), IsPartial);
-  };
-  if (!Sum || Longest > Shortest || any_of(Outer.getHeader()->phis(), IsRead) ||
-      Way.back() != Phi.getIncomingValueForBlock(Outer.getLoopLatch()) ||
-      (ringOp(Sum) ? !Outer.isLoopInvariant(kindOfSum(*Sum).first)
-                   : any_of(Way, onlyConverts)))
-    return false;
-  auto Others =
-      to_vector(make_filter_range(Steps, [](Use *U) { return !onlyAdds(*U); }));
-  if (Others.size() == 1 && !New.Skips)
-    New.Scaling = scalingOf(*Others[0], Outer);
-  New.IsProduct = !Others.empty() && !New.Scaling;
-  if (New.IsProduct &&
-      (!all_of(Steps, [](Use *U) { return onlyMultiplies(*U); }) ||
-       (ringOp(Sum)->Planned && (oneOf(*ringOp(Sum)) > New.Held.Max ||
-                                 New.Held.Max.bits() > New.Bits))))
-    return false;
-  if (New.Skips && (Shortest < widthOf(&Phi) || !survivesMerging(New)))
-    return false;
-  for (Value *V = Way.back(); V; V = onlyConverts(V)
-                                         ? cast<User>(V)->getOperand(0)
-                                         : Found.Merged.lookup(V))
-    New.Results.push_back(V);
-  Found.Accumulators.push_back(New);
-  Found.Partial.insert(Way.begin(), Way.end());
-  return true;
-}
-
-std::optional<check::RunningProduct> NestFinder::productOf(PHINode &Phi) const {
-  Value *Next = Phi.getIncomingValueForBlock(Outer.getLoopLatch());
-  unsigned Shortest = UINT_MAX;
-  for (; onlyConverts(Next); Next = cast<User>(Next)->getOperand(0))
-    Shortest = std::min(Shortest, widthOf(Next));
-  const RingOp *Op = ringOp(Next);
-  if (!Op || Op->Method == Strategy::Plain || Op->Quotient ||
-      Op->Method == Strategy::Carryless || Op->ModulusBits ||
-      Op->Result.Max.bits() > Shortest || Op->Operands.size() != 2 ||
-      Op->Terms.size() != 1 || !equal(Op->Terms[0].Factors, seq(2U)))
-    return std::nullopt;
-  auto *Step = cast<Instruction>(Next);
-  for (unsigned Place : {0, 1})
-    if (stripExtensions(Step->getOperand(Place)) == &Phi &&
-        Outer.isLoopInvariant(Step->getOperand(!Place)))
-      return check::RunningProduct{&Phi, Step, Step->getOperand(!Place)};
-  return std::nullopt;
-}
-
 /// Moves the values that are delayed to the start, with all they are made from.
 bool NestFinder::orderDelays() {
   SetVector<Value *> Early;
@@ -351,8 +179,7 @@ bool NestFinder::orderDelays() {
     // A delay may delay another.
     for (size_t Left = Found.Delays.size();
          Left && is_contained(Found.Delays, Source); --Left)
-      Source =
-          cast<PHINode>(Source)->getIncomingValueForBlock(Outer.getLoopLatch());
+      Source = Found.nextOf(*cast<PHINode>(Source));
     Early.insert(Source);
   }
   auto *FirstStore = find_if(Found.Body, IsaPred<StoreInst>);
@@ -391,9 +218,7 @@ bool NestFinder::sortPhis() {
     }
     if (!Phi.getType()->isIntegerTy())
       return refuse(Obstacle::Carried);
-    if (auto Product = Found.Inner ? std::nullopt : productOf(Phi))
-      Found.Products.push_back(*Product);
-    else if (Found.Inner || !addAccumulator(Phi))
+    if (Found.Inner || !(Found.addProduct(Phi) || Found.addAccumulator(Phi)))
       Found.Delays.push_back(&Phi);
     Found.Needed.insert(&Phi);
   }
@@ -497,10 +322,7 @@ bool NestFinder::need(Value *V) {
 }
 
 bool NestFinder::needResults() {
-  BasicBlock *Latch = Outer.getLoopLatch();
-  auto NextOf = [&](PHINode &Phi) {
-    return Phi.getIncomingValueForBlock(Latch);
-  };
+  auto NextOf = [&](PHINode &Phi) { return Found.nextOf(Phi); };
   for (Value *Last : map_range(Outer.getExitBlock()->phis(), NextOf)) {
     if (Outer.isLoopInvariant(Last) ||
         any_of(Found.Accumulators,

@@ -5,14 +5,13 @@
 //       butterfly(a[j], a[j + 2])          v = x[2, 3, 6, 7]
 
 #include "modfold/Vector/Loops/Widen.h"
-#include "modfold/IR/Compat.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Vector/Loops/Lookahead.h"
 #include "modfold/Vector/Loops/Steps.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -22,21 +21,15 @@ namespace {
 
 class Widener {
 public:
-  Widener(const Nest &Loops, const Layout &Memory,
-          PredicatedScalarEvolution &Evolution)
-      : Loops(Loops), Memory(Memory), Evolution(Evolution),
-        SE(*Evolution.getSE()), Before(*Loops.Outer->getLoopPreheader()),
-        Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "ahead")),
+  Widener(const Nest &Loops, const Layout &Memory, Lookahead &Ahead)
+      : Loops(Loops), Memory(Memory), Ahead(Ahead), SE(Ahead.SE),
+        Before(*Loops.Outer->getLoopPreheader()),
         B(SE.getContext(), ConstantFolder(),
           {[this](Instruction *I) { Made.push_back(I); }}) {}
 
-  bool canComputeAhead();
   Widened run(unsigned LeastTurns);
 
 private:
-  Value *ahead(const SCEV *Formula);
-  Swath extent(const Family &F, const SCEV *Trips);
-  Value *guard();
   std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
 
   SmallVector<Value *> squarings(const Accumulator &Sum);
@@ -62,15 +55,13 @@ private:
 
   const Nest &Loops;
   const Layout &Memory;
-  PredicatedScalarEvolution &Evolution;
+  Lookahead &Ahead;
   ScalarEvolution &SE;
   BasicBlock &Before;
-  SCEVExpander Expander;
   SmallVector<Instruction *, 0> Made;
   IRBuilder<ConstantFolder, IRBuilderCallbackInserter> B;
 
   check::WidenedLoop New;
-  DenseMap<const SCEV *, Value *> Ahead;
   DenseMap<Value *, Value *> Vectors;
   DenseMap<const Run *, Value *> Contents;
   /// For each accumulator, its vector after a turn.
@@ -82,95 +73,6 @@ private:
 } // namespace
 
 // Before the loop.
-
-bool Widener::canComputeAhead() {
-  auto IsSafe = [&](const SCEV *Formula) {
-    return Expander.isSafeToExpandAt(Formula, Before.getTerminator());
-  };
-  return IsSafe(Loops.Trips) &&
-         all_of(make_second_range(Loops.Moving),
-                [&](const Progression &P) {
-                  return IsSafe(P.Origin) && IsSafe(P.Stride);
-                }) &&
-         all_of(Loops.Outer->getHeader()->phis(), [&](PHINode &Phi) {
-           const SCEV *Walk = Loops.Evolutions.lookup(&Phi);
-           return !Walk || all_of(Walk->operands(), IsSafe);
-         });
-}
-
-Value *Widener::ahead(const SCEV *Formula) {
-  Value *&V = Ahead[Formula];
-  if (!V) {
-    V = Expander.expandCodeFor(Formula, nullptr, Before.getTerminator());
-    New.Formulas[V] = Formula;
-  }
-  return V;
-}
-
-/// What \p F touches in the first \p Trips iterations.
-Swath Widener::extent(const Family &F, const SCEV *Trips) {
-  int Least = INT_MAX, Most = INT_MIN;
-  for (ArrayRef<int> Elements : make_second_range(F.Accesses))
-    for (int Index : Elements.take_front(Loops.InnerTrips)) {
-      Least = std::min(Least, Index);
-      Most = std::max(Most, Index + 1);
-    }
-  const SCEV *Zero = SE.getZero(B.getInt64Ty());
-  const SCEV *Way = SE.getMulExpr(
-      F.Stride,
-      SE.getMinusSCEV(
-          F.IsPeriodic ? SE.getConstant(B.getInt64(Loops.InnerTrips)) : Trips,
-          SE.getOne(B.getInt64Ty())));
-  bool Rises = SE.isKnownNonNegative(F.Stride);
-  auto At = [&](int Index, const SCEV *Moved) {
-    return ahead(SE.getAddExpr(
-        F.Origin, Moved,
-        SE.getConstant(B.getInt64(int64_t(Index) * F.elementSize()))));
-  };
-  Value *Begin = At(Least, Rises ? Zero : SE.getSMinExpr(Way, Zero));
-  return {Begin, At(Most, Rises ? Way : SE.getSMaxExpr(Way, Zero))};
-}
-
-/// Whether the new loop may run. This depends on no element.
-Value *Widener::guard() {
-  Value *Holds = B.getTrue();
-  // An address that the loop would not have used may be poison, which must not
-  // outvote a condition that is false.
-  auto Require = [&](Value *Condition) {
-    if (!isa<ConstantInt>(Condition))
-      Condition = B.CreateFreeze(Condition);
-    Holds = Holds == B.getTrue() ? Condition : B.CreateAnd(Holds, Condition);
-  };
-  Require(B.CreateNot(Expander.expandCodeForPredicate(&Evolution.getPredicate(),
-                                                      Before.getTerminator())));
-  for (auto [Condition, IsTrue] : Loops.Assumed)
-    Require(B.CreateICmpEQ(Condition, B.getInt1(IsTrue)));
-  for (const Family &F : Memory.Families)
-    if (F.IsWritten && !F.IsRegular)
-      Require(B.CreateICmpUGE(ahead(SE.getAbsExpr(F.Stride, /*IsNSW=*/false)),
-                              B.getInt64(F.elementSize())));
-  for (auto [First, Second, Trails] : Memory.Overlaps) {
-    const Family &One = Memory.Families[First],
-                 &Other = Memory.Families[Second];
-    // The turns keep their order, so arrays that keep their distance need be
-    // apart only within a turn.
-    const SCEV *Trips = One.IsRegular && One.Stride == Other.Stride
-                            ? SE.getConstant(B.getInt64(Memory.Together))
-                            : Loops.Trips;
-    Swath X = extent(One, Trips), Y = extent(Other, Trips);
-    Value *IsSafe = areApart(B, X, Y);
-    // An array that is not used to its end may seem to wrap round.
-    if (One.IsMasked || Other.IsMasked)
-      for (Swath Used : {X, Y})
-        Require(B.CreateICmpULE(Used.Begin, Used.End));
-    if (Trails) {
-      Value *Low = ahead(Trails->Low);
-      IsSafe = B.CreateOr(IsSafe, B.CreateICmpULE(Low, ahead(Trails->High)));
-    }
-    Require(IsSafe);
-  }
-  return Holds;
-}
 
 /// The values of the first iterations, and the factor for one turn. Each round
 /// multiplies the lanes that have one bit in their number.
@@ -222,10 +124,10 @@ Value *Widener::advance(const Accumulator &Sum, Value *X, Value *Power,
 }
 
 Value *Widener::addressOf(const Family &F, int Element, int Iteration) {
-  Value *Stride = ahead(F.Stride);
+  Value *Stride = Ahead.of(F.Stride);
   Value *First =
       B.CreateMul(New.Turn, B.getInt64(F.IsPeriodic ? 0 : Memory.Together));
-  Value *Moved = B.CreatePtrAdd(ahead(F.Origin), B.CreateMul(First, Stride));
+  Value *Moved = B.CreatePtrAdd(Ahead.of(F.Origin), B.CreateMul(First, Stride));
   return B.CreatePtrAdd(
       Moved, F.IsRegular ? B.getInt64(int64_t(Element) * F.elementSize())
                          : B.CreateMul(Stride, B.getInt64(Iteration)));
@@ -236,8 +138,7 @@ Value *Widener::vectorOf(Value *V) {
     return vectorOf(Input);
   for (auto [Phi, Older] : New.Delays)
     if (V == Phi && !Vectors.contains(V)) {
-      Value *Newer =
-          vectorOf(Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch()));
+      Value *Newer = vectorOf(Loops.nextOf(*Phi));
       Vectors[V] = B.CreateShuffleVector(
           Older, Newer,
           createSequentialMask(Memory.Lanes - 1, Memory.Lanes, 0));
@@ -346,9 +247,10 @@ Value *Widener::counter(PHINode &Phi) {
                                Walk.Step * (Lane % Loops.InnerTrips)));
   Value *Moved = B.CreateMul(B.CreateTrunc(New.Turn, Phi.getType()),
                              B.getInt(PerTurn * Memory.Together));
-  Value *All = B.CreateAdd(
-      B.CreateVectorSplat(Memory.Lanes, B.CreateAdd(ahead(Walk.Origin), Moved)),
-      ConstantVector::get(Offsets));
+  Value *All =
+      B.CreateAdd(B.CreateVectorSplat(
+                      Memory.Lanes, B.CreateAdd(Ahead.of(Walk.Origin), Moved)),
+                  ConstantVector::get(Offsets));
   New.Counters.insert(All);
   return All;
 }
@@ -512,7 +414,6 @@ Value *Widener::merge(const Accumulator &Sum) {
 void Widener::resume(BasicBlock *After, Value *IsDone,
                      const DenseMap<PHINode *, Value *> &Reached) {
   BasicBlock *Header = Loops.Outer->getHeader(),
-             *Latch = Loops.Outer->getLoopLatch(),
              *Exit = Loops.Outer->getExitBlock();
   BasicBlock *Rest = Before.getTerminator()->getSuccessor(1);
   DenseMap<Value *, Value *> Last(New.Lasts.begin(), New.Lasts.end());
@@ -527,10 +428,10 @@ void Widener::resume(BasicBlock *After, Value *IsDone,
     Start->addIncoming(Phi.getIncomingValueForBlock(Rest), &Before);
     Start->addIncoming(Reached.at(&Phi), After);
     Phi.setIncomingValueForBlock(Rest, Start);
-    Last[Phi.getIncomingValueForBlock(Latch)] = Reached.at(&Phi);
+    Last[Loops.nextOf(Phi)] = Reached.at(&Phi);
   }
   for (PHINode &Phi : Exit->phis()) {
-    Value *Result = Phi.getIncomingValueForBlock(Latch);
+    Value *Result = Loops.nextOf(Phi);
     Phi.addIncoming(Last.try_emplace(Result, Result).first->second, After);
   }
 }
@@ -542,23 +443,23 @@ Widened Widener::run(unsigned LeastTurns) {
   const SCEV *Together = SE.getConstant(B.getInt64(Memory.Together));
   const SCEV *Count = SE.getUDivExpr(Loops.Trips, Together),
              *Done = SE.getMulExpr(Count, Together);
-  Value *Turns = ahead(Count),
+  Value *Turns = Ahead.of(Count),
         *IsLong = B.CreateICmpUGE(Turns, B.getInt64(LeastTurns));
   if (!isa<Constant>(IsLong))
     IsLong = B.CreateFreeze(IsLong);
-  Value *Holds = guard(), *Covered = ahead(Done);
-  Value *IsDone = B.CreateICmpEQ(Covered, ahead(Loops.Trips));
+  Value *Holds = Ahead.guard(B, Memory), *Covered = Ahead.of(Done);
+  Value *IsDone = B.CreateICmpEQ(Covered, Ahead.of(Loops.Trips));
   for (const Progression &P : make_second_range(Loops.Moving)) {
-    ahead(P.Origin);
-    ahead(P.Stride);
+    Ahead.of(P.Origin);
+    Ahead.of(P.Stride);
   }
   DenseMap<PHINode *, Value *> Reached;
   for (PHINode &Phi : Loops.Outer->getHeader()->phis())
     if (const SCEV *Walk = Loops.Evolutions.lookup(&Phi))
-      Reached[&Phi] = ahead(cast<SCEVAddRecExpr>(Walk)->evaluateAtIteration(
+      Reached[&Phi] = Ahead.of(cast<SCEVAddRecExpr>(Walk)->evaluateAtIteration(
           SE.getTruncateOrNoop(Done, SE.getEffectiveSCEVType(Phi.getType())),
           SE));
-  Expander.clear();
+  New.Formulas = Ahead.finish();
 
   SmallVector<Value *> Starts;
   for (const Accumulator &Each : Loops.Accumulators) {
@@ -634,15 +535,13 @@ Widened Widener::run(unsigned LeastTurns) {
   }
   writeBody();
   for (auto [Sum, Pair] : zip_equal(Loops.Accumulators, New.Phis)) {
-    Value *Next = vectorOf(
-        Sum.Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch()));
+    Value *Next = vectorOf(Loops.nextOf(*Sum.Phi));
     if (Sum.Scaling)
       Next = advance(Sum, Pair.Vector, Squares.at(Sum.Phi).back(), Next);
     Pair.Vector->addIncoming(Totals[Sum.Phi] = Next, Body);
   }
   for (auto [Phi, Older] : New.Delays) {
-    Value *Newer =
-        vectorOf(Phi->getIncomingValueForBlock(Loops.Outer->getLoopLatch()));
+    Value *Newer = vectorOf(Loops.nextOf(*Phi));
     Older->addIncoming(Newer, Body);
     Reached[Phi] = B.CreateExtractElement(Newer, Memory.Lanes - 1);
   }
@@ -680,8 +579,10 @@ Widened Widener::run(unsigned LeastTurns) {
 std::optional<Widened> widen(const Nest &Loops, const Layout &Memory,
                              unsigned LeastTurns,
                              PredicatedScalarEvolution &Evolution) {
-  Widener W(Loops, Memory, Evolution);
-  return W.canComputeAhead() ? std::optional(W.run(LeastTurns)) : std::nullopt;
+  Lookahead Ahead(Loops, Evolution);
+  if (!Ahead.isPossible())
+    return std::nullopt;
+  return Widener(Loops, Memory, Ahead).run(LeastTurns);
 }
 
 } // namespace modfold

@@ -54,6 +54,9 @@ struct Nest : check::LoopTrace {
   /// assumptions, which must be checked at run time.
   static Attempt<Nest> find(llvm::Loop &Outer,
                             llvm::PredicatedScalarEvolution &Evolution);
+  /// These take in a phi of the header, if it is of their kind.
+  bool addAccumulator(llvm::PHINode &Phi);
+  bool addProduct(llvm::PHINode &Phi);
 
   /// The iterations of the outer loop, in 64 bits.
   const llvm::SCEV *Trips;
