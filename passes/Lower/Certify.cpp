@@ -6,6 +6,7 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Processor.h"
 #include "modfold/Target/Respell.h"
+#include "modfold/Target/Target.h"
 #include "modfold/Timing/Instructions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -114,7 +115,9 @@ void Certifier::wantOperands(Instruction &I) {
                                     : IsLong && isa<BinaryOperator>(I));
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
     WantsAll = IsPublic && !Intrinsic->isAssumeLikeIntrinsic() &&
-               !isa<MemIntrinsic, WithOverflowInst>(I) &&
+               !isa<MemIntrinsic>(I) &&
+               !(isa<WithOverflowInst>(I) &&
+                 cast<WithOverflowInst>(I).getBinaryOp() != Instruction::Mul) &&
                !(Intrinsic->getCalledFunction()->isTargetIntrinsic() &&
                  I.getType()->isStructTy());
   else if (Call)
@@ -131,8 +134,10 @@ bool Certifier::isFollowed(const Instruction &I) const {
       isa<BinaryOperator, CastInst, GetElementPtrInst, PHINode, SelectInst,
           ICmpInst, FreezeInst, MinMaxIntrinsic>(I) ||
       (isa<AllocaInst>(I) && cast<AllocaInst>(I).isStaticAlloca());
-  // A division may become a call, after which the proof knows nothing.
-  return IsArithmetic && !I.isIntDivRem() &&
+  // After a call, the proof knows nothing.
+  bool MayCall =
+      I.isIntDivRem() || (isa<BinaryOperator>(I) && mayBranchOnShortWords(I));
+  return IsArithmetic && !MayCall &&
          all_of(I.operand_values(), [&](const Value *V) {
            return isScalar(V) && !Marks.isSecret(V);
          });

@@ -277,7 +277,8 @@ public:
     if (!Outlined.contains(&I)) {
       SmallVector<WordValues> Operands;
       for (Use &U : I.args())
-        Operands.emplace_back(Values.words(U)).resize(LengthOf(U), W.Zero);
+        Operands.emplace_back(hideBits(Values.words(U)))
+            .resize(LengthOf(U), W.Zero);
       WordValues Result =
           K ? K->emit(B, W.T, Operands) : Called->emit(W, Operands);
       Result.resize(W.count(widthOf(&I)), W.Zero);
@@ -298,13 +299,17 @@ private:
   void lower(Instruction &I) {
     B.SetInsertPoint(&I);
     if (WordValues X = visit(I); !X.empty()) {
-      for (Value *&Piece : X)
-        if (!IsPublic && mayBecomeCondition(Piece))
-          Piece = W.hide(Piece);
-      Values.define(I, std::move(X));
+      Values.define(I, hideBits(std::move(X)));
       Originals.insert(&I);
     }
     Values.release(I);
+  }
+
+  WordValues hideBits(WordValues X) {
+    for (Value *&Piece : X)
+      if (!IsPublic && mayBecomeCondition(Piece))
+        Piece = W.hide(Piece);
+    return X;
   }
 
   /// LLVM turns arithmetic on a word that it knows to be 0, 1 or -1 into

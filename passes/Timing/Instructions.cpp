@@ -63,7 +63,7 @@ static constexpr StringLiteral ARM =
     "rev(16|sh)?|bf[ci]|[su]bfx|[su]xta?(b|h|b16)|pkh(bt|tb)|umaal|"
     "sm(ul|lal?)[btw][bt]|smm(ul|l[as])r?|sm(ua|us|la|ls)l?dx?|[su]sat)"
     "(eq|ne|c[cs]|h[is]|l[eost]|mi|pl|v[cs]|g[et])?|it[te]*|mrs|msr|"
-    "(ld|st)r(s?[bh]|d)?|"
+    "(ld|st)r(s?[bh]|d)?|c(s?(inc|inv|neg)|sel|setm?)|(asr|ls[lr])l|"
     "v(ldr|str|(ld|st)[1-4]|mov[ln]?|mvn|dup|ext|swp|trn|uzp|zip|rev(16|32|64)|"
     "tb[lx]|and|bic|eor|or[nr]|bi[ft]|bsl|tst|cnt|cl[sz]|r?(add|sub)hn|"
     "p?add[lw]?|padal|sub[lw]?|h(add|sub)|rhadd|ab[ad]l?|abs|neg|p?m(ax|in)|"
