@@ -4,6 +4,8 @@
 #include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -39,6 +41,16 @@ static void redirect(Function &Body, const Context &Sample,
       Changed |= cast<CallBase>(New).getCalledFunction() != CopyOf(Callee);
       cast<CallBase>(New).setCalledFunction(CopyOf(Callee));
     }
+}
+
+static FunctionSet recursiveIn(Module &M) {
+  FunctionSet Recursive;
+  CallGraph Calls(M);
+  for (auto Group = scc_begin(&Calls); !Group.isAtEnd(); ++Group)
+    for (CallGraphNode *Each : *Group)
+      if (Group.hasCycle() && Each->getFunction())
+        Recursive.insert(Each->getFunction());
+  return Recursive;
 }
 
 bool separateContexts(Module &M, const Secrets &Marks) {
@@ -83,31 +95,37 @@ bool separateContexts(Module &M, const Secrets &Marks) {
   for (const Context *Entry : Marks.entries())
     Keeper[Entry->F] = ClassOf.at(Entry);
   Specialiser<size_t> Copies;
-  bool Changed = false;
+  // The copy would call the original, which would then need another copy.
+  FunctionSet Recursive = recursiveIn(M);
+  auto MayCopy = [&](Function *F) {
+    return canCopy(*F) && !Recursive.contains(F);
+  };
   for (auto [Number, Each] : enumerate(Classes)) {
     Function &F = *Each.Sample->F;
     bool IsPrivate = F.hasLocalLinkage() && !F.hasAddressTaken();
     bool Keeps = (IsPrivate || !Each.HoldsSecret) &&
                  Keeper.try_emplace(&F, Number).first->second == Number;
-    Function *Copy =
-        !Keeps && Each.IsCalled ? Copies.copyFor(F, Number) : nullptr;
-    Each.Own = Copy ? Copy : &F;
-    Changed |= Each.Own != &F;
+    Each.Own =
+        !Keeps && Each.IsCalled && MayCopy(&F) ? Copies.copyFor(F, Number) : &F;
   }
+  bool Changed = false;
   auto CopyOf = [&](const Context *Each) {
     return Classes[ClassOf.at(Each)].Own;
   };
   for (const Class &Each : Classes) {
     // The classes of a function that cannot be copied share their callees too.
-    if (canCopy(*Each.Sample->F) || Marks.contextsOf(*Each.Own).size() == 1)
+    if (MayCopy(Each.Sample->F) || Marks.contextsOf(*Each.Own).size() == 1)
       redirect(*Each.Own, *Each.Sample, CopyOf, Changed);
     Changed |= Each.HoldsSecret && makeConstantTime(*Each.Own);
   }
   for (const Context *Entry : Marks.entries()) {
-    if (canCopy(*Entry->F))
+    if (MayCopy(Entry->F))
       redirect(*Entry->F, *Entry, CopyOf, Changed);
     Changed |= Entry->Holds && makeConstantTime(*Entry->F);
   }
+  for (const Class &Each : reverse(Classes))
+    if (Each.Own != Each.Sample->F && Each.Own->use_empty())
+      Each.Own->eraseFromParent();
   return Changed;
 }
 
