@@ -54,7 +54,7 @@ static constexpr StringLiteral AArch64 =
     "h(add|sub)|m(add|sub|neg)l|m(ax|in)[pv]?|m(ul|la|ls)l2?|mulh|r?sh[lr]|"
     "r?sra|shll2?|xt[bhw]|xtl2?|mov)";
 static constexpr StringLiteral AArch64Exceptions =
-    "mrs|msr|fmov|movk|[su]q(add|sub)|[su]qxtu?n2?|[su]rhadd";
+    "mrs|msr|fmov|mov[ik]|mvni|[su]q(add|sub)|[su]qxtu?n2?|[su]rhadd";
 
 /// ARMv7 has no list. These are the instructions of AArch64's kinds.
 static constexpr StringLiteral ARM =
@@ -64,6 +64,7 @@ static constexpr StringLiteral ARM =
     "sm(ul|lal?)[btw][bt]|smm(ul|l[as])r?|sm(ua|us|la|ls)l?dx?|[su]sat)"
     "(eq|ne|c[cs]|h[is]|l[eost]|mi|pl|v[cs]|g[et])?|it[te]*|mrs|msr|"
     "(ld|st)r(s?[bh]|d)?|c(s?(inc|inv|neg)|sel|setm?)|(asr|ls[lr])l|"
+    "PIC(LD|ST)R(S?[BH])?|"
     "v(ldr|str|(ld|st)[1-4]|mov[ln]?|mvn|dup|ext|swp|trn|uzp|zip|rev(16|32|64)|"
     "tb[lx]|and|bic|eor|or[nr]|bi[ft]|bsl|tst|cnt|cl[sz]|r?(add|sub)hn|"
     "p?add[lw]?|padal|sub[lw]?|h(add|sub)|rhadd|ab[ad]l?|abs|neg|p?m(ax|in)|"

@@ -142,6 +142,13 @@ void Prover::define(const MachineInstr &MI,
          }));
     if (Def.getReg() && (IsSecret(Def) || !IsPartial))
       Written.emplace_back(Def.getReg(), IsSecret(Def));
+    // AArch64 clears the upper half, which LLVM need not list.
+    if (Def.getReg() && Machine.isAArch64() && !MI.isInlineAsm() &&
+        TRI.getName(Def.getReg())[0] == 'W')
+      for (MCPhysReg Whole : TRI.superregs(Def.getReg()))
+        if (TRI.getName(Whole)[0] == 'X' &&
+            !StringRef(TRI.getName(Whole)).contains('_'))
+          Written.emplace_back(Whole, IsSecret(Def));
   }
   for (bool Turn : {false, true})
     for (auto [Reg, IsNowSecret] : Written)
