@@ -139,8 +139,27 @@ static void hideVisibleMasks(Function &F) {
   }
 }
 
-static bool widenChoices(Function &F) {
+/// InstCombine takes the casts off a choice between the bits of two floats.
+static bool chooseBitsOfFloats(Function &F) {
   bool Changed = false;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    Type *Ty = I.getType();
+    if (!isa<SelectInst>(I) || !Ty->isFPOrFPVectorTy() || Ty->isScalableTy())
+      continue;
+    IRBuilder<> B(&I);
+    Type *Bits = Ty->getWithNewType(B.getIntNTy(Ty->getScalarSizeInBits()));
+    Value *IfTrue = B.CreateBitCast(I.getOperand(1), Bits);
+    Value *Chosen = B.CreateSelect(I.getOperand(0), IfTrue,
+                                   B.CreateBitCast(I.getOperand(2), Bits));
+    I.replaceAllUsesWith(B.CreateBitCast(Chosen, Ty));
+    I.eraseFromParent();
+    Changed = true;
+  }
+  return Changed;
+}
+
+static bool widenChoices(Function &F) {
+  bool Changed = chooseBitsOfFloats(F);
   // An intrinsic leaves a select, and a select may leave a comparison.
   auto RoundOf = [](Instruction &I) {
     return isa<CallInst>(I) ? 0 : isa<ICmpInst>(I) ? 2 : 1;

@@ -63,8 +63,9 @@ void WriteBacks::restore(const Write &Lost) {
   }
   IRBuilder<> B(Before);
   for (Instruction &I : instructions(*Before->getFunction())) {
-    int64_t At =
-        isa<LoadInst>(I) && I.getType()->isIntegerTy() ? OffsetOf(I) : -1;
+    bool IsMember = isa<LoadInst>(I) && I.getType()->isSingleValueType() &&
+                    !I.getType()->isScalableTy();
+    int64_t At = IsMember ? OffsetOf(I) : -1;
     if (At < 0 || At + DL.getTypeStoreSize(I.getType()) > Lost.Bytes ||
         !Written.insert(At).second)
       continue;
