@@ -1,4 +1,5 @@
-// test/gpu/Inputs/chain.cu on the hand-written FIELD that sppark's HEADER defines.
+// test/gpu/Inputs/chain.cu on the hand-written FIELD that sppark's HEADER
+// defines.
 #include <cstdint>
 #include HEADER
 

@@ -141,7 +141,8 @@ static void reportLeaks(const Leaks &Left, Diagnostics &Report) {
 static bool needsHardening(const Instruction &I, const Secrecy &Levels,
                            Stage Now) {
   if (isWide(&I) || any_of(I.operands(), isWide) ||
-      !I.getType()->isIntOrIntVectorTy())
+      !(I.getType()->isIntOrIntVectorTy() ||
+        (isa<SelectInst>(I) && I.getType()->isFPOrFPVectorTy())))
     return false;
   // LLVM may make a choice of any of these.
   if (Levels.of(&I) == Level::Secret &&
@@ -172,6 +173,29 @@ static void markWordArithmetic(Module &M, const Secrecy &Levels, Stage Now) {
                   needsHardening(I, Levels, Now));
         }))
       markAsWordArithmetic(F);
+}
+
+/// Hardening cannot tell such a choice from the public ones between addresses.
+static SmallVector<SelectInst *> choicesOfPointers(Module &M,
+                                                   const Secrecy &Levels) {
+  SmallVector<SelectInst *> Choices;
+  for (Function &F : functionsOf(M))
+    if (modeOf(F) == Mode::ConstantTime && keepsConstantTime(F) &&
+        options().Repair)
+      for (SelectInst *Select : instructionsOf<SelectInst>(F))
+        if (Select->getType()->isPointerTy() &&
+            Levels.isProtected(Select->getCondition()))
+          Choices.push_back(Select);
+  return Choices;
+}
+
+static void mask(SelectInst &Choice) {
+  IRBuilder<> B(&Choice);
+  Choice.replaceAllUsesWith(
+      Piece{0, Choice.getType(), /*IsField=*/false}.choose(
+          B, Choice.getCondition(), Choice.getTrueValue(),
+          Choice.getFalseValue()));
+  Choice.eraseFromParent();
 }
 
 /// A helper that only wipes, such as a destructor, does so for its caller.
@@ -339,7 +363,12 @@ void repair(Module &M, Stage Now, Diagnostics &Report) {
   }
   if (Retires)
     retireMarks(M, *Known.Marks);
+  SmallVector<SelectInst *> Pointers;
+  if (Now == Stage::Inlined)
+    Pointers = choicesOfPointers(M, Levels);
   takeWordModuli(Levels.takenDivisions(), Now, Report);
+  for (SelectInst *Choice : Pointers)
+    mask(*Choice);
 }
 
 } // namespace modfold

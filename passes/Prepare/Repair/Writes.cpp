@@ -76,6 +76,9 @@ Value *Piece::choose(IRBuilderBase &B, Value *Condition, Value *IfTrue,
       B.GetInsertBlock()->getDataLayout().isNonIntegralPointerType(Ty))
     return modfold::choose(B, Condition, IfTrue, IfFalse);
   Value *Mask = createMask(B, B.CreateSExt(B.CreateFreeze(Condition), Bits));
+  // Hardening would not undo a select of pointers that LLVM made of this.
+  if (Ty->isPointerTy())
+    Mask = B.CreateXor(Mask, createHiddenZero(B, Bits, 0));
   Value *Set = B.CreateFreeze(B.CreateBitOrPointerCast(IfTrue, Bits));
   Value *Clear = B.CreateFreeze(B.CreateBitOrPointerCast(IfFalse, Bits));
   return B.CreateBitOrPointerCast(
