@@ -1,10 +1,12 @@
 // test/gpu/Inputs/chain.cu on the hand-written FIELD that sppark's HEADER
 // defines.
+#include <cuda_runtime.h>
+#ifdef __CUDA_ARCH__
 #include <cstdint>
+
 #include HEADER
 
 extern "C" __global__ void chain(FIELD *values, int rounds) {
-#ifdef __CUDA_ARCH__
   FIELD *pair = values + 2 * (blockIdx.x * blockDim.x + threadIdx.x);
   FIELD x = pair[0], y = pair[1];
   x.to(), y.to();
@@ -16,5 +18,5 @@ extern "C" __global__ void chain(FIELD *values, int rounds) {
   }
   x.from(), y.from();
   pair[0] = x, pair[1] = y;
-#endif
 }
+#endif

@@ -1,5 +1,6 @@
-// On 32-bit Arm, position-independent code reads a variable with an instruction of its own. On
-// AArch64, a counter that has run down to zero may start the next loop, as a longer register.
+// On 32-bit Arm, position-independent code reads a variable with an instruction
+// of its own. On AArch64, a counter that has run down to zero may start the
+// next loop, as a longer register.
 //
 // DEFINE: %{prove} = -std=c23 -ffreestanding -I%root/include -Rpass=modfold -c %s -o %t.o 2>&1 \
 // DEFINE:   | FileCheck %s

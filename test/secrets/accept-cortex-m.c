@@ -1,5 +1,5 @@
-// Cortex-M55 chooses with instructions of its own. Cortex-M0 calls a routine for a long product,
-// which is harmless if that is public.
+// Cortex-M55 chooses with instructions of its own. Cortex-M0 calls a routine
+// for a long product, which is harmless if that is public.
 //
 // DEFINE: %{prove} = -std=c23 -O2 -ffreestanding -I%root/include -Rpass=modfold -c %s -o %t.o 2>&1 \
 // DEFINE:   | FileCheck %s

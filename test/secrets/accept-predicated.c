@@ -1,5 +1,5 @@
-// On Arm, the test that two arrays overlap is a comparison that may be skipped. A counter that is
-// set beside it is public where the branch is taken.
+// On Arm, the test that two arrays overlap is a comparison that may be skipped.
+// A counter that is set beside it is public where the branch is taken.
 //
 // RUN: %modfold -std=c23 -O2 --target=armv7a-linux-gnueabihf -mfpu=neon -ffreestanding \
 // RUN:   -I%root/include -Rpass=modfold -c %s -o %t.o 2>&1 | FileCheck %s
@@ -9,7 +9,8 @@
 
 typedef unsigned _BitInt(16) word;
 
-MODFOLD_SECRET word subtract(MODFOLD_SECRET word *p, MODFOLD_SECRET word *, MODFOLD_SECRET word *r) {
+MODFOLD_SECRET word subtract(MODFOLD_SECRET word *p, MODFOLD_SECRET word *,
+                             MODFOLD_SECRET word *r) {
   word last = 0;
   for (int i = 0; i < 75; i++) {
     unsigned x = p[2 * i + 1], y = r[2 * i];

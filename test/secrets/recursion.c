@@ -1,4 +1,5 @@
-// A recursive function that several kinds of data reach is not copied without end.
+// A recursive function that several kinds of data reach is not copied without
+// end.
 //
 // RUN: split-file --leading-lines %s %t
 // RUN: %check rejected %t/secret.c %t/mutual.c
@@ -45,4 +46,6 @@ unsigned power(unsigned x, unsigned e) {
 
 unsigned root(MODFOLD_PUBLIC unsigned e) { return power(3, e); }
 
-void scale(MODFOLD_SECRET unsigned *x, unsigned by) { *x = (unsigned long)*x * by % P; }
+void scale(MODFOLD_SECRET unsigned *x, unsigned by) {
+  *x = (unsigned long)*x * by % P;
+}

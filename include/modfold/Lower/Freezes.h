@@ -1,5 +1,5 @@
 // LLVM 22's instruction selector moves each freeze towards the roots of its
-// block, and crashes where three of them meet on the way (llvm-project#198094).
+// block, and crashes where three of them meet on the way.
 
 #ifndef MODFOLD_LOWER_FREEZES_H
 #define MODFOLD_LOWER_FREEZES_H

@@ -8,6 +8,10 @@ typedef unsigned _BitInt(256) fe;
 typedef unsigned _BitInt(512) wide;
 static constexpr fe P = 0xffffffff00000001;
 
-unsigned long long reduce(const _BitInt(255) * x) { return (_BitInt(510))*x % (_BitInt(510))P; }
+unsigned long long reduce(const _BitInt(255) * x) {
+  return (_BitInt(510)) * x % (_BitInt(510))P;
+}
 
-unsigned long long weigh(const fe *a, const fe *b) { return (*a + (wide)(*a < *b) * 0x40000000) % P; }
+unsigned long long weigh(const fe *a, const fe *b) {
+  return (*a + (wide)(*a < *b) * 0x40000000) % P;
+}

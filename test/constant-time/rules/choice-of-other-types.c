@@ -1,4 +1,5 @@
-// A choice that depends on a field value has no branch, whatever the type of what is chosen.
+// A choice that depends on a field value has no branch, whatever the type of
+// what is chosen.
 //
 // DEFINE: %{scan} = %wide -std=c23 -S %s -o - | FileCheck %s
 // RUN: %modfold -O2 --target=x86_64-linux-gnu %{scan}
@@ -21,4 +22,6 @@ void keep_less(entry *r, const fe *a, const char *name) {
   *r = new.value < old.value ? new : old;
 }
 
-const char *name(const fe *a, const fe *b, const char *x, const char *y) { return *a < *b ? x : y; }
+const char *name(const fe *a, const fe *b, const char *x, const char *y) {
+  return *a < *b ? x : y;
+}

@@ -1,5 +1,5 @@
-// A division by a constant is no divide instruction or library call in a vector either, whether
-// the source or LLVM made that vector.
+// A division by a constant is no divide instruction or library call in a vector
+// either, whether the source or LLVM made that vector.
 //
 // DEFINE: %{scan} = -ffreestanding -S %s -o - | FileCheck %s
 // RUN: %modfold -O2 --target=armv7a-linux-gnueabihf -mfpu=neon %{scan}

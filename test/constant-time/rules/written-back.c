@@ -42,7 +42,8 @@ typedef struct {
 } entry;
 
 [[gnu::noinline]] void entries(entry *r, const uint32_t *a) {
-  entry old = *r, new = {(uint64_t)a[0] * old.value % P, old.name + 1, -old.weight};
+  entry old = *r,
+        new = {(uint64_t)a[0] * old.value % P, old.name + 1, -old.weight};
   if (new.value & 1)
     *r = new;
   else
