@@ -5,10 +5,10 @@
 // RUN: %modfold -O2 --target=armv7a-linux-gnueabihf -mfpu=neon %{scan}
 // RUN: %modfold -O2 --target=thumbv8.1m.main-none-eabi -mcpu=cortex-m55 %{scan}
 // RUN: %modfold -O2 --target=thumbv6m-none-eabi %{scan}
-// RUN: %modfold -O2 --target=riscv64-linux-gnu -march=rv64gc_zve64x %{scan}
-// RUN: %modfold -O2 --target=riscv32-linux-gnu -march=rv32gc_zve32x %{scan}
-// RUN: %modfold -O2 --target=riscv32-linux-gnu -march=rv32gc_zve64x %{scan}
-// RUN: %modfold -O2 --target=riscv32-linux-gnu -march=rv32gcv %{scan}
+// RUN: %modfold -O2 --target=riscv64-linux-gnu -march=rv64gc_zve64x %{scan} --check-prefix=LANES
+// RUN: %modfold -O2 --target=riscv32-linux-gnu -march=rv32gc_zve32x %{scan} --check-prefix=LANES
+// RUN: %modfold -O2 --target=riscv32-linux-gnu -march=rv32gc_zve64x %{scan} --check-prefix=LANES
+// RUN: %modfold -O2 --target=riscv32-linux-gnu -march=rv32gcv %{scan} --check-prefix=LANES
 // RUN: %modfold -Oz --target=riscv64-linux-gnu -march=rv64gcv %{scan}
 // RUN: %modfold -Oz --target=riscv64-linux-gnu %{scan}
 // RUN: %modfold -Oz --target=aarch64-linux-gnu %{scan}
@@ -16,6 +16,9 @@
 // RUN: %modfold -O0 --target=x86_64-linux-gnu %{scan}
 // RUN: %modfold -Oz --target=x86_64-linux-gnu %{scan}
 // CHECK-NOT: {{^[[:space:]]+v?[isu]?(div|rem)|__aeabi_.*div|__u?(div|mod)}}
+//
+// LLVM may divide a loop's length by that of a scalable vector.
+// LANES-NOT: {{^[[:space:]]+v(div|rem)|__u?(div|mod)}}
 
 #include <stdint.h>
 
