@@ -96,7 +96,7 @@ static void multiplyBack(WordBuilder &W, Instruction &Quotient) {
     }
 }
 
-static void replace(Instruction &Division) {
+static void replaceDivision(Instruction &Division) {
   IRBuilder<> B(&Division);
   WordBuilder W(B, Target::of(*Division.getFunction()));
   multiplyBack(W, Division);
@@ -115,7 +115,7 @@ static void replaceEachLane(BinaryOperator &Division) {
         Division.getOpcode(), X,
         B.CreateExtractElement(Division.getOperand(1), Lane)));
     Whole = B.CreateInsertElement(Whole, Scalar, Lane);
-    replace(*Scalar);
+    replaceDivision(*Scalar);
   }
   Division.replaceAllUsesWith(Whole);
   Division.eraseFromParent();
@@ -128,7 +128,7 @@ bool multiplyByReciprocals(Function &F) {
     if (isa<FixedVectorType>(I->getType()))
       replaceEachLane(*cast<BinaryOperator>(I));
     else
-      replace(*I);
+      replaceDivision(*I);
   return !Divisions.empty();
 }
 
