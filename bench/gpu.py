@@ -10,13 +10,14 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from support.examples import BLS_P
 from support.gpu import Module
+from support.transforms import BN254_R
+
+from bench.tables import table
 
 ROOT = Path(__file__).parents[1]
 INPUTS = ROOT / "test/gpu/Inputs"
-BN254 = 0x30644E72E131A029B85045B68181585D2833E84879B9709143E1F593F0000001
-SEED = -0xD201000000010000
-BLS12_381 = (SEED - 1) ** 2 * (SEED**4 - SEED**2 + 1) // 3 + SEED
 THREADS, BLOCKS, CHECKED, TURNS = 256, 4224, 64, 5
 COMPILERS = ("ModFold", "sppark", "stock")
 
@@ -33,10 +34,10 @@ class Field(NamedTuple):
 
 
 FIELDS = [
-    Field("bn254", 256, BN254, "alt_bn128", "alt_bn128::fr_t"),
-    Field("bls12-381", 384, BLS12_381, "bls12-381", "bls12_381::fp_t"),
+    Field("bn254", 256, BN254_R, "alt_bn128", "alt_bn128::fr_t"),
+    Field("bls12-381", 384, BLS_P, "bls12-381", "bls12_381::fp_t"),
     Field("25519", 256, 2**255 - 19),
-    Field("run-time-256", 256, BN254, is_constant=False),
+    Field("run-time-256", 256, BN254_R, is_constant=False),
     Field("goldilocks", 64, 2**64 - 2**32 + 1, "goldilocks", "goldilocks::fr_t"),
     Field("babybear", 32, 15 * 2**27 + 1, "baby_bear", "baby_bear::fr_t"),
     Field("run-time-32", 32, 15 * 2**27 + 1, is_constant=False),
@@ -86,14 +87,13 @@ def products_per_second(field: Field, cubin: Path, rounds: int) -> float:
     return THREADS * BLOCKS * rounds / min(times)
 
 
-def race(field: Field, folder: Path) -> list[str]:
-    cells = [field.name]
+def race(field: Field, folder: Path) -> list[str | float]:
+    cells: list[str | float] = [field.name]
     for compiler in COMPILERS:
         cubin = folder / f"{field.name}.{compiler}.cubin"
         # Enough to hide the launch, and few enough for stock Clang's division.
         rounds = 2**19 // field.bits // (32 if compiler == "stock" else 1)
-        is_built = cubin.exists()
-        cells.append(f"{products_per_second(field, cubin, rounds) / 1e9:.4g}" if is_built else "")
+        cells.append(products_per_second(field, cubin, rounds) / 1e9 if cubin.exists() else "")
     return cells
 
 
@@ -115,9 +115,8 @@ def main() -> None:
         return
     if not any(options.folder.glob("*.cubin")):
         parser.error(f"{options.folder} holds no kernels: run the step 'build' first")
-    print(f"| 10^9 products a second | {' | '.join(COMPILERS)} |\n|---|---:|---:|---:|")
-    for field in FIELDS:
-        print(f"| {' | '.join(race(field, options.folder))} |", flush=True)
+    rows = [race(field, options.folder) for field in FIELDS]
+    print(table(["10^9 products a second", *COMPILERS], rows))
 
 
 if __name__ == "__main__":

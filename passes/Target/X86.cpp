@@ -54,7 +54,6 @@ Value *compareAndMove(IRBuilderBase &B, ICmpInst &Test, Value *IfSet,
                    "=r,r,re,r,0,", 1, {Operand(0), Operand(1), IfSet, IfClear});
 }
 
-/// Ordinary IR, with the intrinsics that reliably become adc and sbb.
 /// AMD's cores take four operations for shrd, and Intel's take the multiplier's
 /// port.
 constexpr Prices prices() {
@@ -63,6 +62,7 @@ constexpr Prices prices() {
   return Each;
 }
 
+/// Ordinary IR, with the intrinsics that reliably become adc and sbb.
 class X86 : public Target {
 public:
   X86(StringRef Name, Scanning Order) : Target(Name, {64, Order, prices()}) {}

@@ -39,7 +39,7 @@ public:
 
 private:
   bool forEachInnerLoop(bool (LayerShaper::*Step)(Loop &));
-  void dropAssumptions();
+  bool dropAssumptions(Loop &L);
   bool fixLengths(Loop &L);
   bool addVersions(Loop &L, unsigned Lanes);
   bool passMarkOutwards(Loop &L);
@@ -178,19 +178,17 @@ bool LayerShaper::forEachInnerLoop(bool (LayerShaper::*Step)(Loop &)) {
 }
 
 /// The plan has used them. To LLVM they are effects, with which a loop need not
-/// end, so it could not count the loop around it.
-void LayerShaper::dropAssumptions() {
-  for (Value *Header : markedLoops(F, AM))
-    if (Loop *L = normalisedLoopAt(Header, AM); L && isCandidate(*L)) {
-      for (Instruction *I : codeOf(*L))
-        if (isa<AssumeInst>(I))
-          I->eraseFromParent();
-      AM.getResult<ScalarEvolutionAnalysis>(F).forgetTopmostLoop(L);
-    }
+/// end, so it could not count the loop around \p L.
+bool LayerShaper::dropAssumptions(Loop &L) {
+  for (Instruction *I : codeOf(L))
+    if (isa<AssumeInst>(I))
+      I->eraseFromParent();
+  AM.getResult<ScalarEvolutionAnalysis>(F).forgetTopmostLoop(&L);
+  return false;
 }
 
 SmallVector<WeakVH> LayerShaper::run() {
-  dropAssumptions();
+  forEachInnerLoop(&LayerShaper::dropAssumptions);
   for (auto Step : {&LayerShaper::fixLengths, &LayerShaper::detachCounter}) {
     if (!forEachInnerLoop(Step))
       break;
