@@ -459,14 +459,18 @@ void addCallees(FunctionSet &Functions) {
         Functions.insert(Callee);
 }
 
-SmallVector<Function *> calleesFirst(Module &M, bool WithOff) {
+SmallVector<Function *> calleesFirst(Module &M, bool WithOff,
+                                     FunctionSet *Recursive) {
   SmallVector<Function *> Order;
   CallGraph Calls(M);
   for (auto Group = scc_begin(&Calls); !Group.isAtEnd(); ++Group)
     for (CallGraphNode *Node : *Group)
       if (Function *F = Node->getFunction();
-          F && !F->isDeclaration() && (WithOff || modeOf(*F) != Mode::Off))
+          F && !F->isDeclaration() && (WithOff || modeOf(*F) != Mode::Off)) {
         Order.push_back(F);
+        if (Recursive && Group.hasCycle())
+          Recursive->insert(F);
+      }
   return Order;
 }
 

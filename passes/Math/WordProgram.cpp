@@ -22,7 +22,7 @@ BitVector Program::liveWords() const {
 
 unsigned Program::cost(const Prices &Each) const {
   BitVector Live = liveWords(), InFlag(Words.size());
-  unsigned Cost = 0;
+  unsigned Cost = 0, Funnels = 0;
   for (const Operation &O : Operations) {
     if (!Live[O.Low] && !Live[O.High])
       continue;
@@ -41,7 +41,7 @@ unsigned Program::cost(const Prices &Each) const {
               Each.Addend * ((C != Zero) + (D != Zero));
       break;
     case Opcode::Extract:
-      Cost += A != Zero && B != Zero ? Each.Funnel : 0;
+      Funnels += A != Zero && B != Zero;
       break;
     case Opcode::Select:
       Cost += Each.Select + Each.Mask * (B == Zero);
@@ -58,7 +58,7 @@ unsigned Program::cost(const Prices &Each) const {
       break;
     }
   }
-  return Cost;
+  return Cost + Funnels * (Funnels > 1 ? Each.FunnelInRun : 2);
 }
 
 std::vector<uint64_t> Program::trace(ArrayRef<BigInt> Arguments) const {

@@ -7,56 +7,10 @@
 #include "modfold/Kernel/BuildRecipe.h"
 #include "modfold/Math/Recipe.h"
 #include "modfold/Ring/Divisions.h"
-#include "llvm/ADT/BitVector.h"
-#include "llvm/Support/Debug.h"
 
 using namespace llvm;
 
-#define DEBUG_TYPE "modfold-plan"
-
 namespace modfold {
-
-/// Rounds a bound up a little, so that similar operations share a kernel.
-static BigInt roundBound(const BigInt &Max, const BigInt &M) {
-  if (Max < M)
-    return M - 1;
-  // What a fold leaves is just above a power of two, which saves a carry later.
-  BigInt Power = BigInt::powerOfTwo(Max.bits() - 1);
-  unsigned ExcessBits = alignTo((Max - Power).bits() + 1, 16);
-  BigInt Quarters = Max * 4 / M + 1;
-  unsigned Dropped = std::max(Quarters.bits(), 4U) - 4;
-  Quarters = (Quarters + BigInt::ones(Dropped)) >> Dropped << Dropped;
-  return std::min({Power + BigInt::powerOfTwo(ExcessBits),
-                   (Quarters * M + 3) / 4 - 1, BigInt::ones(Max.bits())});
-}
-
-const KernelCosts::Entry &KernelCosts::lookup(const KernelSpec &Spec,
-                                              const Target &T) {
-  auto [It, IsNew] = Known[&T].try_emplace(Spec.str());
-  if (IsNew) {
-    Recipe Steps = buildRecipe(Spec, T.pricing());
-    It->second = {Spec, estimateCost(Steps, T.pricing())};
-    LLVM_DEBUG(dbgs() << Spec.str() << " costs "
-                      << estimateCost(Steps, T.pricing()) << " on " << T.name()
-                      << "\n");
-    It->second.Spec.Limit =
-        Spec.Method == Strategy::Plain || Spec.isRunTime()
-            ? Steps.ResultMax
-            : std::min(Spec.Limit, roundBound(Steps.ResultMax, Spec.Modulus));
-  }
-  return It->second;
-}
-
-/// Gives \p Sum the operands \p Items of one more term.
-static void addFactors(Term &T, ArrayRef<unsigned> Items,
-                       SmallVectorImpl<unsigned> &Operands) {
-  for (unsigned Item : Items) {
-    if (!is_contained(Operands, Item))
-      Operands.push_back(Item);
-    T.Factors.push_back(find(Operands, Item) - Operands.begin());
-  }
-  sort(T.Factors);
-}
 
 namespace {
 
@@ -588,65 +542,6 @@ Plan Planner::run(const ChannelLimits &Limits) {
 Plan followPolicy(const Region &G, const Policy &P, KernelCosts &Costs,
                   const ChannelLimits &Limits) {
   return Planner(G, P, Costs).run(Limits);
-}
-
-Plan leaveUnplanned(const Region &G) {
-  Plan Out;
-  const Format Least = G.blankOp().least(),
-               Loose = G.Lazy ? G.blankOp().least(Role::Open) : Least;
-  auto AddSum = [&](ArrayRef<Term> Terms, const Format &Held, const Site &At) {
-    Plan::Item Sum{nullptr, At, Held};
-    KernelSpec &Spec = Out.Specs.emplace_back();
-    for (const Term &T : Terms)
-      addFactors(Spec.Terms.emplace_back(Term{T.Coefficient}), T.Factors,
-                 Sum.Operands);
-    Sum.Spec = &Spec;
-    Out.Cost += costOfDividing(G, Out, Sum);
-    Out.Items.push_back(std::move(Sum));
-    return Out.Items.size() - 1;
-  };
-
-  BitVector Leaves(G.Nodes.size());
-  DenseMap<const Channel *, SmallVector<unsigned, 2>> Inputs;
-  for (auto [Index, S] : enumerate(G.Sinks))
-    if (S.Into)
-      Inputs[S.Into].push_back(Index);
-    else
-      Leaves.set(S.From);
-  std::vector<unsigned> Held;
-  auto Feed = [&](unsigned Index) {
-    const Sink &S = G.Sinks[Index];
-    assert(S.From < Held.size() && "a select's inputs come before it");
-    const Format &Wanted = S.Into ? Loose : Least;
-    // Remarks about this sum belong to the source's remainder.
-    Site At{S.At.Before, G.Nodes[S.From].At.Location, S.At.Frequency};
-    Out.Results[Index] = Wanted.contains(Out.Items[Held[S.From]].Held)
-                             ? Held[S.From]
-                             : AddSum(Term{1, {Held[S.From]}}, Wanted, At);
-  };
-
-  Out.Results.resize(G.Sinks.size());
-  for (auto [Index, N] : enumerate(G.Nodes)) {
-    if (N.Via && isa<SelectInst>(N.Source))
-      for_each(Inputs[N.Via], Feed);
-    SmallVector<Term, 2> Terms = N.Terms;
-    for (Term &T : Terms)
-      for (unsigned &Factor : T.Factors)
-        Factor = Held[Factor];
-    std::optional<BigInt> Known = N.constant();
-    if (N.Is != Node::Sum)
-      Out.Items.push_back({&N, N.At, N.Via ? Loose : G.formatOf(N)});
-    else if (Known && (G.kernelModulus() || Known->isZero()))
-      Out.Items.push_back(
-          {nullptr, N.At, {G.Ring.reduce(*Known)}, /*IsConstant=*/true});
-    else
-      AddSum(Terms, Leaves[Index] ? Least : Loose, N.At);
-    Held.push_back(Out.Items.size() - 1);
-  }
-  for (auto [Index, S] : enumerate(G.Sinks))
-    if (!S.Into || !isa<SelectInst>(S.Into->leader()))
-      Feed(Index);
-  return Out;
 }
 
 } // namespace modfold

@@ -54,11 +54,11 @@ Value *compareAndMove(IRBuilderBase &B, ICmpInst &Test, Value *IfSet,
                    "=r,r,re,r,0,", 1, {Operand(0), Operand(1), IfSet, IfClear});
 }
 
-/// AMD's cores take four operations for shrd, and Intel's take the multiplier's
-/// port.
+/// A run of shrd has to queue: AMD's cores take four operations for each, and
+/// Intel's take the multiplier's port.
 constexpr Prices prices() {
   Prices Each;
-  Each.Funnel = 3;
+  Each.FunnelInRun = 3;
   return Each;
 }
 

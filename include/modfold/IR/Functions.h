@@ -112,9 +112,11 @@ bool hasKernels(const llvm::Function &F);
 void addCallers(FunctionSet &Functions);
 /// Adds every definition that one of \p Functions leads to by direct calls.
 void addCallees(FunctionSet &Functions);
-/// Each function after those that it calls, as far as recursion allows.
-llvm::SmallVector<llvm::Function *> calleesFirst(llvm::Module &M,
-                                                 bool WithOff = false);
+/// Each function after those that it calls, as far as recursion allows. Those
+/// that lead back to themselves are also added to \p Recursive.
+llvm::SmallVector<llvm::Function *>
+calleesFirst(llvm::Module &M, bool WithOff = false,
+             FunctionSet *Recursive = nullptr);
 
 } // namespace modfold
 

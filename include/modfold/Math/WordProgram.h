@@ -81,8 +81,8 @@ struct Prices {
   /// What a select costs on top, if it chooses between a word and zero.
   unsigned Mask = 0;
   unsigned LowHalf = 0, Carryless = 2;
-  /// A shift across two words.
-  unsigned Funnel = 2;
+  /// A shift across two words, if there are several.
+  unsigned FunnelInRun = 2;
 };
 
 /// A word's bound follows from its operation's inputs, from its running total,

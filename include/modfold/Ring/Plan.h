@@ -73,6 +73,11 @@ private:
   std::map<const Target *, llvm::StringMap<Entry>> Known;
 };
 
+/// Makes \p Items the factors of \p T, by their places among the \p Operands of
+/// its sum, which gains those that it lacks.
+void addFactors(Term &T, llvm::ArrayRef<unsigned> Items,
+                llvm::SmallVectorImpl<unsigned> &Operands);
+
 /// Follows one policy. Channels are also kept within \p Limits.
 Plan followPolicy(const Region &G, const Policy &P, KernelCosts &Costs,
                   const ChannelLimits &Limits = ChannelLimits());

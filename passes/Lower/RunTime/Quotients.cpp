@@ -89,10 +89,10 @@ static void divide(ArrayRef<Instruction *> Divisions, Diagnostics &Report) {
   auto [Dividend, IsNegative] = X.split(B, X.narrowed(B));
   auto [Divisor, DividesByNegative] = D.split(B, B.copy(D.Root, D.Bits));
   bool WantsQuotient = any_of(Divisions, isQuotient);
-  bool FitsSigned = D.Bits + !D.MayBeNegative <= NarrowBits;
-  Value *Signed = X.MayBeNegative && FitsSigned && !WantsQuotient
-                      ? B.signedRemainder(X.narrowed(B), Divisor)
-                      : nullptr;
+  Value *Signed =
+      X.MayBeNegative && !WantsQuotient
+          ? B.signedRemainder(X.narrowed(B), Divisor, D.MayBeNegative)
+          : nullptr;
   Division Results =
       Signed ? Division() : B.divide(Dividend, Divisor, WantsQuotient);
   for (Instruction *I : Divisions) {

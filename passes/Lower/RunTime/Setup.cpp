@@ -186,9 +186,10 @@ Division RunTimeBuilder::divide(Value *X, Value *D, bool WantsQuotient) {
 
 /// The estimate is off by at most half, towards zero. So X - QD lies in [0, 2D)
 /// or, if X is negative, in [-D/2, D). No magnitude has to be waited for.
-Value *RunTimeBuilder::signedRemainder(Value *X, Value *D) {
+Value *RunTimeBuilder::signedRemainder(Value *X, Value *D, bool IsMagnitude) {
   unsigned Bits = T.wordBits();
-  if (KeepsWide || Bits != NarrowBits || wordsOf(X) > 1 || widthOf(D) > Bits)
+  if (KeepsWide || Bits != NarrowBits || wordsOf(X) > 1 ||
+      widthOf(D) + !IsMagnitude > Bits)
     return nullptr;
   Value *Ratio = ratio(D, Bits);
   D = fit(D, 1);

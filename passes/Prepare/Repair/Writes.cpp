@@ -34,12 +34,6 @@ Value *choose(IRBuilderBase &B, Value *Condition, Value *IfTrue,
     }
     return Whole;
   }
-  if (Ty->isFPOrFPVectorTy() && !Ty->isScalableTy()) {
-    Type *Bits = Ty->getWithNewType(bitsOf(B, Ty->getScalarType()));
-    IfTrue = B.CreateBitCast(IfTrue, Bits);
-    return B.CreateBitCast(
-        B.CreateSelect(Condition, IfTrue, B.CreateBitCast(IfFalse, Bits)), Ty);
-  }
   // Where one side chooses between the other side and something else, the
   // source had && or ||, and gets it back.
   Value *Inner, *Other;

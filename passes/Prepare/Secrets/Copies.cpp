@@ -4,8 +4,6 @@
 #include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
-#include "llvm/ADT/SCCIterator.h"
-#include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -41,16 +39,6 @@ static void redirect(Function &Body, const Context &Sample,
       Changed |= cast<CallBase>(New).getCalledFunction() != CopyOf(Callee);
       cast<CallBase>(New).setCalledFunction(CopyOf(Callee));
     }
-}
-
-static FunctionSet recursiveIn(Module &M) {
-  FunctionSet Recursive;
-  CallGraph Calls(M);
-  for (auto Group = scc_begin(&Calls); !Group.isAtEnd(); ++Group)
-    for (CallGraphNode *Each : *Group)
-      if (Group.hasCycle() && Each->getFunction())
-        Recursive.insert(Each->getFunction());
-  return Recursive;
 }
 
 bool separateContexts(Module &M, const Secrets &Marks) {
@@ -96,7 +84,8 @@ bool separateContexts(Module &M, const Secrets &Marks) {
     Keeper[Entry->F] = ClassOf.at(Entry);
   Specialiser<size_t> Copies;
   // The copy would call the original, which would then need another copy.
-  FunctionSet Recursive = recursiveIn(M);
+  FunctionSet Recursive;
+  calleesFirst(M, /*WithOff=*/true, &Recursive);
   auto MayCopy = [&](Function *F) {
     return canCopy(*F) && !Recursive.contains(F);
   };

@@ -39,9 +39,9 @@ public:
   /// The results are as wide as \p X and \p D.
   Division divide(Value *X, Value *D, bool WantsQuotient);
   Value *remainder(Value *X, Value *D) { return divide(X, D, false).Remainder; }
-  /// C's remainder of a signed \p X, by a \p D of at most 2^63. Null unless X
-  /// fits in a word of 64 bits.
-  Value *signedRemainder(Value *X, Value *D);
+  /// C's remainder of a signed \p X, by a \p D that may be the magnitude of a
+  /// signed number. Null unless both came from signed words of 64 bits.
+  Value *signedRemainder(Value *X, Value *D, bool IsMagnitude);
   /// X * Y, in at most \p Bits or a little more.
   Value *multiply(Value *X, Value *Y, unsigned Bits);
   /// The product of two residues over the R of loops. No \p Y stands for R^2.
