@@ -33,7 +33,7 @@ static void run(Module &M, ModuleAnalysisManager &AM, Passes... InOrder) {
 static void prepareAndLift(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, PreparePass(), PowersPass());
   if (options().Incomplete && options().AcrossPhis) {
-    separateStartingValues(M, functionAnalyses(M, AM));
+    recoverResults(M, functionAnalyses(M, AM));
     freshAnalyses(M, AM);
   }
   run(M, AM, LiftPass());

@@ -166,10 +166,9 @@ static std::optional<Interval> satisfying(CmpInst::Predicate Predicate,
   return Difference;
 }
 
-static std::optional<Correction> findCorrection(Instruction &I,
-                                                ICmpInst *Compare,
-                                                const Comparison &C,
-                                                const Ranges &R) {
+static std::optional<Correction>
+findCorrection(Instruction &I, ICmpInst *Compare, const Comparison &C,
+               bool IsSigned, const Ranges &R) {
   auto [Left, Right, Holds] = C;
   unsigned Width = widthOf(Left);
   Interval Window = C.window();
@@ -203,9 +202,12 @@ static std::optional<Correction> findCorrection(Instruction &I,
     Added = Sum.Constant;
     if (!Part)
       continue;
-    std::optional<BigInt> Offset =
-        offsetBetween(*Part + Interval::point(Added),
-                      Interval::unsignedBits(Sum.Bits), Sum.Bits);
+    // Fewer bits than the value has are extended with zeros.
+    std::optional<BigInt> Offset = offsetBetween(
+        *Part + Interval::point(Added),
+        IsSigned && Sum.Bits == widthOf(&I) ? Interval::signedBits(Sum.Bits)
+                                            : Interval::unsignedBits(Sum.Bits),
+        Sum.Bits);
     if (!Offset)
       return std::nullopt;
     Added += *Offset;
@@ -223,8 +225,21 @@ std::optional<Correction> findCorrection(Instruction &I, const Ranges &R) {
   if (!Compare)
     return std::nullopt;
   Comparison C = read(*Compare, R);
-  std::optional<Correction> Found = findCorrection(I, Compare, C, R);
-  return Found ? Found : findCorrection(I, Compare, C.swapped(), R);
+  for (const Comparison &Way : {C, C.swapped()}) {
+    std::optional<Correction> Found =
+        findCorrection(I, Compare, Way, /*IsSigned=*/false, R);
+    if (Found && Found->Range.Max.bits() < widthOf(&I))
+      return Found;
+    // A value that may have its top bit set may really lie around zero.
+    std::optional<Correction> Centred =
+        findCorrection(I, Compare, Way, /*IsSigned=*/true, R);
+    auto Span = [](const Correction &X) { return X.Range.Max - X.Range.Min; };
+    if (Centred && (!Found || Span(*Centred) < Span(*Found)))
+      return Centred;
+    if (Found)
+      return Found;
+  }
+  return std::nullopt;
 }
 
 std::optional<RunTimeCorrection> findRunTimeCorrection(Instruction &I,

@@ -141,6 +141,11 @@ Attempt<Lockstep> LockstepFinder::run() {
   for (PHINode &Phi : L.getHeader()->phis())
     Varying.insert(&Phi);
   addUsersIn(L, Varying);
+  if (any_of(drop_begin(L.getLoopsInPreorder()), [&](const Loop *Inner) {
+        BasicBlock *Last = Inner->getExitingBlock();
+        return Last && varies(Last->getTerminator());
+      }))
+    return Obstacle::InnerLength;
   findData();
   for (BasicBlock *Block : Found.Blocks)
     for (Instruction &I : *Block)

@@ -38,6 +38,9 @@ StringRef explain(Obstacle Why) {
            "another array";
   case Obstacle::Overlaps:
     return "too many of its pointers may overlap; mark them restrict";
+  case Obstacle::InnerLength:
+    return "the length of its inner loop varies; give that one length, and pad "
+           "the arrays with zeros";
   case Obstacle::InnerStore:
     return "it stores before its last inner loop has ended; keep those values "
            "in local variables until then";
@@ -45,6 +48,9 @@ StringRef explain(Obstacle Why) {
     return "its body is too large to be copied; split it into several loops";
   case Obstacle::Short:
     return "it has too few iterations to fill a vector";
+  case Obstacle::Unbounded:
+    return "its elements may be any 64-bit numbers; keep residues in arrays of "
+           "uint32_t";
   case Obstacle::Slower:
     return "lanes would be no quicker with these instructions; -march may "
            "allow better ones";

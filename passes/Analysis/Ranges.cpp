@@ -81,7 +81,7 @@ void Ranges::collect(Module &M) {
   };
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F))
-      if (isWide(&I) || ringOp(&I) || addsPolynomials(I) ||
+      if (isWide(without<TruncInst>(&I)) || ringOp(&I) || addsPolynomials(I) ||
           (isGuarded(I) && correctingCompare(&I)))
         Add(&I);
   while (!Work.empty()) {

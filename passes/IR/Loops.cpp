@@ -8,6 +8,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -17,6 +18,7 @@
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -118,12 +120,34 @@ bool nothingWritesBetween(const Instruction &First, const Instruction &Last) {
   return true;
 }
 
+/// Of i < 1024 on an int that it holds in 64 bits, LLVM makes a test of bits 10
+/// to 31. It then cannot count the loop.
+static void respellExitTest(Loop &L, ScalarEvolution &SE) {
+  ICmpInst *Test = L.getLatchCmpInst();
+  Value *Counter;
+  const APInt *Mask;
+  if (!Test || !Test->isEquality() || !match(Test->getOperand(1), m_Zero()) ||
+      !match(Test->getOperand(0), m_And(m_Value(Counter), m_APInt(Mask))) ||
+      !Mask->isShiftedMask() || Mask->getActiveBits() != 32)
+    return;
+  IRBuilder<> B(Test);
+  SE.forgetTopmostLoop(&L);
+  Test->setPredicate(Test->getPredicate() == CmpInst::ICMP_EQ
+                         ? CmpInst::ICMP_ULT
+                         : CmpInst::ICMP_UGE);
+  Test->dropPoisonGeneratingFlags();
+  Test->setOperand(0, B.CreateTrunc(Counter, B.getInt32Ty()));
+  Test->setOperand(1, B.getInt32(1U << Mask->countr_zero()));
+}
+
 void normalise(Loop &L, FunctionAnalysisManager &AM) {
   Function &F = *L.getHeader()->getParent();
   LoopInfo &Loops = AM.getResult<LoopAnalysis>(F);
   DominatorTree &DT = AM.getResult<DominatorTreeAnalysis>(F);
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
   simplifyLoop(&L, &DT, &Loops, &SE, nullptr, nullptr, false);
+  for (Loop *Each : L.getLoopsInPreorder())
+    respellExitTest(*Each, SE);
   formLCSSARecursively(L, DT, &Loops, &SE);
 }
 
@@ -136,6 +160,22 @@ Loop *normalisedLoopAt(Value *Header, FunctionAnalysisManager &AM) {
     return nullptr;
   normalise(*L->getOutermostLoop(), AM);
   return L;
+}
+
+bool computeLastValues(Loop &L, FunctionAnalysisManager &AM) {
+  if (!L.isLoopSimplifyForm())
+    return false;
+  Function &F = *L.getHeader()->getParent();
+  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
+  SCEVExpander Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "last"));
+  SmallVector<WeakTrackingVH, 16> Unused;
+  int Replaced = rewriteLoopExitValues(
+      &L, &AM.getResult<LoopAnalysis>(F),
+      &AM.getResult<TargetLibraryAnalysis>(F), &SE,
+      &AM.getResult<TargetIRAnalysis>(F), Expander,
+      &AM.getResult<DominatorTreeAnalysis>(F), AlwaysRepl, Unused);
+  SE.forgetTopmostLoop(&L);
+  return Replaced;
 }
 
 SmallVector<Instruction *, 0> codeOf(const Loop &L) {

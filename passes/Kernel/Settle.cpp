@@ -112,10 +112,10 @@ SmallVector<Reduction> reductions(const BigInt &Max, const KernelSpec &Spec,
        Spec.Method == Strategy::Montgomery) &&
       Max >= 2 * M)
     addEstimates(List, Max, M, LimbBits);
-  // Under a limit of many limbs, a multiple that ends in zero limbs is enough.
-  if (unsigned Spare = (Spec.Limit / M).bits();
-      Spare > LimbBits && Max < 2 * Spec.Limit) {
-    BigInt Unit = M << alignDown(Spare - 1, LimbBits);
+  // Under a high limit one subtraction is enough, of a multiple that ends in as
+  // many zero limbs as it can.
+  if (Spec.Limit > FewMultiples * M && Max < 2 * Spec.Limit) {
+    BigInt Unit = M << alignDown((Spec.Limit / M).bits() - 1, LimbBits);
     List.push_back(subtraction(Spec.Limit / Unit * Unit));
   }
   if (Max < FewMultiples * M)

@@ -12,6 +12,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Basics.h"
 #include "modfold/Lower/Freezes.h"
+#include "modfold/Lower/Lanes/Lanes.h"
 #include "modfold/Lower/Lower.h"
 #include "modfold/Lower/Reversals.h"
 #include "modfold/Lower/Split.h"
@@ -240,6 +241,7 @@ PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
     if (HasWords) {
       F.removeFnAttr(WordArithmetic);
       respellLanes(F);
+      roundLanesBetweenBlocks(F);
     }
     Changed |= harden(F, FAM, lasting<Diagnostics>(M, AM), HasWords);
     // Hardening would spell out the count of zeros that this brings.

@@ -10,11 +10,13 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Scalar/LoopLoadElimination.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 #define DEBUG_TYPE "modfold-prepare"
 
@@ -160,6 +162,21 @@ static Value *skipDecidedSelect(Instruction &I) {
   return nullptr;
 }
 
+/// LLVM spells a truncation and a sign extension as two shifts.
+static Value *simplifyShifts(Instruction &I) {
+  constexpr unsigned LeastKept = 8;
+  Value *X;
+  const APInt *Left, *Right;
+  if (!match(&I, m_AShr(m_Shl(m_Value(X), m_APInt(Left)), m_APInt(Right))) ||
+      *Left != *Right || Left->isZero() ||
+      Left->getLimitedValue(widthOf(&I)) + LeastKept > widthOf(&I))
+    return nullptr;
+  IRBuilder<> B(&I);
+  return B.CreateSExt(
+      B.CreateTrunc(X, B.getIntNTy(widthOf(&I) - Left->getZExtValue())),
+      I.getType());
+}
+
 static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
                            FunctionAnalysisManager &FAM) {
   Channels Flow(M);
@@ -172,6 +189,8 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
       return constantOf(I.getType(), R.of(&I).Min);
     if (Value *Remainder = simplifyCorrection(I, R, Taken, FAM))
       return Remainder;
+    if (Value *Extension = simplifyShifts(I))
+      return Extension;
     // A word that was widened only to be divided needs no wide type after.
     if (auto *Extension = dyn_cast_or_null<SExtInst>(
             isa<TruncInst>(I) ? I.getOperand(0) : nullptr);

@@ -1,4 +1,5 @@
 #include "modfold/Ring/Explain.h"
+#include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/PatternMatch.h"
@@ -24,10 +25,13 @@ static void explainWrap(Instruction &Wraps, const std::string &Modulus,
                                 : "cast an operand to a wider type"));
 }
 
-/// What finally uses \p StandIn, past the casts that fit it to its user.
+/// What finally uses \p StandIn, past the casts that fit it to its user, and an
+/// offset that centres it.
 static Instruction *finalUser(Instruction *StandIn) {
   auto *User = cast<Instruction>(StandIn->user_back());
-  while (User->getType()->isIntegerTy() && lowBitsOf(User).Source != User &&
+  while (User->getType()->isIntegerTy() &&
+         (lowBitsOf(User).Source != User ||
+          match(User, m_Sub(m_Value(), m_ConstantInt()))) &&
          !User->use_empty())
     User = cast<Instruction>(User->user_back());
   return User;
@@ -53,6 +57,8 @@ static StringRef exactUse(const Instruction *User, const Channels &Flow) {
   if (isa<PHINode, SelectInst>(User) || any_of(User->operands(), IsPrivate))
     return "it is merged with a value that may not be reduced, such as its "
            "first value; reduce that one too, with a %";
+  if (!pseudoCallName(User).empty())
+    return "it enters arithmetic that has another modulus";
   User = throughArgument(User);
   if (const auto *Call = dyn_cast<CallBase>(User);
       Call && Call->getCalledFunction() && !isa<IntrinsicInst>(Call) &&

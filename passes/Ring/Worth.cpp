@@ -43,7 +43,8 @@ bool Worth::allows(Value *V, Value *Modulus) {
   unsigned Bits = residueBits(Modulus);
   Interval Range = R.of(V);
   // Counters and other small numbers are cheaper as they are.
-  if (std::max(Range.Max, -Range.Min).bits() < std::min(Bits, NarrowBits + 1))
+  if ((Range.Max - std::min<BigInt>(Range.Min, 0)).bits() <
+      std::min(Bits, NarrowBits + 1))
     return false;
   const Channel *C = Flow.behind(V);
   // A polynomial has no better form in which to rest.
@@ -66,6 +67,12 @@ bool Worth::wants(Value *V, Value *Modulus) {
       return I && I->getParent() == Sum->getParent() &&
              (modulusOf(I) || isa<PHINode>(I) ||
               I->getOpcode() == Instruction::Xor);
+    });
+  // A cast whose result is wanted only after a loop must not hold the loop up.
+  if (auto *Cast = dyn_cast<CastInst>(V))
+    return !V->use_empty() && all_of(V->uses(), [&](const Use &U) {
+      return 2 * Often.of(*pointOfUse(U)->getParent()) <
+             Often.of(*Cast->getParent());
     });
   // Memory that is written far more often than it is read is better made
   // canonical when it is read.

@@ -41,10 +41,13 @@ class Ring:
         self.corrects = rng.random() < 0.4
         self.reduces_first = rng.random() < 0.25
         self.keeps_sign = not self.type.signed or rng.random() < 0.6
+        self.centres = self.type.signed and rng.random() < 0.3
 
     def reduce(self, x):
         m = x.type(self.modulus)
         rest = x - x // m * m if self.rng.random() < 0.1 else x % m
+        if self.centres:
+            return self.type(self.centre(rest, m))
         if self.keeps_sign:
             return self.type(rest)
         spellings = [
@@ -54,8 +57,21 @@ class Ring:
         ]
         return self.type(self.rng.choice(spellings))
 
+    def centre(self, rest, m):
+        """The ends of the range are sometimes off by one, so that it holds no residue, or two."""
+        half, least = m // 2, Select(rest.test("<", 0), rest + m, rest)
+        upper = Select(rest.test(self.rng.choice([">", ">", ">="]), half), rest - m, rest)
+        spellings = [
+            Select(least.test(">", half), least - m, least),
+            Select(upper.test(self.rng.choice(["<", "<", "<="]), -half), upper + m, upper),
+            (least + half) % m - half,
+        ]
+        return self.rng.choice(spellings)
+
     def correct(self, x):
         m = x.type(self.modulus)
+        if self.rng.random() < 0.15:
+            x = Select(x.test(">=", m), x - m, x)
         if self.rng.random() < 0.3:
             return self.type(x - (-x.type(x.test(">=", m)) & m))
         return self.type(Select(x.test(">=", m), x - m, x))

@@ -97,3 +97,27 @@ void inner_store(uint32_t *r, size_t n, size_t steps, uint32_t *seen) {
     r[i] = x;
   }
 }
+
+void inner_length(uint32_t *restrict r, const uint32_t *a, size_t n, size_t steps) {
+  // SAID: advice.c:[[@LINE+2]]:3: remark: this loop stays scalar, because the length of its inner loop varies
+  // TAKEN: advice.c:[[@LINE+1]]:3: remark: this loop runs in 8 lanes
+  for (size_t i = 0; i < n; i++) {
+    uint32_t x = a[i];
+    for (size_t k = 0; k < (TAKEN ? steps : i); k++)
+      x = mul(x, x);
+    r[i] = x;
+  }
+}
+
+#if TAKEN
+typedef uint32_t element;
+#else
+typedef long long element;
+#endif
+
+void unbounded(element *r, const element *a, size_t n) {
+  // SAID: advice.c:[[@LINE+2]]:3: remark: this loop stays scalar, because its elements may be any 64-bit numbers
+  // TAKEN: advice.c:[[@LINE+1]]:3: remark: this loop runs in 8 lanes
+  for (size_t i = 0; i < n; i++)
+    r[i] = (r[i] + (long long)a[i] * (a[i] & 0xffffff)) % 998244353;
+}

@@ -18,9 +18,11 @@ enum class Obstacle {
   Operation,
   Dependence,
   Overlaps,
+  InnerLength,
   InnerStore,
   Large,
   Short,
+  Unbounded,
   Slower,
 };
 

@@ -26,6 +26,15 @@ inline int64_t knownFactor(llvm::Value *Index) {
     return int64_t(1) << C->getZExtValue();
   if (match(Index, m_NSWMul(m_Value(), m_APInt(C))) && C->isIntN(MaxOffsetBits))
     return C->getSExtValue();
+  // It also makes a count of bytes of a pointer that walks from zero.
+  auto *Phi = llvm::dyn_cast<llvm::PHINode>(Index);
+  for (unsigned Back : {0, 1})
+    if (Phi && Phi->getNumIncomingValues() == 2 &&
+        match(Phi->getIncomingValue(!Back), m_Zero()) &&
+        match(Phi->getIncomingValue(Back),
+              m_NSWAdd(m_Specific(Phi), m_APInt(C))) &&
+        C->isIntN(MaxOffsetBits))
+      return C->getSExtValue();
   return 1;
 }
 

@@ -94,6 +94,9 @@ void normalise(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
 /// Null if \p Header is gone, or heads no loop. Its whole nest gets that form.
 llvm::Loop *normalisedLoopAt(llvm::Value *Header,
                              llvm::FunctionAnalysisManager &AM);
+/// Computes what the counters of such a loop leave behind, without the loop.
+/// Returns whether there was any.
+bool computeLastValues(llvm::Loop &L, llvm::FunctionAnalysisManager &AM);
 /// Counts the iterations of such a loop in its preheader, in 64 bits. Null if
 /// that cannot be done.
 llvm::Value *expandTrips(llvm::Loop &L, llvm::ScalarEvolution &SE);

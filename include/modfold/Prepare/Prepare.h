@@ -75,9 +75,8 @@ bool isEmptyWhenChosen(llvm::Value *Total, llvm::Instruction &Next,
                        llvm::FunctionAnalysisManager &FAM);
 
 /// Lets a loop work on residues although its result may be its unreduced
-/// starting value.
-void separateStartingValues(llvm::Module &M,
-                            llvm::FunctionAnalysisManager &FAM);
+/// starting value, or may lie around zero.
+void recoverResults(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 
 /// Makes unsigned the remainders of signed products by run-time moduli.
 bool splitSigns(llvm::Function &F);

@@ -36,6 +36,30 @@ static Value *emitRemainder(Instruction &I, const RunTimeCorrection &Found) {
       B.CreateURem(Total, B.CreateZExt(Found.Modulus, Ty)), I.getType());
 }
 
+static BigInt stepOf(const Correction &Found) {
+  return (Found.IfTrue - Found.IfFalse).abs();
+}
+
+/// Goes back past earlier corrections by the same step, which change no
+/// residue.
+static Correction skipEarlierCorrections(Correction Last, const Ranges &R) {
+  auto *Left = dyn_cast<Instruction>(Last.Left);
+  auto *Right = dyn_cast<ConstantInt>(Last.Right);
+  std::optional<Correction> Earlier =
+      Left && Right ? findCorrection(*Left, R) : std::nullopt;
+  if (!Earlier || stepOf(*Earlier) != stepOf(Last) ||
+      !(Last.Signed ? Interval::signedBits
+                    : Interval::unsignedBits)(widthOf(Left))
+           .contains(Earlier->Range))
+    return Last;
+  BigInt Added =
+      Last.IfTrue - (Last.Signed ? BigInt::fromSigned
+                                 : BigInt::fromUnsigned)(Right->getValue());
+  Earlier->IfTrue += Added;
+  Earlier->IfFalse += Added;
+  return skipEarlierCorrections(*Earlier, R);
+}
+
 Value *simplifyCorrection(Instruction &I, const Ranges &R, const WordSet &Taken,
                           FunctionAnalysisManager &FAM) {
   ICmpInst *Compare = correctingCompare(&I);
@@ -50,16 +74,19 @@ Value *simplifyCorrection(Instruction &I, const Ranges &R, const WordSet &Taken,
   std::optional<Correction> Found = findCorrection(I, R);
   if (!Found)
     return nullptr;
-  BigInt M = (Found->IfTrue - Found->IfFalse).abs();
-  if (M.isZero() || M.isPowerOfTwo() || Found->Range.Max >= M ||
+  BigInt M = stepOf(*Found);
+  // A centred residue is a remainder less this.
+  BigInt Below = std::max<BigInt>(-Found->Range.Min, 0);
+  if (M.isZero() || M.isPowerOfTwo() || Found->Range.Max + Below >= M ||
       (OnWords && (M.bits() > NarrowBits || !Taken.count(M.lowWord()))))
     return nullptr;
   // The source has no such remainder for a forced strategy to refuse.
   if (auto Forced = options().ForcedStrategy; Forced && obstacle(*Forced, M))
     return nullptr;
 
+  Found = skipEarlierCorrections(*Found, R);
   BigInt Least = Found->Difference.Min;
-  BigInt Added = (Least + Found->IfTrue) % M - Least;
+  BigInt Added = (Least + Found->IfTrue + Below) % M - Least;
   IRBuilder<> B(&I);
   Type *Ty =
       B.getIntNTy(std::max({widthOf(Found->Left), M.bits(), NarrowBits}) + 2);
@@ -67,8 +94,11 @@ Value *simplifyCorrection(Instruction &I, const Ranges &R, const WordSet &Taken,
   Value *Dividend =
       B.CreateAdd(Widen(Found->Left),
                   B.CreateSub(constantOf(Ty, Added), Widen(Found->Right)));
-  return B.CreateZExtOrTrunc(B.CreateURem(Dividend, constantOf(Ty, M)),
-                             I.getType());
+  Value *Remainder = B.CreateZExtOrTrunc(
+      B.CreateURem(Dividend, constantOf(Ty, M)), I.getType());
+  return Below.isZero()
+             ? Remainder
+             : B.CreateSub(Remainder, constantOf(I.getType(), Below));
 }
 
 static Value *divideUnsigned(IRBuilderBase &B, bool Remainder, Value *X,

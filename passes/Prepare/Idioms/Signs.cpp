@@ -15,11 +15,9 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace modfold {
 namespace {
@@ -95,19 +93,8 @@ bool SignSplitter::isSum(Value *V) const {
   return Most.bits() < widthOf(V);
 }
 
-/// LLVM spells a truncation and a sign extension as two shifts. Returns the
-/// bits that they keep, or zero if \p V is not the second of such shifts.
-static unsigned keptBits(Value *V) {
-  const APInt *Left, *Right;
-  return match(V, m_AShr(m_Shl(m_Value(), m_APInt(Left)), m_APInt(Right))) &&
-                 *Left == *Right && Left->ult(widthOf(V))
-             ? widthOf(V) - Left->getZExtValue()
-             : 0;
-}
-
 bool SignSplitter::carries(Instruction &I) const {
-  return (isa<SExtInst, TruncInst, FreezeInst, PHINode, SelectInst>(I) ||
-          keptBits(&I)) &&
+  return isa<SExtInst, TruncInst, FreezeInst, PHINode, SelectInst>(I) &&
          I.getType()->isIntegerTy() && widthOf(&I) > 1 && pointAfter(&I) &&
          all_of(I.operands(), hasRoom) && all_of(I.uses(), hasRoom);
 }
@@ -190,9 +177,8 @@ std::optional<Signed> SignSplitter::split(Instruction &I) {
                                  X.Magnitude, Y.Magnitude),
                   std::max(X.Bits, Y.Bits)};
   }
-  unsigned Kept = keptBits(&I);
-  Signed X = Operand(Kept ? I.getOperand(0) : &I, 0);
-  if (X.Bits > (Kept ? Kept : widthOf(&I)))
+  Signed X = Operand(&I, 0);
+  if (X.Bits > widthOf(&I))
     return std::nullopt;
   X.Magnitude = B.CreateZExtOrTrunc(X.Magnitude, I.getType());
   return X;
@@ -252,8 +238,6 @@ void SignSplitter::findCarriers() {
 
   for (unsigned Next = 0; Next < Carriers.size(); ++Next)
     for (User *U : Carriers[Next]->users()) {
-      if (isa<ShlOperator>(U) && U->hasOneUse() && keptBits(U->user_back()))
-        U = U->user_back();
       if (carries(*cast<Instruction>(U)))
         Carriers.insert(U);
       else if (isProduct(U))

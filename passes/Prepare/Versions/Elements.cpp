@@ -107,19 +107,30 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
     return false;
 
   ++NumTested;
-  // What is read must be what was tested, so no store may get there first.
+  // What is read must be what was tested, so no store may get there first. One
+  // that follows the load at its pace does not.
   IRBuilder<> B(L.getLoopPreheader()->getTerminator());
   S->Holds.push_back(B.CreateICmpUGE(Trips, B.getInt64(MinTrips)));
+  auto StepOf = [&](Instruction *Access) {
+    return cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(Access)))
+        ->getStepRecurrence(SE);
+  };
   SmallVector<Value *> Arrays;
   for (LoadInst *Load : Loads) {
     Swath Read = S->extent(B, *Load);
     Arrays.push_back(Read.Begin);
     for (StoreInst *Store : S->Stores) {
-      if (SE.getSCEV(Store->getPointerOperand()) ==
-              SE.getSCEV(Load->getPointerOperand()) &&
-          Versions.get<DominatorTreeAnalysis>().dominates(Load, Store))
-        continue;
-      S->Holds.push_back(areApart(B, Read, S->extent(B, *Store)));
+      Swath Written = S->extent(B, *Store);
+      Value *IsSafe = areApart(B, Read, Written);
+      if (const SCEV *Step = StepOf(Load);
+          Step == StepOf(Store) &&
+          Versions.get<DominatorTreeAnalysis>().dominates(Load, Store)) {
+        bool Falls = SE.isKnownNegative(Step);
+        IsSafe = B.CreateOr(
+            IsSafe, B.CreateICmp(Falls ? CmpInst::ICMP_ULE : CmpInst::ICMP_UGE,
+                                 Read.Begin, Written.Begin));
+      }
+      S->Holds.push_back(IsSafe);
     }
   }
   Value *MayLook = B.CreateAnd(S->Holds);

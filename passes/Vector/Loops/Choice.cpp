@@ -90,17 +90,26 @@ void Verdicts::record(const DebugLoc &At, Attempt<unsigned> Lanes) {
 
 void Verdicts::recordFailure(const Loop &L, const DebugLoc &At, Obstacle Why) {
   Estimate Work(Programs);
-  bool HasPrograms = true;
+  bool HasPrograms = true, IsUnbounded = false;
   for (Instruction *I : codeOf(L))
     if (std::optional<RingOp> Sum = sumIn(*I)) {
       // Nobody expects lanes of long numbers.
       if (Sum->Result.Max.bits() > NarrowBits)
         return;
       HasPrograms &= Work.add(*I);
+      IsUnbounded |= Sum->Modulus.bits() <= NarrowBits / 2 &&
+                     any_of(Sum->Operands, [](const Format &Each) {
+                       return Each.Max.bits() >= NarrowBits;
+                     });
     }
   if (HasPrograms && Work.fills(Work.mostLanes()) &&
       Work.gain(Work.mostLanes()) > 0)
     record(At, Why);
+  else if (Why == Obstacle::Slower && IsUnbounded &&
+           any_of(codeOf(L), [](Instruction *I) {
+             return isa<LoadInst>(I) && I->getType()->isIntegerTy(NarrowBits);
+           }))
+    record(L.getStartLoc(), Obstacle::Unbounded);
   else
     record(L.getStartLoc(), Obstacle::Slower);
 }

@@ -24,6 +24,11 @@ static void chooseFor(Loop &Inner, LanePrograms &Programs,
     setHasLanes(L, true);
     Said.record(L.getStartLoc(), Lanes);
   };
+  // Lanes hold no pointers, so they could not say where one has stopped.
+  if (BasicBlock *Exit = Inner.getExitBlock();
+      Exit && any_of(Exit->phis(),
+                     [](PHINode &Phi) { return Phi.getType()->isPointerTy(); }))
+    computeLastValues(Inner, AM);
   Attempt<LaneChoice> Own = Try(Inner);
   if (Own && Own->Memory.Lanes == Own->Work.mostLanes() &&
       none_of(Own->Memory.Families,

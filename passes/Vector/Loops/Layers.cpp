@@ -1,16 +1,13 @@
 #include "modfold/Vector/Loops/Layers.h"
-#include "modfold/IR/Compat.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/Vector/Loops/Choice.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Transforms/Scalar/IndVarSimplify.h"
 #include "llvm/Transforms/Scalar/InstSimplifyPass.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -74,7 +71,11 @@ static Value *given(Value *V, Value *Length, Constant *Known,
 bool LayerShaper::addVersions(Loop &L, unsigned Lanes) {
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
   Loop *Groups = L.getParentLoop();
-  const SCEV *Again = SE.getBackedgeTakenCount(&L);
+  // The first group stands for all, as the start of each may not cancel yet.
+  LoopToScevMapT First = {
+      {Groups, SE.getZero(Type::getInt64Ty(F.getContext()))}};
+  const SCEV *Again =
+      SCEVLoopAddRecRewriter::rewrite(SE.getBackedgeTakenCount(&L), First, SE);
   // The length must follow from one value, which each layer has its own of.
   SmallSetVector<Value *, 2> Unknowns;
   SCEVExprContains(Again, [&](const SCEV *Part) {
@@ -155,18 +156,8 @@ bool LayerShaper::passMarkOutwards(Loop &L) {
 /// by that value, as in start = j + len, and then has no trip count until now.
 bool LayerShaper::detachCounter(Loop &L) {
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
-  if (!L.getParentLoop() || !SE.getSmallConstantTripCount(&L) ||
-      !L.isLoopSimplifyForm())
-    return false;
-  SCEVExpander Expander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "last"));
-  SmallVector<WeakTrackingVH, 16> Unused;
-  int Replaced = rewriteLoopExitValues(
-      &L, &AM.getResult<LoopAnalysis>(F),
-      &AM.getResult<TargetLibraryAnalysis>(F), &SE,
-      &AM.getResult<TargetIRAnalysis>(F), Expander,
-      &AM.getResult<DominatorTreeAnalysis>(F), AlwaysRepl, Unused);
-  SE.forgetTopmostLoop(&L);
-  return Replaced;
+  return L.getParentLoop() && SE.getSmallConstantTripCount(&L) &&
+         computeLastValues(L, AM);
 }
 
 bool LayerShaper::forEachInnerLoop(bool (LayerShaper::*Step)(Loop &)) {

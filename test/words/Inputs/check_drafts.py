@@ -120,10 +120,11 @@ def through_context(r, a, n):
         r[i] = r[i] * a[i] % KOALA
 
 
-def eliminate(r, a, n, factor):
-    def remainder(x):
-        return x % CONTEST if x >= 0 else -(-x % CONTEST)
+def remainder(x):
+    return x % CONTEST if x >= 0 else -(-x % CONTEST)
 
+
+def eliminate(r, a, n, factor):
     for i in range(n):
         r[i] = remainder(r[i] - remainder(a[i] * factor) + CONTEST)
 
@@ -231,6 +232,41 @@ def striding_layers(r, powers, _, levels):
         butterflies(r, levels, 2**level, lambda j, bits=levels - level - 1: powers[j << bits])
 
 
+def centred(x, p):
+    return (x + p // 2) % p - p // 2
+
+
+def centred_dot(r, a, n):
+    return centred(sum(r[i] * a[i] for i in range(n)), FALCON)
+
+
+def centred_products(r, a, n):
+    for i in range(n):
+        r[i] = centred(r[i] * a[i], KEM)
+
+
+def int_layers(r, _a, _n, last):
+    for level in range(last.bit_length()):
+        half = 2**level
+        for j in (j for j in range(2048) if not j & half):
+            u, v = r[j], r[j + half] ** 2
+            r[j], r[j + half] = (u + v) % KOALA, (u - v) % KOALA
+
+
+def rows_from_zero(r, a, _, rows):
+    for i in range(rows):
+        r[i] = 0
+        for j in range(64):
+            r[i] = (r[i] + a[64 + 64 * i + j] * a[j]) % KOALA
+
+
+def knapsack(r, a, n, weight):
+    # The product would overflow if both factors had 32 bits.
+    ways = a[0] % 2**31
+    for j in reversed(range(weight, n)):
+        r[j] = remainder(r[j] + r[j - weight] * ways)
+
+
 class Context(ctypes.Structure):
     _fields_ = (("r", c_void_p), ("a", c_void_p), ("n", c_uint32))
 
@@ -273,6 +309,11 @@ LOOPS = {
     "rare_sum_modulo": (rare_sum_modulo, c_uint32, KOALA, lambda n, _: (n, n), [KEM, KOALA]),
     "stepping_layers": (stepping_layers, c_uint32, KOALA, lambda _, k: (2**k, k), range(9)),
     "striding_layers": (striding_layers, c_uint32, KOALA, lambda _, k: (2**k, 2**k // 2), range(9)),
+    "centred_dot": (centred_dot, c_int16, FALCON, lambda n: (n, n), []),
+    "centred_products": (centred_products, c_int16, KEM, lambda n: (n, n), []),
+    "int_layers": (int_layers, c_uint32, KOALA, lambda *_: (2048, 0), [0, 1, 4, 32]),
+    "rows_from_zero": (rows_from_zero, c_uint32, KOALA, lambda _, k: (k, 64 + 64 * k), [0, 1, 5]),
+    "knapsack": (knapsack, c_longlong, CONTEST, lambda n, _: (n, 1), [0, 1, 3, 8, 40]),
 }
 
 

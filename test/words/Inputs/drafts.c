@@ -377,3 +377,56 @@ void striding_layers(uint32_t *r, const uint32_t *powers, size_t unused,
         r[i + j + half] = (u + Koala - v) % Koala;
       }
 }
+
+// Residues that lie around zero, as lattice schemes keep them.
+
+static int16_t centred(int32_t x) {
+  int rest = x % Falcon;
+  if (rest < 0)
+    rest += Falcon;
+  return rest > Falcon / 2 ? rest - Falcon : rest;
+}
+
+int16_t centred_dot(const int16_t *r, const int16_t *a, size_t n) {
+  int16_t sum = 0;
+  for (size_t i = 0; i < n; i++)
+    sum = centred(sum + r[i] * a[i]);
+  return sum;
+}
+
+void centred_products(int16_t *r, const int16_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    int x = r[i] * a[i] % Kem;
+    if (x > Kem / 2)
+      x -= Kem;
+    if (x < -Kem / 2)
+      x += Kem;
+    r[i] = x;
+  }
+}
+
+// LLVM tests these counters by their bits.
+void int_layers(uint32_t *r, const uint32_t *a, size_t unused, int last) {
+  for (int half = 1; half <= last; half *= 2)
+    for (int i = 0; i < 2048; i += 2 * half)
+      for (int j = i; j < i + half; j++) {
+        uint64_t u = r[j], v = (uint64_t)r[j + half] * r[j + half] % Koala;
+        r[j] = (u + v) % Koala;
+        r[j + half] = (u + Koala - v) % Koala;
+      }
+}
+
+void rows_from_zero(uint32_t *r, const uint32_t *a, size_t unused, int rows) {
+  for (int i = 0; i < rows; i++) {
+    r[i] = 0;
+    for (int j = 0; j < 64; j++)
+      r[i] = (r[i] + (uint64_t)a[64 + 64 * i + j] * a[j] % Koala) % Koala;
+  }
+}
+
+[[clang::annotate("modfold.variable_time")]]
+void knapsack(long long *r, const long long *a, long n, long weight) {
+  long long ways = *a & INT32_MAX;
+  for (long j = n - 1; j >= weight; j--)
+    r[j] = (r[j] + r[j - weight] * ways) % Contest;
+}

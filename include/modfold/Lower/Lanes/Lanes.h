@@ -19,6 +19,10 @@ void lowerLanes(llvm::ArrayRef<llvm::Instruction *> Code,
 /// take and give.
 void lowerLanes(llvm::Function &F, KernelLibrary &Library);
 
+/// Widens lanes such as those of 31 bits where they pass to another block.
+/// InstCombine would narrow them again.
+void roundLanesBetweenBlocks(llvm::Function &F);
+
 } // namespace modfold
 
 #endif

@@ -1,3 +1,5 @@
+// Lets a loop work on residues although its result is not the least one.
+//
 // A loop may hand on its starting value untouched, and that need not be
 // reduced:
 //
@@ -6,6 +8,8 @@
 // Such a result cannot be recovered from a residue. So a shadow follows r round
 // the loop, holding a flag and the raw value while that is what r holds, and
 // the result becomes  flag ? raw : r % m.
+//
+// A centred result, in [-h, m - h), becomes  (r + h) % m - h.
 
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Modes.h"
@@ -120,12 +124,58 @@ static Value *buildShadow(const Web &W, const Ranges &R) {
   return Shadows[origin(W.Result, R)];
 }
 
-void separateStartingValues(Module &M, FunctionAnalysisManager &FAM) {
+/// The modulus, if \p I is a remainder by a constant less a number, and may be
+/// negative.
+static std::optional<BigInt> modulusAround(Instruction &I, const Ranges &R) {
+  Value *V = &I;
+  while (std::optional<Polynomial> Sum = R.definition(V)) {
+    Sum->Constant = 0;
+    if (!Sum->copied())
+      return std::nullopt;
+    V = Sum->copied();
+  }
+  Interval Range = R.of(&I);
+  std::optional<BigInt> M =
+      modulusOf(V) ? constantValue(modulusOf(V)) : std::nullopt;
+  return M && Range.Min.isNegative() && Range.Max - Range.Min < *M &&
+                 Interval::signedBits(widthOf(&I)).contains(Range)
+             ? M
+             : std::nullopt;
+}
+
+static void recentre(Instruction &I, const Loop &L, const BigInt &M,
+                     const BigInt &Below) {
+  // A switch may have several edges to one block, and they must agree.
+  DenseMap<Instruction *, Value *> Results;
+  for (Use *U : to_vector(make_pointer_range(I.uses()))) {
+    Instruction *At = pointOfUse(*U);
+    if (L.contains(At) || At->isEHPad())
+      continue;
+    IRBuilder<> B(At);
+    Value *&Result = Results[At];
+    if (!Result) {
+      Type *Ty = B.getIntNTy(std::max({widthOf(&I), M.bits(), NarrowBits}) + 1);
+      Value *Raised = B.CreateAdd(B.CreateSExt(&I, Ty), constantOf(Ty, Below));
+      Result = B.CreateSub(
+          B.CreateTrunc(B.CreateURem(Raised, constantOf(Ty, M)), I.getType()),
+          constantOf(I.getType(), Below));
+    }
+    U->set(Result);
+  }
+}
+
+void recoverResults(Module &M, FunctionAnalysisManager &FAM) {
   Channels Flow(M);
   Ranges R(M, Flow, FAM);
   std::vector<Web> Found;
+  SmallVector<std::tuple<Instruction *, const Loop *, BigInt>, 0> Centred;
   for (Function &F : functionsOf(M))
     for (Instruction &I : instructions(F)) {
+      if (std::optional<BigInt> Modulus =
+              R.order(&I) ? modulusAround(I, R) : std::nullopt)
+        if (const Loop *L =
+                FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent()))
+          Centred.emplace_back(&I, L, *Modulus);
       if (!R.order(&I) || !isa<PHINode, SelectInst>(origin(&I, R)))
         continue;
       std::optional<Web> W =
@@ -142,6 +192,8 @@ void separateStartingValues(Module &M, FunctionAnalysisManager &FAM) {
         Found.push_back(std::move(*W));
     }
 
+  for (const auto &[I, L, Modulus] : Centred)
+    recentre(*I, *L, Modulus, -R.of(I).Min);
   // Webs may overlap, so all are traced before any use changes.
   for (Web &W : Found)
     W.Shadow = buildShadow(W, R);
