@@ -10,6 +10,8 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
+#include "modfold/IR/Processor.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Capture.h"
 #include "modfold/Prepare/Nests/Nests.h"
@@ -34,6 +36,8 @@ ALWAYS_ENABLED_STATISTIC(NumOpened, "Loops opened for lanes");
 /// The instructions of an opened loop. A permutation of 24 words has about
 /// 4,000.
 static constexpr unsigned MaxOpened = 6000;
+/// With IFMA, a modulus this long still gains from lanes.
+static constexpr unsigned MaxFusedBits = 256;
 /// The elements of a local array.
 static constexpr unsigned MaxTrips = 64;
 /// The lanes of the shortest vector that repays the copies.
@@ -97,7 +101,9 @@ LoopOpener::contentsOf(ArrayRef<BasicBlock *> Blocks) const {
       ++All.Size;
       All.HasLocal |= I.isLifetimeStartOrEnd();
       if (Value *Modulus = modulusOf(&I)) {
-        if (!isa<Constant>(Modulus) || residueBits(Modulus) > MaxLaneBits)
+        if (!isa<Constant>(Modulus) ||
+            residueBits(Modulus) >
+                (mayUseIFMA(*I.getFunction()) ? MaxFusedBits : NarrowBits))
           return std::nullopt;
         All.HasRemainder = true;
       }

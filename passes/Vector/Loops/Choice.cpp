@@ -97,7 +97,7 @@ void Verdicts::recordFailure(const Loop &L, const DebugLoc &At, Obstacle Why) {
       if (Sum->Result.Max.bits() > NarrowBits)
         return;
       HasPrograms &= Work.add(*I);
-      IsUnbounded |= Sum->Modulus.bits() <= NarrowBits / 2 &&
+      IsUnbounded |= Sum->Result.Max.bits() <= NarrowBits / 2 &&
                      any_of(Sum->Operands, [](const Format &Each) {
                        return Each.Max.bits() >= NarrowBits;
                      });

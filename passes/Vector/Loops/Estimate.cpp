@@ -96,6 +96,12 @@ Attempt<Estimate> Estimate::of(const Nest &Loops, LanePrograms &Programs) {
     return Obstacle::Slower;
   if (Work.Scalar > Target::of(Programs.F).inliningLimits().Loop)
     return Obstacle::Large;
+  // A total waits for its own last step, so two vectors of them take no longer.
+  // Short lanes are so many already that more would leave too long a rest.
+  if (Work.Longest >= 32 && !Work.isLoose() &&
+      any_of(Loops.Accumulators,
+             [](const Accumulator &Sum) { return ringOp(Sum.Sum); }))
+    Work.Shortest = std::min(Work.Shortest, Work.Longest / 2);
   return Work;
 }
 
