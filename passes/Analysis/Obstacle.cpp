@@ -19,7 +19,8 @@ StringRef explain(Obstacle Why) {
     return "its iterations take different branches; compute both values, and "
            "choose with ?:";
   case Obstacle::Call:
-    return "it calls a function that was not inlined; define the function in "
+    return "it calls a function that was not inlined, as push_back does; "
+           "define the function in "
            "this file, or call it in a loop of its own";
   case Obstacle::Access:
     return "it reads or writes something other than an ordinary integer; do "

@@ -202,7 +202,7 @@ static bool simplifyValues(Module &M, ArrayRef<Function *> Functions,
     if (I.isIntDivRem()) {
       if (Value *Unsigned = simplifyDivision(I, R))
         return Unsigned;
-      Value *Shorter = simplifyWrappedDifference(I, R);
+      Value *Shorter = simplifyWrappedDifference(I, R, FAM);
       return Shorter ? Shorter : simplifyQuotient(I, R, FAM);
     }
     if (Value *Shorter = skipDecidedSelect(I))

@@ -46,6 +46,20 @@ void call(uint32_t *r, const uint32_t *a, size_t n) {
     note(r[i]);
 }
 
+extern size_t count;
+
+void growing(uint32_t *r, const uint32_t *a) {
+  // SAID: advice.c:[[@LINE+2]]:3: remark: this loop stays scalar, because it calls a function
+  // TAKEN: advice.c:[[@LINE+1]]:3: remark: this loop runs in 8 lanes
+  for (size_t i = 0; i < count; i++) {
+    r[i] = mul(r[i], a[i]);
+    if (!TAKEN)
+      note(r[i]);
+  }
+  for (size_t i = 0; TAKEN && i < count; i++)
+    note(r[i]);
+}
+
 void carried(uint32_t *r, size_t n, size_t steps) {
   // TAKEN: advice.c:[[@LINE+1]]:3: remark: this loop runs in 8 lanes
   for (size_t i = 0; i < (TAKEN ? n : 1); i++) {

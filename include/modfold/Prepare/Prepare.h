@@ -62,9 +62,11 @@ llvm::Value *simplifyHalving(llvm::Instruction &I, const Ranges &R);
 /// A quotient by a constant follows from a remainder that is wanted anyway.
 llvm::Value *simplifyQuotient(llvm::Instruction &I, const Ranges &R,
                               llvm::FunctionAnalysisManager &FAM);
-/// In (a + P - b) % P, a b that is not reduced may make the difference wrap in
-/// 64 bits. That becomes a sum of 32-bit terms, one of them 2^64 % P.
-llvm::Value *simplifyWrappedDifference(llvm::Instruction &I, const Ranges &R);
+/// In (a + P - b) % P, a b that is not reduced may make the difference wrap, in
+/// 64 or 128 bits. That becomes a sum of terms half as long, one of them for
+/// the wrap.
+llvm::Value *simplifyWrappedDifference(llvm::Instruction &I, const Ranges &R,
+                                       llvm::FunctionAnalysisManager &FAM);
 /// Divisions become unsigned, or shifts and masks, where they can.
 llvm::Value *simplifyDivision(llvm::Instruction &I, const Ranges &R);
 

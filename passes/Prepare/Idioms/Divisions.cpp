@@ -11,6 +11,7 @@
 #include "modfold/Prepare/Nests/Nests.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Target/Target.h"
+#include "modfold/Target/VectorUnit.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -200,25 +201,59 @@ static Value *copySum(IRBuilderBase &B, Value *V, const BigInt &Extra,
                        copySum(B, Sum.getOperand(1), 0, Depth - 1));
 }
 
-Value *simplifyWrappedDifference(Instruction &I, const Ranges &R) {
-  BigInt M = constantValue(I.getOperand(1)).value_or(0);
-  auto *Extension = dyn_cast<ZExtInst>(I.getOperand(0));
-  if (I.getOpcode() != Instruction::URem || M.isZero() ||
-      M.bits() > MaxLaneBits || !Extension ||
-      !Extension->getSrcTy()->isIntegerTy(64))
+/// One if \p V, a short sum of words, is negative. That takes only operations
+/// on words, which lanes have. Null if it is no such sum.
+static Value *signOfWords(IRBuilderBase &B, Value *V, const Ranges &R) {
+  // The low bits are added apart, which leaves the others room for their sum.
+  constexpr unsigned Low = 4, MaxWords = 3;
+  Polynomial Sum;
+  R.addExpanded(Sum, V, 1, /*Depth=*/4);
+  if (Sum.Monomials.size() > MaxWords || Sum.Constant.isNegative() ||
+      Sum.Constant.bits() > NarrowBits + 1 ||
+      !all_of(Sum.Monomials, [&](const Monomial &M) {
+        return M.Factors.size() == 1 && M.Coefficient.abs() == 1 &&
+               widthOf(M.Factors[0]) == NarrowBits &&
+               Interval::unsignedBits(NarrowBits).contains(R.of(M.Factors[0]));
+      }))
     return nullptr;
-  Value *Word = Extension->getOperand(0);
-  Interval Range = R.of(Word);
-  if (!Range.Min.isNegative() ||
-      (Range.Max - Range.Min).bits() > MaxLaneBits + 4)
+  Value *High = B.getInt64((Sum.Constant >> Low).lowWord() - MaxWords),
+        *Rest = B.getInt64(Sum.Constant.low(Low).lowWord() + (MaxWords << Low));
+  for (const Monomial &M : Sum.Monomials) {
+    auto Op = M.Coefficient.isNegative() ? Instruction::Sub : Instruction::Add;
+    High = B.CreateBinOp(Op, High, B.CreateLShr(M.Factors[0], Low));
+    Rest = B.CreateBinOp(Op, Rest, B.CreateAnd(M.Factors[0], maxUIntN(Low)));
+  }
+  return B.CreateLShr(B.CreateAdd(High, B.CreateLShr(Rest, Low)),
+                      NarrowBits - 1);
+}
+
+Value *simplifyWrappedDifference(Instruction &I, const Ranges &R,
+                                 FunctionAnalysisManager &FAM) {
+  BigInt M = constantValue(I.getOperand(1)).value_or(0);
+  Value *X = stripExtensions(I.getOperand(0));
+  Interval Range = R.of(X);
+  unsigned Half = widthOf(X) / 2;
+  if (I.getOpcode() != Instruction::URem || M.isZero() || M.bits() > Half ||
+      !Range.Min.isNegative() || (Range.Max - Range.Min).bits() > Half + 4)
     return nullptr;
   IRBuilder<> B(&I);
-  Type *Ty = Word->getType();
-  Value *Wrap =
-      B.CreateAnd(B.CreateTrunc(B.CreateAShr(Word, 63), B.getInt32Ty()),
-                  (BigInt::powerOfTwo(64) % M).lowWord());
-  Value *Raised = copySum(B, Word, (Range.Min.abs() / M + 1) * M);
-  Value *Sum = B.CreateAdd(Raised, B.CreateZExt(Wrap, Ty));
+  Type *Ty = X->getType();
+  BigInt Excess = BigInt::powerOfTwo(widthOf(X)) % M;
+  Value *Wrap = nullptr;
+  if (Half == MaxLaneBits) {
+    Wrap = B.CreateZExt(
+        B.CreateAnd(B.CreateTrunc(B.CreateAShr(X, 63), B.getInt32Ty()),
+                    Excess.lowWord()),
+        Ty);
+  } else if (Half == NarrowBits && VectorUnit::of(*I.getFunction()) &&
+             FAM.getResult<LoopAnalysis>(*I.getFunction())
+                 .getLoopFor(I.getParent())) {
+    if (Value *Sign = signOfWords(B, X, R))
+      Wrap = B.CreateMul(B.CreateZExt(Sign, Ty), constantOf(Ty, Excess));
+  }
+  if (!Wrap)
+    return nullptr;
+  Value *Sum = B.CreateAdd(copySum(B, X, (Range.Min.abs() / M + 1) * M), Wrap);
   return B.CreateURem(B.CreateZExt(Sum, I.getType()), I.getOperand(1));
 }
 

@@ -17,8 +17,7 @@ bool mayGainFromLanes(const Loop &L, FunctionAnalysisManager &FAM) {
   for (Instruction *I : codeOf(L))
     if (Value *Modulus = modulusOf(I))
       Longest = std::max(Longest, residueBits(Modulus));
-  if (!Longest || Longest > MaxLaneBits || !VectorUnit::of(F) ||
-      !allowsLanes(L))
+  if (!Longest || Longest > NarrowBits || !VectorUnit::of(F) || !allowsLanes(L))
     return false;
   ScalarEvolution &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   SetVector<Value *> Carried;

@@ -243,8 +243,7 @@ static bool cutIntoRuns(Loop &L, LoopVersions &Versions) {
 }
 
 bool cutLoopsIntoRuns(Function &F, FunctionAnalysisManager &FAM) {
-  if (!isWordArithmetic(F) ||
-      !forEachLoop(F, FAM, [](Loop &L, LoopVersions &Versions) {
+  if (!forEachLoop(F, FAM, [](Loop &L, LoopVersions &Versions) {
         return cutIntoRuns(L, Versions);
       }))
     return false;

@@ -234,7 +234,7 @@ bool Unflattener::run() {
 }
 
 bool unflattenLoops(Function &F, FunctionAnalysisManager &FAM) {
-  if (!isWordArithmetic(F) || !VectorUnit::of(F))
+  if (!VectorUnit::of(F))
     return false;
   return forEachLoop(F, FAM, [](Loop &L, LoopVersions &Versions) {
     return L.isInnermost() && Unflattener(L, Versions).run();

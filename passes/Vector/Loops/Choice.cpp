@@ -89,6 +89,11 @@ void Verdicts::record(const DebugLoc &At, Attempt<unsigned> Lanes) {
 }
 
 void Verdicts::recordFailure(const Loop &L, const DebugLoc &At, Obstacle Why) {
+  // It is the call that makes the length unknown, as with push_back.
+  if (Why == Obstacle::Length && hasInstruction(L, [](Instruction &I) {
+        return I.mayWriteToMemory() && obstacleIn(I) == Obstacle::Call;
+      }))
+    Why = Obstacle::Call;
   Estimate Work(Programs);
   bool HasPrograms = true, IsUnbounded = false;
   for (Instruction *I : codeOf(L))

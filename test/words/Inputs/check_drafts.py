@@ -3,7 +3,7 @@
 import ctypes
 import mmap
 import sys
-from ctypes import c_int16, c_longlong, c_size_t, c_uint16, c_uint32, c_void_p
+from ctypes import c_int16, c_longlong, c_size_t, c_uint16, c_uint32, c_uint64, c_void_p
 from math import prod
 from pathlib import Path
 from random import Random
@@ -11,6 +11,7 @@ from random import Random
 from support.program_checks import load
 
 KEM, FALCON, KOALA, MERSENNE, CONTEST = 3329, 12289, 2130706433, 2**31 - 1, 10**9 + 7
+GOLDILOCKS = 2**64 - 2**32 + 1
 SPACE = 4 * mmap.PAGESIZE
 
 
@@ -267,6 +268,27 @@ def knapsack(r, a, n, weight):
         r[j] = remainder(r[j] + r[j - weight] * ways)
 
 
+def long_fold(r, a, n):
+    x = a[0]
+    for i in range(n):
+        r[i] = (x * ((r[n + i] + GOLDILOCKS - r[i]) % 2**128) + r[i]) % GOLDILOCKS
+
+
+def long_cyclic(r, a, n, shift):
+    x = a[n]
+    for j in range(n):
+        r[(shift + j) % n] = (r[(shift + j) % n] + x * a[j]) % GOLDILOCKS
+
+
+def long_hashes(r, a, n, rounds):
+    for i in range(n):
+        state = [a[2 * i], a[2 * i + 1], 7] + [0] * 9
+        for _ in range(rounds):
+            mixed = [sum(x * ((k + 5 * j) % 12) for j, x in enumerate(state)) for k in range(12)]
+            state = [x * x % GOLDILOCKS for x in mixed]
+        r[i] = state[0]
+
+
 class Context(ctypes.Structure):
     _fields_ = (("r", c_void_p), ("a", c_void_p), ("n", c_uint32))
 
@@ -314,6 +336,9 @@ LOOPS = {
     "int_layers": (int_layers, c_uint32, KOALA, lambda *_: (2048, 0), [0, 1, 4, 32]),
     "rows_from_zero": (rows_from_zero, c_uint32, KOALA, lambda _, k: (k, 64 + 64 * k), [0, 1, 5]),
     "knapsack": (knapsack, c_longlong, CONTEST, lambda n, _: (n, 1), [0, 1, 3, 8, 40]),
+    "long_fold": (long_fold, c_uint64, GOLDILOCKS, lambda n: (2 * n, 1), []),
+    "long_cyclic": (long_cyclic, c_uint64, GOLDILOCKS, lambda n, _: (n, n + 1), [0, 5, 77]),
+    "long_hashes": (long_hashes, c_uint64, GOLDILOCKS, lambda n, _: (n, 2 * n), [0, 1, 2]),
 }
 
 
@@ -327,7 +352,7 @@ def guarded_space():
 
 def edge_values(rng, element, p, count):
     # Longer factors of eliminate() would overflow.
-    top = 2 ** min(8 * ctypes.sizeof(element), 32)
+    top = 2**32 if element is c_longlong else 256 ** ctypes.sizeof(element)
     values = [0, 1, p - 1, p, *(rng.randrange(p) for _ in range(12))]
     if rng.random() < 0.5:
         values += [top - 1, top // 2, top // 2 - 1, -1]

@@ -430,3 +430,40 @@ void knapsack(long long *r, const long long *a, long n, long weight) {
   for (long j = n - 1; j >= weight; j--)
     r[j] = (r[j] + r[j - weight] * ways) % Contest;
 }
+
+// A modulus of a whole word. A difference of the caller's words may wrap.
+
+typedef unsigned __int128 wide;
+static constexpr uint64_t Goldilocks = 0xffffffff00000001;
+
+void long_fold(uint64_t *r, const uint64_t *a, size_t n) {
+  uint64_t x = *a;
+  for (size_t i = 0; i < n; i++) {
+    uint64_t step = ((wide)r[n + i] + Goldilocks - r[i]) % Goldilocks;
+    r[i] = ((wide)x * step + r[i]) % Goldilocks;
+  }
+}
+
+void long_cyclic(uint64_t *r, const uint64_t *a, size_t n, size_t shift) {
+  uint64_t x = a[n];
+  for (size_t j = 0; j < n; j++)
+    r[(shift + j) % n] = (r[(shift + j) % n] + (wide)x * a[j]) % Goldilocks;
+}
+
+static void mix(uint64_t state[12]) {
+  uint64_t mixed[12] = {};
+  for (int i = 0; i < 12; i++)
+    for (int j = 0; j < 12; j++)
+      mixed[i] = (mixed[i] + (wide)state[j] * ((i + 5 * j) % 12)) % Goldilocks;
+  for (int i = 0; i < 12; i++)
+    state[i] = (wide)mixed[i] * mixed[i] % Goldilocks;
+}
+
+void long_hashes(uint64_t *r, const uint64_t *a, size_t n, int rounds) {
+  for (size_t i = 0; i < n; i++) {
+    uint64_t state[12] = {a[2 * i], a[2 * i + 1], 7};
+    for (int round = 0; round < rounds; round++)
+      mix(state);
+    r[i] = state[0];
+  }
+}
