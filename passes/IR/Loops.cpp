@@ -245,7 +245,7 @@ bool unroll(Loop &L, unsigned Count, FunctionAnalysisManager &AM) {
 }
 
 bool prepareToCopy(Loop &L, FunctionAnalysisManager &AM) {
-  constexpr unsigned MaxInstructions = 800;
+  constexpr unsigned MaxInstructions = 1600;
   if (codeOf(L).size() > MaxInstructions || !L.isSafeToClone() ||
       hasInstruction(L, [](Instruction &I) {
         return I.getType()->isTokenTy() || isConvergent(I);

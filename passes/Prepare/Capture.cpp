@@ -92,8 +92,8 @@ static void hide(Instruction &I, ArrayRef<Value *> Operands) {
   replace(I, Call);
 }
 
-bool isHiddenWordDivision(const Instruction &I) {
-  return Instruction::isIntDivRem(hiddenOpcode(&I)) && !isWide(&I);
+bool isHiddenWordOperation(const Instruction &I) {
+  return hiddenOpcode(&I) && widthOf(&I) <= 2 * NarrowBits;
 }
 
 Instruction *spellRemainder(Instruction &I) {

@@ -23,7 +23,7 @@ llvm::Instruction *spellRemainder(llvm::Instruction &I);
 /// Hides the operations, and folds hidden ones whose operands are now known.
 bool capture(llvm::Function &F);
 
-bool isHiddenWordDivision(const llvm::Instruction &I);
+bool isHiddenWordOperation(const llvm::Instruction &I);
 
 /// Turns every hidden operation back into its instruction.
 bool release(llvm::Module &M);

@@ -21,6 +21,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -33,17 +34,18 @@ namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumOpened, "Loops opened for lanes");
 
-/// The instructions of an opened loop. A permutation of 24 words has about
-/// 4,000.
-static constexpr unsigned MaxOpened = 6000;
+/// The instructions of an opened loop. A permutation of 24 words has 4,000 to
+/// 9,000, by its spelling.
+static constexpr unsigned MaxOpened = 12000;
 /// With IFMA, a modulus this long still gains from lanes.
 static constexpr unsigned MaxFusedBits = 256;
 /// The elements of a local array.
 static constexpr unsigned MaxTrips = 64;
 /// The lanes of the shortest vector that repays the copies.
 static constexpr unsigned MinTrips = 8;
-/// A callee with this many dwarfs the counting of its loop.
-static constexpr int MinRoundRemainders = 16;
+/// A callee with this many remainders and choices dwarfs the counting of its
+/// loop.
+static constexpr int MinRoundOperations = 16;
 
 bool keepRoundsRolled(Function &F, FunctionAnalysisManager &FAM) {
   bool Changed = false;
@@ -54,8 +56,8 @@ bool keepRoundsRolled(Function &F, FunctionAnalysisManager &FAM) {
     Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent());
     if (L && L->hasLoopInvariantOperands(&I) &&
         hasUnrollTransformation(L) == TM_Unspecified &&
-        count_if(instructions(*Callee), isHiddenWordDivision) >=
-            MinRoundRemainders) {
+        count_if(instructions(*Callee), isHiddenWordOperation) >=
+            MinRoundOperations) {
       L->setLoopAlreadyUnrolled();
       Changed = true;
     }
@@ -99,7 +101,7 @@ LoopOpener::contentsOf(ArrayRef<BasicBlock *> Blocks) const {
   for (BasicBlock *Block : Blocks)
     for (Instruction &I : *Block) {
       ++All.Size;
-      All.HasLocal |= I.isLifetimeStartOrEnd();
+      All.HasLocal |= I.isLifetimeStartOrEnd() || storesPackedWord(I);
       if (Value *Modulus = modulusOf(&I)) {
         if (!isa<Constant>(Modulus) ||
             residueBits(Modulus) >
@@ -196,6 +198,8 @@ void LoopOpener::open(const WeakVH &Header) {
     ;
   if (Loop *L = normalisedLoopAt(Header, FAM))
     unpackWords(*L);
+  // SROA carries a variable round the loops, although each iteration fills it.
+  ADCEPass().run(F, FAM);
   FAM.invalidate(F, PreservedAnalyses::none());
 }
 

@@ -8,7 +8,6 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -71,11 +70,18 @@ static Value *unpack(Instruction &I) {
                       I.getType());
 }
 
+bool storesPackedWord(const Instruction &I) {
+  const auto *Store = dyn_cast<StoreInst>(&I);
+  return Store && Store->isSimple() &&
+         Store->getAccessType()->isIntegerTy(64) &&
+         I.getDataLayout().isLittleEndian() &&
+         match(Store->getValueOperand(), m_Or(m_Value(), m_Value()));
+}
+
 static bool splitStore(StoreInst &Store, unsigned Bits) {
   Value *Word = Store.getValueOperand();
   const DataLayout &DL = Store.getDataLayout();
-  if (!Store.isSimple() || !Word->getType()->isIntegerTy(64) ||
-      DL.isBigEndian() || !match(Word, m_Or(m_Value(), m_Value())))
+  if (!storesPackedWord(Store))
     return false;
   SmallVector<Value *, 4> Fields;
   for (unsigned First = 0; First < 64; First += Bits)
@@ -105,9 +111,6 @@ void unpackWords(Loop &L) {
       Unused.emplace_back(I);
     }
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
-  // SROA carries a word round the loop, although each iteration fills it.
-  for (BasicBlock *Block : L.blocks())
-    DeleteDeadPHIs(Block);
 }
 
 } // namespace modfold

@@ -35,6 +35,8 @@ bool keepRoundsRolled(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 void openLoops(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 /// Takes apart the words into which LLVM has packed the members of a struct.
 void unpackWords(llvm::Loop &L);
+/// Whether \p I may store such a word.
+bool storesPackedWord(const llvm::Instruction &I);
 /// Makes two loops of one whose indices come from i / n and i % n.
 bool unflattenLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 /// Cuts a loop where an index wraps round, or a test of its counter changes.
