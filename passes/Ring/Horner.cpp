@@ -14,6 +14,7 @@
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Ring/Blocks.h"
 #include "modfold/Ring/Passes.h"
@@ -51,12 +52,14 @@ static bool endsChain(const User *U) {
   return Op ? Op->Is == RingOp::Leave : isa<StoreInst>(U);
 }
 
-/// Whether all the ring arithmetic in \p L is one term.
+/// Whether all the modular arithmetic in \p L is one term.
 static bool hasOneTerm(const Loop &L) {
   size_t Terms = 0;
   for (Instruction &I : *L.getHeader())
     if (const RingOp *Op = ringOp(&I); Op && !endsChain(&I))
       Terms += Op->Terms.size();
+    else
+      Terms += isSignedWordDivision(I);
   return Terms == 1;
 }
 

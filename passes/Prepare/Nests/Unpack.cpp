@@ -70,6 +70,30 @@ static Value *unpack(Instruction &I) {
                       I.getType());
 }
 
+/// Reads the halves apart if nothing needs both, as the stores now write them.
+static void splitLoad(LoadInst &Load) {
+  if (!Load.isSimple() || !Load.getType()->isIntegerTy(64) ||
+      Load.getDataLayout().isBigEndian() || !all_of(Load.users(), [](User *U) {
+        return match(U, m_LShr(m_Value(), m_SpecificInt(32))) ||
+               match(U, m_And(m_Value(), m_SpecificInt(UINT32_MAX))) ||
+               (isa<TruncInst>(U) && widthOf(U) == 32);
+      }))
+    return;
+  IRBuilder<> B(&Load);
+  auto Half = [&](uint64_t Offset) {
+    return B.CreateZExt(
+        B.CreateAlignedLoad(
+            B.getInt32Ty(),
+            B.CreateConstInBoundsGEP1_64(B.getInt8Ty(),
+                                         Load.getPointerOperand(), Offset),
+            commonAlignment(Load.getAlign(), Offset)),
+        Load.getType());
+  };
+  Value *Low = Half(0);
+  Load.replaceAllUsesWith(B.CreateOr(Low, B.CreateShl(Half(4), 32)));
+  Load.eraseFromParent();
+}
+
 bool storesPackedWord(const Instruction &I) {
   const auto *Store = dyn_cast<StoreInst>(&I);
   return Store && Store->isSimple() &&
@@ -100,6 +124,10 @@ static bool splitStore(StoreInst &Store, unsigned Bits) {
 }
 
 void unpackWords(Loop &L) {
+  if (hasInstruction(L, storesPackedWord))
+    for (Instruction *I : codeOf(L))
+      if (auto *Load = dyn_cast<LoadInst>(I))
+        splitLoad(*Load);
   SmallVector<WeakTrackingVH> Unused;
   for (Instruction *I : codeOf(L))
     if (auto *Store = dyn_cast<StoreInst>(I)) {

@@ -1,6 +1,7 @@
 // An array of long long may hold any numbers, whose products have no place in
-// lanes. A function without secrets can look first. If all the elements are as
-// short as the modulus, it takes a version of the loop that knows so.
+// lanes, and one of int may hold negative ones. A function without secrets can
+// look first. If all the elements are as short as the modulus, it takes a
+// version of the loop that knows so.
 
 #include "modfold/Analysis/Moduli.h"
 #include "modfold/IR/Loops.h"
@@ -29,13 +30,15 @@ static constexpr unsigned MaxBits = 31;
 /// Fewer iterations do not repay the tests.
 static constexpr unsigned MinTrips = 16;
 
-/// Adds the loads and the fixed values of which \p V is a polynomial.
+/// Adds the loads and the fixed values of which \p V is a polynomial, if they
+/// may be long or negative.
 static void addInputs(Value *V, const Loop &L, SetVector<Value *> &Seen,
                       SetVector<Value *> &Inputs) {
   if (isa<Constant>(V) || !V->getType()->isIntegerTy() || !Seen.insert(V))
     return;
   if (L.isLoopInvariant(V) || isa<LoadInst>(V)) {
-    if (widthOf(V) == 64)
+    if (widthOf(V) == 64 ||
+        (widthOf(V) == 32 && any_of(V->users(), IsaPred<SExtInst>)))
       Inputs.insert(V);
   } else if (isa<ZExtInst, SExtInst, TruncInst, AddOperator, SubOperator,
                  MulOperator>(V) ||
@@ -135,7 +138,10 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   }
   Value *MayLook = B.CreateAnd(S->Holds);
   BranchInst *Branch = Versions.add(L);
-  Versions.keepScalar(*Branch);
+  // Negative numbers may be the rule in an array of int, and lanes can take
+  // them.
+  if (any_of(Loads, [](LoadInst *Load) { return widthOf(Load) == 64; }))
+    Versions.keepScalar(*Branch);
 
   uint64_t Mask = maxUIntN(Bits);
   B.SetInsertPoint(Branch);
@@ -143,15 +149,16 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
   IRBuilder<> Entry(L.getLoopPreheader()->getTerminator());
   for (Value *V : Inputs)
     if (L.isLoopInvariant(V)) {
-      Fits = B.CreateAnd(Fits,
-                         B.CreateFreeze(B.CreateICmpULE(V, B.getInt64(Mask))));
+      Fits = B.CreateAnd(Fits, B.CreateFreeze(B.CreateICmpULE(
+                                   V, ConstantInt::get(V->getType(), Mask))));
       V->replaceUsesWithIf(Entry.CreateAnd(V, Mask), [&](Use &U) {
         return Seen.contains(U.getUser()) && !L.isLoopInvariant(U.getUser());
       });
     }
   for (LoadInst *Load : Loads) {
     Entry.SetInsertPoint(Load->getNextNode());
-    Entry.CreateAssumption(Entry.CreateICmpULT(Load, Entry.getInt64(Mask + 1)));
+    Entry.CreateAssumption(
+        Entry.CreateICmpULT(Load, ConstantInt::get(Load->getType(), Mask + 1)));
   }
   // LLVM vectorises this loop.
   Value *All = emitCountedLoop(
@@ -161,10 +168,13 @@ static bool versionOnElements(Loop &L, LoopVersions &Versions) {
                                                          nullptr);
         Value *Sum = Before[0];
         for (auto [Load, Array] : zip_equal(Loads, Arrays))
-          Sum = B.CreateOr(Sum, B.CreateAlignedLoad(
-                                    B.getInt64Ty(),
-                                    B.CreateGEP(B.getInt64Ty(), Array, Index),
-                                    commonAlignment(Load->getAlign(), 8)));
+          Sum = B.CreateOr(
+              Sum, B.CreateZExt(B.CreateAlignedLoad(
+                                    Load->getType(),
+                                    B.CreateGEP(Load->getType(), Array, Index),
+                                    commonAlignment(Load->getAlign(),
+                                                    widthOf(Load) / 8)),
+                                Sum->getType()));
         return {Sum};
       })[0];
   Branch->setCondition(B.CreateAnd(

@@ -64,7 +64,17 @@ std::optional<RingOp> sumIn(const Instruction &I) {
         (Op->Planned ? !Op->isKernel()
                      : Op->ModulusBits > MaxTileWords * NarrowBits))
       return std::nullopt;
-    return Op->Planned ? *Op : withUsualPlan(*Op);
+    if (Op->Planned)
+      return *Op;
+    // A long number that enters the ring ahead of the loop can be reduced
+    // there.
+    RingOp Open = *Op;
+    for (auto [Given, Operand] : zip(I.operands(), Open.Operands))
+      if (Operand.Max.bits() > 2 * Op->Modulus.bits() && !Op->ModulusBits &&
+          ringOp(Given) &&
+          cast<Instruction>(Given)->getParent() != I.getParent())
+        Operand = Op->least(Role::Open);
+    return withUsualPlan(Open);
   }
   bool Divides =
       isSignedWordDivision(I) ||

@@ -3,7 +3,7 @@
 import ctypes
 import mmap
 import sys
-from ctypes import c_int16, c_longlong, c_size_t, c_uint16, c_uint32, c_uint64, c_void_p
+from ctypes import c_int, c_int16, c_longlong, c_size_t, c_uint16, c_uint32, c_uint64, c_void_p
 from math import prod
 from pathlib import Path
 from random import Random
@@ -289,6 +289,24 @@ def long_hashes(r, a, n, rounds):
         r[i] = state[0]
 
 
+def signed_twiddles(r, a, n):
+    step = a[0] % 2**31
+    for i in range(n):
+        r[i] = remainder(r[i] * pow(step, i, CONTEST))
+
+
+def scale_words(r, a, n):
+    factor = a[0] * a[1] % 2**64 % CONTEST
+    for i in range(n):
+        r[i] = r[i] * factor % 2**64 % CONTEST
+
+
+def cubic_twists(r, _, n):
+    for i in range(0, 3 * n, 3):
+        x, y, z = r[i], r[i + 1], r[i + 2]
+        r[i], r[i + 1], r[i + 2] = y * z % KOALA, x * z % KOALA, x * y % KOALA
+
+
 class Context(ctypes.Structure):
     _fields_ = (("r", c_void_p), ("a", c_void_p), ("n", c_uint32))
 
@@ -339,6 +357,10 @@ LOOPS = {
     "long_fold": (long_fold, c_uint64, GOLDILOCKS, lambda n: (2 * n, 1), []),
     "long_cyclic": (long_cyclic, c_uint64, GOLDILOCKS, lambda n, _: (n, n + 1), [0, 5, 77]),
     "long_hashes": (long_hashes, c_uint64, GOLDILOCKS, lambda n, _: (n, 2 * n), [0, 1, 2]),
+    "signed_twiddles": (signed_twiddles, c_int, CONTEST, lambda n: (n, 1), []),
+    "eliminate_ints": (eliminate, c_int, CONTEST, lambda n, _: (n, n), [-5, 0, 2**30 - 1, 2**30]),
+    "scale_words": (scale_words, c_uint64, CONTEST, lambda n: (n, 2), []),
+    "cubic_twists": (cubic_twists, c_uint32, KOALA, lambda n: (3 * n, 0), []),
 }
 
 

@@ -467,3 +467,41 @@ void long_hashes(uint64_t *r, const uint64_t *a, size_t n, int rounds) {
     r[i] = state[0];
   }
 }
+
+// Contest code, on the caller's ints.
+
+void signed_twiddles(int *r, const int *a, size_t n) {
+  int w = 1, step = (*a & INT32_MAX) % Contest;
+  for (size_t i = 0; i < n; i++) {
+    r[i] = 1LL * r[i] * w % Contest;
+    w = 1LL * w * step % Contest;
+  }
+}
+
+[[clang::annotate("modfold.variable_time")]] void
+eliminate_ints(int *r, const int *a, size_t n, long long factor) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = ((long long)r[i] - a[i] * factor % Contest + Contest) % Contest;
+}
+
+[[clang::annotate("modfold.variable_time")]] void
+scale_words(uint64_t *r, const uint64_t *a, size_t n) {
+  uint64_t factor = a[0] * a[1] % Contest;
+  for (size_t i = 0; i < n; i++)
+    r[i] = r[i] * factor % Contest;
+}
+
+// Three words travel as one of 64 bits and one of 32.
+typedef struct {
+  uint32_t c[3];
+} cubic;
+
+static cubic twist(cubic x) {
+  return (cubic){{multiply(x.c[1], x.c[2]), multiply(x.c[0], x.c[2]),
+                  multiply(x.c[0], x.c[1])}};
+}
+
+void cubic_twists(cubic *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = twist(r[i]);
+}
