@@ -344,8 +344,10 @@ void RegionBuilder::addNode(Value *V) {
   auto *I = cast<Instruction>(V);
   const RingOp *Op = ringOp(I);
   if (Op && !Op->Bias.isZero() && !isInternal(I->getOperandUse(0))) {
-    NodeOf[V] =
-        enter(I->getOperand(0), {-Op->Bias, Op->Operands[0].Max - Op->Bias}, I);
+    // Its own bound may rest on a comparison that no longer shows.
+    Use &Integer = I->getOperandUse(0);
+    NodeOf[V] = enter(Integer,
+                      {-Op->Bias, R.within(Integer, windowOf(Integer)).Max}, I);
     return;
   }
   if (Op || modulusOf(I)) {
