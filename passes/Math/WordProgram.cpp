@@ -58,7 +58,7 @@ unsigned Program::cost(const Prices &Each) const {
       break;
     }
   }
-  return Cost + Funnels * (Funnels > 1 ? Each.FunnelInRun : 2);
+  return Cost + Funnels * (Funnels > 2 ? Each.FunnelInRun : 2);
 }
 
 std::vector<uint64_t> Program::trace(ArrayRef<BigInt> Arguments) const {

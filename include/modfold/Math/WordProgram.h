@@ -81,7 +81,7 @@ struct Prices {
   /// What a select costs on top, if it chooses between a word and zero.
   unsigned Mask = 0;
   unsigned LowHalf = 0, Carryless = 2;
-  /// A shift across two words, if there are several.
+  /// A shift across two words, if there are more than two.
   unsigned FunnelInRun = 2;
 };
 

@@ -90,7 +90,7 @@ Attempt<Estimate> Estimate::of(const Nest &Loops, LanePrograms &Programs) {
     return !ringOp(Sum.Sum) || Work.addMerging(Sum);
   };
   auto CanStep = [&](const check::RunningProduct &Product) {
-    return Programs.of(stepperOf(*sumIn(*Product.Step)), *Product.Step);
+    return Work.add(stepperOf(*sumIn(*Product.Step)), *Product.Step, 0);
   };
   auto CanDo = [&](Instruction *I) {
     double Before = Work.Scalar;
@@ -183,7 +183,8 @@ bool Estimate::addMerging(const Accumulator &Sum) {
     return false;
   if (Sum.Scaling || Sum.IsProduct)
     PerDoubling += Waiting * Unit.price() * InLanes->Cost;
-  return !Sum.Scaling || add(Merger, *Sum.Phi, 1);
+  // Even after the loop, its multiplier limits the lanes.
+  return add(Merger, *Sum.Phi, Sum.Scaling ? 1 : 0);
 }
 
 void Estimate::addTransfer(unsigned Bytes, bool IsScattered, double Times) {

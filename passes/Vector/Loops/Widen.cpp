@@ -11,6 +11,7 @@
 #include "modfold/Vector/Loops/Lookahead.h"
 #include "modfold/Vector/Loops/Steps.h"
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
@@ -27,7 +28,7 @@ public:
         B(SE.getContext(), ConstantFolder(),
           {[this](Instruction *I) { Made.push_back(I); }}) {}
 
-  Widened run(unsigned LeastTurns);
+  Widened run(unsigned LeastTurns, DominatorTree &DT, LoopInfo &LI);
 
 private:
   std::pair<Value *, Value *> spread(const check::RunningProduct &Product);
@@ -436,7 +437,21 @@ void Widener::resume(BasicBlock *After, Value *IsDone,
   }
 }
 
-Widened Widener::run(unsigned LeastTurns) {
+/// Records a loop of one block in \p Parent, with the blocks \p Around it.
+static void addLoop(LoopInfo &LI, Loop *Parent, BasicBlock *Body,
+                    ArrayRef<BasicBlock *> Around) {
+  Loop *New = LI.AllocateLoop();
+  if (Parent) {
+    Parent->addChildLoop(New);
+    for (BasicBlock *Block : Around)
+      Parent->addBasicBlockToLoop(Block, LI);
+  } else {
+    LI.addTopLevelLoop(New);
+  }
+  New->addBasicBlockToLoop(Body, LI);
+}
+
+Widened Widener::run(unsigned LeastTurns, DominatorTree &DT, LoopInfo &LI) {
   // LLVM's expander needs its analyses, so it works before any block is added.
   B.SetInsertPoint(Before.getTerminator());
   B.SetCurrentDebugLocation(Loops.Outer->getStartLoc());
@@ -478,7 +493,8 @@ Widened Widener::run(unsigned LeastTurns) {
         B.CreateInsertElement(B.CreateVectorSplat(Memory.Lanes, Neutral), First,
                               Each.Scaling ? Memory.Lanes - 1 : 0));
   }
-  BasicBlock *Rest = Before.splitBasicBlock(Before.getTerminator(), "rest");
+  BasicBlock *Rest =
+      SplitBlock(&Before, Before.getTerminator(), &DT, &LI, nullptr, "rest");
   auto *Start =
       BasicBlock::Create(B.getContext(), "start", Rest->getParent(), Rest);
   auto *Body =
@@ -563,26 +579,32 @@ Widened Widener::run(unsigned LeastTurns) {
     Reached[Product.Phi] = B.CreateExtractElement(
         All->getIncomingValueForBlock(Body), uint64_t(0));
   resume(After, IsDone, Reached);
+  DT.insertEdge(&Before, Start);
+  addLoop(LI, Loops.Outer->getParentLoop(), Body, {Start, After});
   // A short loop skips the other tests.
   if (auto *Test = dyn_cast<Instruction>(IsLong)) {
-    BasicBlock *Others = Before.splitBasicBlock(Test->getNextNode(), "long");
+    BasicBlock *Others =
+        SplitBlock(&Before, Test->getNextNode(), &DT, &LI, nullptr, "long");
     ReplaceInstWithInst(Before.getTerminator(),
                         BranchInst::Create(Others, Rest, Test));
     for (PHINode &Phi : Rest->phis())
       Phi.addIncoming(Phi.getIncomingValueForBlock(Others), &Before);
+    DT.insertEdge(&Before, Rest);
   } else if (IsLong == B.getFalse()) {
     Choice->setCondition(IsLong);
   }
-  return {std::move(Made), Flaw};
+  return {std::move(Made), Flaw,
+          isa<Constant>(Choice->getCondition()) || isa<Constant>(IsDone)};
 }
 
 std::optional<Widened> widen(const Nest &Loops, const Layout &Memory,
                              unsigned LeastTurns,
-                             PredicatedScalarEvolution &Evolution) {
+                             PredicatedScalarEvolution &Evolution,
+                             DominatorTree &DT, LoopInfo &LI) {
   Lookahead Ahead(Loops, Evolution);
   if (!Ahead.isPossible())
     return std::nullopt;
-  return Widener(Loops, Memory, Ahead).run(LeastTurns);
+  return Widener(Loops, Memory, Ahead).run(LeastTurns, DT, LI);
 }
 
 } // namespace modfold

@@ -82,8 +82,9 @@ Attempt<unsigned> LoopWriter::widen(Loop &L, unsigned MaxLanes) {
            AM.getResult<DominatorTreeAnalysis>(F).dominates(
                {Branch->getParent(), Branch->getSuccessor(0)}, L.getHeader());
   });
-  std::optional<Widened> New =
-      modfold::widen(How->Loops, How->Memory, How->LeastTurns, Evolution);
+  std::optional<Widened> New = modfold::widen(
+      How->Loops, How->Memory, How->LeastTurns, Evolution,
+      AM.getResult<DominatorTreeAnalysis>(F), AM.getResult<LoopAnalysis>(F));
   if (!New)
     return Obstacle::Length;
 
@@ -105,14 +106,13 @@ Attempt<unsigned> LoopWriter::widen(Loop &L, unsigned MaxLanes) {
     admitVectors(F, 8);
   // LLVM may make a scalar select of lanes that are all alike.
   markAsWordArithmetic(F);
-  // This reads all the function, so it is spared where it has nothing to do.
-  if (any_of(F, [](BasicBlock &Block) {
-        auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
-        return Branch && Branch->isConditional() &&
-               isa<Constant>(Branch->getCondition());
-      }))
-    removeUnreachableBlocks(F);
-  AM.invalidate(F, PreservedAnalyses::none());
+  // A function may have hundreds of loops, so it is not read anew for each.
+  PreservedAnalyses Kept;
+  if (!New->MayHaveDeadBlocks || !removeUnreachableBlocks(F)) {
+    Kept.preserve<DominatorTreeAnalysis>();
+    Kept.preserve<LoopAnalysis>();
+  }
+  AM.invalidate(F, Kept);
   return New->Flaw ? 0 : How->Memory.Lanes;
 }
 

@@ -14,14 +14,16 @@ struct Widened {
   llvm::SmallVector<llvm::Instruction *, 0> Code;
   /// If the validator finds one, the new loop can never be reached.
   check::Flaw Flaw;
+  bool MayHaveDeadBlocks;
 };
 
 /// The new loop runs only if it would take \p LeastTurns.
-/// Nothing if an address cannot be computed ahead of the loop. Otherwise the
-/// analyses of the function are out of date, and it may have dead blocks.
+/// Nothing if an address cannot be computed ahead of the loop. Otherwise only
+/// \p DT and \p LI are up to date.
 std::optional<Widened> widen(const Nest &Loops, const Layout &Memory,
                              unsigned LeastTurns,
-                             llvm::PredicatedScalarEvolution &Evolution);
+                             llvm::PredicatedScalarEvolution &Evolution,
+                             llvm::DominatorTree &DT, llvm::LoopInfo &LI);
 
 } // namespace modfold
 
