@@ -22,7 +22,8 @@ Value *negateIf(IRBuilderBase &B, Value *Sign, Value *X) {
                        X->getType());
 }
 
-Value *signedHigh(IRBuilderBase &B, Value *X, ConstantInt *Y) {
+/// The high word of the product of a signed word and an unsigned one.
+static Value *signedHigh(IRBuilderBase &B, Value *X, ConstantInt *Y) {
   Value *Product = B.CreateMul(B.CreateZExt(X, B.getInt128Ty()),
                                B.CreateZExt(Y, B.getInt128Ty()));
   Value *High = B.CreateTrunc(B.CreateLShr(Product, 64), X->getType());
@@ -32,13 +33,13 @@ Value *signedHigh(IRBuilderBase &B, Value *X, ConstantInt *Y) {
 /// Granlund and Montgomery's quotient, of an \p X of \p Bits bits that is held
 /// in 64. It never takes a magnitude, so its chain is as short as LLVM's own.
 static Value *multiplyByReciprocal(IRBuilderBase &B, Value *X, unsigned Bits,
-                                   uint64_t Divisor, SignedHigh HighOf) {
+                                   uint64_t Divisor) {
   auto [Signed, Shift] =
       SignedDivisionByConstantInfo::get(APInt(Bits, Divisor));
   ConstantInt *Reciprocal = B.getInt(Signed.zext(64));
   Value *Rounded = Bits == 32
                        ? B.CreateAShr(B.CreateMul(X, Reciprocal), 32 + Shift)
-                       : B.CreateAShr(HighOf(B, X, Reciprocal), Shift);
+                       : B.CreateAShr(signedHigh(B, X, Reciprocal), Shift);
   return B.CreateSub(Rounded, B.CreateAShr(X, 63));
 }
 
@@ -57,18 +58,29 @@ bool isSignedWordDivision(const Instruction &I) {
          signedBits(I, Divisor->getValue()) <= 64;
 }
 
-Value *divideSignedWord(Instruction &I, SignedHigh HighOf) {
+Value *divideSignedWord(Instruction &I) {
   const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
   IRBuilder<> B(&I);
   uint64_t Size = Divisor.abs().getZExtValue();
   Value *X = B.CreateFreeze(B.CreateTrunc(I.getOperand(0), B.getInt64Ty()));
   unsigned Bits = signedBits(I, Divisor) <= 32 ? 32 : 64;
-  Value *Result = multiplyByReciprocal(B, X, Bits, Size, HighOf);
+  Value *Result = multiplyByReciprocal(B, X, Bits, Size);
   if (I.getOpcode() == Instruction::SRem)
     Result = B.CreateSub(X, B.CreateMul(Result, B.getInt64(Size)));
   else if (Divisor.isNegative())
     Result = B.CreateNeg(Result);
   return B.CreateSExt(Result, I.getType());
+}
+
+Value *narrowSignedDivision(Instruction &I) {
+  const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
+  IRBuilder<> B(&I);
+  unsigned Bits = signedBits(I, Divisor) <= 32 ? 32 : 64;
+  return B.CreateSExt(
+      B.CreateBinOp(cast<BinaryOperator>(I).getOpcode(),
+                    B.CreateTrunc(I.getOperand(0), B.getIntNTy(Bits)),
+                    B.getInt(Divisor.trunc(Bits))),
+      I.getType());
 }
 
 void replaceSignedDivision(Instruction &I, Value *New) {

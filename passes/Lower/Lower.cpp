@@ -216,11 +216,7 @@ static bool leaveOnlyKernels(Module &M, ModuleAnalysisManager &AM,
     for (Instruction *I : to_vector(make_pointer_range(
              make_filter_range(instructions(F), isSignedWordDivision))))
       if (Target::of(F).wordBits() == 64)
-        replaceSignedDivision(
-            *I, divideSignedWord(
-                    *I, [&](IRBuilderBase &B, Value *X, ConstantInt *Y) {
-                      return Target::of(F).multiplySigned(B, X, Y);
-                    }));
+        replaceSignedDivision(*I, narrowSignedDivision(*I));
     for (Instruction &I : make_early_inc_range(instructions(F))) {
       const RingOp *Op = ringOp(&I);
       if (Op && Op->Is != RingOp::Sum) {

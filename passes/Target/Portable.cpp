@@ -2,7 +2,6 @@
 // intrinsics and choices from masks, because a comparison or a select of wide
 // values can become a branch.
 
-#include "modfold/IR/Signs.h"
 #include "modfold/Target/Barriers.h"
 #include "modfold/Target/Carryless.h"
 #include "modfold/Target/Targets.h"
@@ -93,11 +92,6 @@ const Target &portableTarget(unsigned WordBits) {
 
 Value *Target::opaque(IRBuilderBase &B, Value *Word) const {
   return barrier(B, Word, 'r');
-}
-
-Value *Target::multiplySigned(IRBuilderBase &B, Value *X,
-                              ConstantInt *Y) const {
-  return signedHigh(B, opaque(B, X), Y);
 }
 
 Value *Target::leadingZeros(IRBuilderBase &B, Value *Word) const {

@@ -78,13 +78,6 @@ public:
   WordValues select(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
                     ArrayRef<Value *> IfClear) const override;
 
-  Value *multiplySigned(IRBuilderBase &B, Value *X,
-                        ConstantInt *Y) const override {
-    Value *High = resultsOf(
-        B, callBlock(B, "imulq $3", "={rdx},={rax},1,r,", 2, {X, Y}))[0];
-    return Y->isNegative() ? B.CreateAdd(High, X) : High;
-  }
-
   /// A cmov needs no freeze, which would cut a carry chain.
   WordValues selectApart(IRBuilderBase &B, Value *Bit, ArrayRef<Value *> IfSet,
                          ArrayRef<Value *> IfClear) const override {

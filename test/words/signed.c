@@ -1,11 +1,18 @@
-// A signed remainder that feeds itself cannot run in lanes. It multiplies by a
-// reciprocal, since a magnitude and a sign would lengthen the chain.
+// A signed remainder that feeds itself cannot run in lanes. It gets LLVM's own
+// product by a reciprocal, since a magnitude and a sign would lengthen the
+// chain. Where LLVM would divide, it is still multiplied out.
 
-// RUN: %modfold -O2 -fno-unroll-loops -S -emit-llvm %s -o - \
-// RUN:   | FileCheck %s --implicit-check-not=srem --implicit-check-not=cmovn
+// DEFINE: %{cc} = %modfold -ffreestanding -fno-unroll-loops -S %s -o -
+// RUN: %{cc} -O2 --target=x86_64-linux-gnu \
+// RUN:   | FileCheck %s --check-prefixes=CHECK,QUICK --implicit-check-not=div --implicit-check-not=cmovn
+// RUN: %{cc} -Oz --target=x86_64-linux-gnu | FileCheck %s --implicit-check-not=div
+// RUN: %{cc} -O0 --target=x86_64-linux-gnu | FileCheck %s --implicit-check-not=div
+// RUN: %{cc} -O2 --target=aarch64-linux-gnu | FileCheck %s --implicit-check-not=div
+// RUN: %{cc} -Oz --target=riscv64-linux-gnu | FileCheck %s --implicit-check-not='{{div|rem}}'
 
-// CHECK-LABEL: @factorial(
-// CHECK: ashr i64 %{{.*}}, 29
+// CHECK-LABEL: factorial:
+// QUICK: sarq $29
+// CHECK: .size
 long factorial(long n) {
   long r = 1;
   for (long i = 1; i <= n; i++)

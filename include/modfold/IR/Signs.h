@@ -14,13 +14,10 @@ llvm::Value *negateIf(llvm::IRBuilderBase &B, llvm::Value *Sign,
 
 /// Whether \p I is a wide signed division of one word by a constant.
 bool isSignedWordDivision(const llvm::Instruction &I);
-/// The high word of the product of a signed word and an unsigned one.
-llvm::Value *signedHigh(llvm::IRBuilderBase &B, llvm::Value *X,
-                        llvm::ConstantInt *Y);
-using SignedHigh = llvm::function_ref<decltype(signedHigh)>;
 /// The result of such a division, by multiplications of 64 bits.
-llvm::Value *divideSignedWord(llvm::Instruction &I,
-                              SignedHigh HighOf = signedHigh);
+llvm::Value *divideSignedWord(llvm::Instruction &I);
+/// The same by a division of words, for LLVM or the hardening to multiply out.
+llvm::Value *narrowSignedDivision(llvm::Instruction &I);
 /// A word that was widened only to be divided needs no wide type after.
 void replaceSignedDivision(llvm::Instruction &I, llvm::Value *New);
 

@@ -111,11 +111,6 @@ public:
                                  llvm::ArrayRef<llvm::Value *> IfSet,
                                  llvm::ArrayRef<llvm::Value *> IfClear) const;
 
-  /// As signedHigh, but not for LLVM to put in vectors, which have no
-  /// instruction for it.
-  virtual llvm::Value *multiplySigned(llvm::IRBuilderBase &B, llvm::Value *X,
-                                      llvm::ConstantInt *Y) const;
-
   /// The number of zeros above the highest set bit of \p Word, which is not
   /// zero.
   virtual llvm::Value *leadingZeros(llvm::IRBuilderBase &B,
