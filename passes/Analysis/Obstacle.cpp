@@ -20,8 +20,7 @@ StringRef explain(Obstacle Why) {
            "choose with ?:";
   case Obstacle::Call:
     return "it calls a function that was not inlined, as push_back does; "
-           "define the function in "
-           "this file, or call it in a loop of its own";
+           "define the function in this file, or call it in a loop of its own";
   case Obstacle::Access:
     return "it reads or writes something other than an ordinary integer; do "
            "that in a loop of its own";

@@ -17,8 +17,8 @@ void roundLanesBetweenBlocks(Function &F) {
   for (Instruction *I : make_pointer_range(instructions(F)))
     if (unsigned Bits = I->getType()->getScalarSizeInBits();
         I->getType()->isVectorTy() && I->getType()->isIntOrIntVectorTy() &&
-        !isPowerOf2_32(Bits) && pointAfter(I) && all_of(I->uses(), hasRoom) &&
-        all_of(I->operands(), hasRoom)) {
+        !isPowerOf2_32(Bits) && !I->isTerminator() && pointAfter(I) &&
+        all_of(I->uses(), hasRoom) && all_of(I->operands(), hasRoom)) {
       Type *Ty = I->getType()->getWithNewBitWidth(PowerOf2Ceil(Bits));
       Rounded[I] = isa<PHINode>(I)
                        ? IRBuilder<>(I).CreatePHI(Ty, 2)

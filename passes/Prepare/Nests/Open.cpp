@@ -34,8 +34,8 @@ namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumOpened, "Loops opened for lanes");
 
-/// The instructions of an opened loop. A permutation of 24 words has 4,000 to
-/// 9,000, by its spelling.
+/// The instructions of an opened loop. A permutation of 24 words has about
+/// 4,000, and twice that if comparisons correct its sums.
 static constexpr unsigned MaxOpened = 12000;
 /// With IFMA, a modulus this long still gains from lanes.
 static constexpr unsigned MaxFusedBits = 256;
