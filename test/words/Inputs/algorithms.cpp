@@ -12,7 +12,8 @@ struct Element {
       value += Modulus;
   }
   Element operator+(Element other) const {
-    if ((other.value += value) >= Modulus)
+    other.value += value;
+    if (other.value >= Modulus)
       other.value -= Modulus;
     return other;
   }
