@@ -102,6 +102,15 @@ Function *bodyCalledBy(const Value *V) {
   return Callee && !Callee->isDeclaration() ? Callee : nullptr;
 }
 
+SmallVector<CallBase *> callsOf(const Function &F) {
+  SmallVector<CallBase *> Calls;
+  for (const Use &U : F.uses())
+    if (functionCalledBy(U.getUser()) == &F &&
+        cast<CallBase>(U.getUser())->isCallee(&U))
+      Calls.push_back(cast<CallBase>(U.getUser()));
+  return Calls;
+}
+
 static StringRef nameOf(Attribute A) {
   return A.isStringAttribute()
              ? A.getKindAsString()
@@ -269,9 +278,8 @@ void forgetAccessPatterns(Function &Changed) {
       if (!Parameter.getType()->isPointerTy())
         continue;
       Parameter.removeAttrs(Patterns);
-      for (CallBase *Call : only<CallBase>(F->users()))
-        if (Call->getCalledFunction() == F)
-          Call->removeParamAttrs(Parameter.getArgNo(), Patterns);
+      for (CallBase *Call : callsOf(*F))
+        Call->removeParamAttrs(Parameter.getArgNo(), Patterns);
     }
   }
 }

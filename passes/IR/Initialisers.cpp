@@ -1,6 +1,7 @@
 #include "modfold/IR/Initialisers.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
+#include <map>
 
 using namespace llvm;
 
@@ -99,6 +100,23 @@ static Constant *patched(const DataLayout &DL, Constant *Old,
   }
   AddBytes(Bytes.size());
   return ConstantStruct::getAnon(Parts, /*Packed=*/true);
+}
+
+GlobalVariable *addConstant(Module &M, Constant *Contents, const Twine &Name) {
+  auto *New = new GlobalVariable(M, Contents->getType(), /*isConstant=*/true,
+                                 GlobalValue::PrivateLinkage, Contents, Name);
+  New->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return New;
+}
+
+GlobalVariable *addTable(Module &M, uint64_t Size, Align Alignment,
+                         const Patches &Contents) {
+  Constant *Zeros = Constant::getNullValue(
+      ArrayType::get(Type::getInt8Ty(M.getContext()), Size));
+  GlobalVariable *Table = addConstant(
+      M, patched(M.getDataLayout(), Zeros, Contents), "modfold_table");
+  Table->setAlignment(Alignment);
+  return Table;
 }
 
 void patchInitialiser(GlobalVariable &Global, const Patches &Changes) {

@@ -5,6 +5,7 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
@@ -102,6 +103,14 @@ Value *areApart(IRBuilderBase &B, Swath X, Swath Y) {
 
 bool isHint(const Instruction &I) {
   return isa<AssumeInst, NoAliasScopeDeclInst>(I) || I.isDebugOrPseudoInst();
+}
+
+bool isBarrier(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  const auto *Assembly =
+      Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  return Assembly && StringRef(Assembly->getAsmString()).empty() &&
+         !I.mayHaveSideEffects() && !I.mayReadOrWriteMemory();
 }
 
 bool writesProgramMemory(const Instruction &I) {

@@ -39,14 +39,6 @@ struct Region {
   uint64_t Frequency = 0;
 };
 
-void forbidUnrolling(Loop &L) {
-  LLVMContext &Context = L.getHeader()->getContext();
-  MDNode *Disable =
-      MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable"));
-  L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(),
-                                             {"llvm.loop.unroll."}, {Disable}));
-}
-
 } // namespace
 
 CallSet placeKernels(Function &F, const KernelLibrary &Library,
@@ -93,7 +85,7 @@ CallSet placeKernels(Function &F, const KernelLibrary &Library,
   DenseMap<const Loop *, unsigned> WithInnerLoops;
   for (auto &[L, R] : ByLoop) {
     if (L && R.Cost > Limits.Call)
-      forbidUnrolling(*L);
+      L->setLoopAlreadyUnrolled();
     for (const Loop *Around = L; Around; Around = Around->getParentLoop())
       WithInnerLoops[Around] += R.Cost;
   }

@@ -3,6 +3,7 @@
 // it.
 
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Options.h"
 #include "modfold/Lower/Words.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -36,46 +37,28 @@ WordValues WordBuilder::shiftRight(List X, unsigned Amount, Value *Fill) {
   return Result;
 }
 
-/// Builds the barrel as two loops: f(words, count, amount). The array has one
-/// more word, which stands for everything beyond it.
+/// Builds the barrel as two loops: f(words, count, amount, stages). The array
+/// has one more word, which stands for everything beyond it.
 static void defineBarrel(Function &F) {
   const Target &T = Target::of(F);
   F.addFnAttr(Attribute::NoImplicitFloat);
   Value *Array = F.getArg(0), *Count = F.getArg(1), *Amount = F.getArg(2);
   Type *Word = Count->getType();
-  auto Block = [&] { return BasicBlock::Create(F.getContext(), "", &F); };
-  BasicBlock *Entry = Block(), *Stage = Block(), *Move = Block(),
-             *Next = Block(), *Exit = Block();
-  Constant *Zero = ConstantInt::get(Word, 0), *One = ConstantInt::get(Word, 1);
-  IRBuilder<> B(Entry);
-  B.CreateBr(Stage);
-
-  B.SetInsertPoint(Stage);
-  PHINode *Stride = B.CreatePHI(Word, 2);
-  Value *Taken = B.CreateICmpNE(B.CreateAnd(Amount, Stride), Zero);
-  B.CreateBr(Move);
-
-  B.SetInsertPoint(Move);
-  PHINode *Index = B.CreatePHI(Word, 2);
-  Value *Far = B.CreateBinaryIntrinsic(Intrinsic::umin,
-                                       B.CreateAdd(Index, Stride), Count);
-  Value *Here = B.CreateGEP(Word, Array, Index);
-  Value *Moved = B.CreateLoad(Word, B.CreateGEP(Word, Array, Far));
-  B.CreateStore(T.select(B, Taken, Moved, B.CreateLoad(Word, Here)).front(),
-                Here);
-  Value *Following = B.CreateAdd(Index, One);
-  Index->addIncoming(Zero, Stage);
-  Index->addIncoming(Following, Move);
-  B.CreateCondBr(B.CreateICmpULT(Following, Count), Move, Next);
-
-  B.SetInsertPoint(Next);
-  Value *Doubled = B.CreateShl(Stride, 1);
-  Stride->addIncoming(One, Entry);
-  Stride->addIncoming(Doubled, Next);
-  B.CreateCondBr(B.CreateICmpULT(Doubled, Count), Stage, Exit);
-
-  B.SetInsertPoint(Exit);
-  B.CreateRetVoid();
+  IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
+  B.SetInsertPoint(B.CreateRetVoid());
+  emitCountedLoop(B, F.getArg(3), {}, [&](Value *Stage, const LoopState &) {
+    Value *Stride = B.CreateShl(ConstantInt::get(Word, 1), Stage);
+    Value *Taken = B.CreateIsNotNull(B.CreateAnd(Amount, Stride));
+    return emitCountedLoop(B, Count, {}, [&](Value *Index, const LoopState &) {
+      Value *Far = B.CreateBinaryIntrinsic(Intrinsic::umin,
+                                           B.CreateAdd(Index, Stride), Count);
+      Value *Here = B.CreateGEP(Word, Array, Index);
+      Value *Moved = B.CreateLoad(Word, B.CreateGEP(Word, Array, Far));
+      B.CreateStore(T.select(B, Taken, Moved, B.CreateLoad(Word, Here)).front(),
+                    Here);
+      return LoopState();
+    });
+  });
 }
 
 WordValues WordBuilder::dropWordsInMemory(List X, Value *Amount, Value *Fill) {
@@ -83,7 +66,8 @@ WordValues WordBuilder::dropWordsInMemory(List X, Value *Amount, Value *Fill) {
   store(Array, X);
   store(address(Array, X.size()), Fill);
   Value *Arguments[] = {Array, ConstantInt::get(Word, X.size()),
-                        B.CreateLShr(Amount, Log2_32(Bits))};
+                        B.CreateLShr(Amount, Log2_32(Bits)),
+                        ConstantInt::get(Word, Log2_32_Ceil(X.size()))};
   B.CreateCall(Shared->get(*B.GetInsertBlock()->getParent(), "shift",
                            typeFor(Arguments), defineBarrel),
                Arguments);

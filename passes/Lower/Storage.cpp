@@ -1,5 +1,6 @@
 #include "modfold/Lower/Storage.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/Split.h"
 #include "llvm/IR/Module.h"
@@ -91,11 +92,8 @@ Value *Storage::array(Value *V, unsigned Count) {
           map_range(X, [](Value *Word) { return cast<Constant>(Word); }));
       Constant *Contents =
           ConstantArray::get(ArrayType::get(W.Word, Count), All);
-      Global = new GlobalVariable(*W.B.GetInsertBlock()->getModule(),
-                                  Contents->getType(), /*isConstant=*/true,
-                                  GlobalValue::PrivateLinkage, Contents,
-                                  "modfold_constant");
-      Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+      Global = addConstant(*W.B.GetInsertBlock()->getModule(), Contents,
+                           "modfold_constant");
     }
     return Global;
   }

@@ -1,4 +1,5 @@
 #include "modfold/Lower/Tables.h"
+#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -19,11 +20,8 @@ static GlobalVariable *tableFor(Module &M, const BigInt &F, bool IsBelow) {
     Entries.push_back(
         constantOf(Entry, IsBelow ? binary::reduce(Byte, F, 8)
                                   : binary::reduce(BigInt(Byte) << Degree, F)));
-  Constant *All = ConstantArray::get(ArrayType::get(Entry, 256), Entries);
-  auto *Table = new GlobalVariable(M, All->getType(), /*isConstant=*/true,
-                                   GlobalValue::PrivateLinkage, All, "bytes");
-  Table->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-  return Table;
+  return addConstant(M, ConstantArray::get(ArrayType::get(Entry, 256), Entries),
+                     "bytes");
 }
 
 /// Null if \p Sum is of another shape.

@@ -4,8 +4,6 @@
 
 #include "modfold/Ring/Plan.h"
 #include "modfold/IR/Wide.h"
-#include "modfold/Kernel/BuildRecipe.h"
-#include "modfold/Math/Recipe.h"
 #include "modfold/Ring/Divisions.h"
 
 using namespace llvm;

@@ -224,7 +224,8 @@ void Leftovers::commit(const check::Rewrite &Change, const Channels &Flow) {
     for (auto [Index, X] : enumerate(Contents))
       if (auto [Global, Offset] = Memory->Initial[Index];
           X != initialValue(*Memory, Index))
-        Tables[Global].emplace(Offset, X.toAPInt(Memory->Ty->getBitWidth()));
+        Tables[Global].emplace_back(Offset,
+                                    X.toAPInt(Memory->Ty->getBitWidth()));
 }
 
 void Leftovers::clear(ArrayRef<Region> Regions) {

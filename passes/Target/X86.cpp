@@ -1,5 +1,6 @@
 #include "modfold/IR/Compat.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Target/Barriers.h"
 #include "modfold/Target/Targets.h"
@@ -188,10 +189,8 @@ Constant *constantInMemory(Module &M, uint64_t Value) {
   std::string Name = "modfold.word." + utohexstr(Value, /*LowerCase=*/true);
   if (GlobalVariable *Known = M.getNamedGlobal(Name))
     return Known;
-  auto *Global = new GlobalVariable(M, WordTy, /*isConstant=*/true,
-                                    GlobalValue::PrivateLinkage,
-                                    ConstantInt::get(WordTy, Value), Name);
-  Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  GlobalVariable *Global =
+      addConstant(M, ConstantInt::get(WordTy, Value), Name);
   // Within reach of %rip in the medium code model too.
   Global->setCodeModel(CodeModel::Small);
   return Global;

@@ -20,7 +20,7 @@ public:
   double of(llvm::BasicBlock &Block);
 
 private:
-  double callsOf(llvm::Function &F);
+  double runsOf(llvm::Function &F);
 
   llvm::FunctionAnalysisManager &FAM;
   llvm::DenseMap<const llvm::Function *, double> Calls;

@@ -32,6 +32,8 @@ llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 llvm::Function *functionCalledBy(const llvm::Value *V);
 /// The same, but null for a declaration too.
 llvm::Function *bodyCalledBy(const llvm::Value *V);
+/// The direct calls of \p F, each once, though it may be an argument too.
+llvm::SmallVector<llvm::CallBase *> callsOf(const llvm::Function &F);
 
 /// The attributes and the section that must also hold for code that works for
 /// a function: its processor, its hardening, and whatever else is not known to

@@ -83,7 +83,9 @@ llvm::Value *areApart(llvm::IRBuilderBase &B, Swath X, Swath Y);
 
 /// Whether \p I is a call that only passes on a fact.
 bool isHint(const llvm::Instruction &I);
-/// Unlike LLVM's test, this leaves those out.
+/// Whether it is empty assembly that only hides a value.
+bool isBarrier(const llvm::Instruction &I);
+/// Unlike LLVM's test, this leaves the hints out.
 bool writesProgramMemory(const llvm::Instruction &I);
 /// Whether there is one way from \p First to \p Last, and no such writer on it.
 bool nothingWritesBetween(const llvm::Instruction &First,

@@ -12,6 +12,7 @@
 // inverse. The next n steps depend only on the low n bits of f and g, so they
 // run on single words, and only their matrix is applied to the long numbers.
 
+#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
@@ -248,9 +249,9 @@ void InversionBuilder::build() {
     B.CreateStore(word(0), at(D, word(I)));
     B.CreateStore(word(I == 0), at(E, word(I)));
   }
-  auto *PrimeLimbs = new GlobalVariable(
-      *Inversion.getParent(), NumberTy, true, GlobalValue::PrivateLinkage,
-      ConstantArray::get(NumberTy, Contents), "modfold.prime");
+  Value *PrimeLimbs =
+      addConstant(*Inversion.getParent(),
+                  ConstantArray::get(NumberTy, Contents), "modfold.prime");
 
   emitCountedLoop(B, word(Batches), {word(-1)},
                   [&](Value *, const LoopState &State) {

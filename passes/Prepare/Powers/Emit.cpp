@@ -1,4 +1,5 @@
 #include "modfold/Prepare/Powers/Emit.h"
+#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -56,9 +57,7 @@ static Value *emitSteps(IRBuilderBase &B, Value *X, const AdditionChain &Chain,
                            Step.Factor, std::min<unsigned>(Index + 1, Last)}));
   Function &F = *B.GetInsertBlock()->getParent();
   Constant *Contents = ConstantDataArray::get(B.getContext(), Rows);
-  auto *Table = new GlobalVariable(*F.getParent(), Contents->getType(), true,
-                                   GlobalValue::PrivateLinkage, Contents,
-                                   "modfold.chain");
+  Value *Table = addConstant(*F.getParent(), Contents, "modfold.chain");
 
   Type *SlotTy = B.getIntNTy(alignTo(widthOf(X), NarrowBits));
   Value *Slots = IRBuilder<>(&F.front(), F.front().begin())

@@ -88,6 +88,21 @@ void Verdicts::record(const DebugLoc &At, Attempt<unsigned> Lanes) {
     Known = Lanes;
 }
 
+/// Whether \p L loads words that may be far longer than its modulus.
+static bool reducesWholeWords(const Loop &L) {
+  auto LoadsWord = [](Instruction &I) {
+    return isa<LoadInst>(I) && I.getType()->isIntegerTy(NarrowBits);
+  };
+  auto ShortensWord = [](Instruction &I) {
+    std::optional<RingOp> Sum = sumIn(I);
+    return Sum && Sum->Result.Max.bits() <= NarrowBits / 2 &&
+           any_of(Sum->Operands, [](const Format &Each) {
+             return Each.Max.bits() >= NarrowBits;
+           });
+  };
+  return hasInstruction(L, LoadsWord) && hasInstruction(L, ShortensWord);
+}
+
 void Verdicts::recordFailure(const Loop &L, const DebugLoc &At, Obstacle Why) {
   // It is the call that makes the length unknown, as with push_back.
   if (Why == Obstacle::Length && hasInstruction(L, [](Instruction &I) {
@@ -95,25 +110,18 @@ void Verdicts::recordFailure(const Loop &L, const DebugLoc &At, Obstacle Why) {
       }))
     Why = Obstacle::Call;
   Estimate Work(Programs);
-  bool HasPrograms = true, IsUnbounded = false;
+  bool HasPrograms = true;
   for (Instruction *I : codeOf(L))
     if (std::optional<RingOp> Sum = sumIn(*I)) {
       // Nobody expects lanes of long numbers.
       if (Sum->Result.Max.bits() > NarrowBits)
         return;
       HasPrograms &= Work.add(*I);
-      IsUnbounded |= Sum->Result.Max.bits() <= NarrowBits / 2 &&
-                     any_of(Sum->Operands, [](const Format &Each) {
-                       return Each.Max.bits() >= NarrowBits;
-                     });
     }
   if (HasPrograms && Work.fills(Work.mostLanes()) &&
       Work.gain(Work.mostLanes()) > 0)
     record(At, Why);
-  else if (Why == Obstacle::Slower && IsUnbounded &&
-           any_of(codeOf(L), [](Instruction *I) {
-             return isa<LoadInst>(I) && I->getType()->isIntegerTy(NarrowBits);
-           }))
+  else if (Why == Obstacle::Slower && reducesWholeWords(L))
     record(L.getStartLoc(), Obstacle::Unbounded);
   else
     record(L.getStartLoc(), Obstacle::Slower);

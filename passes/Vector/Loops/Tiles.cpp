@@ -306,10 +306,7 @@ void Tiler::emitLanes(function_ref<void(Value *Lane)> Body) {
     return Index;
   };
   auto Close = [&](PHINode *Index, Value *End, BasicBlock *Exit) {
-    Value *Following = B.CreateAdd(Index, B.getInt64(1), "", true, true);
-    Index->addIncoming(Following, B.GetInsertBlock());
-    Instruction *Back = B.CreateCondBr(B.CreateICmpEQ(Following, End), Exit,
-                                       Index->getParent());
+    Instruction *Back = countTo(B, Index, End, Exit);
     B.SetInsertPoint(Exit);
     return Back;
   };
