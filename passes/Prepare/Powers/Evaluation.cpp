@@ -10,6 +10,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include <map>
 
@@ -61,10 +62,14 @@ private:
   bool execute(Instruction &I, Frame &Facts) override;
   bool call(CallInst &Call, Frame &Facts);
 
+  std::optional<Patches> &storesTo(Value *Object) {
+    return Current.Written.insert({Object, Patches()}).first->second;
+  }
   bool overlapsCell(const Pointer &At, Type *Ty);
   std::optional<Fact> read(const Pointer &At, Type *Ty);
   bool write(const Pointer &At, Type *Ty, const Fact &Content);
   bool copy(const Pointer &To, const Pointer &From, uint64_t Bytes);
+  bool clear(MemSetInst &Fill, const Frame &Facts);
 
   Function &F;
   const DataLayout &DL;
@@ -143,7 +148,12 @@ bool Evaluator::write(const Pointer &At, Type *Ty, const Fact &Content) {
   if (!IsLocal || overlapsCell(At, Ty))
     return false;
   Memory[At.Object].insert_or_assign(At.Offset, Cell{Ty, Content});
-  Current.Written.insert(At.Object);
+  std::optional<Patches> &Stored = storesTo(At.Object);
+  if (const auto *Number = std::get_if<ConstantInt *>(&Content);
+      Number && Stored)
+    Stored->emplace_back(At.Offset, (*Number)->getValue());
+  else
+    Stored.reset();
   return true;
 }
 
@@ -154,6 +164,20 @@ bool Evaluator::copy(const Pointer &To, const Pointer &From, uint64_t Bytes) {
   Type *Ty = Type::getIntNTy(F.getContext(), 8 * Bytes);
   std::optional<Fact> Content = read(From, Ty);
   return Content && write(To, Ty, *Content);
+}
+
+/// An initialiser such as {1} first clears the whole array.
+bool Evaluator::clear(MemSetInst &Fill, const Frame &Facts) {
+  auto [Object, Offset] = addressOf(Fill.getRawDest(), Facts);
+  auto *Bytes = dyn_cast<ConstantInt>(Fill.getLength());
+  if (!isa<AllocaInst>(Object) || !Bytes ||
+      Bytes->getValue().ugt(MaxTableBytes) ||
+      !PatternMatch::match(Fill.getValue(), PatternMatch::m_Zero()))
+    return false;
+  Memory.erase(Object);
+  if (std::optional<Patches> &Stored = storesTo(Object))
+    Stored->emplace_back(Offset, APInt::getZero(8 * Bytes->getZExtValue()));
+  return true;
 }
 
 bool Evaluator::call(CallInst &Call, Frame &Facts) {
@@ -196,7 +220,7 @@ bool Evaluator::execute(Instruction &I, Frame &Facts) {
   if (I.isLifetimeStartOrEnd()) {
     Value *Pointer = *std::prev(cast<CallInst>(I).arg_end());
     Value *Object = addressOf(Pointer, Facts).Object;
-    Current.Written.insert(Object);
+    storesTo(Object);
     return isa<AllocaInst>(Object);
   }
   if (auto *Store = dyn_cast<StoreInst>(&I)) {
@@ -211,6 +235,8 @@ bool Evaluator::execute(Instruction &I, Frame &Facts) {
                          addressOf(Copy->getRawSource(), Facts),
                          Bytes->getLimitedValue());
   }
+  if (auto *Fill = dyn_cast<MemSetInst>(&I))
+    return clear(*Fill, Facts);
   auto *Call = dyn_cast<CallInst>(&I);
   if (Call && !isa<IntrinsicInst>(I) && !isReduction(I))
     return Call->getCalledFunction() && call(*Call, Facts);

@@ -277,15 +277,21 @@ void Rewriter::replace(const Candidate &C, const Evaluation &E) {
 void Rewriter::run(Function &F) {
   int64_t Budget = BaseBudget + BudgetPerInstruction * F.getInstructionCount();
   Evaluation E = evaluate(F, Budget);
+  SmallVector<const Unit *> Tabulated;
+  if (options().Exponentiation)
+    Tabulated = tabulate(F, E);
+  for (const Unit *U : Tabulated)
+    Report.applied(sourceOf(*U), "Table", "table computed at compile time");
   std::vector<Candidate> Candidates = findCandidates(E, Budget);
-  Liveness Live =
-      Candidates.empty() ? Liveness() : choose(F, E, Candidates, Budget);
+  Liveness Live = Candidates.empty() && Tabulated.empty()
+                      ? Liveness()
+                      : choose(F, E, Candidates, Budget);
   for (const Candidate &C : Candidates)
     if (Live.Replaced.contains(C.Where))
       replace(C, E);
   SmallVector<WeakTrackingVH> AddedLoads(E.AddedLoads.begin(),
                                          E.AddedLoads.end());
-  if (!Live.Replaced.empty())
+  if (!Live.Replaced.empty() || !Tabulated.empty())
     eraseDeadUnits(F, E, Live.Kept);
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(AddedLoads);
 }

@@ -22,7 +22,7 @@ Liveness findLiveUnits(const Function &F, const Evaluation &E,
                        const UnitSet &Cuts) {
   DenseMap<const Value *, SmallVector<const Unit *>> Writers;
   for (const Unit &U : E.Units)
-    for (Value *Object : U.Written)
+    for (Value *Object : make_first_range(U.Written))
       Writers[Object].push_back(&U);
 
   Liveness Live;

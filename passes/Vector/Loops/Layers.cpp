@@ -1,5 +1,8 @@
 #include "modfold/Vector/Loops/Layers.h"
+#include "modfold/IR/Compat.h"
+#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Loops.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Vector/Loops/Choice.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -8,6 +11,7 @@
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 using namespace llvm;
 
@@ -17,6 +21,8 @@ namespace modfold {
 static constexpr unsigned MaxLayers = 12, MaxLayerCost = 80;
 /// A flat index leaves a fourth, for the butterflies that fill no block.
 static constexpr unsigned MaxLayerLoops = 4;
+/// The entries of a table that is copied for one layer.
+static constexpr unsigned MaxCompacted = 1 << (MaxLayers - 1);
 
 SmallVector<WeakVH> markedLoops(Function &F, FunctionAnalysisManager &AM) {
   SmallVector<WeakVH> Headers;
@@ -41,6 +47,7 @@ private:
   bool addVersions(Loop &L, unsigned Lanes);
   bool passMarkOutwards(Loop &L);
   bool detachCounter(Loop &L);
+  bool compactTables(Loop &L);
 
   Function &F;
   LanePrograms &Programs;
@@ -160,6 +167,49 @@ bool LayerShaper::detachCounter(Loop &L) {
          computeLastValues(L, AM);
 }
 
+/// Each layer reads every so many of a table's twiddles. If the table and the
+/// length are constants, a table of just those can be read in whole vectors.
+bool LayerShaper::compactTables(Loop &L) {
+  ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
+  unsigned Trips = SE.getSmallConstantTripCount(&L);
+  for (LoadInst *Load : only<LoadInst>(codeOf(L))) {
+    const auto *Walk =
+        dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Load->getPointerOperand()));
+    if (!Walk || Walk->getLoop() != &L || !Load->isSimple() ||
+        !Load->getType()->isIntegerTy() || Load->getPointerAddressSpace())
+      continue;
+    auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Walk));
+    auto *Table = Base ? dyn_cast<GlobalVariable>(Base->getValue()) : nullptr;
+    std::optional<int64_t> First = smallConstant(
+                               SE.removePointerBase(Walk->getStart()), 32),
+                           Step =
+                               smallConstant(Walk->getStepRecurrence(SE), 32);
+    int64_t Size = F.getDataLayout().getTypeAllocSize(Load->getType());
+    if (!Table || !Table->isConstant() || !Table->hasDefinitiveInitializer() ||
+        !First || !Step || std::abs(*Step) <= Size || Trips < 4 ||
+        Trips > MaxCompacted)
+      continue;
+    Patches Entries;
+    for (unsigned Trip : seq(Trips))
+      if (auto Entry =
+              readInitialiser(*Table, *First + Trip * *Step, widthOf(Load)))
+        Entries.emplace_back(Trip * Size, *Entry);
+    if (Entries.size() < Trips)
+      continue;
+    Align Alignment = commonAlignment(Align(64), Size);
+    Value *Dense = addTable(*F.getParent(), Trips * Size, Align(64), Entries);
+    const SCEV *At = SE.getAddRecExpr(
+        SE.getSCEV(Dense),
+        SE.getConstant(Walk->getStepRecurrence(SE)->getType(), Size), &L,
+        SCEV::FlagAnyWrap);
+    Load->setOperand(0,
+                     SCEVExpander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "dense"))
+                         .expandCodeFor(At, nullptr, Load));
+    Load->setAlignment(Alignment);
+  }
+  return false;
+}
+
 bool LayerShaper::forEachInnerLoop(bool (LayerShaper::*Step)(Loop &)) {
   bool Changed = false;
   for (Value *Header : markedLoops(F, AM))
@@ -192,6 +242,7 @@ SmallVector<WeakVH> LayerShaper::run() {
     Passes.addPass(SimplifyCFGPass());
     Passes.run(F, AM);
   }
+  forEachInnerLoop(&LayerShaper::compactTables);
   return Tests;
 }
 

@@ -17,7 +17,7 @@ from support.toolchain import Configuration, Failure, Toolchain, add_arguments
 P25519 = 2**255 - 19
 P127 = 2**127 - 1
 GOLDILOCKS = 2**64 - 2**32 + 1
-CHAIN, DIVSTEPS = "Exponentiation", "Inversion"
+CHAIN, DIVSTEPS, TABLE = "Exponentiation", "Inversion", "Table"
 
 
 class Trial(NamedTuple):
@@ -176,8 +176,60 @@ def overwritten(x, p):
     return t[1]
 
 
+def tables():
+    p = P127
+    powers = [pow(3, i, p) for i in range(200)]
+    fill = "t[0] = 1; for (int i = 1; i < 200; i++) t[i] = $mul(t[i - 1], 3);"
+    read = "for (int i = 0; i < 200; i++) r = $mul(r ^ x, t[i]);"
+
+    def case(name, body, entries, *remarks, declared="t[200]"):
+        """`entries` gives those that are read, for each x."""
+        source = field(p) + "void $run($out *out, const $in *in) {"
+        source += f"$fe x = in->x, r = 1, {declared}; {body} out->r0 = r; }}\n"
+
+        def result(x, r=1):
+            for entry in entries(x):
+                r = (r ^ x) * entry % p
+            return [r]
+
+        return trial(name, source, p, result, *remarks, rows=4)
+
+    yield case("powers", fill + read, lambda x: powers, TABLE)
+    yield case(
+        "half of a cleared array",
+        "for (int i = 1; i < 100; i++) t[2 * i] = $mul(t[2 * i - 2], 3);"
+        + read.replace("t[i]", "t[i] + 1"),
+        lambda x: [1 if i % 2 else powers[i // 2] + 1 for i in range(200)],
+        TABLE,
+        declared="t[200] = {1}",
+    )
+    yield case(
+        "read between two writes",
+        f"{fill} {read} t[7] = 5; {read}",
+        lambda x: [*powers, *powers[:7], 5, *powers[8:]],
+        TABLE,
+    )
+    yield case("an entry from data", f"{fill} t[7] = x; {read}", lambda x: [*powers[:7], x, *powers[8:]])
+    yield case(
+        "a write at an unknown place",
+        f"{fill} *(volatile $fe *)&t[x % 2] = 5; {read}",
+        lambda x: [5 if i == x % 2 else powers[i] for i in range(200)],
+    )
+    yield case(
+        "a write on one path",
+        f"{fill} if (x % 2) {{ __asm__ volatile(\"\"); t[7] = 5; }} {read}",
+        lambda x: [5 if i == 7 and x % 2 else powers[i] for i in range(200)],
+    )
+    yield case(
+        "a write after the reads, in a loop",
+        f"{fill} for (int k = 0; k < 2 + (int)(x % 2); k++) {{ {read} t[7] = 5; }}",
+        lambda x: powers + [*powers[:7], 5, *powers[8:]] * (1 + x % 2),
+    )
+
+
 SUITES = {
-    suite.__name__: suite for suite in (spellings, exponents, composites, primes, surroundings)
+    suite.__name__: suite
+    for suite in (spellings, exponents, composites, primes, surroundings, tables)
 }
 
 
@@ -190,7 +242,7 @@ def rewrites(record):
             for line in remark.splitlines()
             if line.startswith(("Name: ", "Function: "))
         )
-        if fields["Name:"] in (CHAIN, DIVSTEPS):
+        if fields["Name:"] in (CHAIN, DIVSTEPS, TABLE):
             index = int(fields["Function:"][1:].partition("_")[0])
             found.setdefault(index, set()).add(fields["Name:"])
     return found

@@ -8,18 +8,17 @@
 #ifndef MODFOLD_PREPARE_POWERS_EVALUATION_H
 #define MODFOLD_PREPARE_POWERS_EVALUATION_H
 
+#include "modfold/IR/Initialisers.h"
 #include "modfold/Prepare/Powers/Facts.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/MapVector.h"
 #include <deque>
 
-namespace llvm {
-class BasicBlock;
-class Function;
-} // namespace llvm
-
 namespace modfold {
+
+/// A longer table would cost more to fetch and to keep than to compute.
+constexpr unsigned MaxTableBytes = 1 << 17;
 
 /// An instruction or a loop that is known to end, and that has no effect but
 /// its results and its writes to local variables.
@@ -33,7 +32,8 @@ struct Unit {
   unsigned Depth = 0;
   /// How many modular products one run computes.
   unsigned Products = 0;
-  llvm::SmallSetVector<llvm::Value *, 1> Written;
+  /// What it stores in each variable, if all of that is constant.
+  llvm::SmallMapVector<llvm::Value *, std::optional<Patches>, 1> Written;
 };
 
 struct Evaluation {
@@ -73,6 +73,11 @@ bool isReplaceable(const Evaluation &E, const llvm::Value *V);
 /// keeps all the units that write it.
 Liveness findLiveUnits(const llvm::Function &F, const Evaluation &E,
                        const UnitSet &Cuts);
+
+/// Where units fill a local array with constants, makes its readers read a
+/// constant table instead. Returns for each array the unit that did most.
+llvm::SmallVector<const Unit *> tabulate(llvm::Function &F,
+                                         const Evaluation &E);
 
 void eraseDeadUnits(llvm::Function &F, const Evaluation &E,
                     const UnitSet &Kept);
