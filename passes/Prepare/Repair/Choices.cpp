@@ -66,18 +66,19 @@ bool Flattener::isScratch(const Access &Write, const Arms &Region) const {
     return false;
   const DominatorTree &DT = Facts.Dominators;
   BasicBlock *Arm = Region.armOf(Writer->getParent());
-  if (any_of(Slot->users(), [&](User *U) {
-        auto *Start = dyn_cast<IntrinsicInst>(U);
-        return Start && Start->getIntrinsicID() == Intrinsic::lifetime_start &&
-               Region.armOf(Start->getParent()) &&
-               DT.dominates(Start, Writer) &&
-               PDT.dominates(Arm, Region.armOf(Start->getParent()));
-      }))
+  // LLVM may have copied the start of one lifetime into several arms.
+  SmallVector<IntrinsicInst *> Starts = only<IntrinsicInst>(Slot->users());
+  erase_if(Starts, [](IntrinsicInst *I) {
+    return I->getIntrinsicID() != Intrinsic::lifetime_start;
+  });
+  if (BasicBlock *Born =
+          Starts.size() == 1 ? Region.armOf(Starts[0]->getParent()) : nullptr;
+      Born && DT.dominates(Starts[0], Writer) && PDT.dominates(Arm, Born))
     return true;
 
   // Not every temporary has the markers of a lifetime.
   if (Write.Pointer->get()->stripInBoundsConstantOffsets() != Slot ||
-      (isa<CallBase>(Writer) && !isa<MemIntrinsic>(Writer)))
+      plainAccessesOf(*Writer).empty() || !isUnshared(Slot))
     return false;
   SmallVector<Value *> Pointers = {Slot};
   while (!Pointers.empty())
@@ -102,6 +103,10 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
   SmallVector<Access> Accesses;
   if (Obstacle Why = Runner.study(I, Accesses, Work))
     return Why;
+  // Any other test may be one of the processor.
+  if (Runner.needsFeatures(I) && !Runner.Trusts &&
+      !testsDigit(*Region.Head, Facts.Loops))
+    return "calls a function that needs more features of the processor";
   Precaution &Step = Region.Steps.emplace_back(Precaution::of(I, Facts.Loops));
   Region.BreaksRestrict |= Runner.readsVariables(I);
   for (const Access &Each : Accesses) {

@@ -17,7 +17,7 @@ SmallVector<Access, 2> plainAccessesOf(Instruction &I) {
     if (Size.isScalable())
       return {};
     return {{&I.getOperandUse(isa<StoreInst>(I)), 0, int64_t(Size),
-             isa<StoreInst>(I)}};
+             isa<StoreInst>(I), getLoadStoreAlignment(&I)}};
   }
   auto *Block = dyn_cast<MemIntrinsic>(&I);
   auto *Length = Block ? dyn_cast<ConstantInt>(Block->getLength()) : nullptr;
@@ -25,10 +25,11 @@ SmallVector<Access, 2> plainAccessesOf(Instruction &I) {
       !isa<MemSetInst, MemTransferInst>(I))
     return {};
   auto Size = int64_t(Length->getZExtValue());
-  SmallVector<Access, 2> Both = {
-      {&I.getOperandUse(0), 0, Size, /*Writes=*/true}};
-  if (isa<MemTransferInst>(I))
-    Both.push_back({&I.getOperandUse(1), 0, Size, /*Writes=*/false});
+  SmallVector<Access, 2> Both = {{&I.getOperandUse(0), 0, Size, /*Writes=*/true,
+                                  Block->getDestAlign().valueOrOne()}};
+  if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+    Both.push_back({&I.getOperandUse(1), 0, Size, /*Writes=*/false,
+                    Copy->getSourceAlign().valueOrOne()});
   return Both;
 }
 
@@ -47,6 +48,9 @@ public:
   Answer after(BasicBlock &Head, Distance Of, const LoopInfo *Loops);
   Answer before(BasicBlock &Head, Distance Of,
                 function_ref<bool(BasicBlock *)> ChangesAddress);
+
+  /// What all the accesses that were found show of the pointer.
+  Align Alignment{Value::MaximumAlignment};
 
 private:
   Answer inCallee(CallBase &Call, Distance Of);
@@ -128,12 +132,14 @@ bool Search::endsAt(Instruction &I, Distance Of, Answer &Found) {
     if (Type *Copied = Call->getParamByValType(Index))
       Accesses.push_back({&Call->getArgOperandUse(Index), 0,
                           int64_t(I.getDataLayout().getTypeStoreSize(Copied)),
-                          false});
+                          false, Call->getParamAlign(Index).valueOrOne()});
   for (const Access &Each : Accesses)
     if (std::optional<int64_t> At =
             Each.Writes || !Writes ? Of(*Each.Pointer) : std::nullopt;
-        At && *At + Each.Begin <= Byte && Byte < *At + Each.End)
+        At && *At + Each.Begin <= Byte && Byte < *At + Each.End) {
       Found = *At + Each.End;
+      Alignment = std::min(Alignment, commonAlignment(Each.Alignment, *At));
+    }
   if (!Found && Call)
     Found = inCallee(*Call, Of);
   return Found.has_value();
@@ -203,16 +209,20 @@ bool isCovered(const Access &Wanted, BasicBlock &Head, LoopFacts &Facts) {
            (Facts.Loops.isLoopHeader(Block) &&
             !SE.isLoopInvariant(Own, Facts.Loops.getLoopFor(Block)));
   };
+  Align Shown =
+      Wanted.Pointer->get()->getPointerAlignment(Head.getDataLayout());
   for (int64_t Byte = Wanted.Begin; Byte < Wanted.End;) {
-    Search::Answer End =
-        Search(Byte, Wanted.Writes).before(Head, Distance, ChangesAddress);
-    if (!End)
-      End = Search(Byte, Wanted.Writes).after(Head, Distance, &Facts.Loops);
+    Search Earlier(Byte, Wanted.Writes), Later(Byte, Wanted.Writes);
+    Search::Answer Before = Earlier.before(Head, Distance, ChangesAddress),
+                   End = Before;
+    if (!Before)
+      End = Later.after(Head, Distance, &Facts.Loops);
     if (!End)
       return false;
+    Shown = std::max(Shown, (Before ? Earlier : Later).Alignment);
     Byte = *End;
   }
-  return true;
+  return Shown >= Wanted.Alignment;
 }
 
 /// Whether \p V comes from a shift that moves along a number as \p L goes
@@ -235,20 +245,24 @@ static bool isDigit(Value *V, const Loop &L, unsigned Depth = 6) {
                 [&](Value *Part) { return isDigit(Part, L, Depth - 1); });
 }
 
+bool testsDigit(BasicBlock &Head, const LoopInfo &Loops) {
+  const Loop *L = Loops.getLoopFor(&Head);
+  return L && isDigit(conditionOf(Head), *L);
+}
+
 bool isOperandOfLoop(const Access &Wanted, BasicBlock &Head, LoopFacts &Facts) {
   int64_t Offset;
   Value *Base = GetPointerBaseWithConstantOffset(*Wanted.Pointer, Offset,
                                                  Head.getDataLayout());
-  const Loop *L = Facts.Loops.getLoopFor(&Head);
   BasicBlock *Block = cast<Instruction>(Wanted.Pointer->getUser())->getParent();
   // Any further test, such as one of a length, may be what makes the read safe.
   return !Wanted.Writes && isa<Argument>(Base) && Offset + Wanted.Begin >= 0 &&
          isUInt<MaxOffsetBits>(Offset) &&
          !Base->getType()->getPointerAddressSpace() &&
          !Head.getDataLayout().getDefaultGlobalsAddressSpace() &&
-         !Head.getParent()->nullPointerIsDefined() && L &&
+         !Head.getParent()->nullPointerIsDefined() &&
          Block->getUniquePredecessor() == &Head &&
-         isDigit(conditionOf(Head), *L);
+         testsDigit(Head, Facts.Loops);
 }
 
 } // namespace modfold

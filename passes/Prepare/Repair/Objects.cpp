@@ -46,8 +46,7 @@ Value *Address::at(IRBuilderBase &B, ArrayRef<Value *> Positions) const {
   return Skip(Pointer, Tail);
 }
 
-/// Whether no other thread can have \p Object's address.
-static bool isUnshared(Value *Object) {
+bool isUnshared(Value *Object) {
   SmallSetVector<Value *, 16> Pointers;
   Pointers.insert(Object);
   for (unsigned Next = 0; Next < Pointers.size(); ++Next)
@@ -91,13 +90,15 @@ Extent Objects::extentOf(Value *Base) {
   // What an instruction says of its result holds only where it runs.
   if (!Global && !Parameter && !isa<AllocaInst>(Base))
     return {};
+  const DataLayout &DL =
+      Global ? Global->getDataLayout() : functionOf(Base)->getDataLayout();
   bool MayBeNull, MayBeFreed;
-  uint64_t Size = Base->getPointerDereferenceableBytes(
-      Global ? Global->getDataLayout() : functionOf(Base)->getDataLayout(),
-      MayBeNull, MayBeFreed);
+  uint64_t Size =
+      Base->getPointerDereferenceableBytes(DL, MayBeNull, MayBeFreed);
+  Align Alignment = Base->getPointerAlignment(DL);
   // A temporary of an odd width is written with its padding.
   if (auto *Slot = dyn_cast<AllocaInst>(Base); Slot && Size)
-    Size = Slot->getAllocationSize(Slot->getDataLayout())->getKnownMinValue();
+    Size = Slot->getAllocationSize(DL)->getKnownMinValue();
   Contract Terms = Parameter ? contractOf(*Parameter->getParent()) : Contract();
   if (Parameter && Parameter->getArgNo() < Terms.Arguments.size())
     if (int64_t Bytes = Terms.Arguments[Parameter->getArgNo()].ArrayBytes;
@@ -107,7 +108,9 @@ Extent Objects::extentOf(Value *Base) {
               !MayBeNull && int64_t(Size) >= Bytes,
               /*IsOwned=*/false,
               /*IsWhole=*/true,
-              /*IsDeclared=*/true};
+              /*IsDeclared=*/true,
+              /*RowElement=*/0,
+              Alignment};
   if (MayBeNull || !Size || !isUInt<MaxOffsetBits>(Size))
     return {};
   bool IsLocal =
@@ -119,6 +122,7 @@ Extent Objects::extentOf(Value *Base) {
              : IsLocal;
   Extent Whole{0, int64_t(Size), /*IsValid=*/true, IsLocal && isUnshared(Base),
                IsWhole};
+  Whole.Alignment = Alignment;
   // A parameter is asked of the callers only while it is not known.
   if (IsWhole)
     Known[Base] = Whole;
@@ -134,7 +138,7 @@ struct PathStep {
   int64_t Stride = 0;
   /// Zero in pointer arithmetic, which names no array.
   int64_t Count = 0;
-  bool GivesRow = false;
+  int64_t RowElement = 0;
 };
 
 } // namespace
@@ -169,10 +173,11 @@ static std::optional<SmallVector<PathStep, 3>> stepsTo(Value *&Pointer,
       }
       // An array of one element at the end of a struct may really be longer.
       uint64_t Count = Array ? Array->getNumElements() : 0;
-      Steps.back() = {Steps.back().Bytes, It.getOperand(), Stride,
-                      Count > 1 && isUInt<MaxOffsetBits>(Count) ? int64_t(Count)
-                                                                : 0,
-                      Outer->isArrayTy()};
+      bool GivesRow = Outer->isArrayTy() && Outer->getArrayNumElements() > 1;
+      Steps.back() = {
+          Steps.back().Bytes, It.getOperand(), Stride,
+          Count > 1 && isUInt<MaxOffsetBits>(Count) ? int64_t(Count) : 0,
+          GivesRow ? Stride / int64_t(Outer->getArrayNumElements()) : 0};
       Steps.emplace_back();
     }
   }
@@ -203,6 +208,7 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
     return std::nullopt;
   Extent Room = extentOf(Pointer);
   Address Found{Pointer, {}, Steps->back().Bytes, Room.IsValid, Room.IsOwned};
+  Found.Alignment = commonAlignment(Room.Alignment, Found.Tail);
   for (const PathStep &Each : drop_end(*Steps)) {
     bool IsLast = &Each == &Steps->end()[-2];
     // What is needed of each element.
@@ -217,7 +223,9 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
       Array.Lead -= Array.Shift * Each.Stride;
       Array.Count =
           divideFloorSigned(Room.End - Array.Lead - Last, Each.Stride) + 1;
-      if (Room.IsDeclared && !staysWithin(Array, *DL))
+      bool MayLeave = Room.IsDeclared ||
+                      (Room.RowElement && Room.RowElement != Each.Stride);
+      if (MayLeave && !staysWithin(Array, *DL))
         return std::nullopt;
     } else if (First < 0 || Last > Each.Stride) {
       return std::nullopt;
@@ -228,8 +236,11 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
       return std::nullopt;
     Found.IsValid &= Fits;
     Found.Indices.push_back(Array);
-    Found.EndsInRow = Each.GivesRow;
-    Room = {0, Each.Stride, Room.IsValid, Room.IsOwned, Each.GivesRow};
+    Found.RowElement = Each.RowElement;
+    Found.Alignment =
+        commonAlignment(Found.Alignment, Each.Bytes | Each.Stride);
+    Room = {0, Each.Stride, Room.IsValid, Room.IsOwned, Each.RowElement > 0};
+    Room.RowElement = Each.RowElement;
   }
   if (Found.Indices.empty())
     Found.IsValid &=
@@ -247,9 +258,8 @@ void Objects::ask(Value *Pointer, bool NeedsSize) {
     return;
   Entry->second = NeedsSize;
   Function *F = Parameter->getParent();
-  for (CallBase *Call : only<CallBase>(F->users()))
-    if (Call->getCalledFunction() == F)
-      ask(Call->getArgOperand(Parameter->getArgNo()), NeedsSize);
+  for (CallBase *Call : callsOf(*F))
+    ask(Call->getArgOperand(Parameter->getArgNo()), NeedsSize);
 }
 
 Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
@@ -259,12 +269,10 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
     return {};
   if (Given->Indices.empty()) {
     Extent Room = extentOf(Given->Base);
-    return {Room.Begin - Given->Tail,
-            Room.End - Given->Tail,
-            Room.IsValid,
-            Room.IsOwned,
-            Room.IsWhole,
-            Room.IsDeclared};
+    Room.Begin -= Given->Tail;
+    Room.End -= Given->Tail;
+    Room.Alignment = Given->Alignment;
+    return Room;
   }
   // The pointer may be one past the end of its array, if nothing reads it.
   ScalarEvolution &SE = Caller.Evolution;
@@ -286,8 +294,14 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
       Element->Indices.back().Count != Given->Indices.back().Count ||
       Element->Indices.back().Shift != Given->Indices.back().Shift)
     return {};
-  return {Begin, End, IsInside && Element->IsValid,
-          IsInside && Element->IsOwned, Element->EndsInRow};
+  return {Begin,
+          End,
+          IsInside && Element->IsValid,
+          IsInside && Element->IsOwned,
+          Element->RowElement > 0,
+          /*IsDeclared=*/false,
+          Element->RowElement,
+          Element->Alignment};
 }
 
 bool Objects::consultCallersOf(Function &F) {
@@ -295,6 +309,8 @@ bool Objects::consultCallersOf(Function &F) {
   for (Argument &Parameter : F.args())
     if (Asked.count(&Parameter))
       Wanted.push_back(&Parameter);
+  if (Wanted.empty())
+    return false;
   struct Group {
     SmallVector<CallBase *> Calls;
     SmallVector<Extent> Answers;
@@ -303,9 +319,7 @@ bool Objects::consultCallersOf(Function &F) {
             std::map<SmallVector<int64_t>, unsigned>>
       Groups;
   std::map<Function *, LoopFacts> Callers;
-  for (CallBase *Call : only<CallBase>(F.users())) {
-    if (Wanted.empty() || Call->getCalledFunction() != &F)
-      continue;
+  for (CallBase *Call : callsOf(F)) {
     Function &Caller = *Call->getFunction();
     SmallVector<int64_t> Key;
     SmallVector<Extent> Answers;
@@ -317,6 +331,7 @@ bool Objects::consultCallersOf(Function &F) {
             Callers.try_emplace(&Caller, Caller).first->second);
       Given.IsWhole &= Asked[Parameter];
       Key.append({Given.IsValid, Given.IsOwned, Given.IsDeclared,
+                  Given.IsWhole ? Given.RowElement : 0,
                   Given.IsWhole ? Given.Begin : 0,
                   Given.IsWhole ? Given.End : 0});
     }
@@ -324,6 +339,7 @@ bool Objects::consultCallersOf(Function &F) {
     for (auto [Given, Earlier] : zip(Answers, Alike.Answers)) {
       Given.Begin = std::max(Given.Begin, Earlier.Begin);
       Given.End = std::min(Given.End, Earlier.End);
+      Given.Alignment = std::min(Given.Alignment, Earlier.Alignment);
     }
     Alike.Calls.push_back(Call);
     Alike.Answers = Answers;

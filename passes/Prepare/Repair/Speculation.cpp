@@ -8,9 +8,11 @@
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/Analysis/Pointers.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Processor.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Writes.h"
@@ -18,7 +20,6 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/AttributeMask.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -48,18 +49,20 @@ Precaution Precaution::of(Instruction &I, const LoopInfo &Loops) {
               !(L && L->isLoopExiting(I.getParent()))};
 }
 
-static bool isBarrier(const CallBase &Call) {
-  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
-  return Assembly && StringRef(Assembly->getAsmString()).empty() &&
-         !Call.mayHaveSideEffects() && Call.doesNotAccessMemory();
-}
-
 /// The plugin's own division never traps, and any other is kept from zero.
 static bool canDivide(const Instruction &I) {
   return I.getType()->isIntegerTy() &&
          (!isSignedDivision(I) ||
           (!isPublic(I) &&
            (isWide(&I) || options().WordModuli != WordModuliMode::Off)));
+}
+
+/// Whether \p Call is known by its name, whatever its body may be.
+bool Speculation::isTrustedRoutine(CallInst &Call) const {
+  return Trusts && (routineOf(Call) == Routine::Compare ||
+                    (isa<MemCpyInst, MemSetInst>(Call)
+                         ? !Call.isVolatile()
+                         : isWipe(Call) && Call.arg_size() == 2));
 }
 
 Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
@@ -72,13 +75,9 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
     return std::nullopt;
   }
   auto *Call = dyn_cast<CallInst>(&I);
-  if (Trusts && Call && routineOf(*Call) == Routine::Compare)
-    return std::nullopt;
-  if (Trusts && Call &&
-      (isa<MemCpyInst, MemSetInst>(I)
-           ? !I.isVolatile()
-           : isWipe(*Call) && Call->arg_size() == 2)) {
-    Accesses.push_back({&Call->getArgOperandUse(0), 0, 0, /*Writes=*/true});
+  if (Call && isTrustedRoutine(*Call)) {
+    if (routineOf(*Call) != Routine::Compare)
+      Accesses.push_back({&Call->getArgOperandUse(0), 0, 0, /*Writes=*/true});
     return std::nullopt;
   }
   if (I.isVolatile() || I.isAtomic())
@@ -86,8 +85,8 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
   if (isDeclassification(&I))
     return "declassifies";
   if (isa<BranchInst, SwitchInst, PHINode>(I) || isHint(I) ||
-      I.isLifetimeStartOrEnd() || !pseudoCallName(&I).empty() ||
-      (Call && isBarrier(*Call)) || (I.isIntDivRem() && canDivide(I)) ||
+      I.isLifetimeStartOrEnd() || !pseudoCallName(&I).empty() || isBarrier(I) ||
+      (I.isIntDivRem() && canDivide(I)) ||
       (!I.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&I)))
     return std::nullopt;
   if (!isa<CallBase>(I))
@@ -107,9 +106,10 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
       Call->getCallingConv() != Callee->getCallingConv())
     return "has a call that cannot be moved";
   Work += Inner.Work;
-  for (auto [Parameter, Begin, End, Writes] : Inner.Spans)
+  for (auto [Parameter, Begin, End, Writes, Alignment] : Inner.Spans)
     Accesses.push_back(
-        {&Call->getArgOperandUse(Parameter), Begin, End, Writes});
+        {&Call->getArgOperandUse(Parameter), Begin, End, Writes,
+         std::max(Alignment, Call->getParamAlign(Parameter).valueOrOne())});
   if (Inner.WritesElsewhere)
     Accesses.push_back({&Call->getCalledOperandUse(), 0, 0, /*Writes=*/true});
   return std::nullopt;
@@ -120,27 +120,20 @@ bool Speculation::readsVariables(Instruction &I) {
   return Callee && summaryOf(*Callee).ReadsVariables;
 }
 
-static Align alignmentOf(const Access &Each) {
-  auto *I = cast<Instruction>(Each.Pointer->getUser());
-  return isa<LoadInst, StoreInst>(I)
-             ? getLoadStoreAlignment(I)
-             : cast<CallBase>(I)
-                   ->getParamAlign(Each.Pointer->getOperandNo())
-                   .valueOrOne();
-}
-
-/// A clamp moves the pointer by whole elements, which must keep it aligned.
-static bool keepsAlignment(const Access &Each, const Address &Where) {
-  return all_of(Where.Indices, [&](const Address::Index &Array) {
-    return isAligned(alignmentOf(Each), Array.Stride);
-  });
+bool Speculation::needsFeatures(Instruction &I) {
+  Function *Callee = bodyCalledBy(dyn_cast<CallInst>(&I));
+  return Callee && (summaryOf(*Callee).NeedsFeatures ||
+                    any_of(featuresOf(*Callee), [&](StringRef Name) {
+                      return Name.consume_front("+") &&
+                             !hasFeature(*I.getFunction(), Name);
+                    }));
 }
 
 bool Speculation::isInsideObject(const Access &Wanted) {
   std::optional<Address> Where =
       Memory.locate(*Wanted.Pointer, Wanted.Begin, Wanted.End);
   bool IsInside = Where && (Wanted.Writes ? Where->IsOwned : Where->IsValid) &&
-                  keepsAlignment(Wanted, *Where);
+                  Where->Alignment >= Wanted.Alignment;
   if (!IsInside)
     Memory.ask(*Wanted.Pointer, /*NeedsSize=*/!Where);
   return IsInside;
@@ -192,14 +185,18 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
   if (!Parameter || Parameter->hasByValAttr()) {
     std::optional<Address> Where =
         Memory.locate(*Each.Pointer, Each.Begin, Each.End);
-    if (!Where || !keepsAlignment(Each, *Where))
+    // A clamp moves the pointer by whole elements, which must keep it aligned.
+    if (!Where || any_of(Where->Indices, [&](const Address::Index &Array) {
+          return !isAligned(Each.Alignment, Array.Stride);
+        }))
       return Unproved;
     if (!Where->Indices.empty())
       Step.Clamped.push_back(Each);
     Parameter = dyn_cast<Argument>(Where->Base);
     Into.ReadsVariables |= !Parameter && mayBeRestricted(Where->Base);
     if (!Parameter || Parameter->hasByValAttr())
-      return Where->IsValid && !(Each.Writes && isa<Constant>(Where->Base))
+      return Where->IsValid && Where->Alignment >= Each.Alignment &&
+                     !(Each.Writes && isa<Constant>(Where->Base))
                  ? Obstacle()
                  : Unproved;
     Begin = Where->reach().first + Each.Begin;
@@ -208,13 +205,16 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
   if (!isInt<MaxOffsetBits>(Begin) || !isInt<MaxOffsetBits>(End))
     return Unproved;
   Step.IsPredicated |= Each.Writes;
+  Align Needed = commonAlignment(Each.Alignment, Begin);
   for (Summary::Span &Known : Into.Spans)
     if (Known.Parameter == Parameter->getArgNo()) {
       Known = {Known.Parameter, std::min(Known.Begin, Begin),
-               std::max(Known.End, End), Known.Writes || Each.Writes};
+               std::max(Known.End, End), Known.Writes || Each.Writes,
+               std::max(Known.Alignment, Needed)};
       return std::nullopt;
     }
-  Into.Spans.push_back({Parameter->getArgNo(), Begin, End, Each.Writes});
+  Into.Spans.push_back(
+      {Parameter->getArgNo(), Begin, End, Each.Writes, Needed});
   return std::nullopt;
 }
 
@@ -267,6 +267,7 @@ Obstacle Speculation::summarise(Function &F, Summary &Into) {
       if (Obstacle Why = study(I, Accesses, Work))
         return Why;
       Into.ReadsVariables |= readsVariables(I);
+      Into.NeedsFeatures |= needsFeatures(I);
       Into.Steps.push_back(Precaution::of(I, Facts.Loops));
       for (const Access &Each : Accesses)
         if (Trusts)
@@ -332,11 +333,9 @@ static void avoidNull(const Access &Read) {
   Value *Base = Read.Pointer->get()->stripAndAccumulateConstantOffsets(
       I.getDataLayout(), Offset, /*AllowNonInbounds=*/true);
   Type *Ty = ArrayType::get(B.getInt8Ty(), Offset.getSExtValue() + Read.End);
-  auto *Zeros = new GlobalVariable(
-      *I.getModule(), Ty, /*isConstant=*/true, GlobalValue::PrivateLinkage,
-      Constant::getNullValue(Ty), "modfold_absent");
-  Zeros->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-  Zeros->setAlignment(std::max(alignmentOf(Read), Align(16)));
+  GlobalVariable *Zeros =
+      addConstant(*I.getModule(), Constant::getNullValue(Ty), "modfold_absent");
+  Zeros->setAlignment(std::max(Read.Alignment, Align(16)));
   Read.Pointer->set(B.CreatePtrAdd(
       B.CreateSelect(B.CreateIsNull(Base), Zeros, Base), B.getInt(Offset)));
 }
@@ -476,7 +475,7 @@ void Speculation::apply(const Precaution &Step, Value *Condition) {
     I.setOperand(0, IRBuilder<>(&I).CreateFreeze(I.getOperand(0)));
   else if (I.isIntDivRem() && !isSafeToSpeculativelyExecute(&I))
     guardDivisor(I);
-  else if (bodyCalledBy(Call))
+  else if (bodyCalledBy(Call) && !isTrustedRoutine(*Call))
     redirect(*Call, Step.IsPredicated ? Condition : nullptr);
   else if (Step.IsPredicated)
     predicate(I, Condition);

@@ -165,7 +165,7 @@ bool Delay::isScratch(const Access &Write) const {
                 I->getOperand(0)->getType()->isPointerTy()))
         return false;
     }
-  return Starts;
+  return Starts && isUnshared(Slot);
 }
 
 Obstacle Delay::plan(ArrayRef<BasicBlock *> Secret) {

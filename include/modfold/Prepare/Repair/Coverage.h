@@ -12,6 +12,8 @@ struct Access {
   llvm::Use *Pointer;
   int64_t Begin, End;
   bool Writes;
+  /// What it takes the pointer to have.
+  llvm::Align Alignment;
 };
 
 /// Those of a simple load or store, or of a copy or a fill of constant length.
@@ -20,13 +22,16 @@ llvm::SmallVector<Access, 2> plainAccessesOf(llvm::Instruction &I);
 
 /// Whether each run of the branch that ends \p Head has the bytes of \p Wanted
 /// accessed before or after it, and written if \p Wanted writes. Nothing may
-/// come between that could free them or hand them to another thread.
+/// come between that could free them or hand them to another thread. Those
+/// accesses must also show the alignment.
 bool isCovered(const Access &Wanted, llvm::BasicBlock &Head, LoopFacts &Facts);
 
-/// Whether \p Wanted reads a parameter's object, in a loop that tests a new
-/// digit of a number at \p Head in each iteration, as double-and-add reads its
-/// point. The caller cannot know that no digit will ask for the object, so it
-/// is taken to be there unless its pointer is null.
+/// Whether \p Head tests a new digit of a number in each iteration of its loop.
+bool testsDigit(llvm::BasicBlock &Head, const llvm::LoopInfo &Loops);
+
+/// Whether \p Wanted reads a parameter's object after such a test, as
+/// double-and-add reads its point. The caller cannot know that no digit will
+/// ask for the object, so it is taken to be there unless its pointer is null.
 bool isOperandOfLoop(const Access &Wanted, llvm::BasicBlock &Head,
                      LoopFacts &Facts);
 

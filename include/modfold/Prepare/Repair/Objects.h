@@ -25,6 +25,11 @@ struct Extent {
   /// Whether that is only said by a declarator such as table[16], which C lets
   /// an index overrun.
   bool IsDeclared = false;
+  /// For a row of an array, the size of its elements. A pointer with other
+  /// steps, such as one to the row itself, may go on to the next row.
+  int64_t RowElement = 0;
+  /// Of the pointer.
+  llvm::Align Alignment;
 };
 
 /// A pointer, as a way through arrays of known size.
@@ -44,8 +49,10 @@ struct Address {
   int64_t Tail = 0;
   /// As in an Extent, for every position in every array.
   bool IsValid = false, IsOwned = false;
-  /// Whether the last element is itself an array.
-  bool EndsInRow = false;
+  /// If the last element is itself an array, the size of its elements.
+  int64_t RowElement = 0;
+  /// Of the pointer, for every position too.
+  llvm::Align Alignment;
 
   /// The least and the greatest distance of the pointer from Base.
   std::pair<int64_t, int64_t> reach() const;
@@ -86,6 +93,9 @@ private:
   llvm::ValueMap<llvm::Value *, Extent> Known;
   llvm::MapVector<llvm::Argument *, bool> Asked;
 };
+
+/// Whether \p Object's address is in no memory, and known to no unknown code.
+bool isUnshared(llvm::Value *Object);
 
 /// Whether a caller may be writing the same memory through a restrict pointer.
 /// That is legal as long as the source skips the access, but not once it runs.

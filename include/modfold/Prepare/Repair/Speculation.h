@@ -51,6 +51,8 @@ public:
                  double &Work);
   /// Whether \p I, which was studied, is a call that reads a global variable.
   bool readsVariables(llvm::Instruction &I);
+  /// Whether it is a call of code for a better processor than its caller's.
+  bool needsFeatures(llvm::Instruction &I);
   /// Whether the indices of \p Wanted can be clamped to make it safe.
   bool isInsideObject(const Access &Wanted);
 
@@ -72,16 +74,18 @@ private:
       unsigned Parameter;
       int64_t Begin, End;
       bool Writes;
+      llvm::Align Alignment;
     };
     Obstacle Why;
     llvm::SmallVector<Span> Spans;
     llvm::SmallVector<Precaution, 0> Steps;
     double Work = 0;
-    bool ReadsVariables = false;
+    bool ReadsVariables = false, NeedsFeatures = false;
     /// Whether it writes memory that is neither its own nor a parameter's.
     bool WritesElsewhere = false;
   };
 
+  bool isTrustedRoutine(llvm::CallInst &Call) const;
   Summary &summaryOf(llvm::Function &F);
   Obstacle summarise(llvm::Function &F, Summary &Into);
   Obstacle place(const Access &Each, LoopFacts &Facts, Summary &Into);

@@ -1,0 +1,98 @@
+// A repair assumes no more of a pointer, a variable or the processor than the
+// source does.
+//
+// RUN: %modfold -std=gnu23 -O0 %s -o %t && %t
+// RUN: %modfold -std=gnu23 -O2 %s -o %t && %t
+
+#include "Inputs/common.h"
+
+// A pointer to a row may go on to the next row.
+static const u128 rows[8][2] = {{1, 2},  {3, 4},   {5, 6},   {7, 8},
+                                {9, 10}, {11, 12}, {13, 14}, {15, 16}};
+
+KEEP u64 from_window(u64 x, u64 j, unsigned k) {
+  const u128(*window)[2] = &rows[4 * j];
+  return x * window[k][0] % P;
+}
+
+KEEP u64 window_in_arm(u64 x, unsigned j) {
+  const u128(*window)[2] = rows + j;
+  for (int k = 0; k < 3; k++) {
+    x = (u128)x * x % P;
+    if (x & 1)
+      x = x * window[k][0] % P;
+  }
+  return x;
+}
+
+// No processor in use has both of these features.
+[[gnu::target("xop,tbm,avx512f")]] static u64 special(u64 a, u64 b) {
+  return (u128)(a & (a + 1)) * b % P;
+}
+static u64 plain(u64 a, u64 b) { return (u128)(a & (a + 1)) * b % P; }
+int is_special;
+KEEP u64 by_processor(u64 a, u64 b) {
+  return is_special ? special(a, b) : plain(a, b);
+}
+
+// LLVM starts the lifetime of `pair` in each arm.
+static u64 square(u64 x) { return (u128)x * x % P; }
+KEEP static u64 fold(const u64 *v, int n) {
+  u64 s = 0;
+  for (int i = 0; i < n; i++)
+    s = ((u128)s * s + v[i]) % P;
+  return s;
+}
+static inline u64 fill(u64 x, int n, u64 (*step)(u64)) {
+  bool is_odd = false;
+  if (x & 1) {
+    x = step(x);
+    is_odd = true;
+  }
+  u64 pair[2];
+  if (is_odd) {
+    pair[0] = step(x);
+    pair[1] = 1;
+  } else {
+    memset(pair, 0, sizeof pair);
+  }
+  return fold(pair, n);
+}
+KEEP u64 born_in_arms(u64 x, int n) { return fill(square(x), n, square); }
+
+// `best` is read after its arm, through a pointer.
+static void point(const u128 **p, const u128 *to) { *p = to; }
+KEEP u64 captured(u64 x, unsigned mask) {
+  u128 one = 1, best = 0;
+  const u128 *p = &one;
+  for (int i = 0; i < 4; i++) {
+    x = (u128)x * x % P;
+    if (x & mask) {
+      best = x;
+      point(&p, &best);
+    }
+  }
+  return *p * 3 % P;
+}
+
+typedef u64 pair __attribute__((vector_size(16)));
+KEEP u64 if_aligned(const void *p, bool is_aligned, pair key) {
+  pair v;
+  if (is_aligned)
+    v = *(const pair *)p;
+  else
+    memcpy(&v, p, sizeof v);
+  v ^= key;
+  return (u128)v[0] * v[1] % P;
+}
+
+int main(void) {
+  alignas(16) static char bytes[32] = {0, 2, [9] = 4};
+  assert(from_window(1, zero + 1, zero + 2) == 13);
+  assert(window_in_arm(3, zero + 1) == 93002175);
+  assert(by_processor(zero + 11, zero + 5) == 40);
+  assert(born_in_arms(2, zero + 2) == 0);
+  assert(born_in_arms(3, zero + 2) == 43046722);
+  assert(captured(2, zero + 4) == 12);
+  assert(if_aligned(bytes + zero + 1, zero, (pair){1, 2}) == 18);
+}
