@@ -2,15 +2,18 @@
 #include "modfold/Analysis/Storage.h"
 #include "modfold/IR/Certificates.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Loops.h"
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
+#include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Lower/RunTime/Procedures.h"
 #include "modfold/Lower/RunTime/Reloads.h"
 #include "modfold/Lower/RunTime/Setup.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -35,6 +38,19 @@ static bool isRunTimeCall(const Instruction &I) {
   return Procedure::of(&I) || (ringOp(&I) && ringOp(&I)->ModulusBits);
 }
 
+/// The source too may compute with a constant's remainder, and go on to divide
+/// by it or to index with it.
+static bool mayRunAnywhere(Instruction &I) {
+  if (isRunTimeCall(I) || isCertificate(&I))
+    return true;
+  if (I.mayReadOrWriteMemory() || I.mayHaveSideEffects())
+    return false;
+  if (I.isIntDivRem() && !isSignedDivision(I))
+    return isKnownNonZero(I.getOperand(1), I.getDataLayout());
+  return !pseudoCallName(&I).empty() || isBarrier(I) ||
+         isSafeToSpeculativelyExecute(&I);
+}
+
 static bool isSetup(Instruction &I, const SetupCode &Known) {
   auto IsKnown = [&](Value *V) {
     return Known.contains(dyn_cast<Instruction>(V));
@@ -42,11 +58,10 @@ static bool isSetup(Instruction &I, const SetupCode &Known) {
   if (isCopy(&I) ||
       (ringOp(&I) && ringOp(&I)->ModulusBits && ringOp(&I)->Quotient))
     return true;
-  return !isa<PHINode>(I) && !I.isTerminator() &&
-         (!I.mayHaveSideEffects() || isCertificate(&I)) &&
-         (isRunTimeCall(I) || any_of(inputsOf(I), IsKnown)) &&
+  return (isRunTimeCall(I) || any_of(inputsOf(I), IsKnown)) &&
          all_of(inputsOf(I),
-                [&](Value *V) { return isa<Constant>(V) || IsKnown(V); });
+                [&](Value *V) { return isa<Constant>(V) || IsKnown(V); }) &&
+         mayRunAnywhere(I);
 }
 
 /// Moves \p I out of each loop that defines none of its operands.
@@ -220,8 +235,8 @@ Function *PassedSetup::moveToCallers() {
     Unused.emplace_back(Own);
   }
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
-  for (Use &U : make_early_inc_range(F.uses()))
-    if (auto *Call = dyn_cast<CallBase>(U.getUser()); CanRedirect(U))
+  for (CallBase *Call : callsOf(F))
+    if (CanRedirect(Call->getCalledOperandUse()))
       redirect(*Call, *Copy, Call->getFunction() == Copy);
   return Copy;
 }

@@ -196,7 +196,7 @@ bool inlineModularHelpers(Module &M, FunctionAnalysisManager &FAM,
       continue;
     // A function that has to stay is copied only into loops.
     SmallVector<CallBase *> Calls;
-    for (CallBase *Call : only<CallBase>(F->users()))
+    for (CallBase *Call : callsOf(*F))
       if (calleeOf(*Call) == F && Call->getFunction() != F &&
           (isPrivate(*F) ||
            (modeOf(*Call->getFunction()) == modeOf(*F) && isInCycle(*Call))))

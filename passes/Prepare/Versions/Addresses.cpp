@@ -124,11 +124,14 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
       any_of(Loads, [&](LoadInst *Load) { return S->startsByWriting(*Load); }))
     return true;
   IRBuilder<> B(Branch);
+  if (!S->requireShortLoops(B, Loads))
+    return true;
   SmallVector<Swath> Read;
   for (LoadInst *Load : Loads)
     Read.push_back(S->extent(B, *Load));
   for (StoreInst *Store : S->Stores) {
     Swath Written = S->extent(B, *Store);
+    S->Holds.push_back(B.CreateICmpULE(Written.Begin, Written.End));
     for (Swath Each : Read)
       S->Holds.push_back(areApart(B, Each, Written));
   }

@@ -252,6 +252,26 @@ Swath Sweep::extent(IRBuilderBase &B, Instruction &Access) {
           First.End};
 }
 
+bool Sweep::requireShortLoops(IRBuilderBase &B, ArrayRef<LoadInst *> Fixed) {
+  unsigned Bits =
+      SE->getDataLayout().getIndexSizeInBits(0) - 2 - Log2_32(MaxStep);
+  auto IsFixed = [&](const SCEV *Part) {
+    return isa<SCEVUnknown>(Part) &&
+           is_contained(Fixed, cast<SCEVUnknown>(Part)->getValue());
+  };
+  for (const SCEV *Again : {SE->getBackedgeTakenCount(Inner), count().Again}) {
+    if (isa<SCEVCouldNotCompute>(Again) || !SCEVExprContains(Again, IsFixed) ||
+        SE->getUnsignedRangeMax(Again).isIntN(Bits))
+      continue;
+    if (!SE->isLoopInvariant(Again, Outer) ||
+        !SCEVExpander(MODFOLD_SCEV_EXPANDER_ARGUMENTS((*SE), "sweep"))
+             .isSafeToExpandAt(Again, &*B.GetInsertPoint()))
+      return false;
+    Holds.push_back(B.CreateIsNull(B.CreateLShr(expand(B, Again), Bits)));
+  }
+  return true;
+}
+
 void Sweep::requireEntry(IRBuilderBase &B) {
   auto &Test = *cast<ICmpInst>(Guard->getCondition());
   bool Enters = Guard->getSuccessor(0) == Inner->getLoopPreheader();

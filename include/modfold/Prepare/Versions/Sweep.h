@@ -38,6 +38,11 @@ public:
   /// \p First, together with those later runs.
   Swath repeated(llvm::IRBuilderBase &B, Swath First, llvm::Value *Stride);
   Swath extent(llvm::IRBuilderBase &B, llvm::Instruction &Access);
+  /// Requires that the loops are too short for an address to wrap. That goes
+  /// without saying unless \p Fixed, loads that the source repeats, tell their
+  /// length.
+  bool requireShortLoops(llvm::IRBuilderBase &B,
+                         llvm::ArrayRef<llvm::LoadInst *> Fixed);
   /// Requires that the guard lets the inner loop run in each iteration.
   void requireEntry(llvm::IRBuilderBase &B);
   void removeGuard();
