@@ -3,6 +3,7 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Options.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -188,15 +189,22 @@ bool StorageFinder::isUnderstood(Use &Pointer) {
          (!Pointer.getOperandNo() && frees(I));
 }
 
-/// Whether \p V keeps some high bits of a load, as setting a bit-field does.
-/// Those bits may be uninitialised, and so outside any range.
-static bool keepsOldBits(Value *V, unsigned Depth = 6) {
-  Value *A, *B;
-  const APInt *Kept;
-  if (match(V, m_And(m_Load(m_Value()), m_APInt(Kept))))
-    return !Kept->isMask();
-  return Depth && match(V, m_BitwiseLogic(m_Value(A), m_Value(B))) &&
-         (keepsOldBits(A, Depth - 1) || keepsOldBits(B, Depth - 1));
+/// Whether some bits of \p Load are replaced, as in setting a bit-field. The
+/// others may be uninitialised, and so outside any range.
+static bool isPartlyReplaced(LoadInst &Load) {
+  SmallSetVector<Value *, 4> Copies;
+  Copies.insert(&Load);
+  for (unsigned Next = 0; Next < Copies.size(); ++Next)
+    for (User *U : Copies[Next]->users()) {
+      const APInt *Kept;
+      if (isa<PHINode, SelectInst, FreezeInst>(U))
+        Copies.insert(U);
+      else if (match(U, m_Or(m_Value(), m_APInt(Kept))) ||
+               (match(U, m_And(m_Value(), m_APInt(Kept))) && !Kept->isMask() &&
+                !all_of(U->users(), IsaPred<ICmpInst>)))
+        return true;
+    }
+  return false;
 }
 
 void StorageFinder::addAccess(Instruction &Access) {
@@ -205,9 +213,10 @@ void StorageFinder::addAccess(Instruction &Access) {
     return;
   Type *Ty = getLoadStoreType(&Access);
   Field &F = Class.Fields[Class.wrap(Offset)];
-  F.Valid &= Ty->isIntegerTy() && (!F.Size || F.Contents.Ty == Ty) &&
-             !Access.isVolatile() && !Access.isAtomic() &&
-             !keepsOldBits(Access.getOperand(0));
+  F.Valid &=
+      Ty->isIntegerTy() && (!F.Size || F.Contents.Ty == Ty) &&
+      !Access.isVolatile() && !Access.isAtomic() &&
+      !(isa<LoadInst>(Access) && isPartlyReplaced(cast<LoadInst>(Access)));
   F.Size = std::max<int64_t>(F.Size, int64_t(DL.getTypeStoreSize(Ty)));
   F.Contents.Ty = dyn_cast<IntegerType>(Ty);
   if (auto *Load = dyn_cast<LoadInst>(&Access))

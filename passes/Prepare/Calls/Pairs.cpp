@@ -42,13 +42,26 @@ static bool isJoin(Value *V, Value *&Low, Value *&High) {
          widthOf(Low) == HalfBits && widthOf(High) == HalfBits;
 }
 
+/// Whether all that follows a \p Ty in \p Slot is padding. A bit-field may have
+/// another member there.
+static bool holdsOnly(AllocaInst &Slot, Type *Ty) {
+  return all_of(Slot.users(), [&](User *U) {
+    if (auto *Store = dyn_cast<StoreInst>(U))
+      return Store->getValueOperand()->getType() == Ty;
+    return isa<GetElementPtrInst>(U)
+               ? all_of(U->users(), IsaPred<LoadInst>)
+               : isa<LoadInst>(U) ||
+                     cast<Instruction>(U)->isLifetimeStartOrEnd();
+  });
+}
+
 /// Clang splits an odd-sized result by storing it and loading two words, which
 /// SROA leaves alone.
 static void forwardHalves(StoreInst &Store, const DataLayout &DL) {
   Value *Whole = Store.getValueOperand();
   auto *Slot = dyn_cast<AllocaInst>(Store.getPointerOperand());
   if (!Slot || !Store.isSimple() || !isWide(Whole) ||
-      widthOf(Whole) >= PairBits)
+      widthOf(Whole) >= PairBits || !holdsOnly(*Slot, Whole->getType()))
     return;
   Value *Padded = nullptr;
   for (Instruction *I = Store.getNextNode(); I && !I->mayWriteToMemory();
