@@ -24,6 +24,7 @@ class Annotator : public ASTConsumer {
   void HandleCXXImplicitFunctionInstantiation(FunctionDecl *D) override {
     visit(*D);
   }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *D) override { visit(*D); }
   void HandleTranslationUnit(ASTContext &) override;
 
   void visit(Decl &D);
@@ -91,7 +92,8 @@ void Annotator::check(Decl &D) {
 }
 
 void Annotator::visit(Decl &D) {
-  if (D.isInvalidDecl() || D.isTemplated())
+  // The member of an anonymous union is declared once more in its parent.
+  if (D.isInvalidDecl() || D.isTemplated() || isa<IndirectFieldDecl>(D))
     return;
   if (noteOf(D, FileNote)) {
     Carrier = cast<FunctionDecl>(&D);
@@ -118,10 +120,10 @@ void Annotator::visit(Decl &D) {
                                : isa<VarDecl>(D) && !isa<ParmVarDecl>(D) &&
                                      hasMarkedBytes(cast<VarDecl>(D))) {
     note(D, ShapeNote, shapeOf(cast<ValueDecl>(D)));
-    if (auto *Variable = dyn_cast<VarDecl>(&D);
-        Variable && Variable->hasExternalFormalLinkage())
-      Externals.insert(Variable);
   }
+  if (auto *Variable = dyn_cast<VarDecl>(&D);
+      Variable && Variable->hasExternalFormalLinkage())
+    Externals.insert(Variable);
   if (auto *Scope = dyn_cast<DeclContext>(&D))
     for (Decl *Inner : Scope->noload_decls())
       visit(*Inner);
@@ -141,7 +143,8 @@ void Annotator::HandleTranslationUnit(ASTContext &) {
   ASTNameGenerator Names(*Context);
   json::Object Variables;
   for (VarDecl *Variable : Externals)
-    Variables[Names.getName(Variable)] = shapeOf(*Variable);
+    if (hasMarkedBytes(*Variable))
+      Variables[Names.getName(Variable)] = shapeOf(*Variable);
   note(*Carrier, FileNote, std::move(Variables));
 }
 

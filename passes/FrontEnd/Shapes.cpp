@@ -21,10 +21,13 @@ const AnnotateAttr *markOf(const Decl &D) {
   return Last;
 }
 
+/// Clang would keep the layout of half a definition, and use it for the whole.
 static const RecordDecl *recordOf(QualType Ty) {
   const RecordDecl *Record = Ty->getAsRecordDecl();
   Record = Record ? Record->getDefinition() : nullptr;
-  return Record && !Record->isInvalidDecl() ? Record : nullptr;
+  return Record && Record->isCompleteDefinition() && !Record->isInvalidDecl()
+             ? Record
+             : nullptr;
 }
 
 static bool isAddress(QualType Ty) {
@@ -135,6 +138,8 @@ private:
         {"at", At}, {"size", Size}, {"mark", describeMark(Marked)}});
   }
   void add(QualType Ty, int64_t At, const NamedDecl *Marked);
+  void addMembers(const RecordDecl &Record, int64_t At,
+                  const NamedDecl *Marked);
 
   const ASTContext &Context;
   unsigned Depth;
@@ -169,14 +174,25 @@ void Describer::add(QualType Ty, int64_t At, const NamedDecl *Marked) {
     if (const auto *Class = dyn_cast<CXXRecordDecl>(Record);
         Class && Class->isDynamicClass())
       addPart(At, sizeOf(Context.VoidPtrTy), nullptr);
-    visitMembers(*Record,
-                 [&](QualType Inner, const FieldDecl *Field, int64_t Offset) {
-                   if (Field && markOf(*Field))
-                     add(Inner, At + Offset, Field);
-                   else if (hasAddresses(Inner) || hasMarkedMembers(Inner))
-                     add(Inner, At + Offset, Marked);
-                 });
+    addMembers(*Record, At, Marked);
   }
+}
+
+/// The members of a union overlap, and what may be a secret must come last.
+void Describer::addMembers(const RecordDecl &Record, int64_t At,
+                           const NamedDecl *Marked) {
+  for (bool Late : {false, true})
+    visitMembers(Record, [&](QualType Inner, const FieldDecl *Field,
+                             int64_t Offset) {
+      const NamedDecl *Own = Field && markOf(*Field) ? Field : Marked;
+      bool MayBeSecret = Record.isUnion() && !isAddress(Inner) &&
+                         (hasMarkedMembers(Inner) ||
+                          (Own && markOf(*Own)->getAnnotation() == SecretNote));
+      if (Late == MayBeSecret &&
+          (MayBeSecret || Own != Marked || hasAddresses(Inner) ||
+           hasMarkedMembers(Inner)))
+        add(Inner, At + Offset, Own);
+    });
 }
 
 json::Value shapeOf(const ValueDecl &D) {
@@ -202,16 +218,24 @@ static json::Value describeParameter(const ASTContext &Context, QualType Ty,
 json::Value contractOf(const FunctionDecl &F) {
   const ASTContext &Context = F.getASTContext();
   json::Array Parameters;
-  if (const auto *Method = dyn_cast<CXXMethodDecl>(&F);
-      Method && Method->isImplicitObjectMemberFunction())
-    Parameters.push_back(describeParameter(Context, Method->getThisType(),
-                                           nullptr, Method->getThisType()));
-  for (const ParmVarDecl *Each : F.parameters())
+  auto AddHidden = [&](QualType Ty) {
+    Parameters.push_back(describeParameter(Context, Ty, nullptr, Ty));
+  };
+  const auto *Method = dyn_cast<CXXMethodDecl>(&F);
+  if (Method && Method->isImplicitObjectMemberFunction())
+    AddHidden(Method->getThisType());
+  for (const ParmVarDecl *Each : F.parameters()) {
     Parameters.push_back(describeParameter(Context, Each->getType(),
                                            markOf(*Each) ? Each : nullptr,
                                            Each->getOriginalType()));
+    if (Each->hasAttr<PassObjectSizeAttr>())
+      AddHidden(Context.getSizeType());
+  }
+  bool BuildsBases = isa<CXXConstructorDecl, CXXDestructorDecl>(F) &&
+                     Method->getParent()->getNumVBases();
   return json::Object{
       {"parameters", std::move(Parameters)},
+      {"bases", BuildsBases},
       {"result", Describer::describe(Context, F.getReturnType(),
                                      markOf(F) ? &F : nullptr)}};
 }

@@ -26,6 +26,9 @@ struct Parameter {
 struct Declaration {
   std::vector<Parameter> Parameters;
   const Shape *Result = nullptr;
+  /// Whether it builds or destroys virtual bases. One of its versions then
+  /// takes their table after `this`.
+  bool HasBases = false;
 };
 
 /// The front end wrote the text, so it is taken to be well formed.
@@ -140,6 +143,7 @@ static const Declaration &parseDeclaration(StringRef Text) {
   json::Value Whole = IsNew ? cantFail(json::parse(Text)) : nullptr;
   if (const json::Object *O = Whole.getAsObject()) {
     Entry->second.Result = Known.shape(*O->get("result"));
+    Entry->second.HasBases = *O->getBoolean("bases");
     for (const json::Value &Each : *O->getArray("parameters")) {
       const json::Object &P = *Each.getAsObject();
       Entry->second.Parameters.push_back(
@@ -166,11 +170,9 @@ static bool isInMemory(const Parameter &Own, const Argument &First) {
 
 /// Clang splits a parameter into words, or passes its address, and tells no
 /// plugin which. The sizes show it.
-Contract contractOf(const Function &F) {
-  if (!F.hasFnAttribute(ContractAttribute))
-    return {};
-  const Declaration &Source =
-      parseDeclaration(F.getFnAttribute(ContractAttribute).getValueAsString());
+static std::optional<Contract> match(const Declaration &Source,
+                                     const Function &F, bool PassesEmpty,
+                                     bool PassesTable) {
   const DataLayout &DL = F.getDataLayout();
   Contract Matched{{}, Source.Result};
   auto Next = [&]() -> const Argument * {
@@ -182,9 +184,16 @@ Contract contractOf(const Function &F) {
     return nullptr;
   };
   bool Fits = Source.Result;
+  auto Skip = [&](bool IsPointer) {
+    Fits &= Next() && Next()->getType()->isPointerTy() == IsPointer;
+    Matched.Arguments.emplace_back();
+  };
   for (const Parameter &Each : Source.Parameters) {
-    if (Each.IsEmpty && !Each.IsIndirect)
+    if (Each.IsEmpty && !Each.IsIndirect) {
+      if (PassesEmpty)
+        Skip(/*IsPointer=*/false);
       continue;
+    }
     if (Fits && Next() && isInMemory(Each, *Next())) {
       Matched.Arguments.push_back({nullptr, 0, Shape::Link{0, true, Each.Of}});
       continue;
@@ -201,14 +210,29 @@ Contract contractOf(const Function &F) {
       Offset += int64_t(
           alignTo(DL.getTypeAllocSize(Own->getType()), DL.getPointerSize()));
     }
+    if (std::exchange(PassesTable, false))
+      Skip(/*IsPointer=*/true);
   }
-  if (Fits && !Next())
-    return Matched;
+  return Fits && !Next() ? std::optional(Matched) : std::nullopt;
+}
+
+Contract contractOf(const Function &F) {
+  if (!F.hasFnAttribute(ContractAttribute))
+    return {};
+  const Declaration &Source =
+      parseDeclaration(F.getFnAttribute(ContractAttribute).getValueAsString());
+  for (bool PassesTable : {false, Source.HasBases})
+    for (bool PassesEmpty : {false, true})
+      if (std::optional<Contract> Matched =
+              match(Source, F, PassesEmpty, PassesTable))
+        return *Matched;
   return {
       {}, Source.Result, any_of(Source.Parameters, [](const Parameter &Each) {
-        return Each.Of->Whole != nullptr;
+        return Each.Of->hasMarks();
       })};
 }
+
+bool mentionsMark(StringRef Text) { return Text.contains("\"secret\":"); }
 
 bool hasMarks(const Module &M) { return M.getNamedMetadata(ModuleMarker); }
 

@@ -1,5 +1,6 @@
 #include "modfold/Prepare/Annotations.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -22,6 +23,13 @@ static StringRef textOf(const Constant *Entry) {
              : "";
 }
 
+/// A function that has been used may yet become an alias, as constructors do.
+static Value &annotatedBy(Constant &Entry) {
+  Value *Named = Entry.getOperand(0)->stripPointerCasts();
+  Value *Body = Named->stripPointerCastsAndAliases();
+  return *(isa<Function>(Body) ? Body : Named);
+}
+
 void takeAnnotations(Module &M, function_ref<bool(Value &, StringRef)> Takes) {
   GlobalVariable *Old = M.getNamedGlobal(ListName);
   if (!Old || !Old->hasInitializer())
@@ -29,8 +37,7 @@ void takeAnnotations(Module &M, function_ref<bool(Value &, StringRef)> Takes) {
   SmallVector<Constant *> Kept;
   for (Constant *Entry :
        only<Constant>(Old->getInitializer()->operand_values()))
-    if (textOf(Entry).empty() ||
-        !Takes(*Entry->getOperand(0)->stripPointerCasts(), textOf(Entry)))
+    if (textOf(Entry).empty() || !Takes(annotatedBy(*Entry), textOf(Entry)))
       Kept.push_back(Entry);
   if (Kept.size() == Old->getInitializer()->getNumOperands())
     return;
@@ -60,6 +67,13 @@ static DenseMap<Function *, Mode> readAnnotations(Module &M) {
       Modes[F] = Mode::Off;
     else if (F && Text == VariableTime)
       Modes.try_emplace(F, Mode::VariableTime);
+    else if (Text.starts_with(ContractNote) && !mentionsMark(Text))
+      return true;
+    else if (Text.starts_with(ContractNote) || Text == SecretNote ||
+             Text == PublicNote)
+      M.getContext().emitError(
+          "modfold: '" + Annotated.getName() +
+          "' has marks, so this file must include modfold.h");
     else if (Text.starts_with("modfold."))
       M.getContext().emitError("modfold: '" + Annotated.getName() +
                                "' has the annotation '" + Text +

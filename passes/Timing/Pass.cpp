@@ -108,7 +108,8 @@ void ProofPass::finishWiper(Function &Wiper) {
     auto *Depth = isa<LoadInst>(I) && I.isVolatile()
                       ? dyn_cast<GlobalVariable>(I.getOperand(0))
                       : nullptr;
-    if (!Depth)
+    // The stack protector reads its canary in the same way.
+    if (!Depth || !Depth->isExternallyInitialized())
       continue;
     uint64_t Bytes = depthOf(Wiper);
     if (Depth->hasInitializer())

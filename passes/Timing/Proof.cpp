@@ -204,7 +204,8 @@ bool Prover::isSecret(const MachineMemOperand &Read) const {
   // The stack protector's canary, or the thread's own address.
   const Value *Place = Read.getValue();
   return !(isa_and_nonnull<Constant>(Place) &&
-           (Read.getAddrSpace() || Place->getName() == "__stack_chk_guard"));
+           (Read.getAddrSpace() || Place->getName() == "__stack_chk_guard" ||
+            Place->getName() == "__guard_local"));
 }
 
 bool Prover::isVector(Register Reg) const {

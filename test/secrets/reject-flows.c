@@ -4,7 +4,8 @@
 // RUN: split-file --leading-lines %s %t
 // RUN: %check rejected %t/global.c %t/extern.c %t/random.c %t/member.c %t/opaque.c \
 // RUN:   %t/heap.c %t/result.c %t/abort.c %t/callee.c %t/pointer.c %t/recursion.c \
-// RUN:   %t/float.c %t/declassify.c %t/public.c %t/throw.cpp
+// RUN:   %t/float.c %t/declassify.c %t/public.c %t/throw.cpp %t/bytewise.c %t/union.c \
+// RUN:   %t/secret-union.c %t/window.c %t/late-type.c %t/template.cpp
 
 //--- global.c
 #include <modfold.h>
@@ -142,4 +143,73 @@ int run(MODFOLD_SECRET int Key) { // MARK
   if (Key < 0)
     throw 1; // LEAK
   return Key;
+}
+
+//--- bytewise.c
+#include <modfold.h>
+void say(void);
+struct context {
+  const char *key;
+};
+static void copy(void *to, const void *from, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    ((char *)to)[i] = ((const char *)from)[i];
+}
+void run(MODFOLD_SECRET const char key[32]) { // MARK
+  struct context first = {key}, second;
+  copy(&second, &first, sizeof first);
+  if (second.key[0] & 1) say(); // LEAK
+}
+
+//--- union.c
+#include <modfold.h>
+void log_number(long);
+union word {
+  MODFOLD_SECRET long key; // MARK
+  void *pointer;
+};
+void run(const union word *word) {
+  long copy;
+  __builtin_memcpy(&copy, word, sizeof copy);
+  log_number(copy); // LEAK
+}
+
+//--- secret-union.c
+#include <modfold.h>
+void log_number(long);
+union word {
+  long key;
+  void *pointer;
+};
+void run(MODFOLD_SECRET const union word *word) { // MARK
+  log_number(word->key); // LEAK
+}
+
+//--- window.c
+#include <modfold.h>
+static const long rows[8][2] = {{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}};
+long pick(unsigned long first, MODFOLD_SECRET unsigned digit) { // MARK
+  const long (*window)[2] = rows + first;
+  return window[digit][0]; // LEAK
+}
+
+//--- late-type.c
+#include <modfold.h>
+void log_number(int);
+extern struct session current;
+struct session {
+  MODFOLD_SECRET int key; // MARK
+};
+void run(void) {
+  int copy;
+  __builtin_memcpy(&copy, &current, sizeof copy);
+  log_number(copy); // LEAK
+}
+
+//--- template.cpp
+#include <modfold.h>
+void log_number(int);
+template <int N> MODFOLD_SECRET unsigned char key[N]; // MARK
+void run() {
+  log_number(key<16>[0]); // LEAK
 }

@@ -136,8 +136,6 @@ Fact Interpreter::load(Instruction &At, const Fact &Address, int64_t Size) {
                      : Each.Is);
     Result.OddBits = Each.End - Each.Begin == Size ? Result.OddBits : 0;
   }
-  if (Size < DL.getPointerSize())
-    Result.To.clear();
   return Result;
 }
 

@@ -188,10 +188,14 @@ static bool readGlobalNotes(Module &M) {
       Carrier = cast<Function>(&On);
       if (!Rest.empty())
         Externals = cantFail(json::parse(Rest));
-    } else if (Kind == ContractNote && Rest != "null") {
-      cast<Function>(On).addFnAttr(ContractAttribute, Rest);
-    } else if (Kind == ShapeNote) {
-      cast<GlobalVariable>(On).addAttribute(ShapeAttribute, Rest);
+    } else if (auto *F = dyn_cast<Function>(&On);
+               F && Kind == ContractNote && Rest != "null") {
+      // An alias has a declaration of its own, which may have no marks.
+      if (mentionsMark(Rest) || !F->hasFnAttribute(ContractAttribute))
+        F->addFnAttr(ContractAttribute, Rest);
+    } else if (auto *Global = dyn_cast<GlobalVariable>(&On);
+               Global && Kind == ShapeNote) {
+      Global->addAttribute(ShapeAttribute, Rest);
     }
     return is_contained(
         {FileNote, ContractNote, ShapeNote, SecretNote, PublicNote}, Kind);
@@ -245,6 +249,14 @@ bool readMarks(Module &M, Diagnostics &Report) {
     Declassifier->setDoesNotFreeMemory();
     Declassifier->addFnAttr(Attribute::NoMerge);
   }
+  // Clang calls a constructor by its alias.
+  for (GlobalAlias &Alias : M.aliases())
+    if (auto *Body = dyn_cast<Function>(Alias.getAliasee());
+        Body && !Alias.isInterposable() && !Body->isInterposable())
+      Alias.replaceUsesWithIf(Body, [](Use &U) {
+        return isa<CallBase>(U.getUser()) &&
+               cast<CallBase>(U.getUser())->isCallee(&U);
+      });
   for (Function *F : to_vector(make_pointer_range(M))) {
     keepFirstMembers(*F);
     readNotes(*F);
