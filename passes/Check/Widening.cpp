@@ -9,6 +9,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 #include <map>
+#include <set>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -19,36 +20,52 @@ namespace {
 /// Equal numbers stand for equal values.
 using Id = unsigned;
 
-/// The multiple of each part of an address. The constant is that of null.
-using Linear = std::map<const SCEV *, uint64_t>;
+/// A formula and zero, or a loop and k, for its iterations so far choose k.
+using Factor = std::pair<const void *, unsigned>;
+/// The multiple of each product in an address.
+using Terms = std::map<std::multiset<Factor>, uint64_t>;
 
-void multiplyOut(const SCEV *X, uint64_t Times, Linear &Into) {
-  const auto *Product = dyn_cast<SCEVMulExpr>(X);
+Terms operator+(Terms Sum, const Terms &More) {
+  for (const auto &[Factors, Times] : More)
+    if (!(Sum[Factors] += Times))
+      Sum.erase(Factors);
+  return Sum;
+}
+
+Terms operator*(const Terms &X, const Terms &Y) {
+  Terms Product;
+  for (const auto &[Left, Times] : X)
+    for (const auto &[Right, More] : Y) {
+      std::multiset<Factor> Both = Left;
+      Both.insert(Right.begin(), Right.end());
+      Product = std::move(Product) + Terms{{Both, Times * More}};
+    }
+  return Product;
+}
+
+Terms multiplyOut(const SCEV *X) {
+  auto Lone = [](Factor Own) { return Terms{{std::multiset{Own}, 1}}; };
   if (const auto *Known = dyn_cast<SCEVConstant>(X))
-    Into[nullptr] += Times * Known->getAPInt().getZExtValue();
-  else if (isa<SCEVAddExpr>(X))
-    for (const SCEV *Part : X->operands())
-      multiplyOut(Part, Times, Into);
-  else if (Product && Product->getNumOperands() == 2 &&
-           isa<SCEVConstant>(Product->getOperand(0)))
-    multiplyOut(Product->getOperand(1),
-                Times * cast<SCEVConstant>(Product->getOperand(0))
-                            ->getAPInt()
-                            .getZExtValue(),
-                Into);
-  else
-    Into[X] += Times;
+    return Terms() + Terms{{{}, Known->getAPInt().getZExtValue()}};
+  if (!isa<SCEVAddExpr, SCEVMulExpr, SCEVAddRecExpr>(X))
+    return Lone({X, 0});
+  Terms All = multiplyOut(X->operands().front());
+  for (auto [Place, Part] : drop_begin(enumerate(X->operands())))
+    if (const auto *Walk = dyn_cast<SCEVAddRecExpr>(X))
+      All = All + multiplyOut(Part) * Lone({Walk->getLoop(), Place});
+    else
+      All = isa<SCEVAddExpr>(X) ? All + multiplyOut(Part)
+                                : All * multiplyOut(Part);
+  return All;
 }
 
 class Symbols {
 public:
   /// One formula for all that are equal, however LLVM has grouped their terms.
   const SCEV *address(const SCEV *Formula) {
-    if (!Formula)
-      return nullptr;
-    Linear Parts = {{nullptr, 0}};
-    multiplyOut(Formula, 1, Parts);
-    return Addresses.try_emplace(std::move(Parts), Formula).first->second;
+    return Formula ? Addresses.try_emplace(multiplyOut(Formula), Formula)
+                         .first->second
+                   : nullptr;
   }
   /// \p Name is a value from outside the loops, or a formula.
   Id leaf(const void *Name, Id Part = 0) { return get({Name, "", {Part}}); }
@@ -83,7 +100,7 @@ private:
     return Known.try_emplace(std::move(K), Known.size() + 1).first->second;
   }
   std::map<Key, Id> Known;
-  std::map<Linear, const SCEV *> Addresses;
+  std::map<Terms, const SCEV *> Addresses;
 };
 
 /// What one version has done so far.

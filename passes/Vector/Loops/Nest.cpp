@@ -273,7 +273,7 @@ bool NestFinder::addProgression(Instruction &I, Value *Of) {
 }
 
 bool NestFinder::addPeriodic(PHINode &Phi) {
-  if (!Found.Inner || isa<SCEVAddRecExpr>(SE.getSCEV(&Phi)))
+  if (!Found.Inner)
     return false;
   SetVector<Instruction *> Parts;
   Parts.insert(&Phi);
