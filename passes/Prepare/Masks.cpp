@@ -5,6 +5,7 @@
 #include "modfold/IR/Pass.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Target/Target.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -25,31 +26,33 @@ static bool isAllAlike(const Value *V, const DataLayout &DL) {
 }
 
 /// Whether \p V is 0 or 1, or will be seen to be once something is inlined.
-static bool mayBeBit(const Value *V, const DataLayout &DL,
-                     unsigned Depth = MaxDepth) {
-  if (isa<Constant>(V))
-    return false;
-  if (activeBits(V, DL) == 1)
-    return true;
-  if (!Depth)
-    return false;
-  auto IsBit = [&](const Value *Other) {
-    return mayBeBit(Other, DL, Depth - 1);
-  };
-  if (Value *Other; match(V, m_ZExtOrSExt(m_Value(Other))) ||
-                    match(V, m_Trunc(m_Value(Other))) ||
-                    match(V, m_Xor(m_Value(Other), m_One())) ||
-                    match(V, m_Sub(m_One(), m_Value(Other))))
-    return IsBit(Other);
-  if (const auto *Parameter = dyn_cast<Argument>(V))
-    return any_of(Parameter->getParent()->users(), [&](const User *U) {
-      return functionCalledBy(U) == Parameter->getParent() &&
-             IsBit(U->getOperand(Parameter->getArgNo()));
-    });
-  Function *Callee = functionCalledBy(V);
-  return Callee && any_of(returnsOf(*Callee), [&](ReturnInst *Return) {
-           return IsBit(Return->getReturnValue());
-         });
+static bool mayBeBit(const Value *V, const DataLayout &DL) {
+  // With their distances.
+  SmallMapVector<const Value *, unsigned, 8> Sources;
+  Sources.insert({V, 0});
+  for (unsigned Next = 0; Next < Sources.size(); ++Next) {
+    unsigned Depth = Sources.begin()[Next].second;
+    auto Follow = [&](const Value *Source) {
+      Sources.insert({Source, Depth + 1});
+    };
+    if (V = Sources.begin()[Next].first;
+        !isa<Constant>(V) && activeBits(V, DL) == 1)
+      return true;
+    if (isa<Constant>(V) || Depth == MaxDepth)
+      continue;
+    if (Value *Other; match(V, m_ZExtOrSExt(m_Value(Other))) ||
+                      match(V, m_Trunc(m_Value(Other))) ||
+                      match(V, m_Xor(m_Value(Other), m_One())) ||
+                      match(V, m_Sub(m_One(), m_Value(Other))))
+      Follow(Other);
+    else if (const auto *Parameter = dyn_cast<Argument>(V))
+      for (CallBase *Call : callsOf(*Parameter->getParent()))
+        Follow(Call->getArgOperand(Parameter->getArgNo()));
+    else if (Function *Callee = functionCalledBy(V))
+      for (ReturnInst *Return : returnsOf(*Callee))
+        Follow(Return->getReturnValue());
+  }
+  return false;
 }
 
 /// Whether \p V reaches a bitwise operation, or else \p MayLeave its function.

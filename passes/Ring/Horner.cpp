@@ -22,6 +22,7 @@
 #include "modfold/Target/Carryless.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/ValueMap.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -111,8 +112,8 @@ static bool isBinary(const Loop &L) {
   });
 }
 
-/// The steps that each loop takes at once, by its header.
-using Unrolled = SmallDenseMap<BasicBlock *, unsigned>;
+/// The steps that each such phi takes at once.
+using Unrolled = ValueMap<Value *, unsigned>;
 
 static void unrollLoops(Function &F, FunctionAnalysisManager &FAM,
                         Unrolled &Done) {
@@ -137,8 +138,14 @@ static void unrollLoops(Function &F, FunctionAnalysisManager &FAM,
                      : SE.getSmallConstantTripCount(&L) >= LongTrips
                          ? 2 * BinarySteps
                          : BinarySteps;
+    SmallVector<WeakVH> Phis;
+    for (PHINode &Phi : Header->phis())
+      if (isHorner(Phi, L, isBinary(L)))
+        Phis.emplace_back(&Phi);
     if (unroll(L, Count, FAM))
-      Done[Header] = Count;
+      for (Value *Phi : Phis)
+        if (Phi)
+          Done[Phi] = Count;
   }
 }
 
@@ -278,14 +285,15 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
     for (unsigned Index : seq<unsigned>(G.Nodes.size())) {
       auto *Phi = dyn_cast_or_null<PHINode>(
           G.Nodes[Index].Via ? G.Nodes[Index].Source : nullptr);
-      if (!Phi || !Steps.contains(Phi->getParent()))
+      unsigned Count = Phi ? Steps.lookup(Phi) : 0;
+      if (!Count)
         continue;
       const Loop &L = *functionAnalyses(M, AM)
                            .getResult<LoopAnalysis>(*Phi->getFunction())
                            .getLoopFor(Phi->getParent());
       if (!L.getLoopPreheader())
         continue;
-      Expander Polynomials(G, Index, L, Steps[Phi->getParent()], Often);
+      Expander Polynomials(G, Index, L, Count, Often);
       SmallDenseMap<unsigned, unsigned> Expanded;
       // The new nodes come last, and a select's inputs must come before it.
       auto Sinks = make_filter_range(G.Sinks, [](const Sink &S) {
@@ -302,7 +310,7 @@ PreservedAnalyses HornerPass::run(Module &M, ModuleAnalysisManager &AM) {
           S.From = Expanded[S.From];
       lasting<Diagnostics>(M, AM).applied(
           *G.Nodes.back().At.Before, "Horner",
-          "this loop takes " + Twine(Steps[Phi->getParent()]) +
+          "this loop takes " + Twine(Count) +
               " steps at once, with powers of its factor");
       Changed = true;
     }

@@ -265,7 +265,7 @@ void Expansion::add(Variable X, Variable Y, const APInt &Coefficient) {
 
 /// Going back from the outputs, each gate learns which of them it flips. That
 /// ends at the inputs and at the products, whose factors are sums of inputs.
-Expansion Circuit::expand(const Bits &Output) const {
+std::optional<Expansion> Circuit::expand(const Bits &Output) const {
   Expansion Whole;
   unsigned Count = 1;
   for (unsigned Width : widthsBehind(Output))
@@ -291,6 +291,10 @@ Expansion Circuit::expand(const Bits &Output) const {
     return All;
   };
 
+  // A field's product needs each pair of bits a few times, even if it reduces a
+  // factor as it goes.
+  size_t Products = 0,
+         MaxProducts = std::max(size_t(1) << 22, 32 * size_t(Count) * Count);
   DenseMap<size_t, APInt> Flips;
   auto Reach = [&](Bit X, const APInt &Outputs) {
     if (X % 2)
@@ -312,7 +316,10 @@ Expansion Circuit::expand(const Bits &Output) const {
       Reach(G.Right, Outputs);
     } else {
       SmallVector<Expansion::Variable> Right = VariablesOf(G.Right);
-      for (Expansion::Variable X : VariablesOf(G.Left))
+      SmallVector<Expansion::Variable> Left = VariablesOf(G.Left);
+      if ((Products += Left.size() * Right.size()) > MaxProducts)
+        return std::nullopt;
+      for (Expansion::Variable X : Left)
         for (Expansion::Variable Y : Right)
           Whole.add(X, Y, Outputs);
     }

@@ -163,7 +163,10 @@ std::vector<Part> fit(const Circuit &Gates, Bits Output, StringRef &Why) {
   if (Inputs.size() > MaxInputs)
     return {};
   Why = "no polynomial gives its results for all values of its operands' types";
-  Expansion Whole = Gates.expand(Output);
+  std::optional<Expansion> Expanded = Gates.expand(Output);
+  if (!Expanded)
+    return {};
+  Expansion &Whole = *Expanded;
   unsigned Length = Output.size();
   if (std::optional<Part> Found = fitInPairs(Whole, Inputs, 0, Length))
     return {*Found};

@@ -68,8 +68,9 @@ public:
   /// For each input, how many of its low bits \p Output depends on.
   llvm::SmallVector<unsigned, 2> widthsBehind(const Bits &Output) const;
 
-  /// No bit of \p Output has a degree above two.
-  Expansion expand(const Bits &Output) const;
+  /// No bit of \p Output has a degree above two. Nothing if it is far more work
+  /// than a field's product.
+  std::optional<Expansion> expand(const Bits &Output) const;
 
 private:
   struct Gate {
