@@ -128,7 +128,12 @@ void addLoweredCopies(Module &M, ModuleAnalysisManager &AM) {
   releaseFields(M, AM, /*IsBeforeLink=*/true);
   for_each(functionsOf(M), capture);
   FunctionSet Copied = functionsToCopy(M);
-  if (!all_of(Copied, [](Function *F) { return canForward(*F); }))
+  // A table of labels cannot be copied without its function.
+  auto HasLabel = [](Function &F) {
+    return any_of(F, std::mem_fn(&BasicBlock::hasAddressTaken));
+  };
+  if (any_of(M, HasLabel) ||
+      !all_of(Copied, [](Function *F) { return canForward(*F); }))
     return runLatePasses(M, AM);
   std::unique_ptr<Module> Copy = copyOf(M, Copied);
   runLatePasses(*Copy, AM);

@@ -66,7 +66,9 @@ static void passInMemory(Function &Old, function_ref<bool(Type *)> IsLong) {
         B.CreateStore(Whole, Given = Slot(Whole->getType()));
     if (IsLong(Result))
       Arguments.push_back(Slot(Result));
-    CallInst *Direct = B.CreateCall(New, Arguments);
+    SmallVector<OperandBundleDef> Bundles;
+    Call->getOperandBundlesAsDefs(Bundles);
+    CallInst *Direct = B.CreateCall(New, Arguments, Bundles);
     Direct->setCallingConv(New->getCallingConv());
     Direct->setAttributes(Attributes.removeFnAttributes(Context));
     Call->replaceAllUsesWith(IsLong(Result)

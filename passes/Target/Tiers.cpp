@@ -86,9 +86,7 @@ bool canRaise(const Function &F, Tier T) {
   return Lacks && hasVectorRegisters(F);
 }
 
-/// A fused product and sum is rounded once, where the source's was rounded
-/// twice.
-static void keepProductsApart(Function &F) {
+void keepProductsApart(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     // The back end makes products of powers and of quotients too.
     if (!I.getType()->isFPOrFPVectorTy() ||

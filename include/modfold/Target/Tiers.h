@@ -19,6 +19,9 @@ llvm::StringRef suffixOf(Tier T);
 
 /// Whether \p F lacks some feature of \p T, and turns none of them off.
 bool canRaise(const llvm::Function &F, Tier T);
+/// For a function that gains FMA. A fused product and sum is rounded once,
+/// where the source's was rounded twice.
+void keepProductsApart(llvm::Function &F);
 /// Gives \p F the features of \p T. Its results stay what they were.
 void raise(llvm::Function &F, Tier T);
 

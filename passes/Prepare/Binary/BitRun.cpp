@@ -16,10 +16,9 @@ static constexpr unsigned MaxBits = 2 * MaxUnrolledBits;
 
 bool isGateWork(const Instruction &I) {
   return I.getType()->isIntegerTy() && widthOf(&I) <= MaxBits &&
-         all_of(I.operands(),
+         all_of(isa<CallInst>(I) ? cast<CallInst>(I).args() : I.operands(),
                 [](const Value *V) {
-                  return isa<Function>(V) ||
-                         (V->getType()->isIntegerTy() && widthOf(V) <= MaxBits);
+                  return V->getType()->isIntegerTy() && widthOf(V) <= MaxBits;
                 }) &&
          (isa<BinaryOperator, CastInst, ICmpInst, SelectInst, FreezeInst,
               PHINode>(I) ||

@@ -13,6 +13,7 @@
 #include "modfold/IR/Specialiser.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Calls.h"
+#include "modfold/Target/Tiers.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -65,6 +66,8 @@ static constexpr StringLiteral ProcessorAttributes[] = {
     "target-cpu", "tune-cpu", "target-features"};
 
 static void copyProcessor(const Function &From, Function &To) {
+  if (hasFeature(From, "fma") && !hasFeature(To, "fma"))
+    keepProductsApart(To);
   for (StringRef Name : ProcessorAttributes) {
     To.removeFnAttr(Name);
     if (From.hasFnAttribute(Name))

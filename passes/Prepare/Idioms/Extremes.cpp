@@ -3,6 +3,7 @@
 
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -11,12 +12,16 @@ using namespace llvm;
 
 namespace modfold {
 
-/// \p V without the casts that keep its value.
-static Value *uncast(Value *V, bool IsSigned) {
-  auto *Cut = dyn_cast<TruncInst>(V);
-  bool Keeps = IsSigned ? isa<SExtInst>(V) || (Cut && Cut->hasNoSignedWrap())
-                        : isa<ZExtInst>(V) || (Cut && Cut->hasNoUnsignedWrap());
-  return Keeps ? uncast(cast<CastInst>(V)->getOperand(0), IsSigned) : V;
+/// \p V without the casts that keep its value. A flag on an arm holds only if
+/// that arm is chosen, so none is trusted.
+static Value *uncast(Value *V, bool IsSigned, const DataLayout &DL) {
+  Value *From = isa<CastInst>(V) ? cast<CastInst>(V)->getOperand(0) : nullptr;
+  bool Keeps = isa<TruncInst>(V)
+                   ? (IsSigned ? ComputeMaxSignificantBits(From, DL)
+                               : activeBits(From, DL)) <= widthOf(V)
+               : IsSigned ? isa<SExtInst>(V)
+                          : isa<ZExtInst>(V);
+  return Keeps ? uncast(From, IsSigned, DL) : V;
 }
 
 void spellExtremes(Function &F) {
@@ -28,8 +33,8 @@ void spellExtremes(Function &F) {
       continue;
     bool IsSigned = Test->isSigned();
     auto IsArm = [&](unsigned Side, unsigned Arm) {
-      return uncast(Test->getOperand(Side), IsSigned) ==
-             uncast(I.getOperand(Arm), IsSigned);
+      return uncast(Test->getOperand(Side), IsSigned, F.getDataLayout()) ==
+             uncast(I.getOperand(Arm), IsSigned, F.getDataLayout());
     };
     bool TakesLeft = IsArm(0, 1) && IsArm(1, 2);
     if (!TakesLeft && !(IsArm(0, 2) && IsArm(1, 1)))

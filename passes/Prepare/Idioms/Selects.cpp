@@ -45,7 +45,7 @@ static std::optional<TwoValued> foldBothWays(Instruction &I, const Ranges &R,
                                              unsigned Depth) {
   auto Variables = make_filter_range(
       I.operand_values(), [](Value *V) { return !isa<ConstantInt>(V); });
-  if (!isa<BinaryOperator, CastInst, ICmpInst, SelectInst, FreezeInst>(I) ||
+  if (!isa<BinaryOperator, CastInst, ICmpInst, SelectInst>(I) ||
       !hasSingleElement(Variables))
     return std::nullopt;
   std::optional<TwoValued> Result = asTwoValued(*Variables.begin(), R, Depth);
