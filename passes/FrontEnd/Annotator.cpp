@@ -3,6 +3,7 @@
 #include "modfold/IR/Marks.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/Mangle.h"
+#include "clang/AST/TypeLoc.h"
 #include "clang/Basic/Diagnostic.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -28,7 +29,9 @@ class Annotator : public ASTConsumer {
   void HandleTranslationUnit(ASTContext &) override;
 
   void visit(Decl &D);
+  void refuse(Decl &D, StringRef Why);
   void check(Decl &D);
+  void refuseUnboundMarks(Decl &D);
   void note(Decl &D, StringRef Kind, const json::Value &Text);
   FunctionDecl *carrier();
 
@@ -66,16 +69,18 @@ void Annotator::note(Decl &D, StringRef Kind, const json::Value &Text) {
     D.addAttr(AnnotateAttr::CreateImplicit(*Context, Whole, nullptr, 0));
 }
 
+void Annotator::refuse(Decl &D, StringRef Why) {
+  DiagnosticsEngine &Report = Context->getDiagnostics();
+  Report.Report(D.getLocation(),
+                Report.getCustomDiagID(DiagnosticsEngine::Error, "modfold: %0"))
+      << Why;
+  D.dropAttr<AnnotateAttr>();
+}
+
 void Annotator::check(Decl &D) {
-  const AnnotateAttr *Mark = markOf(D);
-  auto Refuse = [&](StringRef Why) {
-    DiagnosticsEngine &Report = Context->getDiagnostics();
-    Report.Report(D.getLocation(), Report.getCustomDiagID(
-                                       DiagnosticsEngine::Error, "modfold: %0"))
-        << Why;
-    D.dropAttr<AnnotateAttr>();
-  };
-  if (!Mark)
+  auto Refuse = [&](StringRef Why) { refuse(D, Why); };
+  refuseUnboundMarks(D);
+  if (!markOf(D))
     return;
   if (noteOf(D, SecretNote) && noteOf(D, PublicNote))
     Refuse("this is marked both secret and public");
@@ -89,6 +94,31 @@ void Annotator::check(Decl &D) {
            cast<FunctionDecl>(D).getReturnType()->isVoidType())
     Refuse("a mark on a function is for its result, and this one has none; "
            "mark its parameters");
+}
+
+/// A call through a pointer, or of a pure virtual function, has no declaration
+/// to show it the marks.
+void Annotator::refuseUnboundMarks(Decl &D) {
+  auto Refuse = [&](Decl &Marked) {
+    if (markOf(Marked) && markOf(Marked)->getAnnotation() == SecretNote)
+      refuse(Marked, "no indirect call can see this mark; mark the variable "
+                     "that gets the secret");
+  };
+  auto *F = dyn_cast<FunctionDecl>(&D);
+  if (F && F->isPureVirtual()) {
+    Refuse(*F);
+    llvm::for_each(llvm::make_pointee_range(F->parameters()), Refuse);
+  }
+  TypeSourceInfo *Written =
+      isa<DeclaratorDecl>(D)    ? cast<DeclaratorDecl>(D).getTypeSourceInfo()
+      : isa<TypedefNameDecl>(D) ? cast<TypedefNameDecl>(D).getTypeSourceInfo()
+                                : nullptr;
+  for (TypeLoc Part = Written && !F ? Written->getTypeLoc() : TypeLoc(); Part;
+       Part = Part.getNextTypeLoc())
+    if (auto Type = Part.getAs<FunctionProtoTypeLoc>())
+      for (ParmVarDecl *Parameter : Type.getParams())
+        if (Parameter)
+          Refuse(*Parameter);
 }
 
 void Annotator::visit(Decl &D) {

@@ -154,10 +154,14 @@ void Describer::add(QualType Ty, int64_t At, const NamedDecl *Marked) {
   if (isAddress(Ty)) {
     addPart(At, sizeOf(Ty), nullptr);
     QualType To = Ty->getPointeeType();
+    auto IsMutable = [](QualType, const FieldDecl *Field) {
+      return Field && Field->isMutable();
+    };
     if (Depth < MaxLinkDepth && (HasMarks || (!Depth && Links.empty())))
       Links.push_back(json::Object{
           {"at", At},
-          {"const", Context.getBaseElementType(To).isConstQualified()},
+          {"const", Context.getBaseElementType(To).isConstQualified() &&
+                        !anyMember(To, IsMutable)},
           {"to", describe(Context, To, Marked, Depth + 1)}});
     return;
   }

@@ -61,6 +61,7 @@ static constexpr StringLiteral BodyAttributes[] = {
     ChoosesVersion,
     VersionFor,
     ContractAttribute,
+    HoldsAttribute,
     ProofAttribute,
     WiperAttribute,
     "mustprogress",
@@ -100,6 +101,16 @@ Function *functionCalledBy(const Value *V) {
 Function *bodyCalledBy(const Value *V) {
   Function *Callee = functionCalledBy(V);
   return Callee && !Callee->isDeclaration() ? Callee : nullptr;
+}
+
+void bypassAliases(Module &M) {
+  for (GlobalAlias &Alias : M.aliases())
+    if (auto *Body = dyn_cast<Function>(Alias.getAliasee());
+        Body && !Alias.isInterposable() && !Body->isInterposable())
+      Alias.replaceUsesWithIf(Body, [](Use &U) {
+        return isa<CallBase>(U.getUser()) &&
+               cast<CallBase>(U.getUser())->isCallee(&U);
+      });
 }
 
 SmallVector<CallBase *> callsOf(const Function &F) {

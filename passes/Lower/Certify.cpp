@@ -250,6 +250,7 @@ void certifySecrets(Module &M, Diagnostics &Report) {
   }
   for (Function &F : M) {
     F.removeFnAttr(ContractAttribute);
+    F.removeFnAttr(HoldsAttribute);
     if (Report.hasFailed()) {
       F.removeFnAttr(ProofAttribute);
       F.removeFnAttr(WipesStack);

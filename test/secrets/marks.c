@@ -10,6 +10,7 @@
 // RUN: %marked -std=c23 -O2 -mllvm -modfold-variable-time -Rpass=modfold -c %s -o %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=PROVED
 // PROVED-DAG: remark: parity is constant time{{( in its final IR.*)?}} [
+// PROVED-DAG: remark: only_in_passing is constant time{{( in its final IR.*)?}} [
 // PROVED-DAG: remark: length is constant time: it handles no secret
 //
 // Without machine code, the remark says how far the check went.
@@ -37,7 +38,15 @@ unsigned parity(MODFOLD_SECRET unsigned key, unsigned size) {
 
 unsigned length(MODFOLD_PUBLIC const unsigned *header) { return header[1]; }
 
+void draw(MODFOLD_SECRET char key[32]);
+void only_in_passing(void) {
+  char key[32];
+  draw(key);
+}
+
 #ifdef MISPLACED
+// CHECK: :[[@LINE+1]]:{{.*}} error: modfold: no indirect call can see this mark
+typedef void (*generator)(MODFOLD_SECRET char *);
 // CHECK: :[[@LINE+1]]:{{.*}} error: modfold: a mark goes before a parameter
 typedef MODFOLD_SECRET int key_t;
 struct flags {

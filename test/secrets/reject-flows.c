@@ -5,7 +5,9 @@
 // RUN: %check rejected %t/global.c %t/extern.c %t/random.c %t/member.c %t/opaque.c \
 // RUN:   %t/heap.c %t/result.c %t/abort.c %t/callee.c %t/pointer.c %t/recursion.c \
 // RUN:   %t/float.c %t/declassify.c %t/public.c %t/throw.cpp %t/bytewise.c %t/union.c \
-// RUN:   %t/secret-union.c %t/window.c %t/late-type.c %t/template.cpp
+// RUN:   %t/secret-union.c %t/window.c %t/late-type.c %t/template.cpp \
+// RUN:   %t/forwarded.c %t/given-back.c %t/second.c %t/callback.c %t/table.c %t/refilled.c \
+// RUN:   %t/address.c %t/fixed.c %t/mutable.cpp %t/scatter.c
 
 //--- global.c
 #include <modfold.h>
@@ -212,4 +214,110 @@ void log_number(int);
 template <int N> MODFOLD_SECRET unsigned char key[N]; // MARK
 void run() {
   log_number(key<16>[0]); // LEAK
+}
+
+//--- forwarded.c
+#include <modfold.h>
+void log_number(long);
+long draw(void);
+void run(void) {
+  MODFOLD_SECRET long key[2] = {draw(), draw()}; // MARK
+  log_number(key[1]); // LEAK
+}
+
+//--- given-back.c
+#include <modfold.h>
+void log_number(long);
+void get(MODFOLD_SECRET char **key); // MARK
+void run(void) {
+  char *key;
+  get(&key);
+  log_number(key[1]); // LEAK
+}
+
+//--- second.c
+#include <modfold.h>
+void log_number(long);
+struct record {
+  MODFOLD_SECRET long key; // MARK
+  long number;
+};
+void run(const struct record *all) {
+  long copy[2];
+  __builtin_memcpy(copy, &all[1], sizeof copy);
+  log_number(copy[0]); // LEAK
+}
+
+//--- callback.c
+#include <modfold.h>
+void log_number(long);
+extern MODFOLD_SECRET const char key[32]; // MARK
+void for_each(void (*)(int));
+static char sum;
+static void add(int i) { sum ^= key[i]; }
+void run(void) {
+  sum = 0;
+  for_each(add);
+  log_number(sum); // LEAK
+}
+
+//--- table.c
+#include <modfold.h>
+void log_number(long);
+extern MODFOLD_SECRET const char key[32]; // MARK
+static int first(void) { return key[0]; }
+static int second(void) { return key[1]; }
+void run(int i) {
+  int (*getters[])(void) = {first, second};
+  log_number(getters[i]()); // LEAK
+}
+
+//--- refilled.c
+#include <modfold.h>
+void log_number(long);
+extern MODFOLD_SECRET char pool[32]; // MARK
+void refill(void);
+void run(void) {
+  modfold_declassify_memory(pool, 32);
+  refill();
+  log_number(pool[0]); // LEAK
+}
+
+//--- address.c
+#include <modfold.h>
+void log_number(long);
+void run(MODFOLD_SECRET const long *key) { // MARK
+  long word;
+  __asm__("movq (%1), %0" : "=r"(word) : "r"((long)key) : "memory");
+  log_number(word); // LEAK
+}
+
+//--- fixed.c
+#include <modfold.h>
+void log_number(long);
+void run(MODFOLD_SECRET long key) { // MARK
+  *(long *)0x20001000 = key; // LEAK
+}
+
+//--- mutable.cpp
+#include <modfold.h>
+void log_number(long);
+struct Hash {
+  mutable long state;
+  void mix(MODFOLD_SECRET long) const;
+};
+void run(MODFOLD_SECRET long key) { // MARK
+  Hash hash{};
+  hash.mix(key);
+  log_number(hash.state); // LEAK
+}
+
+//--- scatter.c
+#include <modfold.h>
+void log_number(long);
+typedef int ints __attribute__((vector_size(64)));
+[[gnu::target("avx512f")]] void run(MODFOLD_SECRET const ints *key) { // MARK
+  int spread[256] = {};
+  __builtin_ia32_scattersiv16si(spread, -1, (ints){0, 200}, *key, 4);
+  log_number(spread[200]); // LEAK
 }

@@ -32,6 +32,9 @@ llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 llvm::Function *functionCalledBy(const llvm::Value *V);
 /// The same, but null for a declaration too.
 llvm::Function *bodyCalledBy(const llvm::Value *V);
+/// Makes direct calls of those that go through an alias, as the calls of
+/// constructors do.
+void bypassAliases(llvm::Module &M);
 /// The direct calls of \p F, each once, though it may be an argument too.
 llvm::SmallVector<llvm::CallBase *> callsOf(const llvm::Function &F);
 

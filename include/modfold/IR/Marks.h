@@ -33,6 +33,9 @@ constexpr llvm::StringLiteral CarrierName = "modfold_file_has_marks",
 /// The attributes that keep the JSON of a function and of a global variable.
 constexpr llvm::StringLiteral ContractAttribute = "modfold-contract",
                               ShapeAttribute = "modfold-shape";
+/// A secret that an exported function handles in the source. It may only pass
+/// its address to other files.
+constexpr llvm::StringLiteral HoldsAttribute = "modfold-holds";
 
 /// One mark in the source. Equal marks are the same object.
 struct Mark {

@@ -8,7 +8,7 @@ using namespace llvm;
 
 namespace modfold::secrets {
 
-Fact Interpreter::pointerAt(Value *V, const Instruction &User) {
+Fact Interpreter::withinLoops(Value *V, const Instruction &User) {
   Fact Address = factOf(V);
   if (Address.To.size() != 1 || !V->getType()->isPointerTy())
     return Address;
@@ -27,6 +27,19 @@ Fact Interpreter::pointerAt(Value *V, const Instruction &User) {
                   ? P.Inner.within(Reach.Lo, Reach.Hi)
                   : Reach.within(P.Inner.Lo, P.Inner.Hi);
   }
+  return Address;
+}
+
+Fact Interpreter::pointerAt(Value *V, const Instruction &User) {
+  Fact Address = withinLoops(V, User);
+  // A parameter may point to an array of structs, of which only the first shows
+  // its members' marks.
+  for (Pointer &P : Address.To)
+    if (const Shape *Each = Objects[P.Object].Layout;
+        Each && Each->IsRecord && Each->Size && !Each->Whole && !P.Room &&
+        P.offset().Lo >= Each->Size &&
+        any_of(Each->Parts, std::mem_fn(&Shape::Part::Is)))
+      P = P.loose(P.offset().join(Span::exactly(P.offset().Lo % Each->Size)));
   return Address;
 }
 
@@ -141,6 +154,12 @@ Fact Interpreter::load(Instruction &At, const Fact &Address, int64_t Size) {
 
 void Interpreter::write(Instruction &At, const Fact &Address, int64_t Size,
                         const Fact &New, bool IsCertain) {
+  // A device's register is volatile, and gives back other data.
+  if (New.Secret && Address.To.size() == 1 && !Address.To[0].Object &&
+      !At.isVolatile())
+    breach(At, {"this puts a secret at a fixed address, where it cannot be "
+                "followed; declare a variable for that memory",
+                New.Secret});
   for (const Pointer &P : Address.To) {
     const Object &Target = Objects[P.Object];
     if (!P.Object)
@@ -169,8 +188,14 @@ void Interpreter::write(Instruction &At, const Fact &Address, int64_t Size,
         // What a parameter's mark says of its caller's memory ends with the
         // call.
         if (Is && Is->IsSecret && (OwnMark || P.IsMember) && !IsAddress &&
-            (Shared.IsSource || Target.Global))
+            (Shared.IsSource || Target.Global)) {
+          if (Stored.IsUnmarked && !Stored.Secret && !Target.Global &&
+              Target.Size != Far)
+            Findings.Classified[&At] = Is;
+          else if (Stored.Secret)
+            Findings.Classified.erase(&At);
           Stored.join(Fact::secret(Is));
+        }
         Now[P.Object].write(Range, Stored, Replaces);
       }
   }

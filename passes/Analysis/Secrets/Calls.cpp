@@ -280,14 +280,29 @@ void Interpreter::callOperation(CallBase &Call) {
   bool Touches = !IsBarrier && !Call.onlyAccessesInaccessibleMemory() &&
                  !isAssumeLikeIntrinsic(&Call);
   bool Forwards = IsBarrier || Call.getType()->isPtrOrPtrVectorTy();
-  int64_t Longest = 0;
+  // A target's own store may write several operands in a row, or scatter them.
+  const Function *Callee = Call.getCalledFunction();
+  bool IsTargets = Callee && Callee->isTargetIntrinsic();
+  bool Scatters = IsTargets && (Callee->getName().contains("gather") ||
+                                Callee->getName().contains("scatter"));
+  int64_t Longest = Assembly ? Far : 0;
   for (Value *V : concat<Value *const>(SmallVector<Value *>{&Call},
                                        SmallVector<Value *>(Call.args())))
-    if (V->getType()->isSized() && Longest != Far)
-      Longest =
-          Assembly || V->getType()->isScalableTy()
-              ? Far
-              : std::max<int64_t>(Longest, DL.getTypeStoreSize(V->getType()));
+    if (Type *Ty = V->getType(); Ty->isSized()) {
+      int64_t Own = Ty->isScalableTy() ? Far : int64_t(DL.getTypeStoreSize(Ty));
+      Longest = IsTargets && Ty->isVectorTy() ? std::min(Longest + Own, Far)
+                                              : std::max(Longest, Own);
+    }
+  auto AddressIn = [&](Value *V) {
+    Fact Address = pointerAt(V, Call);
+    for (Pointer &P : Address.To)
+      P.Inner = Scatters && P.Object ? Span::any() : P.Inner;
+    return Address;
+  };
+  auto IsAddress = [&](Value *V) {
+    return V->getType()->isPtrOrPtrVectorTy() ||
+           (Assembly && !factOf(V).To.empty());
+  };
   auto SizeOf = [&](unsigned Index) {
     Type *Element = Call.getParamElementType(Index);
     return Element && DL.getTypeStoreSize(Element)
@@ -296,10 +311,10 @@ void Interpreter::callOperation(CallBase &Call) {
   };
   Fact All;
   for (auto [Index, Given] : enumerate(Call.args())) {
-    bool IsAddress = Given->getType()->isPtrOrPtrVectorTy();
-    All.join(IsAddress && !Forwards ? factOf(Given).number() : factOf(Given));
-    if (IsAddress && Touches && !Call.onlyWritesMemory())
-      All.join(load(Call, pointerAt(Given, Call), SizeOf(Index)));
+    All.join(IsAddress(Given) && !Forwards ? factOf(Given).number()
+                                           : factOf(Given));
+    if (IsAddress(Given) && Touches && !Call.onlyWritesMemory())
+      All.join(load(Call, AddressIn(Given), SizeOf(Index)));
   }
   Findings.Reads.erase(&Call);
   if (Assembly && All.Secret)
@@ -314,19 +329,32 @@ void Interpreter::callOperation(CallBase &Call) {
             ? P
             : P.loose(Span::any());
   for (auto [Index, Given] : enumerate(Call.args()))
-    if (Given->getType()->isPtrOrPtrVectorTy() && Touches &&
-        !Call.onlyReadsMemory() && !Call.onlyReadsMemory(Index))
-      write(Call, pointerAt(Given, Call), SizeOf(Index), All, false);
+    if (IsAddress(Given) && Touches && !Call.onlyReadsMemory() &&
+        !Call.onlyReadsMemory(Index))
+      write(Call, AddressIn(Given), SizeOf(Index), All, false);
   if (isDeclaredPublic(&Call))
     All.IsUnmarked = false;
   if (!Call.getType()->isVoidTy())
     define(Call, All);
 }
 
+/// A pointer that \p Call gives back. Unless \p Link has a mark, it leads to
+/// whatever \p Secret the call was given.
+Fact Interpreter::fromOutside(CallBase &Call, const Shape::Link *Link,
+                              const Mark *Secret) {
+  unsigned Fresh = objectFor(Call, uintptr_t(Link ? Link->To : nullptr), [&] {
+    return addOutside(Link ? Link->To : nullptr, /*IsSingle=*/false);
+  });
+  if (Secret && !(Link && Link->To->Whole))
+    Now[Fresh].write({-Far, Far}, Fact::secret(Secret), /*Replaces=*/false);
+  return Fact::pointingAt({Fresh});
+}
+
 void Interpreter::callOutside(CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   Contract Terms = Callee ? contractOf(*Callee) : Contract();
-  const Mark *Secret = nullptr;
+  const Mark *Secret =
+      Callee ? nullptr : Shared.GivenByOthers.lookup(Call.getFunctionType());
   auto Pass = [&](const Mark *Given, const Mark *Wanted) {
     Secret = Secret ? Secret : Given;
     if (!Given || (Wanted && Wanted->IsSecret))
@@ -380,14 +408,23 @@ void Interpreter::callOutside(CallBase &Call) {
       if (Each.Global)
         Pass(secretIn(unsigned(Index)), nullptr);
   Findings.Holds = Findings.Holds ? Findings.Holds : Secret;
+  for (auto [Each, Held] : zip_equal(Objects, Now))
+    if (auto Left = Shared.LeftByOthers.find(Each.Global);
+        Left != Shared.LeftByOthers.end() &&
+        !Call.onlyAccessesInaccessibleMemOrArgMem() && !Call.onlyReadsMemory())
+      Held.join(Left->second);
 
   auto Promise = [&](const Mark *Is) {
+    if (Is && Is->IsSecret && !Findings.Holds)
+      Findings.Holds = Is;
     return Is       ? Fact::secret(Is->IsSecret ? Is : nullptr)
            : Secret ? Fact::secret(Secret)
                     : Fact::unmarked();
   };
-  Fact Outside = Fact::pointingAt(
-      {objectFor(Call, 0, [&] { return addOutside(nullptr, false); })});
+  auto PointerIn = [&](const Shape *Layout, int64_t Offset) {
+    const Shape::Link *Link = Layout ? Layout->linkAt(Offset) : nullptr;
+    return fromOutside(Call, Link, Secret);
+  };
   for (const Lent &Each : Memory) {
     if (Each.IsConst)
       continue;
@@ -402,11 +439,11 @@ void Interpreter::callOutside(CallBase &Call) {
     };
     Fact Rest = Promise(nullptr);
     if (!Each.Layout || !Each.Layout->IsPlain)
-      Rest.To = Outside.To;
+      Rest.To = fromOutside(Call, nullptr, Secret).To;
     if (Each.Layout)
       for (const auto &[Begin, End, Is] : Each.Layout->partsIn(0, Each.Size)) {
         WriteUpTo(Begin, Rest);
-        WriteUpTo(End, Is ? Promise(Is) : Outside);
+        WriteUpTo(End, Is ? Promise(Is) : PointerIn(Each.Layout, Begin));
       }
     WriteUpTo(Each.Size, Rest);
   }
@@ -415,7 +452,7 @@ void Interpreter::callOutside(CallBase &Call) {
     return;
 
   Fact Result = Promise(Terms.Result ? Terms.Result->Whole : nullptr);
-  if (Terms.Result && !Terms.Result->Whole) {
+  if (Terms.Result) {
     for (const auto &[Begin, End, Is] : Terms.Result->Parts)
       if (Is && Is->IsSecret)
         Result.join(Promise(Is).withBytes(bytesBetween(Begin, End)));
@@ -423,16 +460,13 @@ void Interpreter::callOutside(CallBase &Call) {
         Result = Result.withBytes(Result.Bytes & ~bytesBetween(Begin, End));
   }
   if (!Terms.Result || !Terms.Result->IsPlain) {
-    const Shape::Link *Link = Terms.Result ? Terms.Result->linkAt(0) : nullptr;
-    unsigned Fresh = objectFor(Call, 1, [&] {
-      return addOutside(Link ? Link->To : nullptr, /*IsSingle=*/false);
-    });
-    if (Secret && !(Link && Link->To->Whole))
-      Now[Fresh].write({-Far, Far}, Promise(nullptr), /*Replaces=*/false);
     if (Call.getType()->isPointerTy())
       Result = {};
     if (Call.getType()->isPointerTy() || Terms.Result)
-      Result.join(Fact::pointingAt({Fresh}));
+      Result.join(PointerIn(Terms.Result, 0));
+    if (Terms.Result)
+      for (const Shape::Link &Link : Terms.Result->Links)
+        Result.join(fromOutside(Call, &Link, Secret));
     // As with strchr, it may point into an argument.
     if (Call.getType()->isPointerTy() && !Call.returnDoesNotAlias())
       for (const Lent &Each : Memory)

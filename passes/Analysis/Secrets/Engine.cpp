@@ -108,6 +108,24 @@ ArrayRef<const GlobalVariable *> Engine::globalsOf(Function &F) {
   return Entry->second;
 }
 
+void Engine::expect(const GlobalVariable &Global, const Contents &Left) {
+  Contents Hidden = Left.transformed(
+      [](const Fact &Held) { return Fact::secret(Held.Secret); });
+  if (any_of(Hidden.runs(),
+             [](const Contents::Run &Each) { return Each.Is.Secret; }))
+    HasNews |= LeftByOthers.try_emplace(&Global).first->second.join(Hidden);
+}
+
+void Engine::expect(FunctionType *Callee, const Mark *Given) {
+  HasNews |= Given && GivenByOthers.try_emplace(Callee, Given).second;
+}
+
+bool Engine::startAgain() {
+  if (HasNews)
+    Outcomes.clear();
+  return std::exchange(HasNews, false);
+}
+
 Outline &Engine::outlineOf(Function &F) {
   return Outlines.try_emplace(&F, F).first->second;
 }

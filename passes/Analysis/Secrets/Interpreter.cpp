@@ -51,7 +51,7 @@ void Interpreter::breach(Instruction &At, const Breach &What) {
     Findings.Breaches.insert({&At, What});
 }
 
-unsigned Interpreter::objectFor(Instruction &At, unsigned Which,
+unsigned Interpreter::objectFor(Instruction &At, uintptr_t Which,
                                 function_ref<unsigned()> Make) {
   auto [Entry, IsNew] = Made.try_emplace({&At, Which});
   size_t Before = Objects.size();

@@ -87,6 +87,9 @@ static Context *enter(Function &F, Engine &Shared, Scene &World,
                   SmallVector<Span>(F.arg_size(), Span::any()), Given);
 
   unsigned Count = World.Objects.size();
+  bool IsCallback = F.hasAddressTaken(nullptr, /*IgnoreCallbackUses=*/false,
+                                      /*IgnoreAssumeLikeCalls=*/true,
+                                      /*IgnoreLLVMUsed=*/true);
   for (const std::optional<State> &Exit : {After.Returned, After.Thrown}) {
     if (!Exit)
       continue;
@@ -111,8 +114,21 @@ static Context *enter(Function &F, Engine &Shared, Scene &World,
       if (Ours && Ours < Count) {
         Contents Kept = (*Exit)[Theirs].transformed(Keep);
         Changed |= World.Now[Ours].join(Kept, /*Widens=*/true);
+        if (const GlobalVariable *Global = World.Objects[Ours].Global;
+            Global && IsCallback)
+          Shared.expect(*Global, Kept);
+      } else if (Ours && IsCallback && !Outside.secretIn(Ours)) {
+        Shared.expect(F.getFunctionType(), Left.secretIn(unsigned(Theirs)));
       }
+    for (const Pointer &P : After.Result.To)
+      if (IsCallback)
+        Shared.expect(F.getFunctionType(), Left.secretIn(P.Object));
   }
+  if (IsCallback)
+    Shared.expect(F.getFunctionType(), After.Result.Secret);
+  if (F.hasFnAttribute(HoldsAttribute) && !After.Findings->Holds)
+    After.Findings->Holds =
+        parseShape(F.getFnAttribute(HoldsAttribute).getValueAsString()).Whole;
   After.Findings->MeetsMark |=
       any_of(Terms.Arguments, [](const Contract::Piece &Each) {
         return (Each.Of && Each.Of->hasMarks()) ||
@@ -139,11 +155,16 @@ void Secrets::collect(Context &C) {
 Secrets::Secrets(Module &M, bool IsSource) : IsSource(IsSource) {
   Engine Shared(Storage, IsSource);
   Scene World = worldOf(M);
+  for (auto [Each, Promised] : zip_equal(World.Objects, World.Now))
+    if (Each.Global && Each.Global->isDeclaration() &&
+        !Each.Global->isConstant())
+      Shared.expect(*Each.Global, Promised);
   for (bool Changed = true; std::exchange(Changed, false);) {
     Entries.clear();
     for (Function &F : M)
       if (isEntry(F))
         Entries.push_back(enter(F, Shared, World, Changed));
+    Changed |= Shared.startAgain();
   }
   for (Context *Entry : Entries)
     if (!is_contained(contextsOf(*Entry->F), Entry))

@@ -5,6 +5,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Mangler.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -168,6 +169,28 @@ static void applyContract(Function &F, Diagnostics &Report) {
   }
 }
 
+/// LLVM's first passes would give a read the value of the write before it, and
+/// with that would go the mark of the memory.
+static void keepReads(Function &F) {
+  SmallPtrSet<const Value *, 4> Described;
+  for (Instruction &I : instructions(F))
+    // Each access to a member has a call of its own already.
+    if (const Shape *Layout = describedMemory(&I); Layout && Layout->Whole &&
+                                                   Layout->Whole->IsSecret &&
+                                                   !Layout->Whole->IsMember)
+      Described.insert(I.getOperand(0));
+  for (StoreInst *Store : instructionsOf<StoreInst>(F)) {
+    const Value *Object = getUnderlyingObject(Store->getPointerOperand(), 0);
+    const auto *Global = dyn_cast<GlobalVariable>(Object);
+    if (Global                    ? shapeOf(*Global) != nullptr
+        : isa<AllocaInst>(Object) ? Described.contains(Object)
+                                  : !Described.empty()) {
+      IRBuilder<> B(Store->getNextNode());
+      describeMemory(B, ConstantPointerNull::get(B.getPtrTy()), textOf(Mark{}));
+    }
+  }
+}
+
 static bool holdsSecrets(const Shape &Layout) {
   return any_of(Layout.Parts,
                 [](const Shape::Part &Each) {
@@ -249,18 +272,12 @@ bool readMarks(Module &M, Diagnostics &Report) {
     Declassifier->setDoesNotFreeMemory();
     Declassifier->addFnAttr(Attribute::NoMerge);
   }
-  // Clang calls a constructor by its alias.
-  for (GlobalAlias &Alias : M.aliases())
-    if (auto *Body = dyn_cast<Function>(Alias.getAliasee());
-        Body && !Alias.isInterposable() && !Body->isInterposable())
-      Alias.replaceUsesWithIf(Body, [](Use &U) {
-        return isa<CallBase>(U.getUser()) &&
-               cast<CallBase>(U.getUser())->isCallee(&U);
-      });
+  bypassAliases(M);
   for (Function *F : to_vector(make_pointer_range(M))) {
     keepFirstMembers(*F);
     readNotes(*F);
     applyContract(*F, Report);
+    keepReads(*F);
   }
   return true;
 }
@@ -281,10 +298,27 @@ static void tagReads(Function &F, ArrayRef<Context *> Contexts) {
   }
 }
 
+/// LLVM takes a local array apart, so its mark must pass to what is put in it.
+static void markWrites(ArrayRef<Context *> Contexts, Instruction &I) {
+  if (Contexts.empty() || !all_of(Contexts, [&](Context *Each) {
+        return Each->Classified.contains(&I);
+      }))
+    return;
+  IRBuilder<> B(&I);
+  if (isa<StoreInst>(I))
+    I.setOperand(0, createMarked(B, I.getOperand(0),
+                                 textOf(*Contexts[0]->Classified.at(&I))));
+  else if (isa<MemTransferInst>(I))
+    setTag(I, Tag::Secret);
+}
+
 void retireMarks(Module &M, const Secrets &Marks) {
   FunctionSet Entries;
-  for (const Context *Entry : Marks.entries())
+  for (const Context *Entry : Marks.entries()) {
     Entries.insert(Entry->F);
+    if (Entry->Holds)
+      Entry->F->addFnAttr(HoldsAttribute, textOf(*Entry->Holds));
+  }
   SmallVector<std::pair<Instruction *, bool>> Retired;
   for (Function &F : M) {
     tagReads(F, Marks.contextsOf(F));
@@ -300,6 +334,7 @@ void retireMarks(Module &M, const Secrets &Marks) {
           });
       if (describedMemory(&I) || (markOfValue(&I) && !Stays) || aliased(I))
         Retired.emplace_back(&I, isa<GetElementPtrInst>(I));
+      markWrites(Marks.contextsOf(F), I);
     }
   }
   for (auto [I, IsAlias] : Retired) {

@@ -65,13 +65,23 @@ public:
   /// Those that \p F and its callees name, apart from plain constants.
   llvm::ArrayRef<const llvm::GlobalVariable *> globalsOf(llvm::Function &F);
 
+  /// Notes what a call through a pointer, or from another file, may leave
+  /// behind.
+  void expect(const llvm::GlobalVariable &Global, const Contents &Left);
+  void expect(llvm::FunctionType *Callee, const Mark *Given);
+  /// Whether there was news since the last time. All calls must then run again.
+  bool startAgain();
+
   const bool IsSource;
+  std::map<const llvm::GlobalVariable *, Contents> LeftByOthers;
+  llvm::DenseMap<llvm::FunctionType *, const Mark *> GivenByOthers;
 
 private:
   std::deque<Context> &Storage;
   std::map<llvm::Function *, Outline> Outlines;
   std::map<llvm::Function *, std::vector<const llvm::GlobalVariable *>> Globals;
   std::map<std::vector<int64_t>, Outcome> Outcomes;
+  bool HasNews = false;
 };
 
 /// Whether \p Global needs no object of its own.
@@ -93,7 +103,7 @@ private:
   void define(llvm::Value &V, Fact New, bool Widens = false);
   void breach(llvm::Instruction &At, const Breach &What);
   /// The object that \p At makes, where \p Which tells several apart.
-  unsigned objectFor(llvm::Instruction &At, unsigned Which,
+  unsigned objectFor(llvm::Instruction &At, uintptr_t Which,
                      llvm::function_ref<unsigned()> Make);
 
   // Values.cpp
@@ -105,6 +115,8 @@ private:
 
   // Accesses.cpp
   /// As factOf, with the offsets that a loop's bounds allow at \p User.
+  Fact withinLoops(llvm::Value *V, const llvm::Instruction &User);
+  /// The same, as an address.
   Fact pointerAt(llvm::Value *V, const llvm::Instruction &User);
   bool isExact(const Fact &Address) const;
   /// The runs that \p At reads, as their marks make them. Their places count
@@ -126,6 +138,8 @@ private:
   bool callLibrary(llvm::CallBase &Call);
   void callOperation(llvm::CallBase &Call);
   void callOutside(llvm::CallBase &Call);
+  Fact fromOutside(llvm::CallBase &Call, const Shape::Link *Link,
+                   const Mark *Secret);
   void checkPublicParameters(llvm::CallBase &Call,
                              llvm::MutableArrayRef<Fact> Arguments);
   void mayThrow(llvm::CallBase &Call, const State &Memory);
@@ -145,7 +159,7 @@ private:
   const llvm::DataLayout &DL;
   SpanFinder Spans;
   llvm::DenseMap<llvm::Value *, Fact> Values;
-  llvm::DenseMap<std::pair<llvm::Instruction *, unsigned>, unsigned> Made;
+  llvm::DenseMap<std::pair<llvm::Instruction *, uintptr_t>, unsigned> Made;
   /// The contents that an object has before anything is written to it.
   State Pristine;
   std::vector<std::optional<State>> Entries;

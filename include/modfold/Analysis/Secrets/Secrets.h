@@ -58,6 +58,8 @@ struct Context {
   /// The reads that are secret only because of a mark that will not outlast the
   /// first repair.
   llvm::DenseSet<const llvm::Instruction *> Promoted;
+  /// The writes that put unmarked data in a secret local variable.
+  llvm::DenseMap<const llvm::Instruction *, const Mark *> Classified;
   /// A secret that it or a callee handles, if any.
   const Mark *Holds = nullptr;
   bool MeetsMark = false;
