@@ -80,6 +80,8 @@ private:
 
   Unit Current;
   unsigned Steps = 0, IdleSteps = 0;
+  /// The objects that the unit has written without leaving cells.
+  SmallPtrSet<Value *, 1> Cleared;
   SmallVector<const Function *> CallStack = {&F};
   /// The known contents of each object, by offset. Cells never overlap.
   DenseMap<const Value *, std::map<int64_t, Cell>> Memory;
@@ -124,7 +126,7 @@ std::optional<Fact> Evaluator::read(const Pointer &At, Type *Ty) {
 
   // The unit has not written here, unless through another name for the object.
   const Function *Owner = functionOf(At.Object);
-  if ((Owner && Owner != &F) ||
+  if ((Owner && Owner != &F) || Cleared.contains(At.Object) ||
       !(isa<AllocaInst>(At.Object) ||
         isa<Argument, GlobalVariable>(getUnderlyingObject(At.Object))))
     return std::nullopt;
@@ -175,6 +177,7 @@ bool Evaluator::clear(MemSetInst &Fill, const Frame &Facts) {
       !PatternMatch::match(Fill.getValue(), PatternMatch::m_Zero()))
     return false;
   Memory.erase(Object);
+  Cleared.insert(Object);
   if (std::optional<Patches> &Stored = storesTo(Object))
     Stored->emplace_back(Offset, APInt::getZero(8 * Bytes->getZExtValue()));
   return true;
@@ -268,6 +271,7 @@ void Evaluator::begin(Instruction &Entry) {
   Current.Entry = &Entry;
   Current.Depth = Loops.getLoopDepth(Entry.getParent());
   Steps = IdleSteps = 0;
+  Cleared.clear();
 }
 
 void Evaluator::commit() {

@@ -119,6 +119,21 @@ def surroundings():
         lambda x: [repeat(lambda r: inverse(r ^ x))],
         DIVSTEPS,
     )
+    yield trial(
+        "a base beside memory that is cleared",
+        field(p) + SPELLINGS["right to left"](p - 2) + """
+struct $state { $fe x; long rest[20]; };
+[[gnu::noinline]] static $fe $start(struct $state *s, $fe x) {
+  s->x = x;
+  __builtin_memset(s->rest, 0, sizeof s->rest);
+  return *(U(128) *)&s->x;
+}
+void $run($out *out, const $in *in) { struct $state s; out->r0 = $power($start(&s, in->x)); }
+""",
+        p,
+        lambda x: [inverse(x)],
+        DIVSTEPS,
+    )
     yield case("constant base", "out->r0 = $power(7) ^ x;", lambda x: [inverse(7) ^ x], CHAIN)
     yield case(
         "two results",
