@@ -234,6 +234,9 @@ void DataFlow::connectCall(CallBase &Call) {
     for (unsigned Written : cellsWrittenBy(Call))
       for (Value *Pointer : {Block->getRawDest(), Block->getRawSource()})
         connect(node(Pointer), Written, Influence);
+  if (auto *Fill = dyn_cast<MemSetInst>(&Call))
+    for (unsigned Written : cellsWrittenBy(Call))
+      connect(node(Fill->getValue()), Written, Influence);
   if (!GivesData || isDeclaredPublic(&Call))
     return;
   bool IsPure = (isa<IntrinsicInst>(Call) || Call.isInlineAsm() ||
@@ -359,7 +362,10 @@ void DataFlow::connectFunction(Function &F) {
     DomTreeNode *Merge = PDT[&Block]->getIDom();
     if (!ChoiceAt(&Block) || !Merge->getBlock())
       continue;
-    bool IsLast = isa<ReturnInst>(Merge->getBlock()->getTerminator());
+    bool IsLast = isa<ReturnInst>(Merge->getBlock()->getTerminator()) &&
+                  none_of(*Merge->getBlock(), [](Instruction &I) {
+                    return I.mayReadFromMemory() && !I.isLifetimeStartOrEnd();
+                  });
     for (BasicBlock *First : successors(&Block))
       for (DomTreeNode *Arm = PDT[First]; Arm != Merge && Arm->getBlock();
            Arm = Arm->getIDom())

@@ -26,6 +26,7 @@ bool survey(Module &M, ModuleAnalysisManager &AM) {
 void captureFields(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   dropAnnotations(M);
+  bypassAliases(M);
   leaveUnsupportedTargets(M, Report);
   joinPairs(M);
   // A binary field shows only once its loop has no nested choices.

@@ -27,7 +27,25 @@ KEEP void wipe_if(MODFOLD_SECRET char out[8], MODFOLD_SECRET int bad) {
     sodium_memzero(out, 8);
 }
 
+// One side of each choice cannot be touched.
+static const int table[4] = {10, 20, 30, 40};
+KEEP int or_null(MODFOLD_SECRET unsigned key) {
+  const int *p = key < 4 ? &table[key] : nullptr;
+  return p ? *p : -1;
+}
+KEEP int or_constant(MODFOLD_SECRET int key) {
+  int own[4] = {};
+  const int *p = key ? own : table;
+  if (key)
+    *(int *)p = 7;
+  return *p;
+}
+
 int main(void) {
+  assert(modfold_declassify(or_null(zero + 1)) == 20);
+  assert(modfold_declassify(or_null(zero + 4)) == -1);
+  assert(modfold_declassify(or_constant(zero + 1)) == 7);
+  assert(modfold_declassify(or_constant(zero)) == 10);
   char source[32] = {[7] = 7}, out[8] = {7};
   assert(modfold_declassify(shrinking(zero + 2, source)) == 0);
   wipe_if(out, zero);

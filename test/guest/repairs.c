@@ -86,7 +86,30 @@ KEEP u64 if_aligned(const void *p, bool is_aligned, pair key) {
   return (u128)v[0] * v[1] % P;
 }
 
+// A callee need not touch all that it may, nor anything if its pointer is null.
+KEEP static u64 one_or_two(const u64 *p, bool both) {
+  return both ? p[0] + p[1] : p[0];
+}
+KEEP u64 last_element(u64 x, unsigned i) {
+  u64 words[4] = {x, 20, 30, 40};
+  x = square(x);
+  if (x & 1)
+    x = (u128)x * one_or_two(words + i, i < 3) % P;
+  return x;
+}
+KEEP static u128 scale(u128 x, const u128 *factor) {
+  return x * (factor ? *factor : 2) % P;
+}
+KEEP u64 optional(u128 x, unsigned key, const u128 *factor) {
+  for (int i = 0; i < 8; i++)
+    if (key >> i & 1)
+      x = scale(x, factor);
+  return x;
+}
+
 int main(void) {
+  assert(last_element(zero + 1, zero + 3) == 40);
+  assert(optional(3, zero + 5, zero ? rows[0] : nullptr) == 12);
   alignas(16) static char bytes[32] = {0, 2, [9] = 4};
   assert(from_window(1, zero + 1, zero + 2) == 13);
   assert(window_in_arm(3, zero + 1) == 93002175);

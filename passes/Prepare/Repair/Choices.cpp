@@ -118,12 +118,12 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
     }
     bool IsFixed =
         isa<AllocaInst>(Each.Pointer->get()->stripInBoundsConstantOffsets());
-    if (IsFixed && Runner.isInsideObject(Each))
+    if (IsFixed && Runner.isInsideObject(Each, Facts))
       continue;
     if (isCovered(Each, *Region.Head, Facts))
       continue;
     Region.BreaksRestrict |= mayBeRestricted(*Each.Pointer);
-    if (Runner.isInsideObject(Each))
+    if (Runner.isInsideObject(Each, Facts))
       Step.Clamped.push_back(Each);
     else if (isOperandOfLoop(Each, *Region.Head, Facts))
       Step.Nullable.push_back(Each);

@@ -256,8 +256,8 @@ bool isOperandOfLoop(const Access &Wanted, BasicBlock &Head, LoopFacts &Facts) {
                                                  Head.getDataLayout());
   BasicBlock *Block = cast<Instruction>(Wanted.Pointer->getUser())->getParent();
   // Any further test, such as one of a length, may be what makes the read safe.
-  return !Wanted.Writes && isa<Argument>(Base) && Offset + Wanted.Begin >= 0 &&
-         isUInt<MaxOffsetBits>(Offset) &&
+  return !Wanted.Writes && !Wanted.MayBeSkipped && isa<Argument>(Base) &&
+         Offset + Wanted.Begin >= 0 && isUInt<MaxOffsetBits>(Offset) &&
          !Base->getType()->getPointerAddressSpace() &&
          !Head.getDataLayout().getDefaultGlobalsAddressSpace() &&
          !Head.getParent()->nullPointerIsDefined() &&

@@ -23,6 +23,19 @@ std::pair<int64_t, int64_t> Address::reach() const {
   return {Least, Least + Way};
 }
 
+bool Address::isInside(ScalarEvolution &SE, const Instruction &At) const {
+  return all_of(Indices, [&](const Address::Index &Each) {
+    auto Number = [&](int64_t N) {
+      return SE.getConstant(Each.V->getType(), N, /*isSigned=*/true);
+    };
+    const SCEV *V = SE.getSCEV(Each.V);
+    return SE.isKnownPredicateAt(CmpInst::ICMP_SGE, V, Number(-Each.Shift),
+                                 &At) &&
+           SE.isKnownPredicateAt(CmpInst::ICMP_SLT, V,
+                                 Number(Each.Count - Each.Shift), &At);
+  });
+}
+
 Value *Address::position(IRBuilderBase &B, unsigned Which) const {
   const Index &Each = Indices[Which];
   Type *Ty = B.GetInsertBlock()->getDataLayout().getIndexType(Base->getType());
@@ -275,17 +288,7 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
     return Room;
   }
   // The pointer may be one past the end of its array, if nothing reads it.
-  ScalarEvolution &SE = Caller.Evolution;
-  bool IsInside = all_of(Given->Indices, [&](const Address::Index &Each) {
-    auto Number = [&](int64_t N) {
-      return SE.getConstant(Each.V->getType(), N, /*isSigned=*/true);
-    };
-    const SCEV *V = SE.getSCEV(Each.V);
-    return SE.isKnownPredicateAt(CmpInst::ICMP_SGE, V, Number(-Each.Shift),
-                                 &Call) &&
-           SE.isKnownPredicateAt(CmpInst::ICMP_SLT, V,
-                                 Number(Each.Count - Each.Shift), &Call);
-  });
+  bool IsInside = Given->isInside(Caller.Evolution, Call);
   int64_t Begin = -Given->Tail,
           End = Given->Indices.back().Stride - Given->Tail;
   std::optional<Address> Element =

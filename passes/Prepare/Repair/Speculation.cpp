@@ -106,10 +106,14 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
       Call->getCallingConv() != Callee->getCallingConv())
     return "has a call that cannot be moved";
   Work += Inner.Work;
-  for (auto [Parameter, Begin, End, Writes, Alignment] : Inner.Spans)
+  for (const Summary::Span &Each : Inner.Spans)
     Accesses.push_back(
-        {&Call->getArgOperandUse(Parameter), Begin, End, Writes,
-         std::max(Alignment, Call->getParamAlign(Parameter).valueOrOne())});
+        {&Call->getArgOperandUse(Each.Parameter), Each.Begin, Each.End,
+         Each.Writes,
+         std::max(Each.Alignment,
+                  Call->getParamAlign(Each.Parameter).valueOrOne()),
+         !Call->isByValArgument(Each.Parameter) &&
+             (Each.Begin < Each.SureBegin || Each.End > Each.SureEnd)});
   if (Inner.WritesElsewhere)
     Accesses.push_back({&Call->getCalledOperandUse(), 0, 0, /*Writes=*/true});
   return std::nullopt;
@@ -129,11 +133,20 @@ bool Speculation::needsFeatures(Instruction &I) {
                     }));
 }
 
-bool Speculation::isInsideObject(const Access &Wanted) {
+/// Whether a clamp leaves alone every pointer that the source would use.
+static bool canClamp(const Access &Each, const Address &Where,
+                     LoopFacts &Facts) {
+  return !Each.MayBeSkipped ||
+         Where.isInside(Facts.Evolution,
+                        *cast<Instruction>(Each.Pointer->getUser()));
+}
+
+bool Speculation::isInsideObject(const Access &Wanted, LoopFacts &Facts) {
   std::optional<Address> Where =
       Memory.locate(*Wanted.Pointer, Wanted.Begin, Wanted.End);
   bool IsInside = Where && (Wanted.Writes ? Where->IsOwned : Where->IsValid) &&
-                  Where->Alignment >= Wanted.Alignment;
+                  Where->Alignment >= Wanted.Alignment &&
+                  canClamp(Wanted, *Where, Facts);
   if (!IsInside)
     Memory.ask(*Wanted.Pointer, /*NeedsSize=*/!Where);
   return IsInside;
@@ -175,6 +188,19 @@ static Argument *sweep(const Access &Each, LoopFacts &Facts, int64_t &Begin,
   return dyn_cast<Argument>(Base->getValue());
 }
 
+/// Whether each call, and each turn of its loops, runs \p Block.
+static bool alwaysRuns(BasicBlock &Block, LoopFacts &Facts) {
+  const DominatorTree &DT = Facts.Dominators;
+  if (const Loop *L = Facts.Loops.getLoopFor(&Block))
+    return L->getLoopLatch() && DT.dominates(&Block, L->getLoopLatch()) &&
+           fixedLength(*L, Facts.Evolution) > 1 && L->getLoopPredecessor() &&
+           L->getLoopPredecessor()->getSingleSuccessor() &&
+           alwaysRuns(*L->getLoopPredecessor(), Facts);
+  return all_of(returnsOf(*Block.getParent()), [&](ReturnInst *Return) {
+    return DT.dominates(&Block, Return->getParent());
+  });
+}
+
 /// The callee's own variables and the constant tables are checked here, and
 /// what its parameters point to at each call.
 Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
@@ -186,7 +212,8 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
     std::optional<Address> Where =
         Memory.locate(*Each.Pointer, Each.Begin, Each.End);
     // A clamp moves the pointer by whole elements, which must keep it aligned.
-    if (!Where || any_of(Where->Indices, [&](const Address::Index &Array) {
+    if (!Where || !canClamp(Each, *Where, Facts) ||
+        any_of(Where->Indices, [&](const Address::Index &Array) {
           return !isAligned(Each.Alignment, Array.Stride);
         }))
       return Unproved;
@@ -205,16 +232,21 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
   if (!isInt<MaxOffsetBits>(Begin) || !isInt<MaxOffsetBits>(End))
     return Unproved;
   Step.IsPredicated |= Each.Writes;
-  Align Needed = commonAlignment(Each.Alignment, Begin);
-  for (Summary::Span &Known : Into.Spans)
-    if (Known.Parameter == Parameter->getArgNo()) {
-      Known = {Known.Parameter, std::min(Known.Begin, Begin),
-               std::max(Known.End, End), Known.Writes || Each.Writes,
-               std::max(Known.Alignment, Needed)};
-      return std::nullopt;
-    }
-  Into.Spans.push_back(
-      {Parameter->getArgNo(), Begin, End, Each.Writes, Needed});
+  auto *Known = find_if(Into.Spans, [&](const Summary::Span &Other) {
+    return Other.Parameter == Parameter->getArgNo();
+  });
+  if (Known == Into.Spans.end())
+    Known = &Into.Spans.emplace_back(
+        Summary::Span{Parameter->getArgNo(), Begin, End, /*Writes=*/false});
+  Known->Begin = std::min(Known->Begin, Begin);
+  Known->End = std::max(Known->End, End);
+  Known->Writes |= Each.Writes;
+  Known->Alignment =
+      std::max(Known->Alignment, commonAlignment(Each.Alignment, Begin));
+  if (!Each.MayBeSkipped && alwaysRuns(*Step.I->getParent(), Facts)) {
+    Known->SureBegin = std::min(Known->SureBegin, Begin);
+    Known->SureEnd = std::max(Known->SureEnd, End);
+  }
   return std::nullopt;
 }
 

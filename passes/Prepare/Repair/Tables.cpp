@@ -2,8 +2,10 @@
 #include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/Prepare/Calls/Calls.h"
+#include "modfold/Prepare/Repair/Pointers.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Target/Target.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -54,6 +56,8 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
         if (auto *Call = dyn_cast<CallBase>(Base);
             Call && IsData(Call) && (IsSecret || any_of(Call->args(), IsData)))
           Found.Secrets.emplace_back(Call);
+        else if (isa<LoadInst, PHINode>(Base) && IsData(Base))
+          Found.Secrets.emplace_back(Base);
       }
       if (!Found.Secrets.empty())
         Into.push_back(std::move(Found));
@@ -217,6 +221,21 @@ static Value *rebase(IRBuilderBase &B, Value *Pointer, Value *Base) {
   return B.Insert(Copy);
 }
 
+/// Whether the access at \p Pointer would be undefined if it went to \p Object.
+static bool isForbidden(Value *Object, Use &Pointer) {
+  auto &I = *cast<Instruction>(Pointer.getUser());
+  auto *Global = dyn_cast<GlobalVariable>(Object);
+  return any_of(plainAccessesOf(I), [&](const Access &Each) {
+    return Each.Pointer == &Pointer && Each.End &&
+           (isa<UndefValue>(Object) ||
+            (Each.Writes && Global && Global->isConstant()) ||
+            (isa<ConstantPointerNull>(Object) &&
+             !NullPointerIsDefined(
+                 I.getFunction(),
+                 Object->getType()->getPointerAddressSpace())));
+  });
+}
+
 static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
                        Objects &Memory) {
   auto &I = *cast<Instruction>(Pointer.getUser());
@@ -225,6 +244,17 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
       (isa<CallInst>(I) && (cast<CallInst>(I).isMustTailCall() ||
                             cast<CallInst>(I).cannotDuplicate())))
     return "is passed to code that is not known";
+  // The source can only have got here with the other side.
+  for (unsigned Side : {1, 2})
+    if (Value *Object = getUnderlyingObject(Select.getOperand(Side));
+        isForbidden(Object, Pointer)) {
+      IRBuilder<> B(&I);
+      Pointer.set(rebase(B, Pointer, Select.getOperand(3 - Side)));
+      return std::nullopt;
+    }
+  for (Value *Side : drop_begin(Select.operand_values()))
+    if (auto *Phi = dyn_cast<PHINode>(Side); Phi && !spellAsChoice(*Phi))
+      return std::nullopt;
   Obstacle Why;
   for (Value *Side : drop_begin(Select.operand_values()))
     if (std::optional<Address> Where = Memory.locate(Side, 0, 1);
@@ -274,6 +304,10 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
                ? Obstacle()
                : "comes from a function that cannot be inlined";
   }
+
+  if (isa<LoadInst, PHINode>(Base) && IsSecret(Base))
+    return isa<LoadInst>(Base) ? spellAsChoice(*cast<LoadInst>(Base), Memory)
+                               : spellAsChoice(*cast<PHINode>(Base));
 
   SmallVector<Access, 2> Plain = plainAccessesOf(I);
   const Access *Wanted = find_if(

@@ -14,6 +14,9 @@ struct Access {
   bool Writes;
   /// What it takes the pointer to have.
   llvm::Align Alignment;
+  /// A callee may skip either end, and so be given a pointer for which it is
+  /// not there.
+  bool MayBeSkipped = false;
 };
 
 /// Those of a simple load or store, or of a copy or a fill of constant length.

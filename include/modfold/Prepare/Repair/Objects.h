@@ -8,6 +8,10 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/ValueMap.h"
 
+namespace llvm {
+class ScalarEvolution;
+} // namespace llvm
+
 namespace modfold {
 
 struct LoopFacts;
@@ -56,6 +60,9 @@ struct Address {
 
   /// The least and the greatest distance of the pointer from Base.
   std::pair<int64_t, int64_t> reach() const;
+  /// Whether every index is known to be within its array when the source
+  /// reaches \p At.
+  bool isInside(llvm::ScalarEvolution &SE, const llvm::Instruction &At) const;
   llvm::Value *position(llvm::IRBuilderBase &B, unsigned Which) const;
   /// The pointer, if its indices had these positions.
   llvm::Value *at(llvm::IRBuilderBase &B,

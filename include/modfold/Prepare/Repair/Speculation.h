@@ -54,7 +54,7 @@ public:
   /// Whether it is a call of code for a better processor than its caller's.
   bool needsFeatures(llvm::Instruction &I);
   /// Whether the indices of \p Wanted can be clamped to make it safe.
-  bool isInsideObject(const Access &Wanted);
+  bool isInsideObject(const Access &Wanted, LoopFacts &Facts);
 
   /// Makes an instruction that was studied safe to run when \p Condition is
   /// false. This may replace it, and split its block.
@@ -75,6 +75,8 @@ private:
       int64_t Begin, End;
       bool Writes;
       llvm::Align Alignment;
+      /// The same for the accesses that every call makes.
+      int64_t SureBegin = INT64_MAX, SureEnd = INT64_MIN;
     };
     Obstacle Why;
     llvm::SmallVector<Span> Spans;

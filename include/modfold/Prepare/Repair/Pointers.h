@@ -1,0 +1,20 @@
+// Spells a pointer that leads to one of a few objects as selects between those,
+// which the repair of tables takes apart.
+//
+//   fe *r[2] = {&a, &b}; *r[bit]   =>   *(bit ? &b : &a)
+
+#ifndef MODFOLD_PREPARE_REPAIR_POINTERS_H
+#define MODFOLD_PREPARE_REPAIR_POINTERS_H
+
+#include "modfold/Prepare/Repair/Speculation.h"
+
+namespace modfold {
+
+/// For a pointer from a short table.
+Obstacle spellAsChoice(llvm::LoadInst &Load, Objects &Memory);
+/// For one that a loop exchanges with others, as a ladder may.
+Obstacle spellAsChoice(llvm::PHINode &Phi);
+
+} // namespace modfold
+
+#endif
