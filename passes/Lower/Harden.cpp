@@ -70,6 +70,7 @@ static Value *blended(SelectInst &Select) {
 
 /// An equal of \p I that chooses in a wide type, or null if it makes no choice.
 static Value *widened(Instruction &I) {
+  const Target &T = Target::of(*I.getFunction());
   IRBuilder<> B(&I);
   auto Wide = [&](unsigned Index, bool IsSigned = false) {
     return B.CreateIntCast(I.getOperand(Index), B.getIntNTy(NarrowBits + 1),
@@ -103,6 +104,15 @@ static Value *widened(Instruction &I) {
     Value *Change = B.CreateXor(B.CreateFreeze(I.getOperand(1)), IfFalse);
     return B.CreateXor(B.CreateAnd(Change, I.getOperand(0)), IfFalse);
   }
+  if (auto *Checked = dyn_cast<WithOverflowInst>(&I);
+      Checked && isWord(Checked->getLHS())) {
+    if (widthOf(Checked->getLHS()) > T.wordBits() ||
+        (Checked->getBinaryOp() == Instruction::Mul && !T.multipliesPairs()))
+      return expandIntrinsic(*Checked);
+  }
+  if (auto *Part = dyn_cast<ExtractValueInst>(&I);
+      Part && isa<InsertValueInst>(I.getOperand(0)))
+    return FindInsertedValue(I.getOperand(0), Part->getIndices());
   if (!isWord(&I) || !I.getNumOperands())
     return nullptr;
   Value *X = I.getOperand(0);
@@ -110,15 +120,16 @@ static Value *widened(Instruction &I) {
     return Choose(X, I.getOperand(1), I.getOperand(2));
   if (isa<ZExtInst, SExtInst>(I) && widthOf(X) == 1 && !isCarry(X))
     return B.CreateTrunc(Wide(0, isa<SExtInst>(I)), I.getType());
-  // The lowering's own counts are of words that are not zero.
+  // The lowering's own counts are of words that are not zero. The smallest
+  // processors still call a routine for those.
   auto *Call = dyn_cast<IntrinsicInst>(&I);
   Value *Amount;
   bool IsCheap =
       (match(&I, m_CombineOr(m_FShl(m_Value(), m_Value(), m_Value(Amount)),
                              m_FShr(m_Value(), m_Value(), m_Value(Amount)))) &&
-       (isa<Constant>(Amount) ||
-        widthOf(&I) <= Target::of(*I.getFunction()).wordBits())) ||
-      match(&I, m_Intrinsic<Intrinsic::ctlz>(m_Value(), m_One()));
+       (isa<Constant>(Amount) || widthOf(&I) <= T.wordBits())) ||
+      (match(&I, m_Intrinsic<Intrinsic::ctlz>(m_Value(), m_One())) &&
+       T.multipliesPairs());
   return Call && !IsCheap && !Call->arg_empty() && isWord(X)
              ? expandIntrinsic(*Call)
              : nullptr;

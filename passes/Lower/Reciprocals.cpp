@@ -69,15 +69,12 @@ static Value *divide(WordBuilder &W, Instruction &Division,
   return B.CreateTrunc(negateIf(B, Sign, Result), Division.getType());
 }
 
-static Value *divide(WordBuilder &W, Instruction &Division) {
-  auto By = [&](Value *Divisor) {
-    return divide(W, Division, cast<Constant>(Divisor)->getUniqueInteger());
-  };
-  auto *Select = dyn_cast<SelectInst>(Division.getOperand(1));
+static Value *divide(WordBuilder &W, Instruction &Division, Value *Divisor) {
+  auto *Select = dyn_cast<SelectInst>(Divisor);
   if (!Select)
-    return By(Division.getOperand(1));
-  WordValues IfTrue = W.split(By(Select->getTrueValue()));
-  WordValues IfFalse = W.split(By(Select->getFalseValue()));
+    return divide(W, Division, cast<Constant>(Divisor)->getUniqueInteger());
+  WordValues IfTrue = W.split(divide(W, Division, Select->getTrueValue()));
+  WordValues IfFalse = W.split(divide(W, Division, Select->getFalseValue()));
   return W.join(W.T.select(W.B, Select->getCondition(), IfTrue, IfFalse),
                 widthOf(&Division));
 }
@@ -101,7 +98,7 @@ static void replaceDivision(Instruction &Division) {
   WordBuilder W(B, Target::of(*Division.getFunction()));
   multiplyBack(W, Division);
   B.SetInsertPoint(&Division);
-  Division.replaceAllUsesWith(divide(W, Division));
+  Division.replaceAllUsesWith(divide(W, Division, Division.getOperand(1)));
   Division.eraseFromParent();
 }
 

@@ -19,14 +19,32 @@ namespace modfold {
 
 ALWAYS_ENABLED_STATISTIC(NumMasks, "Masks of words hidden from LLVM");
 
-static constexpr unsigned MaxDepth = 4;
+static constexpr unsigned MaxDepth = 6;
 
 static bool isAllAlike(const Value *V, const DataLayout &DL) {
   return ComputeMaxSignificantBits(V, DL) == 1;
 }
 
+/// What the callees that are given a local variable put in it, as they do a
+/// borrow.
+static SmallVector<const Value *> storedByCallees(const LoadInst &Load) {
+  SmallVector<const Value *> Stored;
+  if (isa<AllocaInst>(Load.getPointerOperand()))
+    for (const Use &Given : Load.getPointerOperand()->uses())
+      if (Function *Callee = bodyCalledBy(Given.getUser());
+          Callee && Given.getOperandNo() < Callee->arg_size())
+        for (StoreInst *Store :
+             only<StoreInst>(Callee->getArg(Given.getOperandNo())->users()))
+          if (Store->getAccessType() == Load.getType())
+            Stored.push_back(Store->getValueOperand());
+  return Stored;
+}
+
 /// Whether \p V is 0 or 1, or will be seen to be once something is inlined.
 static bool mayBeBit(const Value *V, const DataLayout &DL) {
+  auto IsLargeNumber = [](const Value *X) {
+    return isa<Constant>(X) && !match(X, m_One());
+  };
   // With their distances.
   SmallMapVector<const Value *, unsigned, 8> Sources;
   Sources.insert({V, 0});
@@ -40,11 +58,13 @@ static bool mayBeBit(const Value *V, const DataLayout &DL) {
       return true;
     if (isa<Constant>(V) || Depth == MaxDepth)
       continue;
-    if (Value *Other; match(V, m_ZExtOrSExt(m_Value(Other))) ||
-                      match(V, m_Trunc(m_Value(Other))) ||
-                      match(V, m_Xor(m_Value(Other), m_One())) ||
-                      match(V, m_Sub(m_One(), m_Value(Other))))
-      Follow(Other);
+    if (isa<ZExtInst, SExtInst, TruncInst, PHINode>(V) ||
+        match(V, m_Sub(m_One(), m_Value())) ||
+        (match(V, m_BitwiseLogic(m_Value(), m_Value())) &&
+         none_of(cast<User>(V)->operands(), IsLargeNumber)))
+      for_each(cast<User>(V)->operand_values(), Follow);
+    else if (const auto *Load = dyn_cast<LoadInst>(V))
+      for_each(storedByCallees(*Load), Follow);
     else if (const auto *Parameter = dyn_cast<Argument>(V))
       for (CallBase *Call : callsOf(*Parameter->getParent()))
         Follow(Call->getArgOperand(Parameter->getArgNo()));
@@ -60,43 +80,82 @@ static bool isApplied(const Value *V, bool MayLeave,
                       unsigned Depth = MaxDepth) {
   return any_of(V->users(), [&](const User *U) {
     if (isa<ZExtInst, SExtInst, TruncInst, PHINode>(U) ||
-        match(U, m_Not(m_Value())))
+        match(U, m_Not(m_Value())) || match(U, m_Shr(m_Value(), m_Constant())))
       return Depth && !isWide(U) && isApplied(U, MayLeave, Depth - 1);
     // x & -x is the lowest bit of x.
     if (match(U, m_BitwiseLogic(m_Value(), m_Value())))
       return !isa<SubOperator>(V) ||
              !is_contained(U->operand_values(), cast<User>(V)->getOperand(1));
+    if (!MayLeave && Depth && isa<ReturnInst>(U))
+      return any_of(
+          callsOf(*cast<ReturnInst>(U)->getFunction()),
+          [&](CallBase *Call) { return isApplied(Call, MayLeave, Depth / 2); });
     return MayLeave && isa<ReturnInst, StoreInst, CallBase>(U);
   });
+}
+
+/// The side of \p Select that is a byte or more of ones, if its other side is
+/// zero.
+static std::optional<unsigned> maskChosenBy(const Instruction &Select) {
+  for (unsigned Side : {1, 2})
+    if (const APInt *Ones; match(Select.getOperand(Side), m_APInt(Ones)) &&
+                           Ones->isMask() &&
+                           (Ones->isAllOnes() || Ones->countr_one() % 8 == 0) &&
+                           match(Select.getOperand(3 - Side), m_Zero()))
+      return Side;
+  return std::nullopt;
 }
 
 /// Whether \p I makes a mask out of a bit or a sign.
 static bool makesMask(const Instruction &I) {
   const DataLayout &DL = I.getDataLayout();
   Value *X;
-  if (match(&I, m_Neg(m_Value(X))))
+  if (match(&I,
+            m_CombineOr(m_Neg(m_Value(X)), m_Add(m_Not(m_Value(X)), m_One()))))
     return isApplied(&I, /*MayLeave=*/mayBeBit(X, DL));
   if (match(&I, m_CombineOr(m_Add(m_Value(X), m_AllOnes()),
                             m_Sub(m_Value(X), m_One()))))
     return mayBeBit(X, DL) && isApplied(&I, /*MayLeave=*/true);
   // c ? 0 : -1 is more often a status than a mask.
-  if (I.isArithmeticShift() || isa<SelectInst>(I))
-    return isAllAlike(&I, DL) &&
-           isApplied(&I, /*MayLeave=*/I.isArithmeticShift());
-  return false;
+  if (isa<SelectInst>(I))
+    return (maskChosenBy(I) || isAllAlike(&I, DL)) &&
+           isApplied(&I, /*MayLeave=*/false);
+  return I.isArithmeticShift() && isAllAlike(&I, DL) &&
+         isApplied(&I, /*MayLeave=*/true);
+}
+
+/// Whether \p Factor may be a bit, which its user spreads to a mask or a
+/// product.
+static bool isSpread(const Use &Factor) {
+  const auto &I = *cast<Instruction>(Factor.getUser());
+  auto HasFactor = [&](const User *U) {
+    return isa<BinaryOperator>(U) &&
+           is_contained(U->operand_values(), Factor.get());
+  };
+  bool IsComparison = isa<ICmpInst>(without<ZExtInst>(Factor.get()));
+  bool Spreads = isa<MulOperator>(I)
+                     ? none_of(I.operands(), IsaPred<Constant>) ||
+                           IsComparison || isApplied(&I, /*MayLeave=*/false)
+                     : isa<ShlOperator>(I) && !Factor.getOperandNo() &&
+                           any_of(I.users(), HasFactor);
+  return Spreads && mayBeBit(Factor, I.getDataLayout());
 }
 
 static void hideMask(Instruction &Mask) {
   IRBuilder<> B(Mask.getNextNode());
   B.SetCurrentDebugLocation(Mask.getDebugLoc());
   SmallVector<Use *> Uses(make_pointer_range(Mask.uses()));
-  Value *Plain = &Mask, *Condition;
+  Value *Plain = &Mask;
   // At -O0, even a select of two constants is a branch.
-  if (match(&Mask, m_Select(m_Value(Condition), m_AllOnes(), m_Zero())))
-    Plain = B.CreateSExt(Condition, Mask.getType());
-  else if (match(&Mask, m_Select(m_Value(Condition), m_Zero(), m_AllOnes())))
-    Plain = B.CreateSExt(B.CreateNot(Condition), Mask.getType());
+  std::optional<unsigned> Side =
+      isa<SelectInst>(Mask) ? maskChosenBy(Mask) : std::nullopt;
+  if (Side)
+    Plain = B.CreateSExt(Side == 1U ? Mask.getOperand(0)
+                                    : B.CreateNot(Mask.getOperand(0)),
+                         Mask.getType());
   Value *Hidden = createMask(B, Plain);
+  if (Side && !match(Mask.getOperand(*Side), m_AllOnes()))
+    Hidden = B.CreateAnd(Hidden, Mask.getOperand(*Side));
   for (Use *U : Uses)
     U->set(Hidden);
   if (Plain != &Mask)
@@ -116,11 +175,9 @@ bool hideMasks(Module &M) {
         continue;
       if (makesMask(I))
         Masks.push_back(&I);
-      // A product by a bit is a mask too.
-      if (isa<MulOperator>(I) && none_of(I.operands(), IsaPred<Constant>))
-        for (Use &Factor : I.operands())
-          if (mayBeBit(Factor, M.getDataLayout()))
-            Bits.push_back(&Factor);
+      for (Use &Factor : I.operands())
+        if (isSpread(Factor))
+          Bits.push_back(&Factor);
     }
   }
   for (Use *Factor : Bits) {

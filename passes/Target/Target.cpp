@@ -126,6 +126,14 @@ static bool dividesLanes(const Function &F, VectorType *Ty) {
           (AreLong || Ty->getElementCount().getKnownMinValue() <= 2));
 }
 
+/// LLVM makes one division of several that differ only in their constants.
+static bool isChoiceOfConstants(const Value *Divisor, unsigned Depth = 8) {
+  if (const auto *Select = dyn_cast<SelectInst>(Divisor))
+    return Depth && isChoiceOfConstants(Select->getTrueValue(), Depth - 1) &&
+           isChoiceOfConstants(Select->getFalseValue(), Depth - 1);
+  return !constantValue(Divisor).value_or(0).isZero();
+}
+
 bool isLeftToDivide(const Instruction &I) {
   const Function &F = *I.getFunction();
   if (!I.isIntDivRem() || I.getType()->getScalarSizeInBits() > NarrowBits ||
@@ -137,19 +145,15 @@ bool isLeftToDivide(const Instruction &I) {
                    return !Divisor.isZero();
                  })) &&
            (NeverMultiplies || dividesLanes(F, Lanes));
-  // LLVM makes one division of two that differ only in their constants.
-  auto IsDivisor = [](const Value *V) {
-    return !constantValue(V).value_or(0).isZero();
-  };
-  if (const auto *Select = dyn_cast<SelectInst>(I.getOperand(1)))
-    return all_of(drop_begin(Select->operands()), IsDivisor);
+  if (isa<SelectInst>(I.getOperand(1)))
+    return isChoiceOfConstants(I.getOperand(1));
   const Target &T = Target::of(F);
   // On AArch64, LLVM keeps a long constant in a register, and forgets its
   // value.
   bool IsHoisted = Triple(F.getParent()->getTargetTriple()).isAArch64() &&
                    widthOf(&I) > 32 &&
                    constantValue(I.getOperand(1)).value_or(0).bits() > 16;
-  return IsDivisor(I.getOperand(1)) &&
+  return isChoiceOfConstants(I.getOperand(1)) &&
          (NeverMultiplies || IsHoisted ||
           (widthOf(&I) > T.wordBits() || !T.multipliesPairs()));
 }
