@@ -131,7 +131,6 @@ static bool versionOnAddresses(Loop &Inner, LoopVersions &Versions) {
     Read.push_back(S->extent(B, *Load));
   for (StoreInst *Store : S->Stores) {
     Swath Written = S->extent(B, *Store);
-    S->Holds.push_back(B.CreateICmpULE(Written.Begin, Written.End));
     for (Swath Each : Read)
       S->Holds.push_back(areApart(B, Each, Written));
   }

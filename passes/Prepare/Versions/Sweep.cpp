@@ -268,6 +268,10 @@ bool Sweep::requireShortLoops(IRBuilderBase &B, ArrayRef<LoadInst *> Fixed) {
              .isSafeToExpandAt(Again, &*B.GetInsertPoint()))
       return false;
     Holds.push_back(B.CreateIsNull(B.CreateLShr(expand(B, Again), Bits)));
+    for (StoreInst *Store : Stores) {
+      Swath Written = extent(B, *Store);
+      Holds.push_back(B.CreateICmpULE(Written.Begin, Written.End));
+    }
   }
   return true;
 }
