@@ -67,7 +67,9 @@ struct RunPasses : PluginASTAction {
     if (HasNoLines)
       Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     modfold::setLinesAreUnwanted(HasNoLines);
+    // The bitcode of a fat object is written before the code generator runs.
     modfold::timing::expectMachineCode(
+        !Options.FatLTO &&
         llvm::is_contained({frontend::EmitObj, frontend::EmitAssembly},
                            Compiler.getFrontendOpts().ProgramAction));
     modfold::sourceLocator() = [&Compiler](const modfold::SourcePlace &At) {

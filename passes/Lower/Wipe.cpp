@@ -25,6 +25,8 @@ namespace modfold {
 /// For each frame: its return address, its red zone, its realignment, and any
 /// difference between the trial and the real compile.
 static constexpr uint64_t Slack = 192, GrowthShare = 8;
+/// That of SVE, whose registers have up to 2,048 bits.
+static constexpr unsigned MaxVectorScale = 16;
 
 using FrameSizes = StringMap<uint64_t>;
 
@@ -150,9 +152,9 @@ static unsigned wordsIn(Type *Ty, const DataLayout &DL) {
   if (Ty->isArrayTy())
     return Ty->getArrayNumElements() * wordsIn(Ty->getArrayElementType(), DL);
   if (!Ty->isStructTy())
-    return Ty->isScalableTy()
-               ? UINT16_MAX
-               : divideCeil(DL.getTypeStoreSize(Ty), DL.getPointerSize());
+    return divideCeil(DL.getTypeStoreSize(Ty).getKnownMinValue(),
+                      DL.getPointerSize()) *
+           (Ty->isScalableTy() ? MaxVectorScale : 1);
   unsigned Count = 0;
   for (Type *Member : Ty->subtypes())
     Count += wordsIn(Member, DL);

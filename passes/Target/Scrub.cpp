@@ -103,7 +103,15 @@ static Scrubber forRISCV(const Function &F, const Triple &Machine) {
   Scrubber S{{"x10", "x11", "x12", "x13", "x14", "x15", "x7"}, 6, "li {0}, 0"};
   if (!hasFeature(F, "e"))
     S.General.append({"x16", "x17", "x28", "x29", "x30", "x31"});
+  auto IsReserved = [&](StringRef Name) {
+    return hasFeature(F, ("reserve-" + Name).str());
+  };
+  erase_if(S.General, IsReserved);
   S.General.append({"x6", "x5"});
+  // The wrapper needs these two, and a frame pointer.
+  S.MaxKept = IsReserved("x5") || IsReserved("x6") || IsReserved("x8")
+                  ? 0
+                  : std::min<unsigned>(S.MaxKept, S.General.size() - 2);
   if (hasFeature(F, "f"))
     for (auto [Begin, End] : {std::pair(0, 8), {10, 18}, {28, 32}})
       S.repeat("fmv.w.x f{0}, zero", Begin, End, "f");
@@ -129,7 +137,10 @@ static Scrubber scrubberFor(const Function &F) {
 
 bool canScrub(const Function &F, unsigned ResultWords) {
   unsigned MaxKept = scrubberFor(F).MaxKept;
-  return MaxKept && ResultWords <= MaxKept;
+  // These two keep frames elsewhere than below the stack pointer.
+  return MaxKept && ResultWords <= MaxKept &&
+         !F.hasFnAttribute("split-stack") &&
+         !F.hasFnAttribute(Attribute::SafeStack);
 }
 
 void scrub(IRBuilderBase &B, Value *Depth, MutableArrayRef<Value *> Kept) {

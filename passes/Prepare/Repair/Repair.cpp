@@ -13,6 +13,7 @@
 #include "modfold/Prepare/WordModuli.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -73,14 +74,20 @@ static bool guardsModulus(BasicBlock &Block) {
   return false;
 }
 
+/// MemorySanitizer would report the idle arm of a repair, and the padding that
+/// passes through a wipe.
+static bool isProtected(const Function &F) {
+  return modeOf(F) == Mode::ConstantTime && keepsConstantTime(F) &&
+         !F.hasFnAttribute(Attribute::SanitizeMemory);
+}
+
 /// Callees come first, so that a copy of one is already repaired.
 static std::vector<Leaks> findLeaks(Module &M, Secrecy &Levels) {
   std::vector<Leaks> All;
   if (!(Levels.hasFieldValues() || hasMarks(M)) || !options().Repair)
     return All;
   for (Function *F : calleesFirst(M)) {
-    if (modeOf(*F) != Mode::ConstantTime || !keepsConstantTime(*F) ||
-        callsSetjmp(*F) || F->isPresplitCoroutine())
+    if (!isProtected(*F) || callsSetjmp(*F) || F->isPresplitCoroutine())
       continue;
     Leaks Found{F};
     findLookups(*F, Levels, Found.Lookups);
@@ -198,31 +205,54 @@ static void mask(SelectInst &Choice) {
   Choice.eraseFromParent();
 }
 
-/// A helper that only wipes, such as a destructor, does so for its caller.
-static void markWipers(Module &M, const Secrecy &Levels) {
-  FunctionSet Wipers, Holders;
+/// A helper that only wipes, or that wipes what it is given, does so for its
+/// caller too.
+static FunctionSet findWipers(Module &M, const FunctionSet &Holders) {
+  SetVector<CallBase *> Wipes;
   for (Function &F : M)
-    if (any_of(instructionsOf<CallBase>(F),
-               [](CallBase *Call) { return isWipe(*Call); }))
+    for (CallBase *Call : instructionsOf<CallBase>(F))
+      if (isWipe(*Call))
+        Wipes.insert(Call);
+  FunctionSet Wipers;
+  for (unsigned Next = 0; Next < Wipes.size(); ++Next) {
+    Function &F = *Wipes[Next]->getFunction();
+    if (Holders.contains(&F))
       Wipers.insert(&F);
-  for (Function &F : M)
-    if (!Wipers.empty() && any_of(instructions(F), [&](Instruction &I) {
-          return Levels.of(&I) >= Level::Field;
+    if (!Holders.contains(&F) || any_of(Wipes[Next]->args(), [](Value *Given) {
+          return Given->getType()->isPointerTy() &&
+                 isa<Argument>(getUnderlyingObject(Given, 0));
         }))
+      for (CallBase *Call : callsOf(F))
+        Wipes.insert(Call);
+  }
+  // The depth of an indirect call is not known, so its target wipes for itself.
+  FunctionSet Reached = Wipers;
+  addCallees(Reached);
+  SmallPtrSet<FunctionType *, 4> Indirect;
+  for (Function *F : Reached)
+    for (CallBase *Call : instructionsOf<CallBase>(*F))
+      if (Call->isIndirectCall())
+        Indirect.insert(Call->getFunctionType());
+  for (Function *F : Holders)
+    if (Indirect.contains(F->getFunctionType()) && F->hasAddressTaken())
+      Wipers.insert(F);
+  return Wipers;
+}
+
+static void markWipers(Module &M, const Secrecy &Levels) {
+  FunctionSet Holders;
+  for (Function &F : M)
+    if (any_of(instructions(F),
+               [&](Instruction &I) { return Levels.of(&I) >= Level::Field; }))
       Holders.insert(&F);
   addCallers(Holders);
-  for (unsigned Next = 0; Next < Wipers.size(); ++Next) {
-    Function &F = *Wipers[Next];
-    if (!Holders.contains(&F)) {
-      for (CallBase *Call : only<CallBase>(F.users()))
-        Wipers.insert(Call->getFunction());
-    } else if (modeOf(F) == Mode::ConstantTime && keepsConstantTime(F)) {
+  for (Function *F : findWipers(M, Holders))
+    if (isProtected(*F)) {
       // Its frame must be dead when it returns.
-      F.addFnAttr(WipesStack);
-      F.removeFnAttr(Attribute::AlwaysInline);
-      F.addFnAttr(Attribute::NoInline);
+      F->addFnAttr(WipesStack);
+      F->removeFnAttr(Attribute::AlwaysInline);
+      F->addFnAttr(Attribute::NoInline);
     }
-  }
 }
 
 /// Code that opts out may be inlined into code that does not, and a public mark
