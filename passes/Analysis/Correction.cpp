@@ -58,7 +58,8 @@ struct Combination {
       Constant += Coefficient * *Known;
       return;
     }
-    if (stripExtensions(V) == Modulus) {
+    if (stripExtensions(V) == Modulus &&
+        (widthOf(V) >= Bits || !R.of(V).Min.isNegative())) {
       Multiples += Coefficient;
       return;
     }

@@ -63,7 +63,15 @@ u64 nest(u64 a, u64 depth, u64 m, void *self) {
   return (u128)h * a % m;
 }
 
+// The modulus is added with its sign.
+KEEP __int128 signed_correction(u64 a, u64 b, long x) {
+  long m = x >> 1;
+  __int128 r = (u128)a * a % (u64)m, s = (u128)a * b % (u64)m;
+  return r < s ? r - s + m : r - s;
+}
+
 int main(void) {
+  assert(signed_correction(zero + 3, zero + 5, zero - 10) == -11);
   assert(reads_twice(zero + 13) == 1);
   assert(two_arrays(zero + 13) == 12);
   assert(guarded_division(zero + 3, zero + 4) == 0);
