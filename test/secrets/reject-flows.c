@@ -7,7 +7,7 @@
 // RUN:   %t/float.c %t/declassify.c %t/public.c %t/throw.cpp %t/bytewise.c %t/union.c \
 // RUN:   %t/secret-union.c %t/window.c %t/late-type.c %t/template.cpp \
 // RUN:   %t/forwarded.c %t/given-back.c %t/second.c %t/callback.c %t/table.c %t/refilled.c \
-// RUN:   %t/address.c %t/fixed.c %t/mutable.cpp %t/scatter.c
+// RUN:   %t/address.c %t/fixed.c %t/mutable.cpp %t/scatter.c %t/retry.c %t/gated.c %t/wraps.c
 
 //--- global.c
 #include <modfold.h>
@@ -320,4 +320,44 @@ typedef int ints __attribute__((vector_size(64)));
   int spread[256] = {};
   __builtin_ia32_scattersiv16si(spread, -1, (ints){0, 200}, *key, 4);
   log_number(spread[200]); // LEAK
+}
+
+//--- retry.c
+#include <modfold.h>
+struct generator {
+  MODFOLD_SECRET long state; // MARK
+  int is_seeded;
+};
+static int draw(struct generator *g, long *out) {
+  if (!g->is_seeded)
+    return -1;
+  *out = g->state = g->state * 5 + 1;
+  return 0;
+}
+long run(struct generator *g) {
+  long key;
+  for (;;) {
+    if (draw(g, &key))
+      return -1;
+    if (key & 64) break; // LEAK
+  }
+  return key;
+}
+
+//--- gated.c
+#include <modfold.h>
+int run(MODFOLD_SECRET unsigned key, int fails) { // MARK
+  for (int n = 0;; key >>= 1, n++) {
+    if (fails && n > 3)
+      return -1;
+    if (!key) return n; // LEAK
+  }
+}
+
+//--- wraps.c
+#include <modfold.h>
+unsigned run(MODFOLD_SECRET unsigned key) { // MARK
+  for (unsigned long i = 1; i != 0; i++)
+    if ((key ^ i) * 77 % 256 < 200) return i; // LEAK
+  return 0;
 }

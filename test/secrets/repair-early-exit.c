@@ -22,6 +22,25 @@ static int length_without_zeros(const uint8_t *block) {
   return n;
 }
 
+// Clang leaves the scope of `value` through a block that all ways share.
+static int decode(uint8_t *out, const uint8_t *text, size_t bits) {
+  static const char *digits = "0123456789abcdef";
+  for (size_t i = 0; i < bits / 8; i++) {
+    int value = text[i] - 9;
+    if (value < 0)
+      return -1;
+    *out++ = digits[value & 15];
+  }
+  return 0;
+}
+
+static void increment(uint8_t *copy, uint8_t *counter, size_t bits, ...) {
+  for (size_t i = 0; i < bits / 8; i++)
+    if (++counter[i])
+      break;
+  memcpy(copy, counter, bits / 8);
+}
+
 void run(MODFOLD_SECRET uint8_t *out, MODFOLD_SECRET const uint8_t *key,
          MODFOLD_PUBLIC const uint8_t *in) {
   size_t n = 12 + (in[0] & 15);
@@ -31,4 +50,6 @@ void run(MODFOLD_SECRET uint8_t *out, MODFOLD_SECRET const uint8_t *key,
     out[i + 1] = length_without_zeros(key + i);
     out[i + 2] = (order > 0) - (order < 0);
   }
+  out[256] = decode(out + 300, key, 8 * n);
+  increment(out + 400, out + 300, 8 * n);
 }

@@ -94,8 +94,8 @@ void reportSecrets(Function &F, const Secrets &Marks, ArrayRef<Choice> Choices,
                    "this address depends on a secret, and cannot be scanned "
                    "because it " +
                        *Each.Why +
-                       "; index an array whose size is declared, or "
-                       "declassify the index",
+                       "; index an array whose size is declared, mask the "
+                       "index if that is a parameter, or declassify the index",
                    Report);
     }
   for (Instruction &I : instructions(F))

@@ -5,12 +5,15 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -31,6 +34,7 @@ private:
     BasicBlock *From, *To, *Exiting;
   };
 
+  bool ends(Value *Condition, bool Outcome) const;
   bool isBound(BasicBlock &Exiting) const;
   void pullIn(BasicBlock &Exiting);
   bool isScratch(const Access &Write) const;
@@ -49,7 +53,33 @@ private:
 
 } // namespace
 
-/// Whether each turn tests something there that the loop changes.
+/// Whether \p Condition comes to have \p Outcome as something that the loop
+/// steps moves on.
+bool Delay::ends(Value *Condition, bool Outcome) const {
+  Value *First, *Second;
+  if (match(Condition, m_LogicalOp(m_Value(First), m_Value(Second))))
+    return match(Condition, m_LogicalOr()) == Outcome
+               ? ends(First, Outcome) || ends(Second, Outcome)
+               : ends(First, Outcome) && ends(Second, Outcome);
+  SmallSetVector<Value *, 16> Parts;
+  Parts.insert(Condition);
+  for (unsigned Next = 0; Next < Parts.size(); ++Next)
+    if (auto *I = dyn_cast<Instruction>(Parts[Next]); I && L.contains(I)) {
+      if (isa<PHINode>(I) && I->getParent() == L.getHeader())
+        return true;
+      // The comparison of an iterator that is still in memory.
+      SmallVector<Access> Accesses;
+      if (double Work = 0;
+          isa<CallBase>(I) && any_of(I->operand_values(), IsaPred<AllocaInst>))
+        return !Runner.study(*I, Accesses, Work) &&
+               none_of(Accesses, std::mem_fn(&Access::Writes));
+      Parts.insert(I->value_op_begin(), I->value_op_end());
+    }
+  return false;
+}
+
+/// Whether each turn makes such a test there. A counter that only ends by
+/// wrapping is no bound.
 bool Delay::isBound(BasicBlock &Exiting) const {
   SmallVector<BasicBlock *> Latches;
   L.getLoopLatches(Latches);
@@ -57,18 +87,11 @@ bool Delay::isBound(BasicBlock &Exiting) const {
         return Facts.Dominators.dominates(&Exiting, Latch);
       }))
     return false;
-  SmallSetVector<Value *, 16> Parts;
-  Parts.insert(conditionOf(Exiting));
-  for (unsigned Next = 0; Next < Parts.size(); ++Next)
-    if (auto *I = dyn_cast<Instruction>(Parts[Next]); I && L.contains(I)) {
-      if (isa<PHINode>(I) && I->getParent() == L.getHeader())
-        return true;
-      // An iterator that is still in memory.
-      if (isa<CallBase>(I) && any_of(I->operand_values(), IsaPred<AllocaInst>))
-        return true;
-      Parts.insert(I->value_op_begin(), I->value_op_end());
-    }
-  return false;
+  const auto *Turns =
+      dyn_cast<SCEVConstant>(Facts.Evolution.getExitCount(&L, &Exiting));
+  return !(Turns && Turns->getAPInt().uge(INT32_MAX)) &&
+         ends(conditionOf(Exiting),
+              !L.contains(Exiting.getTerminator()->getSuccessor(0)));
 }
 
 static BasicBlock *exitOf(BasicBlock &Exiting, const Loop &L) {
@@ -184,6 +207,11 @@ Obstacle Delay::plan(ArrayRef<BasicBlock *> Secret) {
     return std::nullopt;
   if (!IsBounded)
     return NoPublicBound;
+  // What is the same in each turn must not seem to depend on the last one.
+  if (BasicBlock *Before = L.getLoopPredecessor())
+    for (Instruction *I : codeOf(L))
+      if (bool Moved = false; I->isUsedOutsideOfBlock(I->getParent()))
+        L.makeLoopInvariant(I, Moved, Before->getTerminator());
   for (BasicBlock *Exiting : Delayed)
     pullIn(*Exiting);
   double Work = 0;

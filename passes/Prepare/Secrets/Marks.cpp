@@ -2,6 +2,7 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/Prepare/Annotations.h"
+#include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -10,6 +11,7 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -252,6 +254,29 @@ static bool readGlobalNotes(Module &M) {
   return Shapes;
 }
 
+/// The marks are followed before LLVM has taken these two steps.
+static void spellPlainly(Module &M) {
+  // As in static const char *digits = "0123456789abcdef".
+  for (GlobalVariable &Global : M.globals())
+    if (Global.hasLocalLinkage() && Global.hasDefinitiveInitializer() &&
+        !shapeOf(Global) && Global.getValueType()->isPointerTy() &&
+        all_of(Global.users(), [&](User *U) {
+          return isa<LoadInst>(U) && cast<LoadInst>(U)->isSimple() &&
+                 U->getType() == Global.getValueType();
+        }))
+      for (User *Load : Global.users())
+        Load->replaceAllUsesWith(Global.getInitializer());
+  // C++ libraries declare the last of several overloads with an ellipsis that
+  // it never reads.
+  for (Function &F : M)
+    if (F.isVarArg() && !F.isDeclaration() && !F.isInterposable() &&
+        isInlineViable(F).isSuccess())
+      for (CallBase *Call : callsOf(F))
+        if (InlineFunctionInfo Info;
+            environmentOf(F) == environmentOf(*Call->getFunction()))
+          InlineFunction(*Call, Info);
+}
+
 bool readMarks(Module &M, Diagnostics &Report) {
   if (none_of(M, [](Function &F) { return F.getName().contains(CarrierName); }))
     return false;
@@ -279,6 +304,7 @@ bool readMarks(Module &M, Diagnostics &Report) {
     applyContract(*F, Report);
     keepReads(*F);
   }
+  spellPlainly(M);
   return true;
 }
 

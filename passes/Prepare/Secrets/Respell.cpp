@@ -8,6 +8,7 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -45,6 +46,72 @@ static void splitCondition(BranchInst &Branch, const Secrets &Marks) {
   Branch.setCondition(Second);
   splitCondition(*cast<BranchInst>(Head->getTerminator()), Marks);
   splitCondition(Branch, Marks);
+}
+
+/// Clang leaves a scope through one block, which ends the lifetimes and then
+/// switches on where control was going. All that merges there would seem to
+/// depend on the way out, so each way gets its own copy.
+static bool threadCleanup(BasicBlock &Block) {
+  Instruction &Last = *Block.getTerminator();
+  auto *Test = dyn_cast<ICmpInst>(conditionOf(Block));
+  auto *Way =
+      dyn_cast<PHINode>(Test ? Test->getOperand(0) : conditionOf(Block));
+  if (!Way || Way->getParent() != &Block ||
+      !all_of(Way->incoming_values(), IsaPred<ConstantInt>) ||
+      (Test &&
+       !(Test->hasOneUse() && Test->getParent() == &Block &&
+         isa<ConstantInt>(Test->getOperand(1)) && isa<BranchInst>(Last))) ||
+      !all_of(predecessors(&Block),
+              [](BasicBlock *From) {
+                return isa<BranchInst>(From->getTerminator());
+              }) ||
+      is_contained(successors(&Block), &Block) ||
+      !all_of(Block, [&](Instruction &I) {
+        return isa<PHINode>(I) || &I == &Last || &I == Test ||
+               I.isLifetimeStartOrEnd() || I.isDebugOrPseudoInst();
+      }))
+    return false;
+  auto Successor = [&](BasicBlock *From) {
+    auto *Known = cast<ConstantInt>(Way->getIncomingValueForBlock(From));
+    if (auto *Switch = dyn_cast<SwitchInst>(&Last))
+      return Switch->findCaseValue(Known)->getCaseSuccessor();
+    return Last.getSuccessor(
+        Test ? !ICmpInst::compare(
+                   Known->getValue(),
+                   cast<ConstantInt>(Test->getOperand(1))->getValue(),
+                   Test->getPredicate())
+             : Known->isZero());
+  };
+  SmallSetVector<Value *, 2> Temporaries;
+  for (Instruction &I : Block)
+    if (I.isLifetimeStartOrEnd())
+      Temporaries.insert(cast<CallBase>(I).arg_end()[-1]);
+  for_each(Temporaries, dropLifetime);
+  SmallVector<std::pair<BasicBlock *, BasicBlock *>> Copies;
+  for (BasicBlock *From :
+       SmallSetVector<BasicBlock *, 4>(pred_begin(&Block), pred_end(&Block))) {
+    BasicBlock *To = Successor(From);
+    BasicBlock *Copy =
+        BasicBlock::Create(Block.getContext(), "", Block.getParent(), &Block);
+    BranchInst::Create(To, Copy)->copyMetadata(
+        Last, {LLVMContext::MD_dbg, LLVMContext::MD_loop});
+    for (PHINode &Phi : To->phis())
+      Phi.addIncoming(Phi.getIncomingValueForBlock(&Block), Copy);
+    From->getTerminator()->replaceSuccessorWith(&Block, Copy);
+    Copies.emplace_back(From, Copy);
+  }
+  for (PHINode &Phi : Block.phis()) {
+    SSAUpdater Later;
+    Later.Initialize(Phi.getType(), Phi.getName());
+    Later.AddAvailableValue(&Block, &Phi);
+    for (auto [From, Copy] : Copies)
+      Later.AddAvailableValue(Copy, Phi.getIncomingValueForBlock(From));
+    for (Use *U : to_vector(make_pointer_range(Phi.uses())))
+      if (cast<Instruction>(U->getUser())->getParent() != &Block)
+        Later.RewriteUse(*U);
+  }
+  DeleteDeadBlock(&Block);
+  return true;
 }
 
 /// The exit of a loop must be a branch of two ways.
@@ -137,6 +204,12 @@ bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
   DominatorTree DT(F);
   LoopInfo Loops(DT);
   avoidScalableVectors(F, Loops);
+  for (BasicBlock &Block : F)
+    if (const Loop *L = Loops.getLoopFor(&Block);
+        L && L->isLoopExiting(&Block) && L->getHeader() != &Block &&
+        conditionOf(Block) && Marks.isSecret(conditionOf(Block)) &&
+        threadCleanup(Block))
+      return true;
   SmallVector<Instruction *> Found;
   for (Instruction &I : instructions(F))
     visitSinks(I, [&](Value *V, Exposure Is) {
