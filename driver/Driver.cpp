@@ -66,10 +66,13 @@ static Request parse(ArrayRef<const char *> Arguments) {
       Parsed.IsELF = Regex("linux|bsd|elf|eabi").match(Word);
     else if (Word == "--version")
       Parsed.WantsVersion = true;
-    else if ((Word.ends_with("-header") && (Before == "-x" || Word.starts_with("-x"))) ||
+    else if ((Word.ends_with("-header") &&
+              (Before == "-x" || Before == "--language" ||
+               Word.starts_with("-x") || Word.starts_with("--language="))) ||
              (is_contained({".h", ".hh", ".hpp", ".hxx"},
                            sys::path::extension(Word)) &&
-              !Word.starts_with("-") && !Before.starts_with("-i") && Before != "-o"))
+              !Word.starts_with("-") && !Before.starts_with("-i") &&
+              Before != "-o"))
       Parsed.PrecompilesHeader = true;
     else if (!Word.starts_with("-") || Word == "-")
       Parsed.HasFiles = true;

@@ -204,6 +204,17 @@ json::Value shapeOf(const ValueDecl &D) {
                              markOf(D) ? &D : nullptr);
 }
 
+/// Where the last member ends. The padding after that may not be passed.
+static int64_t endOfData(const ASTContext &Context, QualType Ty) {
+  const RecordDecl *Record = recordOf(Ty);
+  int64_t End = Record ? 1 : INT32_MAX;
+  if (Record)
+    visitMembers(*Record, [&](QualType Inner, const FieldDecl *, int64_t At) {
+      End = std::max(End, At + Context.getTypeSizeInChars(Inner).getQuantity());
+    });
+  return End;
+}
+
 static json::Value describeParameter(const ASTContext &Context, QualType Ty,
                                      const NamedDecl *Marked,
                                      QualType Written) {
@@ -214,6 +225,7 @@ static json::Value describeParameter(const ASTContext &Context, QualType Ty,
   return json::Object{
       {"shape", Describer::describe(Context, Ty, Marked)},
       {"empty", Class ? Class->isEmpty() : Record && Record->field_empty()},
+      {"end", endOfData(Context, Ty)},
       {"indirect", Record && !Record->canPassInRegisters()},
       {"array",
        IsArray ? Context.getTypeSizeInChars(Written).getQuantity() : 0}};

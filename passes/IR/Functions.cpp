@@ -106,7 +106,9 @@ Function *bodyCalledBy(const Value *V) {
 void bypassAliases(Module &M) {
   for (GlobalAlias &Alias : M.aliases())
     if (auto *Body = dyn_cast<Function>(Alias.getAliasee());
-        Body && !Alias.isInterposable() && !Body->isInterposable())
+        Body && !Alias.isInterposable() && !Body->isInterposable() &&
+        (Alias.hasGlobalUnnamedAddr() ||
+         (Alias.isDSOLocal() && Body->isDSOLocal())))
       Alias.replaceUsesWithIf(Body, [](Use &U) {
         return isa<CallBase>(U.getUser()) &&
                cast<CallBase>(U.getUser())->isCallee(&U);

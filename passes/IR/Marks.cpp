@@ -20,7 +20,7 @@ namespace {
 struct Parameter {
   const Shape *Of;
   bool IsEmpty, IsIndirect;
-  int64_t ArrayBytes;
+  int64_t ArrayBytes, End;
 };
 
 struct Declaration {
@@ -148,7 +148,8 @@ static const Declaration &parseDeclaration(StringRef Text) {
       const json::Object &P = *Each.getAsObject();
       Entry->second.Parameters.push_back(
           {Known.shape(*P.get("shape")), *P.getBoolean("empty"),
-           *P.getBoolean("indirect"), *P.getInteger("array")});
+           *P.getBoolean("indirect"), *P.getInteger("array"),
+           *P.getInteger("end")});
     }
   }
   return Entry->second;
@@ -198,7 +199,8 @@ static std::optional<Contract> match(const Declaration &Source,
       Matched.Arguments.push_back({nullptr, 0, Shape::Link{0, true, Each.Of}});
       continue;
     }
-    for (int64_t Offset = 0; Fits && Offset < Each.Of->Size;) {
+    for (int64_t Offset = 0;
+         Fits && Offset < std::min(Each.Of->Size, Each.End);) {
       const Argument *Own = Next();
       Fits = Own;
       if (!Fits)

@@ -132,10 +132,9 @@ static bool isSpread(const Use &Factor) {
     return isa<BinaryOperator>(U) &&
            is_contained(U->operand_values(), Factor.get());
   };
-  bool IsComparison = isa<ICmpInst>(without<ZExtInst>(Factor.get()));
   bool Spreads = isa<MulOperator>(I)
                      ? none_of(I.operands(), IsaPred<Constant>) ||
-                           IsComparison || isApplied(&I, /*MayLeave=*/false)
+                           isApplied(&I, /*MayLeave=*/false)
                      : isa<ShlOperator>(I) && !Factor.getOperandNo() &&
                            any_of(I.users(), HasFactor);
   return Spreads && mayBeBit(Factor, I.getDataLayout());

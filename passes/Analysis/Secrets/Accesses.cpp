@@ -8,7 +8,7 @@ using namespace llvm;
 
 namespace modfold::secrets {
 
-Fact Interpreter::withinLoops(Value *V, const Instruction &User) {
+Fact Interpreter::pointerAt(Value *V, const Instruction &User) {
   Fact Address = factOf(V);
   if (Address.To.size() != 1 || !V->getType()->isPointerTy())
     return Address;
@@ -27,19 +27,6 @@ Fact Interpreter::withinLoops(Value *V, const Instruction &User) {
                   ? P.Inner.within(Reach.Lo, Reach.Hi)
                   : Reach.within(P.Inner.Lo, P.Inner.Hi);
   }
-  return Address;
-}
-
-Fact Interpreter::pointerAt(Value *V, const Instruction &User) {
-  Fact Address = withinLoops(V, User);
-  // A parameter may point to an array of structs, of which only the first shows
-  // its members' marks.
-  for (Pointer &P : Address.To)
-    if (const Shape *Each = Objects[P.Object].Layout;
-        Each && Each->IsRecord && Each->Size && !Each->Whole && !P.Room &&
-        P.offset().Lo >= Each->Size &&
-        any_of(Each->Parts, std::mem_fn(&Shape::Part::Is)))
-      P = P.loose(P.offset().join(Span::exactly(P.offset().Lo % Each->Size)));
   return Address;
 }
 
@@ -156,7 +143,7 @@ void Interpreter::write(Instruction &At, const Fact &Address, int64_t Size,
                         const Fact &New, bool IsCertain) {
   // A device's register is volatile, and gives back other data.
   if (New.Secret && Address.To.size() == 1 && !Address.To[0].Object &&
-      !At.isVolatile())
+      !At.isVolatile() && isa<StoreInst, MemIntrinsic>(At))
     breach(At, {"this puts a secret at a fixed address, where it cannot be "
                 "followed; declare a variable for that memory",
                 New.Secret});

@@ -353,8 +353,7 @@ Fact Interpreter::fromOutside(CallBase &Call, const Shape::Link *Link,
 void Interpreter::callOutside(CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   Contract Terms = Callee ? contractOf(*Callee) : Contract();
-  const Mark *Secret =
-      Callee ? nullptr : Shared.GivenByOthers.lookup(Call.getFunctionType());
+  const Mark *Secret = nullptr;
   auto Pass = [&](const Mark *Given, const Mark *Wanted) {
     Secret = Secret ? Secret : Given;
     if (!Given || (Wanted && Wanted->IsSecret))
@@ -451,6 +450,8 @@ void Interpreter::callOutside(CallBase &Call) {
   if (Call.getType()->isVoidTy())
     return;
 
+  if (!Callee && !Secret)
+    Secret = Shared.GivenByOthers.lookup(Call.getFunctionType());
   Fact Result = Promise(Terms.Result ? Terms.Result->Whole : nullptr);
   if (Terms.Result) {
     for (const auto &[Begin, End, Is] : Terms.Result->Parts)

@@ -117,8 +117,6 @@ static Context *enter(Function &F, Engine &Shared, Scene &World,
         if (const GlobalVariable *Global = World.Objects[Ours].Global;
             Global && IsCallback)
           Shared.expect(*Global, Kept);
-      } else if (Ours && IsCallback && !Outside.secretIn(Ours)) {
-        Shared.expect(F.getFunctionType(), Left.secretIn(unsigned(Theirs)));
       }
     for (const Pointer &P : After.Result.To)
       if (IsCallback)

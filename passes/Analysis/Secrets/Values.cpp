@@ -83,6 +83,14 @@ Fact Interpreter::addressOf(GEPOperator &GEP, const BasicBlock *At) {
         continue;
       if (!StaysPut)
         move(P, By);
+      // A parameter may point to an array of structs, of which only the first
+      // shows its members' marks.
+      if (const Shape *Each = Objects[P.Object].Layout;
+          It == gep_type_begin(GEP) && Outer->isStructTy() && By.Lo > 0 &&
+          Each && Each->IsRecord && !Each->Whole &&
+          Each->Size == int64_t(DL.getTypeAllocSize(Outer)) &&
+          any_of(Each->Parts, std::mem_fn(&Shape::Part::Is)))
+        P.Member = P.Member.join(P.Member + Span::exactly(-By.Lo));
       if (Room) {
         P.Member = P.Member + (P.Room ? P.Inner.within(0, P.Room) : P.Inner);
         P.Inner = {};

@@ -120,8 +120,12 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
         isa<AllocaInst>(Each.Pointer->get()->stripInBoundsConstantOffsets());
     if (IsFixed && Runner.isInsideObject(Each, Facts))
       continue;
-    if (isCovered(Each, *Region.Head, Facts))
+    if (MaybeAlign Shown = coveredAlignment(Each, *Region.Head, Facts);
+        Shown && (*Shown >= Each.Alignment || isa<LoadInst, StoreInst>(I))) {
+      if (*Shown < Each.Alignment)
+        Step.Alignment = Shown;
       continue;
+    }
     Region.BreaksRestrict |= mayBeRestricted(*Each.Pointer);
     if (Runner.isInsideObject(Each, Facts))
       Step.Clamped.push_back(Each);

@@ -192,12 +192,13 @@ Search::Answer Search::before(BasicBlock &Head, Distance Of,
   return All == INT64_MAX ? std::nullopt : All;
 }
 
-bool isCovered(const Access &Wanted, BasicBlock &Head, LoopFacts &Facts) {
+MaybeAlign coveredAlignment(const Access &Wanted, BasicBlock &Head,
+                            LoopFacts &Facts) {
   ScalarEvolution &SE = Facts.Evolution;
   const SCEV *Own = SE.getSCEV(*Wanted.Pointer);
   // The arm must not load or choose its own address.
   if (!SE.dominates(Own, &Head))
-    return false;
+    return std::nullopt;
   auto Distance = [&](Value *Other) -> std::optional<int64_t> {
     if (Other->getType() != Wanted.Pointer->get()->getType())
       return std::nullopt;
@@ -218,11 +219,11 @@ bool isCovered(const Access &Wanted, BasicBlock &Head, LoopFacts &Facts) {
     if (!Before)
       End = Later.after(Head, Distance, &Facts.Loops);
     if (!End)
-      return false;
+      return std::nullopt;
     Shown = std::max(Shown, (Before ? Earlier : Later).Alignment);
     Byte = *End;
   }
-  return Shown >= Wanted.Alignment;
+  return Shown;
 }
 
 /// Whether \p V comes from a shift that moves along a number as \p L goes
@@ -256,7 +257,7 @@ bool isOperandOfLoop(const Access &Wanted, BasicBlock &Head, LoopFacts &Facts) {
                                                  Head.getDataLayout());
   BasicBlock *Block = cast<Instruction>(Wanted.Pointer->getUser())->getParent();
   // Any further test, such as one of a length, may be what makes the read safe.
-  return !Wanted.Writes && !Wanted.MayBeSkipped && isa<Argument>(Base) &&
+  return !Wanted.Writes && !Wanted.IsInspected && isa<Argument>(Base) &&
          Offset + Wanted.Begin >= 0 && isUInt<MaxOffsetBits>(Offset) &&
          !Base->getType()->getPointerAddressSpace() &&
          !Head.getDataLayout().getDefaultGlobalsAddressSpace() &&

@@ -59,7 +59,7 @@ Value *Address::at(IRBuilderBase &B, ArrayRef<Value *> Positions) const {
   return Skip(Pointer, Tail);
 }
 
-bool isUnshared(Value *Object) {
+bool isUnshared(Value *Object, bool MayCompare) {
   SmallSetVector<Value *, 16> Pointers;
   Pointers.insert(Object);
   for (unsigned Next = 0; Next < Pointers.size(); ++Next)
@@ -70,6 +70,8 @@ bool isUnshared(Value *Object) {
       unsigned Place = U.getOperandNo();
       if (isa<GetElementPtrInst, PHINode, SelectInst>(I)) {
         Pointers.insert(I);
+      } else if (!MayCompare && isa<ReturnInst, ICmpInst>(I)) {
+        return false;
       } else if (isa<ReturnInst>(I)) {
         for (CallBase *Site : only<CallBase>(I->getFunction()->users()))
           Pointers.insert(Site);
@@ -78,7 +80,7 @@ bool isUnshared(Value *Object) {
           return false;
       } else if (!Call->isArgOperand(&U)) {
         return false;
-      } else if (!Call->doesNotCapture(Place) &&
+      } else if ((!Call->doesNotCapture(Place) || (Callee && !MayCompare)) &&
                  !Call->isByValArgument(Place) && !isWipe(*Call) &&
                  !describedMemory(Call) && !isDeclassification(Call)) {
         if (!Callee || Callee->isInterposable() || Place >= Callee->arg_size())

@@ -207,23 +207,29 @@ static void mask(SelectInst &Choice) {
 
 /// A helper that only wipes, or that wipes what it is given, does so for its
 /// caller too.
-static FunctionSet findWipers(Module &M, const FunctionSet &Holders) {
-  SetVector<CallBase *> Wipes;
+static FunctionSet findWipers(Module &M, const FunctionSet &Handlers) {
+  // With whether a callee has wiped its own stack already.
+  SetVector<PointerIntPair<CallBase *, 1, bool>> Wipes;
   for (Function &F : M)
     for (CallBase *Call : instructionsOf<CallBase>(F))
       if (isWipe(*Call))
-        Wipes.insert(Call);
-  FunctionSet Wipers;
+        Wipes.insert({Call, false});
+  FunctionSet Wipers, Holders = Handlers;
+  addCallers(Holders);
   for (unsigned Next = 0; Next < Wipes.size(); ++Next) {
-    Function &F = *Wipes[Next]->getFunction();
-    if (Holders.contains(&F))
+    auto [Wipe, IsSecond] = Wipes[Next];
+    Function &F = *Wipe->getFunction();
+    SmallVector<const Value *> Given(map_range(
+        Wipe->args(), [](Value *V) { return getUnderlyingObject(V, 0); }));
+    if (IsSecond ? Handlers.contains(&F) && canWrap(F) &&
+                       any_of(Given, IsaPred<AllocaInst>)
+                 : Holders.contains(&F))
       Wipers.insert(&F);
-    if (!Holders.contains(&F) || any_of(Wipes[Next]->args(), [](Value *Given) {
-          return Given->getType()->isPointerTy() &&
-                 isa<Argument>(getUnderlyingObject(Given, 0));
+    if (!Holders.contains(&F) || any_of(Given, [](const Value *V) {
+          return isa<Argument>(V) && V->getType()->isPointerTy();
         }))
       for (CallBase *Call : callsOf(F))
-        Wipes.insert(Call);
+        Wipes.insert({Call, Holders.contains(&F)});
   }
   // The depth of an indirect call is not known, so its target wipes for itself.
   FunctionSet Reached = Wipers;
@@ -240,13 +246,12 @@ static FunctionSet findWipers(Module &M, const FunctionSet &Holders) {
 }
 
 static void markWipers(Module &M, const Secrecy &Levels) {
-  FunctionSet Holders;
+  FunctionSet Handlers;
   for (Function &F : M)
     if (any_of(instructions(F),
                [&](Instruction &I) { return Levels.of(&I) >= Level::Field; }))
-      Holders.insert(&F);
-  addCallers(Holders);
-  for (Function *F : findWipers(M, Holders))
+      Handlers.insert(&F);
+  for (Function *F : findWipers(M, Handlers))
     if (isProtected(*F)) {
       // Its frame must be dead when it returns.
       F->addFnAttr(WipesStack);

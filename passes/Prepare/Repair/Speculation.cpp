@@ -112,8 +112,10 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
          Each.Writes,
          std::max(Each.Alignment,
                   Call->getParamAlign(Each.Parameter).valueOrOne()),
+         /*IsInCallee=*/true,
          !Call->isByValArgument(Each.Parameter) &&
-             (Each.Begin < Each.SureBegin || Each.End > Each.SureEnd)});
+             !isUnshared(Callee->getArg(Each.Parameter),
+                         /*MayCompare=*/false)});
   if (Inner.WritesElsewhere)
     Accesses.push_back({&Call->getCalledOperandUse(), 0, 0, /*Writes=*/true});
   return std::nullopt;
@@ -136,7 +138,11 @@ bool Speculation::needsFeatures(Instruction &I) {
 /// Whether a clamp leaves alone every pointer that the source would use.
 static bool canClamp(const Access &Each, const Address &Where,
                      LoopFacts &Facts) {
-  return !Each.MayBeSkipped ||
+  if (!Each.IsInCallee || Where.Indices.empty())
+    return true;
+  bool IsOneElement = Where.Tail + Each.Begin >= 0 &&
+                      Where.Tail + Each.End <= Where.Indices.back().Stride;
+  return (IsOneElement && !Each.IsInspected) ||
          Where.isInside(Facts.Evolution,
                         *cast<Instruction>(Each.Pointer->getUser()));
 }
@@ -188,19 +194,6 @@ static Argument *sweep(const Access &Each, LoopFacts &Facts, int64_t &Begin,
   return dyn_cast<Argument>(Base->getValue());
 }
 
-/// Whether each call, and each turn of its loops, runs \p Block.
-static bool alwaysRuns(BasicBlock &Block, LoopFacts &Facts) {
-  const DominatorTree &DT = Facts.Dominators;
-  if (const Loop *L = Facts.Loops.getLoopFor(&Block))
-    return L->getLoopLatch() && DT.dominates(&Block, L->getLoopLatch()) &&
-           fixedLength(*L, Facts.Evolution) > 1 && L->getLoopPredecessor() &&
-           L->getLoopPredecessor()->getSingleSuccessor() &&
-           alwaysRuns(*L->getLoopPredecessor(), Facts);
-  return all_of(returnsOf(*Block.getParent()), [&](ReturnInst *Return) {
-    return DT.dominates(&Block, Return->getParent());
-  });
-}
-
 /// The callee's own variables and the constant tables are checked here, and
 /// what its parameters point to at each call.
 Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
@@ -243,10 +236,6 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
   Known->Writes |= Each.Writes;
   Known->Alignment =
       std::max(Known->Alignment, commonAlignment(Each.Alignment, Begin));
-  if (!Each.MayBeSkipped && alwaysRuns(*Step.I->getParent(), Facts)) {
-    Known->SureBegin = std::min(Known->SureBegin, Begin);
-    Known->SureEnd = std::max(Known->SureEnd, End);
-  }
   return std::nullopt;
 }
 
@@ -284,11 +273,11 @@ Obstacle Speculation::summarise(Function &F, Summary &Into) {
   if (containsIrreducibleCFG<BasicBlock *>(Order, Facts.Loops))
     return UnknownLength;
   for (Argument &Parameter : F.args())
-    if (Parameter.hasByValAttr())
-      Into.Spans.push_back(
-          {Parameter.getArgNo(), 0,
-           int64_t(Parameter.getPassPointeeByValueCopySize(F.getDataLayout())),
-           /*Writes=*/false});
+    if (Parameter.hasByValAttr()) {
+      auto Size =
+          int64_t(Parameter.getPassPointeeByValueCopySize(F.getDataLayout()));
+      Into.Spans.push_back({Parameter.getArgNo(), 0, Size, /*Writes=*/false});
+    }
   for (BasicBlock *Block : Order) {
     double Work = 0;
     for (Instruction &I : *Block) {
@@ -497,6 +486,10 @@ void Speculation::apply(const Precaution &Step, Value *Condition) {
          I.getContext().getMDKindID(TakenMark),
          I.getContext().getMDKindID(PublicMark)});
 
+  if (auto *Load = dyn_cast<LoadInst>(&I); Load && Step.Alignment)
+    Load->setAlignment(*Step.Alignment);
+  else if (Step.Alignment)
+    cast<StoreInst>(I).setAlignment(*Step.Alignment);
   for (const Access &Each : Step.Clamped)
     clamp(Each);
   for (const Access &Each : Step.Nullable)

@@ -48,15 +48,15 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
       if (Select && IsData(Select->getCondition()) &&
           (IsSecret || Levels.holdsFieldValues(U))) {
         Found.Secrets.emplace_back(Select->getCondition());
-      } else if (IsSecret || Levels.holdsWideResidues(U)) {
+      }
+      if (IsSecret || Levels.holdsWideResidues(U)) {
         for (Value *V = U; V != Base; V = cast<User>(V)->getOperand(0))
           for (Value *Index : make_filter_range(
                    drop_begin(cast<User>(V)->operand_values()), IsData))
             Found.Secrets.emplace_back(Index);
-        if (auto *Call = dyn_cast<CallBase>(Base);
-            Call && IsData(Call) && (IsSecret || any_of(Call->args(), IsData)))
-          Found.Secrets.emplace_back(Call);
-        else if (isa<LoadInst, PHINode>(Base) && IsData(Base))
+        auto *Call = dyn_cast<CallBase>(Base);
+        if (IsData(Base) && (Call ? IsSecret || any_of(Call->args(), IsData)
+                                  : isa<LoadInst, PHINode>(Base)))
           Found.Secrets.emplace_back(Base);
       }
       if (!Found.Secrets.empty())
@@ -287,27 +287,38 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
   return std::nullopt;
 }
 
+/// For a pointer whose base depends on a secret.
+static Obstacle repairBase(Use &Pointer, bool Trusts, Objects &Memory) {
+  Value *Base = baseOf(Pointer);
+  if (auto *Select = dyn_cast<SelectInst>(Base))
+    return unfold(Pointer, *Select, Trusts, Memory);
+  if (auto *Load = dyn_cast<LoadInst>(Base))
+    return spellAsChoice(*Load, Memory);
+  if (auto *Phi = dyn_cast<PHINode>(Base))
+    return spellAsChoice(*Phi);
+  Function *Body = bodyCalledBy(Base);
+  bool IsShort = Body && Body->getInstructionCount() <= MaxAccessorSize;
+  return Body && (Trusts || IsShort) && inlineCall(*cast<CallBase>(Base))
+             ? Obstacle()
+             : "comes from a function that cannot be inlined";
+}
+
 /// With \p Trusts, the marks promise that the whole table is there.
 static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
                        bool Trusts, Objects &Memory) {
   auto &I = *cast<Instruction>(Pointer.getUser());
   auto IsSecret = [&](Value *V) { return is_contained(Secrets, V); };
   Value *Base = baseOf(Pointer);
-  if (auto *Select = dyn_cast<SelectInst>(Base);
-      Select && IsSecret(Select->getCondition()))
-    return unfold(Pointer, *Select, Trusts, Memory);
-  if (auto *Accessor = dyn_cast<CallBase>(Base);
-      Accessor && IsSecret(Accessor)) {
-    Function *Body = bodyCalledBy(Accessor);
-    bool IsShort = Body && Body->getInstructionCount() <= MaxAccessorSize;
-    return (Trusts || IsShort) && inlineCall(*Accessor)
-               ? Obstacle()
-               : "comes from a function that cannot be inlined";
+  if (IsSecret(isa<SelectInst>(Base) ? cast<User>(Base)->getOperand(0)
+                                     : Base)) {
+    // An index can be scanned even if its table's address stays as it is.
+    Obstacle Why = repairBase(Pointer, Trusts, Memory);
+    if (!Why || Secrets.size() == 1)
+      return Why;
   }
-
-  if (isa<LoadInst, PHINode>(Base) && IsSecret(Base))
-    return isa<LoadInst>(Base) ? spellAsChoice(*cast<LoadInst>(Base), Memory)
-                               : spellAsChoice(*cast<PHINode>(Base));
+  if (isa<LoadInst>(I) && I.getType()->isPointerTy() &&
+      !spellAsChoice(cast<LoadInst>(I), Memory))
+    return std::nullopt;
 
   SmallVector<Access, 2> Plain = plainAccessesOf(I);
   const Access *Wanted = find_if(

@@ -66,6 +66,16 @@ fe indexed(fe x, unsigned key) {
   return a;
 }
 
+// The table's own address is data, and its digit is still scanned.
+struct Table {
+  fe entries[4];
+};
+Table table = {{2, 3, 5, 7}}, *tables[64] = {&table};
+volatile int which;
+fe behind_pointer(fe x, unsigned key) {
+  return mul(x, tables[which]->entries[key & 3]);
+}
+
 static fe run(fe (*volatile f)(fe, unsigned), bool is_secret = true) {
   unsigned key = 11;
   if (is_secret)
@@ -77,6 +87,7 @@ static fe run(fe (*volatile f)(fe, unsigned), bool is_secret = true) {
 
 int main() {
   assert(run(last) == 105);
+  assert(run(behind_pointer) == 21);
   assert(run(constructed) == 177147);
   assert(run(exchanged) == 81 + 27);
   // Only the optimiser finds the pointers in the table.

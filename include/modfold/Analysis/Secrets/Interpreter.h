@@ -115,8 +115,6 @@ private:
 
   // Accesses.cpp
   /// As factOf, with the offsets that a loop's bounds allow at \p User.
-  Fact withinLoops(llvm::Value *V, const llvm::Instruction &User);
-  /// The same, as an address.
   Fact pointerAt(llvm::Value *V, const llvm::Instruction &User);
   bool isExact(const Fact &Address) const;
   /// The runs that \p At reads, as their marks make them. Their places count

@@ -14,20 +14,21 @@ struct Access {
   bool Writes;
   /// What it takes the pointer to have.
   llvm::Align Alignment;
-  /// A callee may skip either end, and so be given a pointer for which it is
-  /// not there.
-  bool MayBeSkipped = false;
+  /// For a callee, which need not touch all of it: whether that may also test
+  /// the pointer, or keep it.
+  bool IsInCallee = false, IsInspected = false;
 };
 
 /// Those of a simple load or store, or of a copy or a fill of constant length.
 /// Empty for any other instruction.
 llvm::SmallVector<Access, 2> plainAccessesOf(llvm::Instruction &I);
 
-/// Whether each run of the branch that ends \p Head has the bytes of \p Wanted
-/// accessed before or after it, and written if \p Wanted writes. Nothing may
-/// come between that could free them or hand them to another thread. Those
-/// accesses must also show the alignment.
-bool isCovered(const Access &Wanted, llvm::BasicBlock &Head, LoopFacts &Facts);
+/// Nothing, unless each run of the branch that ends \p Head has the bytes of \p
+/// Wanted accessed before or after it, and written if \p Wanted writes. Nothing
+/// may come between that could free them or hand them to another thread. Then
+/// the alignment that those accesses show.
+llvm::MaybeAlign coveredAlignment(const Access &Wanted, llvm::BasicBlock &Head,
+                                  LoopFacts &Facts);
 
 /// Whether \p Head tests a new digit of a number in each iteration of its loop.
 bool testsDigit(llvm::BasicBlock &Head, const llvm::LoopInfo &Loops);

@@ -102,7 +102,8 @@ private:
 };
 
 /// Whether \p Object's address is in no memory, and known to no unknown code.
-bool isUnshared(llvm::Value *Object);
+/// Unless it \p MayCompare, no code may test that address or return it either.
+bool isUnshared(llvm::Value *Object, bool MayCompare = true);
 
 /// Whether a caller may be writing the same memory through a restrict pointer.
 /// That is legal as long as the source skips the access, but not once it runs.

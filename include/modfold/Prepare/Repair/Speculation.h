@@ -31,6 +31,8 @@ struct Precaution {
   /// Whether it is a branch that stays, and may now get poison. The test of a
   /// loop's counter never does.
   bool IsFrozen = false;
+  /// For a load or a store, if less is known than it says.
+  llvm::MaybeAlign Alignment;
 
   static Precaution of(llvm::Instruction &I, const llvm::LoopInfo &Loops);
 };
@@ -75,8 +77,6 @@ private:
       int64_t Begin, End;
       bool Writes;
       llvm::Align Alignment;
-      /// The same for the accesses that every call makes.
-      int64_t SureBegin = INT64_MAX, SureEnd = INT64_MIN;
     };
     Obstacle Why;
     llvm::SmallVector<Span> Spans;
