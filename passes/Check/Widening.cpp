@@ -26,9 +26,11 @@ using Factor = std::pair<const void *, unsigned>;
 using Terms = std::map<std::multiset<Factor>, uint64_t>;
 
 Terms operator+(Terms Sum, const Terms &More) {
-  for (const auto &[Factors, Times] : More)
-    if (!(Sum[Factors] += Times))
+  for (const auto &[Factors, Times] : More) {
+    Sum[Factors] += Times;
+    if (!Sum[Factors])
       Sum.erase(Factors);
+  }
   return Sum;
 }
 

@@ -317,7 +317,8 @@ std::optional<Expansion> Circuit::expand(const Bits &Output) const {
     } else {
       SmallVector<Expansion::Variable> Right = VariablesOf(G.Right);
       SmallVector<Expansion::Variable> Left = VariablesOf(G.Left);
-      if ((Products += Left.size() * Right.size()) > MaxProducts)
+      Products += Left.size() * Right.size();
+      if (Products > MaxProducts)
         return std::nullopt;
       for (Expansion::Variable X : Left)
         for (Expansion::Variable Y : Right)

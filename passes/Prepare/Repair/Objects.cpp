@@ -70,13 +70,12 @@ bool isUnshared(Value *Object, bool MayCompare) {
       unsigned Place = U.getOperandNo();
       if (isa<GetElementPtrInst, PHINode, SelectInst>(I)) {
         Pointers.insert(I);
-      } else if (!MayCompare && isa<ReturnInst, ICmpInst>(I)) {
-        return false;
-      } else if (isa<ReturnInst>(I)) {
+      } else if (isa<ReturnInst>(I) && MayCompare) {
         for (CallBase *Site : only<CallBase>(I->getFunction()->users()))
           Pointers.insert(Site);
       } else if (!Call) {
-        if (!isa<LoadInst, ICmpInst>(I) && !(isa<StoreInst>(I) && Place))
+        if (!isa<LoadInst>(I) && !(isa<ICmpInst>(I) && MayCompare) &&
+            !(isa<StoreInst>(I) && Place))
           return false;
       } else if (!Call->isArgOperand(&U)) {
         return false;

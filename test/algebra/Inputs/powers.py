@@ -121,7 +121,9 @@ def surroundings():
     )
     yield trial(
         "a base beside memory that is cleared",
-        field(p) + SPELLINGS["right to left"](p - 2) + """
+        field(p)
+        + SPELLINGS["right to left"](p - 2)
+        + """
 struct $state { $fe x; long rest[20]; };
 [[gnu::noinline]] static $fe $start(struct $state *s, $fe x) {
   s->x = x;
@@ -224,7 +226,9 @@ def tables():
         lambda x: [*powers, *powers[:7], 5, *powers[8:]],
         TABLE,
     )
-    yield case("an entry from data", f"{fill} t[7] = x; {read}", lambda x: [*powers[:7], x, *powers[8:]])
+    yield case(
+        "an entry from data", f"{fill} t[7] = x; {read}", lambda x: [*powers[:7], x, *powers[8:]]
+    )
     yield case(
         "a write at an unknown place",
         f"{fill} *(volatile $fe *)&t[x % 2] = 5; {read}",
@@ -232,7 +236,7 @@ def tables():
     )
     yield case(
         "a write on one path",
-        f"{fill} if (x % 2) {{ __asm__ volatile(\"\"); t[7] = 5; }} {read}",
+        f'{fill} if (x % 2) {{ __asm__ volatile(""); t[7] = 5; }} {read}',
         lambda x: [5 if i == 7 and x % 2 else powers[i] for i in range(200)],
     )
     yield case(
