@@ -7,7 +7,8 @@
 // RUN:   %t/float.c %t/declassify.c %t/public.c %t/throw.cpp %t/bytewise.c %t/union.c \
 // RUN:   %t/secret-union.c %t/window.c %t/late-type.c %t/template.cpp \
 // RUN:   %t/forwarded.c %t/given-back.c %t/second.c %t/callback.c %t/table.c %t/refilled.c \
-// RUN:   %t/address.c %t/fixed.c %t/mutable.cpp %t/scatter.c %t/retry.c %t/gated.c %t/wraps.c
+// RUN:   %t/address.c %t/fixed.c %t/mutable.cpp %t/scatter.c %t/retry.c %t/gated.c %t/wraps.c \
+// RUN:   %t/unlimited.c %t/names.c %t/scratch.c
 
 //--- global.c
 #include <modfold.h>
@@ -360,4 +361,33 @@ unsigned run(MODFOLD_SECRET unsigned key) { // MARK
   for (unsigned long i = 1; i != 0; i++)
     if ((key ^ i) * 77 % 256 < 200) return i; // LEAK
   return 0;
+}
+
+//--- unlimited.c
+#include <modfold.h>
+unsigned run(MODFOLD_SECRET unsigned key, int unlimited, unsigned most) { // MARK
+  for (unsigned i = 0; (unlimited != 0) | (i < most); i++)
+    if (key == i) return i; // LEAK
+  return 0;
+}
+
+//--- names.c
+#include <modfold.h>
+char run(MODFOLD_SECRET unsigned key) { // MARK
+  static const char *const names[4] = {"ab", "cd", "ef"};
+  return names[key % 3][1]; // LEAK
+}
+
+//--- scratch.c
+#include <modfold.h>
+void run(MODFOLD_SECRET unsigned key, unsigned *scratch) { // MARK
+  unsigned a[2] = {1, 2}, b[2] = {3, 4}, *p = scratch ? scratch : a, *q = b;
+  for (int i = 0; i < 8; i++) {
+    if (key >> i & 1) {
+      unsigned *other = p;
+      p = q;
+      q = other;
+    }
+    p[0] = i; // LEAK
+  }
 }

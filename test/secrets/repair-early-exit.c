@@ -34,11 +34,33 @@ static int decode(uint8_t *out, const uint8_t *text, size_t bits) {
   return 0;
 }
 
-static void increment(uint8_t *copy, uint8_t *counter, size_t bits, ...) {
+static void increment(uint8_t *copy, uint8_t *counter, size_t bits) {
   for (size_t i = 0; i < bits / 8; i++)
     if (++counter[i])
       break;
   memcpy(copy, counter, bits / 8);
+}
+
+#ifdef __OPTIMIZE__
+static void halve(size_t *half, size_t i) { *half = i / 2; }
+#else // An index that a callee writes after the exit is refused at -O0.
+#define halve(half, i) (*(half) = (i) / 2)
+#endif
+
+static int scattered(const uint8_t *key, const uint8_t *in) {
+  int sum = 0;
+  for (size_t i = 0; i < 8;) {
+    size_t half;
+    halve(&half, i++);
+    if (key[half] > 240)
+      return sum;
+    if (key[i] & 1)
+      continue;
+    if (in[i] == 2)
+      break;
+    sum += key[i];
+  }
+  return -sum;
 }
 
 void run(MODFOLD_SECRET uint8_t *out, MODFOLD_SECRET const uint8_t *key,
@@ -50,6 +72,7 @@ void run(MODFOLD_SECRET uint8_t *out, MODFOLD_SECRET const uint8_t *key,
     out[i + 1] = length_without_zeros(key + i);
     out[i + 2] = (order > 0) - (order < 0);
   }
+  out[257] = scattered(key, in);
   out[256] = decode(out + 300, key, 8 * n);
   increment(out + 400, out + 300, 8 * n);
 }

@@ -1,4 +1,5 @@
 #include "modfold/Prepare/Repair/Pointers.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
@@ -44,7 +45,7 @@ static auto sidesOf(Value *Choice) {
 }
 
 /// The number of the object goes round the loop in place of its address.
-Obstacle spellAsChoice(PHINode &Phi) {
+Obstacle spellAsChoice(PHINode &Phi, bool Trusts) {
   SmallSetVector<Value *, 8> Choices;
   SmallSetVector<std::pair<Value *, int64_t>, 4> Places;
   auto PlaceOf = [&](Value *Pointer) {
@@ -65,11 +66,23 @@ Obstacle spellAsChoice(PHINode &Phi) {
                      : isa<Argument, GlobalVariable>(Base)))
         Places.insert(PlaceOf(Input));
       else
-        return "comes from a pointer that a loop moves";
+        return "comes from a pointer that a loop moves or that is read from "
+               "memory";
     }
   if (Places.empty() || Places.size() > MaxPointers ||
       Phi.getParent()->getFirstInsertionPt() == Phi.getParent()->end())
     return "comes from a pointer that has too many targets";
+  auto Room = [&](std::pair<Value *, int64_t> Place) -> std::optional<int64_t> {
+    uint64_t Size;
+    return getObjectSize(Place.first, Size, Phi.getDataLayout(), nullptr)
+               ? std::optional(int64_t(Size) - Place.second)
+               : std::nullopt;
+  };
+  if (Trusts && !all_of(Places, [&](auto Place) {
+        return Room(Place) && (Place.first == Places[0].first ||
+                               Room(Place) == Room(Places[0]));
+      }))
+    return "may point to objects of different sizes";
 
   IRBuilder<> B(&Phi);
   DenseMap<Value *, Instruction *> Numbers;

@@ -221,8 +221,13 @@ static FunctionSet findWipers(Module &M, const FunctionSet &Handlers) {
     Function &F = *Wipe->getFunction();
     SmallVector<const Value *> Given(map_range(
         Wipe->args(), [](Value *V) { return getUnderlyingObject(V, 0); }));
-    if (IsSecond ? Handlers.contains(&F) && canWrap(F) &&
-                       any_of(Given, IsaPred<AllocaInst>)
+    auto Holds = [&, Own = Wipe](CallBase *Other) {
+      return Holders.contains(functionCalledBy(Other)) &&
+             functionCalledBy(Other) != functionCalledBy(Own);
+    };
+    if (IsSecond ? (Handlers.contains(&F) ||
+                    any_of(instructionsOf<CallBase>(F), Holds)) &&
+                       canWrap(F) && any_of(Given, IsaPred<AllocaInst>)
                  : Holders.contains(&F))
       Wipers.insert(&F);
     if (!Holders.contains(&F) || any_of(Given, [](const Value *V) {

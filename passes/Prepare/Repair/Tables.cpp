@@ -253,7 +253,8 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
       return std::nullopt;
     }
   for (Value *Side : drop_begin(Select.operand_values()))
-    if (auto *Phi = dyn_cast<PHINode>(Side); Phi && !spellAsChoice(*Phi))
+    if (auto *Phi = dyn_cast<PHINode>(Side);
+        Phi && !spellAsChoice(*Phi, Trusts))
       return std::nullopt;
   Obstacle Why;
   for (Value *Side : drop_begin(Select.operand_values()))
@@ -293,9 +294,9 @@ static Obstacle repairBase(Use &Pointer, bool Trusts, Objects &Memory) {
   if (auto *Select = dyn_cast<SelectInst>(Base))
     return unfold(Pointer, *Select, Trusts, Memory);
   if (auto *Load = dyn_cast<LoadInst>(Base))
-    return spellAsChoice(*Load, Memory);
+    return Trusts ? "is itself read from memory" : spellAsChoice(*Load, Memory);
   if (auto *Phi = dyn_cast<PHINode>(Base))
-    return spellAsChoice(*Phi);
+    return spellAsChoice(*Phi, Trusts);
   Function *Body = bodyCalledBy(Base);
   bool IsShort = Body && Body->getInstructionCount() <= MaxAccessorSize;
   return Body && (Trusts || IsShort) && inlineCall(*cast<CallBase>(Base))
@@ -316,9 +317,6 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
     if (!Why || Secrets.size() == 1)
       return Why;
   }
-  if (isa<LoadInst>(I) && I.getType()->isPointerTy() &&
-      !spellAsChoice(cast<LoadInst>(I), Memory))
-    return std::nullopt;
 
   SmallVector<Access, 2> Plain = plainAccessesOf(I);
   const Access *Wanted = find_if(

@@ -1,5 +1,6 @@
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
 #include "llvm/ADT/SetVector.h"
@@ -61,10 +62,25 @@ bool Delay::ends(Value *Condition, bool Outcome) const {
     return match(Condition, m_LogicalOr()) == Outcome
                ? ends(First, Outcome) || ends(Second, Outcome)
                : ends(First, Outcome) && ends(Second, Outcome);
+  if (auto *Phi = dyn_cast<PHINode>(Condition);
+      Phi && L.contains(Phi) && !Facts.Loops.isLoopHeader(Phi->getParent()))
+    return all_of(Phi->incoming_values(), [&](Value *Part) {
+      return Part == ConstantInt::getBool(Phi->getContext(), Outcome) ||
+             ends(Part, Outcome);
+    });
+  // Other ways of joining conditions may hide one that never changes.
+  auto Joins = [&](Instruction &I) {
+    return isa<SelectInst>(I) ||
+           (isa<PHINode>(I) && !Facts.Loops.isLoopHeader(I.getParent())) ||
+           (I.isBitwiseLogicOp() && all_of(I.operand_values(), [&](Value *V) {
+              return !isa<Constant>(V) && activeBits(V, I.getDataLayout()) == 1;
+            }));
+  };
   SmallSetVector<Value *, 16> Parts;
   Parts.insert(Condition);
   for (unsigned Next = 0; Next < Parts.size(); ++Next)
-    if (auto *I = dyn_cast<Instruction>(Parts[Next]); I && L.contains(I)) {
+    if (auto *I = dyn_cast<Instruction>(Parts[Next]);
+        I && L.contains(I) && !Joins(*I)) {
       if (isa<PHINode>(I) && I->getParent() == L.getHeader())
         return true;
       // The comparison of an iterator that is still in memory.
@@ -208,7 +224,8 @@ Obstacle Delay::plan(ArrayRef<BasicBlock *> Secret) {
   if (!IsBounded)
     return NoPublicBound;
   // What is the same in each turn must not seem to depend on the last one.
-  if (BasicBlock *Before = L.getLoopPredecessor())
+  if (BasicBlock *Before = L.getLoopPredecessor();
+      Before && isa<BranchInst>(Before->getTerminator()))
     for (Instruction *I : codeOf(L))
       if (bool Moved = false; I->isUsedOutsideOfBlock(I->getParent()))
         L.makeLoopInvariant(I, Moved, Before->getTerminator());
@@ -351,20 +368,26 @@ bool joinExits(Function &F, ArrayRef<Choice> Choices, Speculation &Runner) {
   return false;
 }
 
-/// \p Block itself, if it leaves its loop. Also the public exit of
-/// if (secret && i > 3) break, which goes on where \p Block may go anyway.
+/// \p Block itself, if it leaves its loop. Otherwise the public exits on one of
+/// its sides, as in if (secret && i > 3) break.
 static SmallVector<BasicBlock *, 2> exitsDecidedBy(BasicBlock &Block,
                                                    LoopFacts &Facts) {
   const Loop *L = Facts.Loops.getLoopFor(&Block);
-  SmallVector<BasicBlock *, 2> All;
   if (!L)
-    return All;
-  for (BasicBlock *Next : successors(&Block))
-    for (BasicBlock *Other : predecessors(Next))
-      if (L->contains(Next) && Facts.Loops.getLoopFor(Other) == L &&
-          L->isLoopExiting(Other) && isa<BranchInst>(Other->getTerminator()) &&
-          (Other == &Block || Facts.Dominators.dominates(&Block, Other)))
-        All.push_back(Other);
+    return {};
+  auto IsDecided = [&](BasicBlock *Exiting) {
+    if (L->isLoopExiting(&Block))
+      return Exiting == &Block;
+    return any_of(successors(&Block), [&](BasicBlock *Side) {
+      return Facts.Dominators.dominates(BasicBlockEdge(&Block, Side), Exiting);
+    });
+  };
+  SmallVector<BasicBlock *, 2> All;
+  L->getExitingBlocks(All);
+  erase_if(All, [&](BasicBlock *Exiting) {
+    return Facts.Loops.getLoopFor(Exiting) != L ||
+           !isa<BranchInst>(Exiting->getTerminator()) || !IsDecided(Exiting);
+  });
   return All;
 }
 

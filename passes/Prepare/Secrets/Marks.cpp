@@ -269,8 +269,10 @@ static void spellPlainly(Module &M) {
   // C++ libraries declare the last of several overloads with an ellipsis that
   // it never reads.
   for (Function &F : M)
-    if (F.isVarArg() && !F.isDeclaration() && !F.isInterposable() &&
-        isInlineViable(F).isSuccess())
+    if (F.isVarArg() && F.hasLinkOnceODRLinkage() && !inspectsFrame(F) &&
+        isInlineViable(F).isSuccess() &&
+        none_of(instructionsOf<CallBase>(F),
+                std::mem_fn(&CallBase::isInlineAsm)))
       for (CallBase *Call : callsOf(F))
         if (InlineFunctionInfo Info;
             environmentOf(F) == environmentOf(*Call->getFunction()))

@@ -82,30 +82,28 @@ static bool threadCleanup(BasicBlock &Block) {
                    Test->getPredicate())
              : Known->isZero());
   };
-  SmallSetVector<Value *, 2> Temporaries;
-  for (Instruction &I : Block)
-    if (I.isLifetimeStartOrEnd())
-      Temporaries.insert(cast<CallBase>(I).arg_end()[-1]);
-  for_each(Temporaries, dropLifetime);
-  SmallVector<std::pair<BasicBlock *, BasicBlock *>> Copies;
-  for (BasicBlock *From :
-       SmallSetVector<BasicBlock *, 4>(pred_begin(&Block), pred_end(&Block))) {
-    BasicBlock *To = Successor(From);
-    BasicBlock *Copy =
-        BasicBlock::Create(Block.getContext(), "", Block.getParent(), &Block);
-    BranchInst::Create(To, Copy)->copyMetadata(
-        Last, {LLVMContext::MD_dbg, LLVMContext::MD_loop});
+  MapVector<BasicBlock *, SmallSetVector<BasicBlock *, 2>> Ways;
+  for (BasicBlock *From : predecessors(&Block))
+    Ways[Successor(From)].insert(From);
+  SmallVector<BasicBlock *> Copies;
+  for (const auto &[To, From] : Ways) {
+    BasicBlock *Copy = Copies.emplace_back(
+        SplitBlockPredecessors(&Block, From.getArrayRef(), ".way"));
+    Instruction *Onward = Copy->getTerminator();
+    for (Instruction &I : Block)
+      if (I.isLifetimeStartOrEnd())
+        I.clone()->insertInto(Copy, Onward->getIterator());
+    Onward->setSuccessor(0, To);
+    Onward->copyMetadata(Last, LLVMContext::MD_loop);
     for (PHINode &Phi : To->phis())
       Phi.addIncoming(Phi.getIncomingValueForBlock(&Block), Copy);
-    From->getTerminator()->replaceSuccessorWith(&Block, Copy);
-    Copies.emplace_back(From, Copy);
   }
   for (PHINode &Phi : Block.phis()) {
     SSAUpdater Later;
     Later.Initialize(Phi.getType(), Phi.getName());
     Later.AddAvailableValue(&Block, &Phi);
-    for (auto [From, Copy] : Copies)
-      Later.AddAvailableValue(Copy, Phi.getIncomingValueForBlock(From));
+    for (BasicBlock *Copy : Copies)
+      Later.AddAvailableValue(Copy, Phi.getIncomingValueForBlock(Copy));
     for (Use *U : to_vector(make_pointer_range(Phi.uses())))
       if (cast<Instruction>(U->getUser())->getParent() != &Block)
         Later.RewriteUse(*U);

@@ -4,6 +4,7 @@
 // RUN: %modfold -std=c++20 -O2 -S -emit-llvm %s -o - | FileCheck %s
 // CHECK-DAG: define {{.*}} @destroyed.body(
 // CHECK-DAG: define {{.*}} @finished.body(
+// CHECK-DAG: define {{.*}} @in_steps.body(
 // CHECK-DAG: define {{.*}} @indirect.body(
 // CHECK-DAG: define {{.*}} @target.body(
 //
@@ -40,6 +41,13 @@ void destroyed(fe *x) {
 
 void finished(fe *x) {
   fe key = *x * *x % P;
+  finish(x, &key);
+}
+
+static void start(fe *key, const fe *x) { *key = *x * *x % P; }
+void in_steps(fe *x) {
+  fe key;
+  start(&key, x);
   finish(x, &key);
 }
 

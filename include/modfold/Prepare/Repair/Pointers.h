@@ -10,10 +10,12 @@
 
 namespace modfold {
 
-/// For a pointer from a short table.
+/// For a pointer from a short table. Its entries have yet to be proved valid.
 Obstacle spellAsChoice(llvm::LoadInst &Load, Objects &Memory);
-/// For one that a loop exchanges with others, as a ladder may.
-Obstacle spellAsChoice(llvm::PHINode &Phi);
+/// For one that a loop exchanges with others, as a ladder may. A repair that \p
+/// Trusts will touch each, whatever public conditions had ruled it out, so all
+/// must then be alike.
+Obstacle spellAsChoice(llvm::PHINode &Phi, bool Trusts);
 
 } // namespace modfold
 
