@@ -35,7 +35,7 @@ private:
     BasicBlock *From, *To, *Exiting;
   };
 
-  bool ends(Value *Condition, bool Outcome) const;
+  bool ends(Value *Condition, bool Outcome, unsigned Depth = 0) const;
   bool isBound(BasicBlock &Exiting) const;
   void pullIn(BasicBlock &Exiting);
   bool isScratch(const Access &Write) const;
@@ -56,17 +56,21 @@ private:
 
 /// Whether \p Condition comes to have \p Outcome as something that the loop
 /// steps moves on.
-bool Delay::ends(Value *Condition, bool Outcome) const {
+bool Delay::ends(Value *Condition, bool Outcome, unsigned Depth) const {
+  // Phis can form a cycle that is no loop, where a goto enters it.
+  if (Depth == MaxAnalysisRecursionDepth)
+    return false;
+  auto Ends = [&](Value *Part) { return ends(Part, Outcome, Depth); };
   Value *First, *Second;
   if (match(Condition, m_LogicalOp(m_Value(First), m_Value(Second))))
     return match(Condition, m_LogicalOr()) == Outcome
-               ? ends(First, Outcome) || ends(Second, Outcome)
-               : ends(First, Outcome) && ends(Second, Outcome);
+               ? Ends(First) || Ends(Second)
+               : Ends(First) && Ends(Second);
   if (auto *Phi = dyn_cast<PHINode>(Condition);
       Phi && L.contains(Phi) && !Facts.Loops.isLoopHeader(Phi->getParent()))
     return all_of(Phi->incoming_values(), [&](Value *Part) {
       return Part == ConstantInt::getBool(Phi->getContext(), Outcome) ||
-             ends(Part, Outcome);
+             ends(Part, Outcome, Depth + 1);
     });
   // Other ways of joining conditions may hide one that never changes.
   auto Joins = [&](Instruction &I) {
