@@ -229,6 +229,8 @@ void DataFlow::connectCall(CallBase &Call) {
     Nodes[Own].IsInput = GivesData && Callee->isInterposable();
     return;
   }
+  if (Call.isIndirectCall())
+    connect(IndirectResults.lookup(Call.getFunctionType()), Own, Influence);
   // The copy of an entry is as secret as its index.
   if (auto *Block = dyn_cast<MemTransferInst>(&Call))
     for (unsigned Written : cellsWrittenBy(Call))
@@ -360,7 +362,8 @@ void DataFlow::connectFunction(Function &F) {
   };
   for (BasicBlock &Block : F) {
     DomTreeNode *Merge = PDT[&Block]->getIDom();
-    if (!ChoiceAt(&Block) || !Merge->getBlock())
+    // The body of a loop runs only if its test does.
+    if (!conditionOf(Block) || !Merge->getBlock())
       continue;
     bool IsLast = isa<ReturnInst>(Merge->getBlock()->getTerminator()) &&
                   none_of(*Merge->getBlock(), [](Instruction &I) {
@@ -426,6 +429,10 @@ DataFlow::DataFlow(Module &M) : PointerClasses(M), Nodes(1) {
       continue;
     Results[&F] = addNode();
     Entries[&F] = addNode();
+    if (!F.getReturnType()->isPointerTy() && F.hasAddressTaken()) {
+      unsigned &Any = IndirectResults[F.getFunctionType()];
+      connect(Results[&F], Any ? Any : Any = addNode(), Influence);
+    }
     for (Argument &Parameter : F.args())
       Nodes[node(&Parameter)].IsInput =
           !Private.contains(&F) && !Parameter.getType()->isPointerTy();

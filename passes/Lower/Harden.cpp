@@ -83,13 +83,13 @@ static Value *widened(Instruction &I) {
         B.CreateSelect(Condition, IfTrue, B.CreateZExt(IfFalse, Ty)),
         I.getType());
   };
-  if (!isa<ICmpInst>(I) && mayBranchOnShortWords(I)) {
+  if (isa<BinaryOperator>(I) && mayBranchOnShortWords(I)) {
     Value *Left = Wide(0, I.isArithmeticShift());
     return B.CreateTrunc(
         B.CreateBinOp(Instruction::BinaryOps(I.getOpcode()), Left, Wide(1)),
         I.getType());
   }
-  if (mayBranchOnShortWords(I)) {
+  if (isa<ICmpInst>(I) && mayBranchOnShortWords(I)) {
     bool IsSigned = cast<ICmpInst>(I).isSigned();
     Value *Left = Wide(0, IsSigned);
     return B.CreateICmp(cast<ICmpInst>(I).getPredicate(), Left,
@@ -123,13 +123,11 @@ static Value *widened(Instruction &I) {
   // The lowering's own counts are of words that are not zero. The smallest
   // processors still call a routine for those.
   auto *Call = dyn_cast<IntrinsicInst>(&I);
-  Value *Amount;
-  bool IsCheap =
-      (match(&I, m_CombineOr(m_FShl(m_Value(), m_Value(), m_Value(Amount)),
-                             m_FShr(m_Value(), m_Value(), m_Value(Amount)))) &&
-       (isa<Constant>(Amount) || widthOf(&I) <= T.wordBits())) ||
-      (match(&I, m_Intrinsic<Intrinsic::ctlz>(m_Value(), m_One())) &&
-       T.multipliesPairs());
+  bool IsCheap = (match(&I, m_CombineOr(m_Intrinsic<Intrinsic::fshl>(),
+                                        m_Intrinsic<Intrinsic::fshr>())) &&
+                  !mayBranchOnShortWords(I)) ||
+                 (match(&I, m_Intrinsic<Intrinsic::ctlz>(m_Value(), m_One())) &&
+                  T.multipliesPairs());
   return Call && !IsCheap && !Call->arg_empty() && isWord(X)
              ? expandIntrinsic(*Call)
              : nullptr;
@@ -212,6 +210,11 @@ static void replaceHiddenZero(Instruction &Zero) {
   Zero.eraseFromParent();
 }
 
+static bool makesNumberOfTest(const Instruction &I) {
+  return isa<ZExtInst, SelectInst>(I) && isWord(&I) &&
+         isa<ICmpInst>(I.getOperand(0));
+}
+
 static bool harden(Function &F, FunctionAnalysisManager &FAM,
                    Diagnostics &Report, bool Chooses) {
   SmallVector<Instruction *> Zeros;
@@ -225,8 +228,11 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
 
   bool Divided = options().Repair && multiplyByReciprocals(F);
   // A 32-bit processor may branch for the comparison that a mask comes from.
-  Chooses |= !Zeros.empty() && !isWordArithmetic(F) &&
-             Target::of(F).wordBits() < NarrowBits;
+  // At -O0 masks pass unseen through memory, so any such comparison counts.
+  Chooses |= !isWordArithmetic(F) && Target::of(F).wordBits() < NarrowBits &&
+             (!Zeros.empty() ||
+              (F.hasOptNone() && options().Repair && keepsConstantTime(F) &&
+               any_of(instructions(F), makesNumberOfTest)));
   if (!Chooses || options().Lowering == LoweringMode::None)
     return Chooses || Divided || !Zeros.empty();
   EliminateUnreachableBlocks(F);

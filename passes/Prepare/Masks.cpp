@@ -6,6 +6,8 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Target/Target.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -132,11 +134,15 @@ static bool isSpread(const Use &Factor) {
     return isa<BinaryOperator>(U) &&
            is_contained(U->operand_values(), Factor.get());
   };
-  bool Spreads = isa<MulOperator>(I)
-                     ? none_of(I.operands(), IsaPred<Constant>) ||
-                           isApplied(&I, /*MayLeave=*/false)
-                     : isa<ShlOperator>(I) && !Factor.getOperandNo() &&
-                           any_of(I.users(), HasFactor);
+  bool Spreads =
+      isa<MulOperator>(I)
+          ? none_of(I.operands(), IsaPred<Constant>) ||
+                isApplied(&I, /*MayLeave=*/false) ||
+                (!Target::of(*I.getFunction()).multipliesPairs() &&
+                 none_of(I.operands(),
+                         [](Value *V) { return match(V, m_Power2()); }))
+          : isa<ShlOperator>(I) && !Factor.getOperandNo() &&
+                any_of(I.users(), HasFactor);
   return Spreads && mayBeBit(Factor, I.getDataLayout());
 }
 
@@ -161,13 +167,44 @@ static void hideMask(Instruction &Mask) {
     Mask.eraseFromParent();
 }
 
-bool hideMasks(Module &M) {
+/// LLVM would make a choice of a division whose quotient is at most one.
+static void maskShortDivisions(Function &F) {
+  AssumptionCache Assumptions(F);
+  LazyValueInfo Ranges(&Assumptions, &F.getDataLayout());
+  for (BinaryOperator *I : instructionsOf<BinaryOperator>(F)) {
+    const APInt *Divisor;
+    if (!I->isIntDivRem() || !I->getType()->isIntegerTy() || isWide(I) ||
+        isPublic(*I) || !match(I->getOperand(1), m_APInt(Divisor)) ||
+        Divisor->isZero() || Divisor->isPowerOf2())
+      continue;
+    APInt Most =
+        Ranges
+            .getConstantRangeAtUse(I->getOperandUse(0), /*UndefAllowed=*/false)
+            .getUnsignedMax();
+    if (!Most.udiv(*Divisor).isOne() ||
+        (isSignedDivision(*I) && Most.isNegative()))
+      continue;
+    IRBuilder<> B(I);
+    Value *X = B.CreateFreeze(I->getOperand(0));
+    Value *Reaches = B.CreateICmpUGE(X, I->getOperand(1));
+    Value *Mask = createMask(B, B.CreateSExt(Reaches, I->getType()));
+    I->replaceAllUsesWith(isRemainder(*I)
+                              ? B.CreateSub(X, B.CreateAnd(Mask, *Divisor))
+                              : B.CreateAnd(Mask, 1));
+    I->eraseFromParent();
+    ++NumMasks;
+  }
+}
+
+void hideMasks(Module &M) {
   SmallVector<Instruction *> Masks;
   SmallVector<Use *> Bits;
   for (Function &F : M) {
     if (F.isDeclaration() || modeOf(F) != Mode::ConstantTime ||
         !keepsConstantTime(F) || !options().Repair)
       continue;
+    if (Target::of(F).wordBits() < NarrowBits)
+      maskShortDivisions(F);
     for (Instruction &I : instructions(F)) {
       if (!I.getType()->isIntegerTy() || widthOf(&I) == 1 ||
           widthOf(&I) > NarrowBits)
@@ -186,7 +223,6 @@ bool hideMasks(Module &M) {
   for (Instruction *Mask : Masks)
     hideMask(*Mask);
   NumMasks += Masks.size() + Bits.size();
-  return !Masks.empty() || !Bits.empty();
 }
 
 static bool isVeil(const Value *V) { return isMask(V) || isDeclaredPublic(V); }

@@ -34,7 +34,7 @@ void captureFields(Module &M, ModuleAnalysisManager &AM) {
     if (hasWideArithmetic(F))
       flattenShortChoices(F);
   recogniseBinaryFields(M, Report);
-  repair(M, Stage::Source, Report);
+  repair(M, Stage::Source, AM);
   separateModes(M);
   inheritFeatures(M);
   requestInlining(M);
@@ -55,7 +55,7 @@ void releaseFields(Module &M, ModuleAnalysisManager &AM, bool IsBeforeLink) {
   release(M);
   // Inlining may have shown a polynomial or a length to be constant.
   recogniseBinaryFields(M, Report);
-  repair(M, Stage::Inlined, Report);
+  repair(M, Stage::Inlined, AM);
   sealMasks(M, IsBeforeLink);
   freshAnalyses(M, AM);
 }

@@ -6,12 +6,14 @@
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Pass.h"
 #include "modfold/Prepare/Binary/Recognise.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Prepare.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Mem2Reg.h"
@@ -67,6 +69,30 @@ void promoteVariables(Module &M, ModuleAnalysisManager &AM) {
   for (Function *F : Candidates)
     if (Involved.contains(F))
       promote(*F, FAM);
+}
+
+bool openAccessors(Module &M, FunctionSet Functions,
+                   ModuleAnalysisManager &AM) {
+  addCallees(Functions);
+  FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
+  bool Changed = false;
+  for (Function *F : calleesFirst(M)) {
+    if (!Functions.contains(F) || !canPromote(*F))
+      continue;
+    bool Opened = false;
+    for (CallBase *Call : instructionsOf<CallBase>(*F))
+      if (Function *Callee = bodyCalledBy(Call);
+          Callee && Callee->isDiscardableIfUnused() && isAccessor(*Callee) &&
+          modeOf(*Callee) == modeOf(*F) && !hasWideArithmetic(*Callee))
+        Opened |= forceInline(*Call);
+    Opened |=
+        !SROAPass(SROAOptions::PreserveCFG).run(*F, FAM).areAllPreserved();
+    if (Opened)
+      promote(*F, FAM);
+    Changed |= Opened;
+  }
+  freshAnalyses(M, AM);
+  return Changed;
 }
 
 static void restoreVariables(Function &F) {

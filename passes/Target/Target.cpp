@@ -166,6 +166,10 @@ bool mayBranchOnShortWords(const Instruction &I) {
   unsigned Bits = widthOf(I.getOperand(0));
   if (isa<ICmpInst>(I))
     return Bits > 1 && !all_of(I.users(), IsaPred<BranchInst>);
+  if (Value *Amount;
+      match(&I, m_CombineOr(m_FShl(m_Value(), m_Value(), m_Value(Amount)),
+                            m_FShr(m_Value(), m_Value(), m_Value(Amount)))))
+    return Bits > T.wordBits() && !isa<Constant>(Amount);
   return Bits > T.wordBits() &&
          (I.isShift() ? !isa<Constant>(I.getOperand(1))
                       : isa<MulOperator>(I) && !T.multipliesPairs());

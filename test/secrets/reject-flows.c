@@ -191,9 +191,11 @@ void run(MODFOLD_SECRET const union word *word) { // MARK
 //--- window.c
 #include <modfold.h>
 static const long rows[8][2] = {{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}};
-long pick(unsigned long first, MODFOLD_SECRET unsigned digit) { // MARK
-  const long (*window)[2] = rows + first;
+static long entry(const long (*window)[2], unsigned digit) {
   return window[digit][0]; // LEAK
+}
+long pick(unsigned long first, MODFOLD_SECRET unsigned digit) { // MARK
+  return entry(rows + first, digit);
 }
 
 //--- late-type.c

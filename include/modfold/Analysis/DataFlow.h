@@ -105,6 +105,8 @@ private:
   std::vector<Node> Nodes;
   llvm::DenseMap<const llvm::Value *, unsigned> Indices;
   llvm::DenseMap<const llvm::Function *, unsigned> Results, Entries;
+  /// What the functions of one type give, if a pointer may lead to them.
+  llvm::DenseMap<const llvm::FunctionType *, unsigned> IndirectResults;
   llvm::DenseSet<const llvm::BasicBlock *> LoopExits;
   llvm::SmallVector<llvm::Instruction *, 0> Accesses;
   llvm::DenseMap<const llvm::Instruction *, unsigned> CellOf;

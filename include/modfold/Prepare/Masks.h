@@ -13,7 +13,7 @@
 namespace modfold {
 
 /// The first step, on IR that LLVM has not simplified.
-bool hideMasks(llvm::Module &M);
+void hideMasks(llvm::Module &M);
 
 /// Frees the masks and the public values that have become constants.
 bool foldMasks(llvm::Function &F);

@@ -6,6 +6,7 @@
 #define MODFOLD_PREPARE_PREPARE_H
 
 #include "modfold/Analysis/Ranges.h"
+#include "modfold/IR/Functions.h"
 #include "modfold/Prepare/WordModuli.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 
@@ -105,6 +106,12 @@ bool unrollByteLoops(llvm::Function &F, llvm::FunctionAnalysisManager &AM);
 /// Promotes the variables of the unoptimised functions that have to do with
 /// field values, and tidies their branches as -O1 does first.
 void promoteVariables(llvm::Module &M, llvm::ModuleAnalysisManager &AM);
+
+/// Goes further in the unoptimised ones among \p Functions and their callees:
+/// it inlines accessors, and takes local structs and arrays apart. A debugger
+/// loses sight of those, so this is for the functions that would else leak.
+bool openAccessors(llvm::Module &M, FunctionSet Functions,
+                   llvm::ModuleAnalysisManager &AM);
 
 /// Gives each promoted variable a home in memory again, where a debugger finds
 /// it whatever becomes of the registers.

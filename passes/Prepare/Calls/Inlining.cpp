@@ -161,6 +161,20 @@ bool isMovable(Function &F) {
                 std::mem_fn(&AllocaInst::isStaticAlloca));
 }
 
+bool forceInline(CallBase &Call) {
+  Function *Callee = bodyCalledBy(&Call);
+  InlineFunctionInfo Info;
+  return Callee && Callee != Call.getFunction() && isMovable(*Callee) &&
+         !Call.isMustTailCall() &&
+         environmentOf(*Callee) == environmentOf(*Call.getFunction()) &&
+         InlineFunction(Call, Info, /*MergeAttributes=*/true).isSuccess();
+}
+
+bool isAccessor(const Function &F) {
+  constexpr unsigned MaxSize = 40;
+  return F.getInstructionCount() <= MaxSize;
+}
+
 bool inlineCalls(ArrayRef<CallBase *> Calls, FunctionAnalysisManager &FAM,
                  function_ref<void(CallBase &)> Notify) {
   if (Calls.empty() || !isMovable(*Calls.front()->getCalledFunction()))

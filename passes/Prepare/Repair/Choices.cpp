@@ -118,7 +118,7 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
     }
     bool IsFixed =
         isa<AllocaInst>(Each.Pointer->get()->stripInBoundsConstantOffsets());
-    if (IsFixed && Runner.isInsideObject(Each, Facts))
+    if (IsFixed && Runner.keepInside(Each, Facts, Step))
       continue;
     if (MaybeAlign Shown = coveredAlignment(Each, *Region.Head, Facts);
         Shown && (*Shown >= Each.Alignment || isa<LoadInst, StoreInst>(I))) {
@@ -127,14 +127,13 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
       continue;
     }
     Region.BreaksRestrict |= mayBeRestricted(*Each.Pointer);
-    if (Runner.isInsideObject(Each, Facts))
-      Step.Clamped.push_back(Each);
-    else if (isOperandOfLoop(Each, *Region.Head, Facts))
-      Step.Nullable.push_back(Each);
-    else
+    if (Runner.keepInside(Each, Facts, Step))
+      continue;
+    if (!isOperandOfLoop(Each, *Region.Head, Facts))
       return Each.Writes ? "writes memory that is neither a local variable nor "
                            "written on every path"
                          : "reads memory that may not be valid";
+    Step.Nullable.push_back(Each);
   }
   return std::nullopt;
 }

@@ -5,8 +5,11 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Binary/Recognise.h"
+#include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Choices.h"
+#include "modfold/Prepare/Repair/Spellings.h"
 #include "modfold/Prepare/Repair/Tables.h"
+#include "modfold/Prepare/Repair/Wipers.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Prepare/Secrets/Marks.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
@@ -82,13 +85,19 @@ static bool isProtected(const Function &F) {
 }
 
 /// Callees come first, so that a copy of one is already repaired.
+static SmallVector<Function *> repairable(Module &M, const Secrecy &Levels) {
+  if (!(Levels.hasFieldValues() || hasMarks(M)) || !options().Repair)
+    return {};
+  SmallVector<Function *> Functions = calleesFirst(M);
+  erase_if(Functions, [](Function *F) {
+    return !isProtected(*F) || callsSetjmp(*F) || F->isPresplitCoroutine();
+  });
+  return Functions;
+}
+
 static std::vector<Leaks> findLeaks(Module &M, Secrecy &Levels) {
   std::vector<Leaks> All;
-  if (!(Levels.hasFieldValues() || hasMarks(M)) || !options().Repair)
-    return All;
-  for (Function *F : calleesFirst(M)) {
-    if (!isProtected(*F) || callsSetjmp(*F) || F->isPresplitCoroutine())
-      continue;
+  for (Function *F : repairable(M, Levels)) {
     Leaks Found{F};
     findLookups(*F, Levels, Found.Lookups);
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(F))
@@ -161,8 +170,9 @@ static bool needsHardening(const Instruction &I, const Secrecy &Levels,
            !isa<Constant>(I.getOperand(0));
   if (isa<IntrinsicInst>(I))
     return Levels.isProtected(&I) && !I.mayReadOrWriteMemory() &&
-           !is_contained({Intrinsic::bswap, Intrinsic::fshl, Intrinsic::fshr},
-                         cast<IntrinsicInst>(I).getIntrinsicID());
+           (mayBranchOnShortWords(I) ||
+            !is_contained({Intrinsic::bswap, Intrinsic::fshl, Intrinsic::fshr},
+                          cast<IntrinsicInst>(I).getIntrinsicID()));
   // Clang extends a condition just to store it, and LLVM will undo most of
   // that.
   if (Now == Stage::Source || !Levels.isProtected(&I))
@@ -205,58 +215,8 @@ static void mask(SelectInst &Choice) {
   Choice.eraseFromParent();
 }
 
-/// A helper that only wipes, or that wipes what it is given, does so for its
-/// caller too.
-static FunctionSet findWipers(Module &M, const FunctionSet &Handlers) {
-  // With whether a callee has wiped its own stack already.
-  SetVector<PointerIntPair<CallBase *, 1, bool>> Wipes;
-  for (Function &F : M)
-    for (CallBase *Call : instructionsOf<CallBase>(F))
-      if (isWipe(*Call))
-        Wipes.insert({Call, false});
-  FunctionSet Wipers, Holders = Handlers;
-  addCallers(Holders);
-  for (unsigned Next = 0; Next < Wipes.size(); ++Next) {
-    auto [Wipe, IsSecond] = Wipes[Next];
-    Function &F = *Wipe->getFunction();
-    SmallVector<const Value *> Given(map_range(
-        Wipe->args(), [](Value *V) { return getUnderlyingObject(V, 0); }));
-    auto Holds = [&, Own = Wipe](CallBase *Other) {
-      return Holders.contains(functionCalledBy(Other)) &&
-             functionCalledBy(Other) != functionCalledBy(Own);
-    };
-    if (IsSecond ? (Handlers.contains(&F) ||
-                    any_of(instructionsOf<CallBase>(F), Holds)) &&
-                       canWrap(F) && any_of(Given, IsaPred<AllocaInst>)
-                 : Holders.contains(&F))
-      Wipers.insert(&F);
-    if (!Holders.contains(&F) || any_of(Given, [](const Value *V) {
-          return isa<Argument>(V) && V->getType()->isPointerTy();
-        }))
-      for (CallBase *Call : callsOf(F))
-        Wipes.insert({Call, Holders.contains(&F)});
-  }
-  // The depth of an indirect call is not known, so its target wipes for itself.
-  FunctionSet Reached = Wipers;
-  addCallees(Reached);
-  SmallPtrSet<FunctionType *, 4> Indirect;
-  for (Function *F : Reached)
-    for (CallBase *Call : instructionsOf<CallBase>(*F))
-      if (Call->isIndirectCall())
-        Indirect.insert(Call->getFunctionType());
-  for (Function *F : Holders)
-    if (Indirect.contains(F->getFunctionType()) && F->hasAddressTaken())
-      Wipers.insert(F);
-  return Wipers;
-}
-
 static void markWipers(Module &M, const Secrecy &Levels) {
-  FunctionSet Handlers;
-  for (Function &F : M)
-    if (any_of(instructions(F),
-               [&](Instruction &I) { return Levels.of(&I) >= Level::Field; }))
-      Handlers.insert(&F);
-  for (Function *F : findWipers(M, Handlers))
+  for (Function *F : findWipers(M, Levels))
     if (isProtected(*F)) {
       // Its frame must be dead when it returns.
       F->addFnAttr(WipesStack);
@@ -365,9 +325,26 @@ static void reportSecrets(Module &M, ArrayRef<Leaks> All, const Secrets &Marks,
   }
 }
 
-void repair(Module &M, Stage Now, Diagnostics &Report) {
+/// Leaves out the exits from loops, which no better view would repair.
+static FunctionSet stillLeaking(ArrayRef<Leaks> All, DataFlow &Flow) {
+  FunctionSet Functions;
+  for (const Leaks &Left : All)
+    if (!Left.Lookups.empty() || any_of(Left.Choices, [&](const Choice &Each) {
+          return Each.head() && !Flow.endsLoop(*Each.head());
+        }))
+      Functions.insert(Left.F);
+  return Functions;
+}
+
+void repair(Module &M, Stage Now, ModuleAnalysisManager &AM) {
+  Diagnostics &Report = lasting<Diagnostics>(M, AM);
   Knowledge Known;
   Known.learn(M, Now, Report);
+  bool Respelt = false;
+  for (Function *F : repairable(M, *Known.Levels))
+    Respelt |= respellLeaks(*F, *Known.Levels);
+  if (Respelt)
+    Known.learn(M, Now, Report);
   Objects Memory;
   std::vector<Leaks> All;
   for (unsigned Round = 1;; ++Round) {
@@ -379,6 +356,8 @@ void repair(Module &M, Stage Now, Diagnostics &Report) {
     LLVM_DEBUG(dbgs() << "Round " << Round << " had leaks in " << All.size()
                       << " functions\n");
     forgetPieces(M);
+    if (!Changed && Now == Stage::Source && !hasMarks(M))
+      Changed = openAccessors(M, stillLeaking(All, Known.Levels->flow()), AM);
     bool IsLast =
         !Changed || Round == (hasMarks(M) ? MaxRoundsWithMarks : MaxRounds);
     for (const Leaks &Left : All)

@@ -1,14 +1,10 @@
 // An instruction may run out of turn if it cannot trap, and touches only memory
-// that is there anyway. A call may if all of its callee may, and then goes to a
-// private copy that takes the condition:
-//
-//   if (c) add(&r, &q);   =>   add.always(&r, &q, c);
+// that is there anyway. A call may if all of its callee may.
 
 #include "modfold/Prepare/Repair/Speculation.h"
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/Analysis/Pointers.h"
 #include "modfold/IR/Functions.h"
-#include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
@@ -19,14 +15,11 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -112,10 +105,7 @@ Obstacle Speculation::study(Instruction &I, SmallVectorImpl<Access> &Accesses,
          Each.Writes,
          std::max(Each.Alignment,
                   Call->getParamAlign(Each.Parameter).valueOrOne()),
-         /*IsInCallee=*/true,
-         !Call->isByValArgument(Each.Parameter) &&
-             !isUnshared(Callee->getArg(Each.Parameter),
-                         /*MayCompare=*/false)});
+         /*IsInCallee=*/true, Each.IsInspected});
   if (Inner.WritesElsewhere)
     Accesses.push_back({&Call->getCalledOperandUse(), 0, 0, /*Writes=*/true});
   return std::nullopt;
@@ -147,63 +137,92 @@ static bool canClamp(const Access &Each, const Address &Where,
                         *cast<Instruction>(Each.Pointer->getUser()));
 }
 
-bool Speculation::isInsideObject(const Access &Wanted, LoopFacts &Facts) {
-  std::optional<Address> Where =
-      Memory.locate(*Wanted.Pointer, Wanted.Begin, Wanted.End);
-  bool IsInside = Where && (Wanted.Writes ? Where->IsOwned : Where->IsValid) &&
-                  Where->Alignment >= Wanted.Alignment &&
-                  canClamp(Wanted, *Where, Facts);
-  if (!IsInside)
-    Memory.ask(*Wanted.Pointer, /*NeedsSize=*/!Where);
-  return IsInside;
-}
+namespace {
 
-// What a callee does.
+/// The bytes that an access reaches from one pointer, as its loops go round.
+struct Sweep {
+  Value *Base;
+  int64_t Begin, End;
+  /// Of every distance that the access's own pointer has from Base.
+  Align Alignment;
+};
 
-/// The parameter that \p Each walks along in loops of fixed length, if any,
-/// with the bytes that it then reaches.
-static Argument *sweep(const Access &Each, LoopFacts &Facts, int64_t &Begin,
-                       int64_t &End) {
+} // namespace
+
+/// Nothing unless only loops of fixed length move \p Each.
+static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
   ScalarEvolution &SE = Facts.Evolution;
   BasicBlock *Block = cast<Instruction>(Each.Pointer->getUser())->getParent();
   const SCEV *Whole = SE.getSCEV(*Each.Pointer);
   const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Whole));
   const SCEV *Rest = SE.removePointerBase(Whole);
   constexpr unsigned SmallBits = MaxOffsetBits / 2 + 8;
-  Begin = Each.Begin;
-  End = Each.End;
+  int64_t Begin = Each.Begin, End = Each.End, Steps = 0;
   while (const auto *Walk = dyn_cast<SCEVAddRecExpr>(Rest)) {
     const Loop *L = Walk->getLoop();
     std::optional<int64_t> Step =
         smallConstant(Walk->getStepRecurrence(SE), SmallBits);
-    if (!Step)
-      return nullptr;
+    int64_t Length = fixedLength(*L, SE);
+    if (!Step || !Length)
+      return std::nullopt;
     // What follows the exit's test misses the last iteration.
     bool IsAfterTest = L->contains(Block) && Facts.Dominators.properlyDominates(
                                                  L->getExitingBlock(), Block);
-    int64_t Turns =
-        std::max<int64_t>(int64_t(fixedLength(*L, SE)) - 1 - IsAfterTest, 0);
-    (*Step < 0 ? Begin : End) += *Step * Turns;
+    (*Step < 0 ? Begin : End) +=
+        *Step * std::max<int64_t>(Length - 1 - IsAfterTest, 0);
+    if (!isInt<MaxOffsetBits>(Begin) || !isInt<MaxOffsetBits>(End))
+      return std::nullopt;
+    Steps |= *Step;
     Rest = Walk->getStart();
   }
   std::optional<int64_t> Start = smallConstant(Rest, SmallBits);
   if (!Base || !Start)
-    return nullptr;
-  Begin += *Start;
-  End += *Start;
-  return dyn_cast<Argument>(Base->getValue());
+    return std::nullopt;
+  return Sweep{Base->getValue(), Begin + *Start, End + *Start,
+               commonAlignment(Align(Value::MaximumAlignment), Steps | *Start)};
 }
+
+/// A sweep that stays within its object has no index to clamp.
+static std::optional<Address> locate(const Access &Each, LoopFacts &Facts,
+                                     Objects &Memory) {
+  if (std::optional<Sweep> Swept = sweepOf(Each, Facts))
+    if (std::optional<Address> Where =
+            Memory.locate(Swept->Base, Swept->Begin, Swept->End);
+        Where && Where->IsValid && Where->Indices.empty()) {
+      Where->Alignment = std::min(Where->Alignment, Swept->Alignment);
+      return Where;
+    }
+  return Memory.locate(*Each.Pointer, Each.Begin, Each.End);
+}
+
+bool Speculation::keepInside(const Access &Wanted, LoopFacts &Facts,
+                             Precaution &Step) {
+  std::optional<Address> Where = locate(Wanted, Facts, Memory);
+  bool IsInside = Where && (Wanted.Writes ? Where->IsOwned : Where->IsValid) &&
+                  Where->Alignment >= Wanted.Alignment &&
+                  canClamp(Wanted, *Where, Facts);
+  if (!IsInside) {
+    std::optional<Sweep> Swept = sweepOf(Wanted, Facts);
+    Memory.ask(Swept ? Swept->Base : Wanted.Pointer->get(),
+               /*NeedsSize=*/!Where && !Swept);
+  } else if (!Where->Indices.empty()) {
+    Step.Clamped.push_back(Wanted);
+  }
+  return IsInside;
+}
+
+// What a callee does.
 
 /// The callee's own variables and the constant tables are checked here, and
 /// what its parameters point to at each call.
 Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
                             Summary &Into) {
   Precaution &Step = Into.Steps.back();
-  int64_t Begin, End;
-  Argument *Parameter = sweep(Each, Facts, Begin, End);
+  std::optional<Sweep> Swept = sweepOf(Each, Facts);
+  auto *Parameter = Swept ? dyn_cast<Argument>(Swept->Base) : nullptr;
+  int64_t Begin = Swept ? Swept->Begin : 0, End = Swept ? Swept->End : 0;
   if (!Parameter || Parameter->hasByValAttr()) {
-    std::optional<Address> Where =
-        Memory.locate(*Each.Pointer, Each.Begin, Each.End);
+    std::optional<Address> Where = locate(Each, Facts, Memory);
     // A clamp moves the pointer by whole elements, which must keep it aligned.
     if (!Where || !canClamp(Each, *Where, Facts) ||
         any_of(Where->Indices, [&](const Address::Index &Array) {
@@ -302,6 +321,10 @@ Obstacle Speculation::summarise(Function &F, Summary &Into) {
       return UnknownLength;
     Into.Work += Work;
   }
+  for (Summary::Span &Each : Into.Spans)
+    Each.IsInspected =
+        !F.getArg(Each.Parameter)->hasByValAttr() &&
+        !isUnshared(F.getArg(Each.Parameter), /*MayCompare=*/false);
   return std::nullopt;
 }
 
@@ -325,185 +348,6 @@ void Speculation::removeUnwinding(Function &F) {
   if (Changed)
     removeUnreachableBlocks(F);
   HasChanged |= Changed;
-}
-
-// The changes.
-
-/// The access is within its arrays whenever the source makes it.
-void Speculation::clamp(const Access &Each) {
-  std::optional<Address> Where =
-      Memory.locate(*Each.Pointer, Each.Begin, Each.End);
-  assert(Where && "the access was located when it was studied");
-  IRBuilder<> B(cast<Instruction>(Each.Pointer->getUser()));
-  SmallVector<Value *> Positions;
-  for (auto [Which, Array] : enumerate(Where->Indices)) {
-    Value *Position = B.CreateFreeze(Where->position(B, Which));
-    Positions.push_back(B.CreateBinaryIntrinsic(
-        Intrinsic::umin, Position,
-        ConstantInt::get(Position->getType(), Array.Count - 1)));
-  }
-  Each.Pointer->set(Where->at(B, Positions));
-}
-
-static void avoidNull(const Access &Read) {
-  auto &I = *cast<Instruction>(Read.Pointer->getUser());
-  IRBuilder<> B(&I);
-  APInt Offset(
-      I.getDataLayout().getIndexTypeSizeInBits(Read.Pointer->get()->getType()),
-      0);
-  Value *Base = Read.Pointer->get()->stripAndAccumulateConstantOffsets(
-      I.getDataLayout(), Offset, /*AllowNonInbounds=*/true);
-  Type *Ty = ArrayType::get(B.getInt8Ty(), Offset.getSExtValue() + Read.End);
-  GlobalVariable *Zeros =
-      addConstant(*I.getModule(), Constant::getNullValue(Ty), "modfold_absent");
-  Zeros->setAlignment(std::max(Read.Alignment, Align(16)));
-  Read.Pointer->set(B.CreatePtrAdd(
-      B.CreateSelect(B.CreateIsNull(Base), Zeros, Base), B.getInt(Offset)));
-}
-
-/// The guard does not depend on the arm's condition, since the time of a
-/// division may depend on its divisor.
-static void guardDivisor(Instruction &Division) {
-  IRBuilder<> B(&Division);
-  Value *Divisor = Division.getOperand(1);
-  auto *Extension =
-      isa<ZExtInst, SExtInst>(Divisor) ? cast<CastInst>(Divisor) : nullptr;
-  Value *Short = Extension ? Extension->getOperand(0) : Divisor;
-  Value *Raised = B.CreateBinaryIntrinsic(
-      Intrinsic::umax, Short, ConstantInt::get(Short->getType(), 1));
-  Division.setOperand(1, Extension ? B.CreateCast(Extension->getOpcode(),
-                                                  Raised, Division.getType())
-                                   : Raised);
-  // The least number over -1 fits the type in which a taken division is done.
-  if (isSignedDivision(Division))
-    Division.setMetadata(TakenMark, MDNode::get(B.getContext(), {}));
-}
-
-void dropZeroGuards(Function &F) {
-  SmallVector<std::pair<Instruction *, Value *>> Guarded;
-  // A number whose type has padding is cut to length in several spellings.
-  DenseMap<std::pair<Value *, unsigned>, SmallVector<Instruction *>> Plain;
-  auto PlainDivisionsBy = [&](Value *Divisor) -> auto & {
-    auto [Source, Bits] = significantBits(without<ZExtInst, SExtInst>(Divisor),
-                                          F.getDataLayout());
-    return Plain[{Source, Bits}];
-  };
-  for (Instruction &I : instructions(F))
-    if (Value *Divisor = I.isIntDivRem() && I.getType()->isIntegerTy()
-                             ? without<ZExtInst, SExtInst>(I.getOperand(1))
-                             : nullptr) {
-      Value *Raw;
-      if (match(Divisor, m_Intrinsic<Intrinsic::umax>(m_Value(Raw), m_One())))
-        Guarded.emplace_back(&I, Raw);
-      else
-        PlainDivisionsBy(Divisor).push_back(&I);
-    }
-  if (Guarded.empty())
-    return;
-  DominatorTree DT(F);
-  for (auto [Division, Raw] : Guarded) {
-    auto RunsToo = [&, Own = Division](Instruction *Other) {
-      return DT.dominates(Other, Own) ||
-             (Other->getParent() == Own->getParent() &&
-              isGuaranteedToTransferExecutionToSuccessor(
-                  Own->getIterator(), Other->getIterator(), 1024));
-    };
-    if (!isKnownNonZero(Raw, F.getDataLayout()) &&
-        none_of(PlainDivisionsBy(Raw), RunsToo))
-      continue;
-    IRBuilder<> B(Division);
-    Value *Old = Division->getOperand(1);
-    SmallVector<CastInst *> Extensions;
-    for (Value *V = Old; isa<CastInst>(V); V = Extensions.back()->getOperand(0))
-      Extensions.push_back(cast<CastInst>(V));
-    Value *New = Raw;
-    for (CastInst *Extension : reverse(Extensions))
-      New = B.CreateCast(Extension->getOpcode(), New, Extension->getType());
-    Division->setOperand(1, New);
-    RecursivelyDeleteTriviallyDeadInstructions(Old);
-  }
-}
-
-void Speculation::makeHarmless(Function &Copy, Function &F,
-                               ValueToValueMapTy &Map) {
-  bool IsPredicated = Copy.arg_size() > F.arg_size();
-  Copy.setName(F.getName() + ".always");
-
-  // What the source promised of its arguments held only where it called.
-  AttributeMask Promises = AttributeFuncs::getUBImplyingAttributes();
-  for (Attribute::AttrKind Kind :
-       {Attribute::NonNull, Attribute::Range, Attribute::NoFPClass})
-    Promises.addAttribute(Kind);
-  Copy.removeRetAttrs(Promises);
-  for (Argument &Parameter : Copy.args())
-    Parameter.removeAttrs(Promises);
-  forgetAccessPatterns(Copy);
-  forgetRestrict(Copy);
-
-  for (auto [Old, New] : zip(F.args(), Copy.args()))
-    Memory.shareExtent(Old, New);
-  for (Precaution Step : summaryOf(F).Steps) {
-    Step.I = cast<Instruction>(Map[Step.I]);
-    for (Access &Each : Step.Clamped)
-      Each.Pointer = &Step.I->getOperandUse(Each.Pointer->getOperandNo());
-    Step.IsPredicated &= IsPredicated;
-    apply(Step, IsPredicated ? Copy.getArg(F.arg_size()) : nullptr);
-  }
-  for (Argument &Parameter : Copy.args())
-    Memory.forget(Parameter);
-}
-
-void Speculation::redirect(CallInst &Call, Value *Condition) {
-  Function &F = *Call.getCalledFunction();
-  SmallVector<Type *, 1> Predicate(Condition != nullptr,
-                                   Type::getInt1Ty(F.getContext()));
-  Function *Copy = Copies.copyFor(
-      F, Condition != nullptr,
-      [&](Function &New, ValueToValueMapTy &Map) { makeHarmless(New, F, Map); },
-      Predicate);
-  SmallVector<Value *> Arguments(Call.args());
-  if (Condition)
-    Arguments.push_back(Condition);
-  CallInst *New = IRBuilder<>(&Call).CreateCall(Copy, Arguments);
-  New->setCallingConv(Copy->getCallingConv());
-  New->setAttributes(
-      Copy->getAttributes().removeFnAttributes(Call.getContext()));
-  if (Call.getAttributes().hasFnAttr(Attribute::NoInline))
-    New->setIsNoInline();
-  New->takeName(&Call);
-  Call.replaceAllUsesWith(New);
-  Call.eraseFromParent();
-}
-
-void Speculation::apply(const Precaution &Step, Value *Condition) {
-  Instruction &I = *Step.I;
-  if (isHint(I) && !I.isDebugOrPseudoInst())
-    return static_cast<void>(I.eraseFromParent());
-  I.dropPoisonGeneratingAnnotations();
-  if (!I.isTerminator())
-    I.dropUBImplyingAttrsAndUnknownMetadata(
-        {LLVMContext::MD_annotation, I.getContext().getMDKindID(PiecesMark),
-         I.getContext().getMDKindID(TakenMark),
-         I.getContext().getMDKindID(PublicMark)});
-
-  if (auto *Load = dyn_cast<LoadInst>(&I); Load && Step.Alignment)
-    Load->setAlignment(*Step.Alignment);
-  else if (Step.Alignment)
-    cast<StoreInst>(I).setAlignment(*Step.Alignment);
-  for (const Access &Each : Step.Clamped)
-    clamp(Each);
-  for (const Access &Each : Step.Nullable)
-    avoidNull(Each);
-
-  auto *Call = dyn_cast<CallInst>(&I);
-  if (Step.IsFrozen)
-    I.setOperand(0, IRBuilder<>(&I).CreateFreeze(I.getOperand(0)));
-  else if (I.isIntDivRem() && !isSafeToSpeculativelyExecute(&I))
-    guardDivisor(I);
-  else if (bodyCalledBy(Call) && !isTrustedRoutine(*Call))
-    redirect(*Call, Step.IsPredicated ? Condition : nullptr);
-  else if (Step.IsPredicated)
-    predicate(I, Condition);
 }
 
 } // namespace modfold

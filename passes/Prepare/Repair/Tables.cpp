@@ -8,7 +8,6 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -19,13 +18,19 @@ namespace modfold {
 ALWAYS_ENABLED_STATISTIC(NumScanned, "Accesses to tables that became scans");
 
 static constexpr int64_t MaxEntries = 256, MaxSecretEntries = 65536;
-/// Enough for the operator[] of a container.
-static constexpr unsigned MaxAccessorSize = 40;
 
 static Value *baseOf(Value *Pointer) {
   while (auto *GEP = dyn_cast<GEPOperator>(Pointer))
     Pointer = GEP->getPointerOperand();
   return Pointer;
+}
+
+/// As std::min does.
+static bool returnsChoice(Value *Call) {
+  Function *Callee = bodyCalledBy(Call);
+  return Callee && any_of(returnsOf(*Callee), [](ReturnInst *Return) {
+           return isa<SelectInst>(baseOf(Return->getReturnValue()));
+         });
 }
 
 void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
@@ -49,7 +54,9 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
           (IsSecret || Levels.holdsFieldValues(U))) {
         Found.Secrets.emplace_back(Select->getCondition());
       }
-      if (IsSecret || Levels.holdsWideResidues(U)) {
+      if (returnsChoice(Base) && IsData(Base) && Levels.holdsFieldValues(U)) {
+        Found.Secrets.emplace_back(Base);
+      } else if (IsSecret || Levels.holdsWideResidues(U)) {
         for (Value *V = U; V != Base; V = cast<User>(V)->getOperand(0))
           for (Value *Index : make_filter_range(
                    drop_begin(cast<User>(V)->operand_values()), IsData))
@@ -63,15 +70,6 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
         Into.push_back(std::move(Found));
     }
   }
-}
-
-static bool inlineCall(CallBase &Call) {
-  Function *Callee = bodyCalledBy(&Call);
-  InlineFunctionInfo Info;
-  return Callee && Callee != Call.getFunction() && isMovable(*Callee) &&
-         !Call.isMustTailCall() &&
-         environmentOf(*Callee) == environmentOf(*Call.getFunction()) &&
-         InlineFunction(Call, Info, /*MergeAttributes=*/true).isSuccess();
 }
 
 static Value *temporary(Instruction &Near, Type *Ty, Align Alignment) {
@@ -298,8 +296,8 @@ static Obstacle repairBase(Use &Pointer, bool Trusts, Objects &Memory) {
   if (auto *Phi = dyn_cast<PHINode>(Base))
     return spellAsChoice(*Phi, Trusts);
   Function *Body = bodyCalledBy(Base);
-  bool IsShort = Body && Body->getInstructionCount() <= MaxAccessorSize;
-  return Body && (Trusts || IsShort) && inlineCall(*cast<CallBase>(Base))
+  return Body && (Trusts || isAccessor(*Body)) &&
+                 forceInline(*cast<CallBase>(Base))
              ? Obstacle()
              : "comes from a function that cannot be inlined";
 }
@@ -358,7 +356,7 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
     copyArgument(*Call, Pointer.getOperandNo());
   else if (!Call)
     return "has a volatile or atomic access";
-  else if (!inlineCall(*Call))
+  else if (!forceInline(*Call))
     return "is passed to code that is not known";
   NumScanned += IsPlain;
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include "modfold/IR/Processor.h"
 #include "modfold/IR/Signs.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Repair/Spellings.h"
 #include "modfold/Prepare/Secrets/Repairs.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -127,25 +128,6 @@ static void splitSwitch(SwitchInst &Switch) {
   ReplaceInstWithInst(&Switch, BranchInst::Create(Switch.getDefaultDest()));
 }
 
-/// Goes backwards, so that the first difference is the last one kept.
-static Value *compare(CallBase &Call) {
-  IRBuilder<> B(&Call);
-  Value *Count = Call.getArgOperand(2);
-  Value *Last = B.CreateSub(Count, ConstantInt::get(Count->getType(), 1));
-  return emitCountedLoop(
-      B, Count, {Constant::getNullValue(Call.getType())},
-      [&](Value *Done, const LoopState &Later) {
-        Value *Index = B.CreateNUWSub(Last, Done);
-        auto Byte = [&](unsigned Side) {
-          Value *Place = B.CreatePtrAdd(Call.getArgOperand(Side), Index);
-          return B.CreateZExt(B.CreateLoad(B.getInt8Ty(), Place),
-                              Call.getType());
-        };
-        Value *Left = Byte(0), *Gap = B.CreateSub(Left, Byte(1));
-        return LoopState{B.CreateSelect(B.CreateIsNull(Gap), Later[0], Gap)};
-      })[0];
-}
-
 static bool needsLongDivision(Instruction &Division, const Secrets &Marks) {
   return Division.getType()->isIntegerTy() &&
          any_of(Marks.contextsOf(*Division.getFunction()),
@@ -237,8 +219,8 @@ bool respellSecrets(Function &F, const Secrets &Marks, Diagnostics &Report) {
                     "this divisor is secret, so the division takes one bit at "
                     "a time; if it is odd and its length is no secret, set its "
                     "lowest and highest bits with | to get the quick code");
-    I->replaceAllUsesWith(I->isIntDivRem() ? divide(*I)
-                                           : compare(*cast<CallBase>(I)));
+    I->replaceAllUsesWith(
+        I->isIntDivRem() ? divide(*I) : compareAllBytes(*cast<CallBase>(I)));
     I->eraseFromParent();
   }
   return !Found.empty();

@@ -76,10 +76,9 @@ fe behind_pointer(fe x, unsigned key) {
   return mul(x, tables[which]->entries[key & 3]);
 }
 
-static fe run(fe (*volatile f)(fe, unsigned), bool is_secret = true) {
+static fe run(fe (*volatile f)(fe, unsigned)) {
   unsigned key = 11;
-  if (is_secret)
-    VALGRIND_MAKE_MEM_UNDEFINED(&key, sizeof key);
+  VALGRIND_MAKE_MEM_UNDEFINED(&key, sizeof key);
   fe r = f(3, key);
   VALGRIND_MAKE_MEM_DEFINED(&r, sizeof r);
   return r;
@@ -90,10 +89,5 @@ int main() {
   assert(run(behind_pointer) == 21);
   assert(run(constructed) == 177147);
   assert(run(exchanged) == 81 + 27);
-  // Only the optimiser finds the pointers in the table.
-#ifdef __OPTIMIZE__
   assert(run(indexed) == 177147);
-#else
-  assert(run(indexed, false) == 177147);
-#endif
 }

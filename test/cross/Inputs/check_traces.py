@@ -115,6 +115,11 @@ def words():
     return like_stock(INPUTS.parents[1] / "words/Inputs/secrets.c", [bytes(160), *inputs])
 
 
+def short_words():
+    edges = [0, 8, 9, 10, 15, 3328, 3329, 2**31, 0xFFFFFFEF, 0xFFFFFFF0, 0xFFFFFFFF]
+    return like_stock(INPUTS / "short_words.c", [pack([edge] * 6, 4) for edge in edges])
+
+
 def like_stock(source, inputs):
     """The results are those of the same source, built by stock Clang for this machine."""
     with TemporaryDirectory() as folder:
@@ -149,6 +154,7 @@ ON_REQUEST = {
     "signs": signs,
     "signed-sums": signed_sums,
     "words": words,
+    "short-words": short_words,
     "branch": lambda: leak("BRANCH"),
     "address": lambda: leak("ADDRESS"),
 }

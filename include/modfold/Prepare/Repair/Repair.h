@@ -5,6 +5,7 @@
 
 #include "modfold/IR/Diagnostics.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
 
 namespace modfold {
 
@@ -21,7 +22,7 @@ bool hasFieldArithmetic(llvm::Module &M);
 /// Turns choices into selects and indices into scans, takes the divisions of
 /// words, and marks the functions that need hardening or wiping. After
 /// inlining, it also says what it had to leave.
-void repair(llvm::Module &M, Stage Now, Diagnostics &Report);
+void repair(llvm::Module &M, Stage Now, llvm::ModuleAnalysisManager &AM);
 
 } // namespace modfold
 

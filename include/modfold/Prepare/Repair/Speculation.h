@@ -55,8 +55,9 @@ public:
   bool readsVariables(llvm::Instruction &I);
   /// Whether it is a call of code for a better processor than its caller's.
   bool needsFeatures(llvm::Instruction &I);
-  /// Whether the indices of \p Wanted can be clamped to make it safe.
-  bool isInsideObject(const Access &Wanted, LoopFacts &Facts);
+  /// Whether \p Wanted stays within its object, once \p Step clamps its
+  /// indices.
+  bool keepInside(const Access &Wanted, LoopFacts &Facts, Precaution &Step);
 
   /// Makes an instruction that was studied safe to run when \p Condition is
   /// false. This may replace it, and split its block.
@@ -77,6 +78,7 @@ private:
       int64_t Begin, End;
       bool Writes;
       llvm::Align Alignment;
+      bool IsInspected = false;
     };
     Obstacle Why;
     llvm::SmallVector<Span> Spans;
