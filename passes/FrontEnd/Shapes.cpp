@@ -1,6 +1,7 @@
 #include "modfold/FrontEnd/Shapes.h"
 #include "modfold/IR/Marks.h"
 #include "clang/AST/DeclCXX.h"
+#include "clang/AST/Expr.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/SourceManager.h"
 
@@ -9,8 +10,10 @@ namespace json = llvm::json;
 
 namespace modfold {
 
-/// Beyond these, only the access to a member shows its mark.
-static constexpr unsigned MaxLinkDepth = 3, MaxElements = 64;
+/// Beyond these pointers, only the access to a member shows its mark.
+static constexpr unsigned MaxLinkDepth = 3;
+/// Later elements are secret as a whole if any member is.
+static constexpr int64_t MaxElements = 64;
 
 const AnnotateAttr *markOf(const Decl &D) {
   const AnnotateAttr *Last = nullptr;
@@ -74,6 +77,17 @@ static bool hasMarkedMembers(QualType Ty, unsigned Links = 0) {
            (isAddress({Inner->getBaseElementTypeUnsafe(), 0}) &&
             hasMarkedMembers(Inner, Links));
   });
+}
+
+static const FieldDecl *firstSecretIn(QualType Ty) {
+  const FieldDecl *First = nullptr;
+  anyMember(Ty, [&](QualType Inner, const FieldDecl *Field) {
+    if (Field && markOf(*Field) && !isAddress(Inner) &&
+        markOf(*Field)->getAnnotation() == SecretNote)
+      First = Field;
+    return First != nullptr;
+  });
+  return First;
 }
 
 static bool hasAddresses(QualType Ty) {
@@ -171,9 +185,13 @@ void Describer::add(QualType Ty, int64_t At, const NamedDecl *Marked) {
     return;
   if (const ConstantArrayType *Array = Context.getAsConstantArrayType(Ty)) {
     QualType Element = Array->getElementType();
-    for (uint64_t Index = 0;
-         Index < Array->getSize().getLimitedValue(MaxElements); ++Index)
-      add(Element, At + int64_t(Index) * sizeOf(Element), Marked);
+    int64_t Size = sizeOf(Element),
+            Count = int64_t(Array->getSize().getZExtValue());
+    for (int64_t Index = 0; Index < std::min(Count, MaxElements); ++Index)
+      add(Element, At + Index * Size, Marked);
+    if (const FieldDecl *Secret = firstSecretIn(Element);
+        Secret && Count > MaxElements)
+      addPart(At + MaxElements * Size, (Count - MaxElements) * Size, Secret);
   } else if (const RecordDecl *Record = recordOf(Ty)) {
     if (const auto *Class = dyn_cast<CXXRecordDecl>(Record);
         Class && Class->isDynamicClass())
@@ -231,6 +249,33 @@ static json::Value describeParameter(const ASTContext &Context, QualType Ty,
        IsArray ? Context.getTypeSizeInChars(Written).getQuantity() : 0}};
 }
 
+/// The type of a parameter, or for a void pointer the one type with marked
+/// members that \p Body casts it to.
+static QualType realTypeOf(const ParmVarDecl &Parameter, const Stmt *Body) {
+  QualType Real = Parameter.getType();
+  SmallVector<const Stmt *> Parts(Real->isVoidPointerType(), Body);
+  while (!Parts.empty()) {
+    const Stmt *Part = Parts.pop_back_val();
+    if (!Part)
+      continue;
+    llvm::append_range(Parts, Part->children());
+    const auto *Cast = dyn_cast<CastExpr>(Part);
+    const auto *Name =
+        Cast ? dyn_cast<DeclRefExpr>(Cast->getSubExpr()->IgnoreParenImpCasts())
+             : nullptr;
+    if (!Name || Name->getDecl() != &Parameter ||
+        !Cast->getType()->isPointerType() ||
+        !hasMarkedMembers(Cast->getType(), /*Links=*/1))
+      continue;
+    if (recordOf(Real->getPointeeType()) &&
+        recordOf(Real->getPointeeType()) !=
+            recordOf(Cast->getType()->getPointeeType()))
+      return Parameter.getType();
+    Real = Cast->getType();
+  }
+  return Real;
+}
+
 json::Value contractOf(const FunctionDecl &F) {
   const ASTContext &Context = F.getASTContext();
   json::Array Parameters;
@@ -240,10 +285,14 @@ json::Value contractOf(const FunctionDecl &F) {
   const auto *Method = dyn_cast<CXXMethodDecl>(&F);
   if (Method && Method->isImplicitObjectMemberFunction())
     AddHidden(Method->getThisType());
-  for (const ParmVarDecl *Each : F.parameters()) {
-    Parameters.push_back(describeParameter(Context, Each->getType(),
-                                           markOf(*Each) ? Each : nullptr,
-                                           Each->getOriginalType()));
+  const FunctionDecl *Definition = nullptr;
+  const Stmt *Body = F.getBody(Definition);
+  for (auto [Index, Each] : llvm::enumerate(F.parameters())) {
+    QualType Ty = Body && Index < Definition->getNumParams()
+                      ? realTypeOf(*Definition->getParamDecl(Index), Body)
+                      : Each->getType();
+    Parameters.push_back(describeParameter(
+        Context, Ty, markOf(*Each) ? Each : nullptr, Each->getOriginalType()));
     if (Each->hasAttr<PassObjectSizeAttr>())
       AddHidden(Context.getSizeType());
   }

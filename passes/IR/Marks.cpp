@@ -29,6 +29,11 @@ struct Declaration {
   /// Whether it builds or destroys virtual bases. One of its versions then
   /// takes their table after `this`.
   bool HasBases = false;
+
+  bool hasMarkedParameter() const {
+    return any_of(Parameters,
+                  [](const Parameter &Each) { return Each.Of->hasMarks(); });
+  }
 };
 
 /// The front end wrote the text, so it is taken to be well formed.
@@ -223,18 +228,19 @@ Contract contractOf(const Function &F) {
     return {};
   const Declaration &Source =
       parseDeclaration(F.getFnAttribute(ContractAttribute).getValueAsString());
-  for (bool PassesTable : {false, Source.HasBases})
+  for (unsigned PassesTable : seq(1U + Source.HasBases))
     for (bool PassesEmpty : {false, true})
       if (std::optional<Contract> Matched =
               match(Source, F, PassesEmpty, PassesTable))
         return *Matched;
-  return {
-      {}, Source.Result, any_of(Source.Parameters, [](const Parameter &Each) {
-        return Each.Of->hasMarks();
-      })};
+  return {{}, Source.Result, /*IsLost=*/Source.hasMarkedParameter()};
 }
 
-bool mentionsMark(StringRef Text) { return Text.contains("\"secret\":"); }
+bool hasMarks(StringRef ContractText) {
+  const Declaration &Source = parseDeclaration(ContractText);
+  return (Source.Result && Source.Result->hasMarks()) ||
+         Source.hasMarkedParameter();
+}
 
 bool hasMarks(const Module &M) { return M.getNamedMetadata(ModuleMarker); }
 

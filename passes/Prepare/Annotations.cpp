@@ -67,7 +67,8 @@ static DenseMap<Function *, Mode> readAnnotations(Module &M) {
       Modes[F] = Mode::Off;
     else if (F && Text == VariableTime)
       Modes.try_emplace(F, Mode::VariableTime);
-    else if (Text.starts_with(ContractNote) && !mentionsMark(Text))
+    else if (Text.starts_with(ContractNote) &&
+             !hasMarks(Text.split(' ').second))
       return true;
     else if (Text.starts_with(ContractNote) || Text == SecretNote ||
              Text == PublicNote)

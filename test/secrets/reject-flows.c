@@ -8,7 +8,7 @@
 // RUN:   %t/secret-union.c %t/window.c %t/late-type.c %t/template.cpp \
 // RUN:   %t/forwarded.c %t/given-back.c %t/second.c %t/callback.c %t/table.c %t/refilled.c \
 // RUN:   %t/address.c %t/fixed.c %t/mutable.cpp %t/scatter.c %t/retry.c %t/gated.c %t/wraps.c \
-// RUN:   %t/unlimited.c %t/names.c %t/scratch.c
+// RUN:   %t/unlimited.c %t/names.c %t/scratch.c %t/context.c %t/long-array.c
 
 //--- global.c
 #include <modfold.h>
@@ -392,4 +392,27 @@ void run(MODFOLD_SECRET unsigned key, unsigned *scratch) { // MARK
     }
     p[0] = i; // LEAK
   }
+}
+
+//--- context.c
+#include <modfold.h>
+struct signer {
+  int count;
+  MODFOLD_SECRET char key[32]; // MARK
+};
+void send(const void *, size_t);
+void callback(void *context) {
+  struct signer *self = context;
+  send(self, sizeof *self); // LEAK
+}
+
+//--- long-array.c
+#include <modfold.h>
+struct signer {
+  int count;
+  MODFOLD_SECRET char key[32]; // MARK
+} signers[100];
+void send(const void *, size_t);
+void show(void) {
+  send(&signers[70], sizeof *signers); // LEAK
 }

@@ -100,8 +100,7 @@ struct Contract {
 };
 
 Contract contractOf(const llvm::Function &F);
-/// Whether the JSON of a contract or of a shape has a mark in it.
-bool mentionsMark(llvm::StringRef Text);
+bool hasMarks(llvm::StringRef ContractText);
 
 /// Whether the file includes modfold.h, and its code is still to be checked.
 bool hasMarks(const llvm::Module &M);

@@ -97,8 +97,8 @@ bool mayBeRestricted(const Value *Pointer) {
 }
 
 Extent Objects::extentOf(Value *Base) {
-  if (auto Found = Known.find(Base); Found != Known.end())
-    return Found->second;
+  if (auto Entry = Known.find(Base); Entry != Known.end())
+    return Entry->second;
   auto *Global = dyn_cast<GlobalVariable>(Base);
   auto *Parameter = dyn_cast<Argument>(Base);
   // What an instruction says of its result holds only where it runs.
@@ -109,38 +109,36 @@ Extent Objects::extentOf(Value *Base) {
   bool MayBeNull, MayBeFreed;
   uint64_t Size =
       Base->getPointerDereferenceableBytes(DL, MayBeNull, MayBeFreed);
-  Align Alignment = Base->getPointerAlignment(DL);
+  Extent Found;
+  Found.Alignment = Base->getPointerAlignment(DL);
   // A temporary of an odd width is written with its padding.
   if (auto *Slot = dyn_cast<AllocaInst>(Base); Slot && Size)
     Size = Slot->getAllocationSize(DL)->getKnownMinValue();
   Contract Terms = Parameter ? contractOf(*Parameter->getParent()) : Contract();
   if (Parameter && Parameter->getArgNo() < Terms.Arguments.size())
     if (int64_t Bytes = Terms.Arguments[Parameter->getArgNo()].ArrayBytes;
-        Bytes && isUInt<MaxOffsetBits>(Bytes))
-      return {0,
-              Bytes,
-              !MayBeNull && int64_t(Size) >= Bytes,
-              /*IsOwned=*/false,
-              /*IsWhole=*/true,
-              /*IsDeclared=*/true,
-              /*RowElement=*/0,
-              Alignment};
+        Bytes && isUInt<MaxOffsetBits>(Bytes)) {
+      Found.End = Bytes;
+      Found.IsValid = !MayBeNull && int64_t(Size) >= Bytes;
+      Found.IsWhole = Found.IsDeclared = true;
+      return Found;
+    }
   if (MayBeNull || !Size || !isUInt<MaxOffsetBits>(Size))
     return {};
   bool IsLocal =
       Parameter ? Parameter->hasByValAttr() || Parameter->hasStructRetAttr()
                 : !Global;
   // A declared struct may end in an array of any length.
-  bool IsWhole =
+  Found.IsWhole =
       Global ? !Global->isDeclaration() || Global->getValueType()->isArrayTy()
              : IsLocal;
-  Extent Whole{0, int64_t(Size), /*IsValid=*/true, IsLocal && isUnshared(Base),
-               IsWhole};
-  Whole.Alignment = Alignment;
+  Found.End = int64_t(Size);
+  Found.IsValid = true;
+  Found.IsOwned = IsLocal && isUnshared(Base);
   // A parameter is asked of the callers only while it is not known.
-  if (IsWhole)
-    Known[Base] = Whole;
-  return Whole;
+  if (Found.IsWhole)
+    Known[Base] = Found;
+  return Found;
 }
 
 namespace {
@@ -298,14 +296,13 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
       Element->Indices.back().Count != Given->Indices.back().Count ||
       Element->Indices.back().Shift != Given->Indices.back().Shift)
     return {};
-  return {Begin,
-          End,
-          IsInside && Element->IsValid,
-          IsInside && Element->IsOwned,
-          Element->RowElement > 0,
-          /*IsDeclared=*/false,
-          Element->RowElement,
-          Element->Alignment};
+  Extent Room{Begin, End};
+  Room.IsValid = IsInside && Element->IsValid;
+  Room.IsOwned = IsInside && Element->IsOwned;
+  Room.IsWhole = Element->RowElement > 0;
+  Room.RowElement = Element->RowElement;
+  Room.Alignment = Element->Alignment;
+  return Room;
 }
 
 bool Objects::consultCallersOf(Function &F) {

@@ -1,5 +1,4 @@
 #include "modfold/Prepare/Repair/Pointers.h"
-#include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
@@ -45,7 +44,7 @@ static auto sidesOf(Value *Choice) {
 }
 
 /// The number of the object goes round the loop in place of its address.
-Obstacle spellAsChoice(PHINode &Phi, bool Trusts) {
+Obstacle spellAsChoice(PHINode &Phi, bool Trusts, Objects &Memory) {
   SmallSetVector<Value *, 8> Choices;
   SmallSetVector<std::pair<Value *, int64_t>, 4> Places;
   auto PlaceOf = [&](Value *Pointer) {
@@ -73,9 +72,9 @@ Obstacle spellAsChoice(PHINode &Phi, bool Trusts) {
       Phi.getParent()->getFirstInsertionPt() == Phi.getParent()->end())
     return "comes from a pointer that has too many targets";
   auto Room = [&](std::pair<Value *, int64_t> Place) -> std::optional<int64_t> {
-    uint64_t Size;
-    return getObjectSize(Place.first, Size, Phi.getDataLayout(), nullptr)
-               ? std::optional(int64_t(Size) - Place.second)
+    Extent Object = Memory.extentOf(Place.first);
+    return Object.IsValid && Object.IsWhole
+               ? std::optional(Object.End - Place.second)
                : std::nullopt;
   };
   if (Trusts && !all_of(Places, [&](auto Place) {

@@ -252,7 +252,7 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
     }
   for (Value *Side : drop_begin(Select.operand_values()))
     if (auto *Phi = dyn_cast<PHINode>(Side);
-        Phi && !spellAsChoice(*Phi, Trusts))
+        Phi && !spellAsChoice(*Phi, Trusts, Memory))
       return std::nullopt;
   Obstacle Why;
   for (Value *Side : drop_begin(Select.operand_values()))
@@ -294,7 +294,7 @@ static Obstacle repairBase(Use &Pointer, bool Trusts, Objects &Memory) {
   if (auto *Load = dyn_cast<LoadInst>(Base))
     return Trusts ? "is itself read from memory" : spellAsChoice(*Load, Memory);
   if (auto *Phi = dyn_cast<PHINode>(Base))
-    return spellAsChoice(*Phi, Trusts);
+    return spellAsChoice(*Phi, Trusts, Memory);
   Function *Body = bodyCalledBy(Base);
   return Body && (Trusts || isAccessor(*Body)) &&
                  forceInline(*cast<CallBase>(Base))

@@ -216,7 +216,7 @@ static bool readGlobalNotes(Module &M) {
     } else if (auto *F = dyn_cast<Function>(&On);
                F && Kind == ContractNote && Rest != "null") {
       // An alias has a declaration of its own, which may have no marks.
-      if (mentionsMark(Rest) || !F->hasFnAttribute(ContractAttribute))
+      if (!F->hasFnAttribute(ContractAttribute) || hasMarks(Rest))
         F->addFnAttr(ContractAttribute, Rest);
     } else if (auto *Global = dyn_cast<GlobalVariable>(&On);
                Global && Kind == ShapeNote) {
@@ -349,7 +349,8 @@ void retireMarks(Module &M, const Secrets &Marks) {
   }
   SmallVector<std::pair<Instruction *, bool>> Retired;
   for (Function &F : M) {
-    tagReads(F, Marks.contextsOf(F));
+    ArrayRef<Context *> Contexts = Marks.contextsOf(F);
+    tagReads(F, Contexts);
     // LLVM may change its parameters.
     if (isFollowed(F) && !Entries.contains(&F))
       F.removeFnAttr(ContractAttribute);
@@ -357,12 +358,12 @@ void retireMarks(Module &M, const Secrets &Marks) {
       // Nothing else would show that this unmarked data has become a secret.
       bool Stays =
           markOfValue(&I) && markOfValue(&I)->IsSecret &&
-          any_of(Marks.contextsOf(F), [&](const Context *Each) {
+          any_of(Contexts, [&](const Context *Each) {
             return Each->Values.lookup(I.getOperand(0)).Is == Level::Unmarked;
           });
       if (describedMemory(&I) || (markOfValue(&I) && !Stays) || aliased(I))
         Retired.emplace_back(&I, isa<GetElementPtrInst>(I));
-      markWrites(Marks.contextsOf(F), I);
+      markWrites(Contexts, I);
     }
   }
   for (auto [I, IsAlias] : Retired) {

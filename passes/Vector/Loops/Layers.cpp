@@ -172,6 +172,7 @@ bool LayerShaper::detachCounter(Loop &L) {
 bool LayerShaper::compactTables(Loop &L) {
   ScalarEvolution &SE = AM.getResult<ScalarEvolutionAnalysis>(F);
   unsigned Trips = SE.getSmallConstantTripCount(&L);
+  bool Changed = false;
   for (LoadInst *Load : only<LoadInst>(codeOf(L))) {
     const auto *Walk =
         dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Load->getPointerOperand()));
@@ -206,8 +207,9 @@ bool LayerShaper::compactTables(Loop &L) {
                      SCEVExpander(MODFOLD_SCEV_EXPANDER_ARGUMENTS(SE, "dense"))
                          .expandCodeFor(At, nullptr, Load));
     Load->setAlignment(Alignment);
+    Changed = true;
   }
-  return false;
+  return Changed;
 }
 
 bool LayerShaper::forEachInnerLoop(bool (LayerShaper::*Step)(Loop &)) {

@@ -71,6 +71,7 @@ struct Address {
 
 class Objects {
 public:
+  Extent extentOf(llvm::Value *Base);
   /// Nothing if an array on the way has no known size, or the bytes from
   /// \p Begin to \p End around \p Pointer may lie outside its element.
   std::optional<Address> locate(llvm::Value *Pointer, int64_t Begin,
@@ -92,7 +93,6 @@ public:
   void forget(llvm::Argument &Parameter) { Known.erase(&Parameter); }
 
 private:
-  Extent extentOf(llvm::Value *Base);
   Extent extentOfArgument(llvm::CallBase &Call, unsigned Index,
                           LoopFacts &Caller);
   bool consultCallersOf(llvm::Function &F);

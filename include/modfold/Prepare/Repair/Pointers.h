@@ -15,7 +15,7 @@ Obstacle spellAsChoice(llvm::LoadInst &Load, Objects &Memory);
 /// For one that a loop exchanges with others, as a ladder may. A repair that \p
 /// Trusts will touch each, whatever public conditions had ruled it out, so all
 /// must then be alike.
-Obstacle spellAsChoice(llvm::PHINode &Phi, bool Trusts);
+Obstacle spellAsChoice(llvm::PHINode &Phi, bool Trusts, Objects &Memory);
 
 } // namespace modfold
 
