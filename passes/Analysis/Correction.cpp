@@ -167,9 +167,10 @@ static std::optional<Interval> satisfying(CmpInst::Predicate Predicate,
   return Difference;
 }
 
-static std::optional<Correction>
-findCorrection(Instruction &I, ICmpInst *Compare, const Comparison &C,
-               bool IsSigned, const Ranges &R) {
+/// \p I as the difference that \p C tests, plus a constant for each outcome.
+static std::optional<Correction> asDifference(Instruction &I, ICmpInst *Compare,
+                                              const Comparison &C,
+                                              bool IsSigned, const Ranges &R) {
   auto [Left, Right, Holds] = C;
   unsigned Width = widthOf(Left);
   Interval Window = C.window();
@@ -228,12 +229,12 @@ std::optional<Correction> findCorrection(Instruction &I, const Ranges &R) {
   Comparison C = read(*Compare, R);
   for (const Comparison &Way : {C, C.swapped()}) {
     std::optional<Correction> Found =
-        findCorrection(I, Compare, Way, /*IsSigned=*/false, R);
+        asDifference(I, Compare, Way, /*IsSigned=*/false, R);
     if (Found && Found->Range.Max.bits() < widthOf(&I))
       return Found;
     // A value that may have its top bit set may really lie around zero.
     std::optional<Correction> Centred =
-        findCorrection(I, Compare, Way, /*IsSigned=*/true, R);
+        asDifference(I, Compare, Way, /*IsSigned=*/true, R);
     auto Span = [](const Correction &X) { return X.Range.Max - X.Range.Min; };
     if (Centred && (!Found || Span(*Centred) < Span(*Found)))
       return Centred;

@@ -80,6 +80,9 @@ bool isEmptyWhenChosen(llvm::Value *Total, llvm::Instruction &Next,
 /// Lets a loop work on residues although its result may be its unreduced
 /// starting value, or may lie around zero.
 void recoverResults(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+/// The part of that for results around zero.
+void recentreResults(llvm::Function &F, const Ranges &R,
+                     const llvm::LoopInfo &Loops);
 
 /// Makes unsigned the remainders of signed products by run-time moduli.
 bool splitSigns(llvm::Function &F);

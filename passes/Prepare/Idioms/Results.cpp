@@ -8,8 +8,6 @@
 // Such a result cannot be recovered from a residue. So a shadow follows r round
 // the loop, holding a flag and the raw value while that is what r holds, and
 // the result becomes  flag ? raw : r % m.
-//
-// A centred result, in [-h, m - h), becomes  (r + h) % m - h.
 
 #include "modfold/Analysis/Reduction.h"
 #include "modfold/IR/Modes.h"
@@ -124,96 +122,58 @@ static Value *buildShadow(const Web &W, const Ranges &R) {
   return Shadows[origin(W.Result, R)];
 }
 
-/// The modulus, if \p I is a remainder by a constant less a number, and may be
-/// negative.
-static std::optional<BigInt> modulusAround(Instruction &I, const Ranges &R) {
-  Value *V = &I;
-  while (std::optional<Polynomial> Sum = R.definition(V)) {
-    Sum->Constant = 0;
-    if (!Sum->copied())
-      return std::nullopt;
-    V = Sum->copied();
+/// Those whose result is used after the loop, where the modulus is not zero.
+static std::vector<Web> findWebs(Function &F, const Channels &Flow,
+                                 const Ranges &R,
+                                 FunctionAnalysisManager &FAM) {
+  std::vector<Web> Found;
+  for (Instruction &I : instructions(F)) {
+    if (!R.order(&I) || !isa<PHINode, SelectInst>(origin(&I, R)))
+      continue;
+    std::optional<Web> W =
+        outermostWeb(I, FAM.getResult<LoopAnalysis>(F), Flow, R);
+    if (!W)
+      continue;
+    const DominatorTree &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+    for (Use &U : I.uses())
+      if (Instruction *At = pointOfUse(U); !W->L->contains(At) &&
+                                           !At->isEHPad() &&
+                                           isNonZeroAt(W->Modulus, At, DT))
+        W->After.push_back(&U);
+    if (!W->After.empty())
+      Found.push_back(std::move(*W));
   }
-  Interval Range = R.of(&I);
-  std::optional<BigInt> M =
-      modulusOf(V) ? constantValue(modulusOf(V)) : std::nullopt;
-  return M && Range.Min.isNegative() && Range.Max - Range.Min < *M &&
-                 Interval::signedBits(widthOf(&I)).contains(Range)
-             ? M
-             : std::nullopt;
+  return Found;
 }
 
-static void recentre(Instruction &I, const Loop &L, const BigInt &M,
-                     const BigInt &Below) {
-  // A switch may have several edges to one block, and they must agree.
-  DenseMap<Instruction *, Value *> Results;
-  for (Use *U : to_vector(make_pointer_range(I.uses()))) {
-    Instruction *At = pointOfUse(*U);
-    if (L.contains(At) || At->isEHPad())
-      continue;
-    IRBuilder<> B(At);
-    Value *&Result = Results[At];
-    if (!Result) {
-      Type *Ty = B.getIntNTy(std::max({widthOf(&I), M.bits(), NarrowBits}) + 1);
-      Value *Raised = B.CreateAdd(B.CreateSExt(&I, Ty), constantOf(Ty, Below));
-      Result = B.CreateSub(
-          B.CreateTrunc(B.CreateURem(Raised, constantOf(Ty, M)), I.getType()),
-          constantOf(I.getType(), Below));
-    }
-    U->set(Result);
-  }
+static Value *recover(const Web &W, Instruction *At) {
+  IRBuilder<> B(At);
+  Type *Ty = W.Result->getType();
+  Type *Wider = B.getIntNTy(
+      std::max({widthOf(W.Result), widthOf(W.Modulus), NarrowBits + 1}));
+  Value *Reduced = B.CreateURem(B.CreateZExt(W.Result, Wider),
+                                B.CreateZExt(W.Modulus, Wider));
+  Value *Raw = B.CreateTrunc(W.Shadow, B.getIntNTy(W.RawBits));
+  return B.CreateSelect(B.CreateIsNeg(W.Shadow), B.CreateZExtOrTrunc(Raw, Ty),
+                        B.CreateTrunc(Reduced, Ty));
 }
 
 void recoverResults(Module &M, FunctionAnalysisManager &FAM) {
   Channels Flow(M);
   Ranges R(M, Flow, FAM);
   std::vector<Web> Found;
-  SmallVector<std::tuple<Instruction *, const Loop *, BigInt>, 0> Centred;
   for (Function &F : functionsOf(M))
-    for (Instruction &I : instructions(F)) {
-      if (std::optional<BigInt> Modulus =
-              R.order(&I) ? modulusAround(I, R) : std::nullopt)
-        if (const Loop *L =
-                FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent()))
-          Centred.emplace_back(&I, L, *Modulus);
-      if (!R.order(&I) || !isa<PHINode, SelectInst>(origin(&I, R)))
-        continue;
-      std::optional<Web> W =
-          outermostWeb(I, FAM.getResult<LoopAnalysis>(F), Flow, R);
-      if (!W)
-        continue;
-      const DominatorTree &DT = FAM.getResult<DominatorTreeAnalysis>(F);
-      for (Use &U : I.uses())
-        if (Instruction *At = pointOfUse(U); !W->L->contains(At) &&
-                                             !At->isEHPad() &&
-                                             isNonZeroAt(W->Modulus, At, DT))
-          W->After.push_back(&U);
-      if (!W->After.empty())
-        Found.push_back(std::move(*W));
-    }
-
-  for (const auto &[I, L, Modulus] : Centred)
-    recentre(*I, *L, Modulus, -R.of(I).Min);
+    append_range(Found, findWebs(F, Flow, R, FAM));
+  for (Function &F : functionsOf(M))
+    recentreResults(F, R, FAM.getResult<LoopAnalysis>(F));
   // Webs may overlap, so all are traced before any use changes.
   for (Web &W : Found)
     W.Shadow = buildShadow(W, R);
   for (const Web &W : Found) {
-    Type *Ty = W.Result->getType();
     DenseMap<Instruction *, Value *> Results;
     for (Use *U : W.After) {
-      IRBuilder<> B(pointOfUse(*U));
       Value *&Result = Results[pointOfUse(*U)];
-      if (!Result) {
-        Type *Wider = B.getIntNTy(
-            std::max({widthOf(W.Result), widthOf(W.Modulus), NarrowBits + 1}));
-        Value *Reduced = B.CreateURem(B.CreateZExt(W.Result, Wider),
-                                      B.CreateZExt(W.Modulus, Wider));
-        Value *Raw = B.CreateTrunc(W.Shadow, B.getIntNTy(W.RawBits));
-        Result = B.CreateSelect(B.CreateIsNeg(W.Shadow),
-                                B.CreateZExtOrTrunc(Raw, Ty),
-                                B.CreateTrunc(Reduced, Ty));
-      }
-      U->set(Result);
+      U->set(Result ? Result : Result = recover(W, pointOfUse(*U)));
     }
   }
 }
