@@ -67,6 +67,7 @@ void DataFlow::groupArguments(CallBase &Call) {
 void DataFlow::groupPointers(Instruction &I) {
   if (auto *Copy = dyn_cast<MemTransferInst>(&I)) {
     unify(Copy->getRawDest(), Copy->getRawSource());
+    Copies.push_back(Copy);
     return;
   }
   if (auto *Fill = dyn_cast<MemSetInst>(&I)) {
@@ -113,24 +114,52 @@ void DataFlow::groupStoredPointers() {
       Group.IsTangled = Group.Accesses > MaxLinkedAccesses;
 }
 
-void DataFlow::addCells() {
-  for (Instruction *Access : Accesses) {
-    auto [Group, Offset] = place(getLoadStorePointerOperand(Access));
-    if (Group.IsTangled)
-      continue;
-    Cell &Own = Group.Fields[Group.wrap(Offset)];
-    if (!Own.Node) {
-      Own.Node = addNode();
-      Nodes.back().IsMemory = true;
-      Nodes.back().IsInput = Group.Escapes;
-    }
-    Type *Ty = getLoadStoreType(Access);
-    if (auto Size = int64_t(DL.getTypeStoreSize(Ty)); Size > Own.Size)
-      Own = {Own.Node, Size, Ty};
-    Nodes[Own.Node].IsWide |=
-        isWide(isa<LoadInst>(Access) ? Access : Access->getOperand(0));
-    CellOf[Access] = Own.Node;
+/// Returns its node, or zero if that memory is not followed.
+unsigned DataFlow::addCell(Value *Pointer, int64_t Distance, Type *Ty,
+                           bool IsWide) {
+  auto [Group, Offset] = place(Pointer);
+  if (Group.IsTangled)
+    return 0;
+  Cell &Own = Group.Fields[Group.wrap(Offset + Distance)];
+  if (!Own.Node) {
+    Own.Node = addNode();
+    Nodes.back().IsMemory = true;
   }
+  if (auto Size = int64_t(DL.getTypeStoreSize(Ty)); Size > Own.Size)
+    Own = {Own.Node, Size, Ty};
+  Nodes[Own.Node].IsInput |= Group.Escapes && !Ty->isPointerTy();
+  Nodes[Own.Node].IsWide |= IsWide;
+  return Own.Node;
+}
+
+/// Only its aliasing metadata tells what is in a struct that is just copied.
+void DataFlow::addWideMembers(MemTransferInst &Copy) {
+  MDNode *Members = Copy.getMetadata(LLVMContext::MD_tbaa_struct);
+  for (unsigned At = 0; Members && At + 2 < Members->getNumOperands();
+       At += 3) {
+    auto Number = [&](unsigned Place) {
+      return mdconst::extract<ConstantInt>(Members->getOperand(At + Place))
+          ->getSExtValue();
+    };
+    auto *Tag = dyn_cast_or_null<MDNode>(Members->getOperand(At + 2));
+    auto *Kind = Tag ? dyn_cast<MDNode>(Tag->getOperand(0)) : nullptr;
+    auto *Name = Kind ? dyn_cast<MDString>(Kind->getOperand(0)) : nullptr;
+    if (Name && 8 * Number(1) > NarrowBits &&
+        (Name->getString().starts_with("_BitInt") ||
+         Name->getString() == "__int128"))
+      addCell(Copy.getRawDest(), Number(0),
+              Type::getIntNTy(Copy.getContext(), 8 * Number(1)),
+              /*IsWide=*/true);
+  }
+}
+
+void DataFlow::addCells() {
+  for (Instruction *Access : Accesses)
+    CellOf[Access] =
+        addCell(getLoadStorePointerOperand(Access), 0, getLoadStoreType(Access),
+                isWide(isa<LoadInst>(Access) ? Access : Access->getOperand(0)));
+  for (MemTransferInst *Copy : Copies)
+    addWideMembers(*Copy);
   for (FollowedMemory &Group : Classes)
     for (const auto &Entry : Group.Fields) {
       const Cell &Own = Entry.second;
@@ -198,7 +227,7 @@ void DataFlow::connectWrite(Instruction &I, std::array<unsigned, 2> Runs) {
   }
 }
 
-/// A pointer that is held in memory is public, like any other.
+/// A pointer that is held in memory is public, unless it picks a wide number.
 void DataFlow::connectAccess(Instruction &Access) {
   Value *Pointer = getLoadStorePointerOperand(&Access);
   unsigned Home = CellOf.lookup(&Access);
@@ -208,8 +237,13 @@ void DataFlow::connectAccess(Instruction &Access) {
   }
   unsigned Own = node(&Access);
   connect(node(Pointer), Own, Influence);
-  if (Access.getType()->isPointerTy())
+  if (Access.getType()->isPointerTy()) {
+    if (Home && !Nodes[Home].IsInput &&
+        any_of(cellsNear(&Access),
+               [&](const Cell &Each) { return Nodes[Each.Node].IsWide; }))
+      connect(Home, Own, Influence);
     return;
+  }
   // A constant shares its cell with whatever it is copied to.
   if (isConstantTable(getUnderlyingObject(Pointer)) && !Access.isVolatile() &&
       isa<Constant>(Pointer))
@@ -341,43 +375,80 @@ bool DataFlow::connectCounter(PHINode &Phi, const LoopInfo &Loops) {
 
 /// A loop's exit is left out of the choices. It gives itself away, and would
 /// take all that the loop computes with it.
-void DataFlow::connectFunction(Function &F) {
-  DominatorTree DT(F);
-  PostDominatorTree PDT(F);
-  LoopInfo Loops(DT);
-  for (BasicBlock &Block : F)
-    if (const Loop *L = Loops.getLoopFor(&Block); L && L->isLoopExiting(&Block))
-      LoopExits.insert(&Block);
-  auto ChoiceAt = [&](BasicBlock *Block) {
-    Value *Condition = conditionOf(*Block);
-    return Condition && !endsLoop(*Block) ? node(Condition) : 0;
-  };
+unsigned DataFlow::choiceAt(BasicBlock &Block) {
+  Value *Condition = conditionOf(Block);
+  return Condition && !endsLoop(Block) ? node(Condition) : 0;
+}
 
-  // For each block, a node for whether it runs, and another that leaves out the
-  // choices that no local variable outlives.
-  DenseMap<BasicBlock *, std::array<unsigned, 2>> Runs;
+/// The blocks from which \p F can still return.
+static SmallSetVector<BasicBlock *, 16> returningBlocks(Function &F) {
+  SmallSetVector<BasicBlock *, 16> Blocks;
+  for (ReturnInst *Return : returnsOf(F))
+    Blocks.insert(Return->getParent());
+  for (unsigned Next = 0; Next < Blocks.size(); ++Next)
+    Blocks.insert(pred_begin(Blocks[Next]), pred_end(Blocks[Next]));
+  return Blocks;
+}
+
+/// Whether no local variable is read from \p Block on.
+static bool onlyReturns(const BasicBlock &Block) {
+  return isa<ReturnInst>(Block.getTerminator()) &&
+         none_of(Block, [](const Instruction &I) {
+           return I.mayReadFromMemory() && !I.isLifetimeStartOrEnd();
+         });
+}
+
+DataFlow::RunNodes DataFlow::connectControl(Function &F,
+                                            const DominatorTree &DT) {
+  RunNodes Runs;
   auto RunsOf = [&](BasicBlock *Block) {
     std::array<unsigned, 2> &Both = Runs[Block];
     return Both[0] ? Both : Both = {addNode(), addNode()};
   };
+  PostDominatorTree PDT(F);
+  auto Returning = returningBlocks(F);
   for (BasicBlock &Block : F) {
+    auto Decide = [&](unsigned Choice, BasicBlock *Arm, bool IsLast) {
+      for (unsigned Which : seq(IsLast ? 1 : 2)) {
+        unsigned Inner = RunsOf(Arm)[Which];
+        connect(Choice, Inner, Influence);
+        connect(RunsOf(&Block)[Which], Inner, Influence);
+      }
+    };
     DomTreeNode *Merge = PDT[&Block]->getIDom();
-    // The body of a loop runs only if its test does.
-    if (!conditionOf(Block) || !Merge->getBlock())
+    if (Merge->getBlock() && conditionOf(Block))
+      for (BasicBlock *First : successors(&Block))
+        for (DomTreeNode *Arm = PDT[First]; Arm != Merge && Arm->getBlock();
+             Arm = Arm->getIDom())
+          Decide(choiceAt(Block), Arm->getBlock(),
+                 onlyReturns(*Merge->getBlock()));
+    // A way that traps or throws hides where the others meet. An arm is then
+    // what only it leads to, and an assertion is no choice.
+    if (!DT.isReachableFromEntry(&Block) || Returning.size() == F.size())
       continue;
-    bool IsLast = isa<ReturnInst>(Merge->getBlock()->getTerminator()) &&
-                  none_of(*Merge->getBlock(), [](Instruction &I) {
-                    return I.mayReadFromMemory() && !I.isLifetimeStartOrEnd();
-                  });
-    for (BasicBlock *First : successors(&Block))
-      for (DomTreeNode *Arm = PDT[First]; Arm != Merge && Arm->getBlock();
-           Arm = Arm->getIDom())
-        for (unsigned Which : seq(IsLast ? 1 : 2)) {
-          unsigned Inner = RunsOf(Arm->getBlock())[Which];
-          connect(ChoiceAt(&Block), Inner, Influence);
-          connect(RunsOf(&Block)[Which], Inner, Influence);
-        }
+    bool Forks = !Merge->getBlock() &&
+                 count_if(successors(&Block), [&](BasicBlock *Next) {
+                   return Returning.contains(Next);
+                 }) > 1;
+    for (DomTreeNode *Below : DT[&Block]->children())
+      Decide(Forks && Below->getBlock()->getUniquePredecessor()
+                 ? choiceAt(Block)
+                 : 0,
+             Below->getBlock(), /*IsLast=*/false);
   }
+  return Runs;
+}
+
+void DataFlow::connectFunction(Function &F) {
+  DominatorTree DT(F);
+  LoopInfo Loops(DT);
+  for (BasicBlock &Block : F)
+    if (const Loop *L = Loops.getLoopFor(&Block))
+      // A switch that covers every case has a default that is never taken.
+      for (BasicBlock *Next : successors(&Block))
+        if (!L->contains(Next) && !isa<UnreachableInst>(Next->front()))
+          LoopExits.insert(&Block);
+  RunNodes Runs = connectControl(F, DT);
 
   SmallPtrSet<Value *, 8> Counters;
   for (BasicBlock &Block : F)
@@ -408,7 +479,7 @@ void DataFlow::connectFunction(Function &F) {
                                             pred_end(&Block));
     for (unsigned Next = 0; Next < Between.size(); ++Next) {
       BasicBlock *From = Between[Next];
-      connect(ChoiceAt(From), Choice, Influence);
+      connect(choiceAt(*From), Choice, Influence);
       if (From != Head)
         Between.insert(pred_begin(From), pred_end(From));
     }

@@ -169,7 +169,6 @@ void Secrecy::addModularOperation(Instruction &I) {
   for (unsigned Next = 0; Next < Parts.size(); ++Next) {
     const DataFlow::Node &Part = Flow[Parts[Next]];
     if (Levels[Parts[Next]] == Level::Public ||
-        (Next && Levels[Parts[Next]] == Level::Field && !isWide(Part.V)) ||
         (I.isIntDivRem() &&
          withoutCasts(Part.V) == withoutCasts(I.getOperand(1))))
       continue;
@@ -310,8 +309,24 @@ void Secrecy::findResidues() {
   }
 }
 
+/// A word is a field value from its remainder on. These are the copies of it
+/// that came before.
+void Secrecy::findOperands() {
+  for (unsigned Node : seq(Flow.size()))
+    if (Levels[Node] == Level::Field && !Flow[Node].IsWide)
+      Work.push_back(Node);
+  while (!Work.empty())
+    for (auto [Source, Is] : Flow[Work.pop_back_val()].Sources)
+      if (Is == DataFlow::Copy && Levels[Source] == Level::Unmarked &&
+          !Operands[Source]) {
+        Operands.set(Source);
+        Work.push_back(Source);
+      }
+}
+
 /// A digit that picks a field value deserves the same care as the value. The
-/// search stops at memory, and at the index of a table that is never scanned.
+/// search stops at memory that holds no operand, and at the index of a table
+/// that is never scanned.
 void Secrecy::findFeeders() {
   for (unsigned Node : seq(Flow.size()))
     if (Levels[Node] == Level::Field) {
@@ -321,7 +336,7 @@ void Secrecy::findFeeders() {
   while (!Work.empty()) {
     unsigned Node = Work.pop_back_val();
     const DataFlow::Node &User = Flow[Node];
-    if (User.IsMemory && Levels[Node] != Level::Field)
+    if (User.IsMemory && Levels[Node] != Level::Field && !Operands[Node])
       continue;
     for (auto [Source, Is] : User.Sources)
       if (!Feeds[Source] && Is != DataFlow::Counting &&
@@ -340,7 +355,7 @@ Level Secrecy::of(const Value *V) const {
 
 Secrecy::Secrecy(Module &M, const Secrets *Given)
     : Flow(M), HasWideArithmetic(hasWideArithmetic(M)), Levels(Flow.size()),
-      Feeds(Flow.size()), Residues(Flow.size()) {
+      Feeds(Flow.size()), Residues(Flow.size()), Operands(Flow.size()) {
   for (unsigned Node : seq(Flow.size()))
     if (Flow[Node].IsInput)
       raise(Node, Level::Unmarked);
@@ -359,6 +374,7 @@ Secrecy::Secrecy(Module &M, const Secrets *Given)
   spread();
 
   findResidues();
+  findOperands();
   findFeeders();
   chooseDivisions(Divisions);
 
@@ -375,7 +391,7 @@ Secrecy::Secrecy(Module &M, const Secrets *Given)
 
 bool Secrecy::holdsFieldValues(Value *Pointer) {
   return any_of(Flow.cellsNear(Pointer), [&](const Cell &Each) {
-    return of(Each) == Level::Field ||
+    return of(Each) == Level::Field || Operands[Each.Node] ||
            (HasWideArithmetic && Flow[Each.Node].IsWide);
   });
 }

@@ -13,7 +13,7 @@ namespace modfold {
 /// Beyond these pointers, only the access to a member shows its mark.
 static constexpr unsigned MaxLinkDepth = 3;
 /// Later elements are secret as a whole if any member is.
-static constexpr int64_t MaxElements = 64;
+static constexpr int64_t MaxElements = 512;
 
 const AnnotateAttr *markOf(const Decl &D) {
   const AnnotateAttr *Last = nullptr;
@@ -28,7 +28,8 @@ const AnnotateAttr *markOf(const Decl &D) {
 static const RecordDecl *recordOf(QualType Ty) {
   const RecordDecl *Record = Ty->getAsRecordDecl();
   Record = Record ? Record->getDefinition() : nullptr;
-  return Record && Record->isCompleteDefinition() && !Record->isInvalidDecl()
+  return Record && Record->isCompleteDefinition() && !Record->isInvalidDecl() &&
+                 !Record->isDependentType()
              ? Record
              : nullptr;
 }
@@ -249,8 +250,8 @@ static json::Value describeParameter(const ASTContext &Context, QualType Ty,
        IsArray ? Context.getTypeSizeInChars(Written).getQuantity() : 0}};
 }
 
-/// The type of a parameter, or for a void pointer the one type with marked
-/// members that \p Body casts it to.
+/// The type of a parameter. A void pointer that \p Body casts to one struct,
+/// and no other, has that struct's marks.
 static QualType realTypeOf(const ParmVarDecl &Parameter, const Stmt *Body) {
   QualType Real = Parameter.getType();
   SmallVector<const Stmt *> Parts(Real->isVoidPointerType(), Body);
@@ -265,7 +266,7 @@ static QualType realTypeOf(const ParmVarDecl &Parameter, const Stmt *Body) {
              : nullptr;
     if (!Name || Name->getDecl() != &Parameter ||
         !Cast->getType()->isPointerType() ||
-        !hasMarkedMembers(Cast->getType(), /*Links=*/1))
+        !recordOf(Cast->getType()->getPointeeType()))
       continue;
     if (recordOf(Real->getPointeeType()) &&
         recordOf(Real->getPointeeType()) !=
@@ -273,7 +274,7 @@ static QualType realTypeOf(const ParmVarDecl &Parameter, const Stmt *Body) {
       return Parameter.getType();
     Real = Cast->getType();
   }
-  return Real;
+  return hasMarkedMembers(Real, /*Links=*/1) ? Real : Parameter.getType();
 }
 
 json::Value contractOf(const FunctionDecl &F) {

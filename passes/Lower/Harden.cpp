@@ -7,6 +7,7 @@
 // In every function, it also puts barriers on the masks that the source wrote,
 // and multiplies where the back end would divide by a constant.
 
+#include "modfold/IR/Functions.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
@@ -169,7 +170,10 @@ static bool chooseBitsOfFloats(Function &F) {
 }
 
 static bool widenChoices(Function &F) {
-  bool Changed = chooseBitsOfFloats(F);
+  // InstCombine widens a choice whose result is extended for a product.
+  bool Changed = chooseBitsOfFloats(F) ||
+                 any_of(instructionsOf<SelectInst>(F),
+                        [](SelectInst *Select) { return isWide(Select); });
   // An intrinsic leaves a select, and a select may leave a comparison.
   auto RoundOf = [](Instruction &I) {
     return isa<CallInst>(I) ? 0 : isa<ICmpInst>(I) ? 2 : 1;

@@ -138,7 +138,7 @@ static bool isSpread(const Use &Factor) {
       isa<MulOperator>(I)
           ? none_of(I.operands(), IsaPred<Constant>) ||
                 isApplied(&I, /*MayLeave=*/false) ||
-                (!Target::of(*I.getFunction()).multipliesPairs() &&
+                (Target::of(*I.getFunction()).alwaysBranches() &&
                  none_of(I.operands(),
                          [](Value *V) { return match(V, m_Power2()); }))
           : isa<ShlOperator>(I) && !Factor.getOperandNo() &&
@@ -203,7 +203,7 @@ void hideMasks(Module &M) {
     if (F.isDeclaration() || modeOf(F) != Mode::ConstantTime ||
         !keepsConstantTime(F) || !options().Repair)
       continue;
-    if (Target::of(F).wordBits() < NarrowBits)
+    if (Target::of(F).alwaysBranches())
       maskShortDivisions(F);
     for (Instruction &I : instructions(F)) {
       if (!I.getType()->isIntegerTy() || widthOf(&I) == 1 ||

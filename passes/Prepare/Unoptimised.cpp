@@ -73,6 +73,8 @@ void promoteVariables(Module &M, ModuleAnalysisManager &AM) {
 
 bool openAccessors(Module &M, FunctionSet Functions,
                    ModuleAnalysisManager &AM) {
+  if (none_of(make_pointee_range(Functions), canPromote))
+    return false;
   addCallees(Functions);
   FunctionAnalysisManager &FAM = freshAnalyses(M, AM);
   bool Changed = false;

@@ -22,6 +22,7 @@ public:
                            /*CarryAsNumber=*/0, /*Select=*/2}}) {}
 
   bool multipliesPairs() const override { return false; }
+  bool alwaysBranches() const override { return true; }
 
   /// LLVM would branch to make a mask of a condition, but not to make a bit.
   Value *mask(IRBuilderBase &B, Value *Bit) const override {

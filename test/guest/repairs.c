@@ -5,6 +5,7 @@
 // RUN: %modfold -std=gnu23 -O2 %s -o %t && %t
 
 #include "Inputs/common.h"
+#include <stdlib.h>
 
 // A pointer to a row may go on to the next row.
 static const u128 rows[8][2] = {{1, 2},  {3, 4},   {5, 6},   {7, 8},
@@ -107,7 +108,43 @@ KEEP u64 optional(u128 x, unsigned key, const u128 *factor) {
   return x;
 }
 
+// memcmp may span the rows of an array.
+KEEP bool has_rows(u128 x, unsigned row) {
+  unsigned char bytes[4][16];
+  u128 wanted[2] = {x * 2 % P, x * 3 % P};
+  for (int i = 0; i < 4; i++)
+    memcpy(bytes[i], &(u128){x * (i + 1) % P}, 16);
+  return square(x) > 5 && !memcmp(bytes + row, wanted, sizeof wanted);
+}
+
+// A frame does not grow by its helpers' buffers.
+static int with_buffer(int n) {
+  volatile char line[1 << 16];
+  line[n] = 1;
+  return line[n];
+}
+KEEP u64 recursive(u64 x, int depth) {
+  if (!depth)
+    return with_buffer(zero) + with_buffer(zero + 1);
+  if (square(x) == 7)
+    abort();
+  return recursive(x, depth - 1);
+}
+
+#ifdef __OPTIMIZE__
+// A function that must be inlined leaves the wiping to its caller.
+[[gnu::always_inline]] static inline u64 wiping_step(u64 x, int constant) {
+  u64 result = (u128)x * x % P;
+  explicit_bzero(&x, sizeof x);
+  asm volatile("" ::"i"(constant));
+  return result;
+}
+KEEP u64 two_steps(u64 x) { return wiping_step(wiping_step(x, 1), 2); }
+#endif
+
 int main(void) {
+  assert(has_rows(zero + 3, zero + 1) && !has_rows(zero + 3, zero + 2));
+  assert(recursive(zero + 3, zero + 200) == 2);
   assert(last_element(zero + 1, zero + 3) == 40);
   assert(optional(3, zero + 5, zero ? rows[0] : nullptr) == 12);
   alignas(16) static char bytes[32] = {0, 2, [9] = 4};

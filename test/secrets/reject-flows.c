@@ -411,8 +411,8 @@ void callback(void *context) {
 struct signer {
   int count;
   MODFOLD_SECRET char key[32]; // MARK
-} signers[100];
+} signers[600];
 void send(const void *, size_t);
 void show(void) {
-  send(&signers[70], sizeof *signers); // LEAK
+  send(&signers[570], sizeof *signers); // LEAK
 }

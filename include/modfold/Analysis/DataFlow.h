@@ -10,6 +10,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace llvm {
+class DominatorTree;
 class LoopInfo;
 } // namespace llvm
 
@@ -89,6 +90,9 @@ private:
   void groupPointers(llvm::Instruction &I);
   void groupArguments(llvm::CallBase &Call);
   void groupStoredPointers();
+  unsigned addCell(llvm::Value *Pointer, int64_t Distance, llvm::Type *Ty,
+                   bool IsWide);
+  void addWideMembers(llvm::MemTransferInst &Copy);
   void addCells();
   llvm::SmallVector<unsigned> cellsWrittenBy(llvm::Instruction &I);
 
@@ -100,6 +104,11 @@ private:
   void connectCall(llvm::CallBase &Call);
   void connectOperands(llvm::Instruction &I);
   bool connectCounter(llvm::PHINode &Phi, const llvm::LoopInfo &Loops);
+  unsigned choiceAt(llvm::BasicBlock &Block);
+  /// For each block, a node for whether it runs, and another that leaves out
+  /// the choices that no local variable outlives.
+  using RunNodes = llvm::DenseMap<llvm::BasicBlock *, std::array<unsigned, 2>>;
+  RunNodes connectControl(llvm::Function &F, const llvm::DominatorTree &DT);
   void connectFunction(llvm::Function &F);
 
   std::vector<Node> Nodes;
@@ -109,6 +118,7 @@ private:
   llvm::DenseMap<const llvm::FunctionType *, unsigned> IndirectResults;
   llvm::DenseSet<const llvm::BasicBlock *> LoopExits;
   llvm::SmallVector<llvm::Instruction *, 0> Accesses;
+  llvm::SmallVector<llvm::MemTransferInst *, 0> Copies;
   llvm::DenseMap<const llvm::Instruction *, unsigned> CellOf;
 };
 

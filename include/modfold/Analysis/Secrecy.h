@@ -58,13 +58,14 @@ private:
   void addCorrections(llvm::Module &M);
   void chooseDivisions(llvm::ArrayRef<llvm::Instruction *> Divisions);
   void findResidues();
+  void findOperands();
   void findFeeders();
 
   DataFlow Flow;
   const Secrets *Marks = nullptr;
   bool HasWideArithmetic;
   std::vector<Level> Levels;
-  llvm::BitVector Feeds, Residues;
+  llvm::BitVector Feeds, Residues, Operands;
   llvm::SmallVector<unsigned, 0> Work;
   /// The constants that are taken, and those of them that are worth planning.
   WordSet Moduli, Planned;

@@ -121,6 +121,8 @@ public:
   virtual bool canLower() const { return true; }
   /// Whether LLVM multiplies integers of two words without a routine.
   virtual bool multipliesPairs() const { return true; }
+  /// Whether it branches even to choose between two constants.
+  virtual bool alwaysBranches() const { return false; }
 
   /// Whether reloading a constant is cheaper than building it at each use.
   virtual bool isCostly(uint64_t Constant) const { return false; }

@@ -4,8 +4,9 @@ using namespace llvm;
 
 namespace modfold::secrets {
 
-/// Later elements of an array of structs are not told apart by member.
-static constexpr int64_t MaxElements = 64;
+/// Later elements of an array of structs are not told apart by member, unless
+/// their marks are.
+static constexpr size_t MaxElements = 64;
 
 static Pointer joined(const Pointer &A, const Pointer &B, bool Widens) {
   Pointer Both = A;
@@ -62,12 +63,15 @@ uint64_t bytesBetween(int64_t Begin, int64_t End) {
 }
 
 /// Adds the \p Size bytes from each member of \p Starts.
-static void addEach(SmallVectorImpl<Extent> &Into, Span Starts, int64_t Size) {
+static void addEach(SmallVectorImpl<Extent> &Into, Span Starts, int64_t Size,
+                    const Object &Target) {
+  size_t Most =
+      std::max(MaxElements, Target.Layout ? Target.Layout->Parts.size() : 0);
   if (Starts.Stride > Size && Starts.Hi >= 0) {
     int64_t At = Starts.within(0, Far).Lo;
     if (Starts.Lo < At)
       Into.push_back({Starts.Lo, At - Starts.Stride + Size});
-    for (int64_t Count = 0; At < Starts.Hi && Count < MaxElements;
+    for (size_t Count = 0; At < Starts.Hi && Count < Most;
          At += Starts.Stride, ++Count)
       Into.push_back({At, At + Size});
     Starts.Lo = At;
@@ -84,11 +88,11 @@ SmallVector<Extent, 1> extentsOf(const Pointer &P, int64_t Size,
   if (IsConfined && Size < Far / 2)
     Inner = Inner.within(0, P.Room - Size);
   if (!IsConfined || (P.Member.isExact() && Size < Far / 2)) {
-    addEach(All, P.Member + Inner, Size);
+    addEach(All, P.Member + Inner, Size, Target);
   } else {
     int64_t First = std::clamp<int64_t>(Inner.Lo, 0, P.Room);
     addEach(All, P.Member + Span::exactly(First),
-            std::min(Inner.Hi + Size, P.Room) - First);
+            std::min(Inner.Hi + Size, P.Room) - First, Target);
   }
   for (Extent &Each : All)
     Each = {std::max(Each.Begin, Target.Size == Far ? -Far : 0),

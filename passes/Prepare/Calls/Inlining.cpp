@@ -170,9 +170,15 @@ bool forceInline(CallBase &Call) {
          InlineFunction(Call, Info, /*MergeAttributes=*/true).isSuccess();
 }
 
-bool isAccessor(const Function &F) {
-  constexpr unsigned MaxSize = 40;
-  return F.getInstructionCount() <= MaxSize;
+bool isAccessor(Function &F) {
+  // At -O0 each inlined copy keeps its own variables.
+  constexpr unsigned MaxSize = 40, MaxVariableBytes = 256;
+  return F.getInstructionCount() <= MaxSize &&
+         all_of(instructionsOf<AllocaInst>(F), [](AllocaInst *Slot) {
+           std::optional<TypeSize> Size =
+               Slot->getAllocationSize(Slot->getDataLayout());
+           return Size && Size->getKnownMinValue() <= MaxVariableBytes;
+         });
 }
 
 bool inlineCalls(ArrayRef<CallBase *> Calls, FunctionAnalysisManager &FAM,

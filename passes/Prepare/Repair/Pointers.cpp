@@ -1,4 +1,5 @@
 #include "modfold/Prepare/Repair/Pointers.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
@@ -30,10 +31,15 @@ Obstacle spellAsChoice(LoadInst &Load, Objects &Memory) {
   Value *Wanted = Where->position(B, 0);
   Load.replaceAllUsesWith(
       pick(B, Wanted, Where->Indices[0].Count, [&](unsigned Place) {
-        return B.CreateAlignedLoad(
-            Load.getType(),
-            Where->at(B, ConstantInt::get(Wanted->getType(), Place)),
-            Load.getAlign());
+        Value *Entry = Where->at(B, ConstantInt::get(Wanted->getType(), Place));
+        Value *Known = isa<Constant>(Entry)
+                           ? ConstantFoldLoadFromConstPtr(cast<Constant>(Entry),
+                                                          Load.getType(),
+                                                          Load.getDataLayout())
+                           : nullptr;
+        return Known ? Known
+                     : B.CreateAlignedLoad(Load.getType(), Entry,
+                                           Load.getAlign());
       }));
   Load.eraseFromParent();
   return std::nullopt;

@@ -113,8 +113,9 @@ static std::vector<Leaks> findLeaks(Module &M, Secrecy &Levels) {
   return All;
 }
 
-static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Objects &Memory,
-                       Diagnostics &Report) {
+static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Secrecy &Levels,
+                       Objects &Memory, Diagnostics &Report) {
+  recordPieces(M, Levels);
   bool Changed = false;
   // An arm may call any function, so all the scans come first.
   for (Leaks &Each : All)
@@ -133,7 +134,9 @@ static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Objects &Memory,
       Trusting.forget(*Each.F);
     }
   Changed |= Runner.hasChanged() || Trusting.hasChanged();
-  return Memory.consultCallers(M) || Changed;
+  Changed |= Memory.consultCallers(M);
+  forgetPieces(M);
+  return Changed;
 }
 
 /// The guard of a loop, and an index from a length, are seldom secret.
@@ -325,14 +328,25 @@ static void reportSecrets(Module &M, ArrayRef<Leaks> All, const Secrets &Marks,
   }
 }
 
-/// Leaves out the exits from loops, which no better view would repair.
-static FunctionSet stillLeaking(ArrayRef<Leaks> All, DataFlow &Flow) {
+/// The functions that a closer look may help at -O0. It does nothing for the
+/// exit from a loop. A variable that points to residues may hide a choice.
+static FunctionSet stillLeaking(Module &M, ArrayRef<Leaks> All,
+                                Secrecy &Levels) {
   FunctionSet Functions;
   for (const Leaks &Left : All)
     if (!Left.Lookups.empty() || any_of(Left.Choices, [&](const Choice &Each) {
-          return Each.head() && !Flow.endsLoop(*Each.head());
+          return Each.head() && !Levels.flow().endsLoop(*Each.head());
         }))
       Functions.insert(Left.F);
+  for (Function *F : repairable(M, Levels))
+    if (F->hasOptNone() &&
+        any_of(instructionsOf<LoadInst>(*F), [&](LoadInst *Load) {
+          return Load->getType()->isPointerTy() &&
+                 isa<AllocaInst>(
+                     getUnderlyingObject(Load->getPointerOperand())) &&
+                 Levels.holdsWideResidues(Load);
+        }))
+      Functions.insert(F);
   return Functions;
 }
 
@@ -349,15 +363,12 @@ void repair(Module &M, Stage Now, ModuleAnalysisManager &AM) {
   std::vector<Leaks> All;
   for (unsigned Round = 1;; ++Round) {
     All = findLeaks(M, *Known.Levels);
-    if (All.empty())
-      break;
-    recordPieces(M, *Known.Levels);
-    bool Changed = repairOnce(M, All, Memory, Report);
+    bool Changed =
+        !All.empty() && repairOnce(M, All, *Known.Levels, Memory, Report);
     LLVM_DEBUG(dbgs() << "Round " << Round << " had leaks in " << All.size()
                       << " functions\n");
-    forgetPieces(M);
     if (!Changed && Now == Stage::Source && !hasMarks(M))
-      Changed = openAccessors(M, stillLeaking(All, Known.Levels->flow()), AM);
+      Changed = openAccessors(M, stillLeaking(M, All, *Known.Levels), AM);
     bool IsLast =
         !Changed || Round == (hasMarks(M) ? MaxRoundsWithMarks : MaxRounds);
     for (const Leaks &Left : All)

@@ -3,29 +3,50 @@
 #include "modfold/IR/Functions.h"
 #include "modfold/Prepare/Repair/Speculation.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 
 using namespace llvm;
 
 namespace modfold {
 
-/// Goes backwards, so that the first difference is the last one kept.
+/// A longer loop that starts from data goes through a block of an array, and
+/// not through the coordinates of one entry.
+static constexpr unsigned MaxCountedEntries = 8;
+
 Value *compareAllBytes(CallBase &Call) {
   IRBuilder<> B(&Call);
-  Value *Count = Call.getArgOperand(2);
+  Value *Length = Call.getArgOperand(2);
+  uint64_t Known =
+      isa<ConstantInt>(Length) ? cast<ConstantInt>(Length)->getZExtValue() : 0;
+  bool NeedsOrder = !isOnlyUsedInZeroEqualityComparison(&Call);
+  uint64_t Step = NeedsOrder || !Known
+                      ? 1
+                      : MinAlign(Known, Call.getDataLayout().getPointerSize());
+  IntegerType *Part = B.getIntNTy(8 * Step);
+  Type *Ty = NeedsOrder ? Call.getType() : Part;
+  Value *Count =
+      Known ? ConstantInt::get(Length->getType(), Known / Step) : Length;
   Value *Last = B.CreateSub(Count, ConstantInt::get(Count->getType(), 1));
-  return emitCountedLoop(
-      B, Count, {Constant::getNullValue(Call.getType())},
+  // It goes backwards, so that the first difference is the last one kept.
+  Value *Found = emitCountedLoop(
+      B, Count, {Constant::getNullValue(Ty)},
       [&](Value *Done, const LoopState &Later) {
         Value *Index = B.CreateNUWSub(Last, Done);
-        auto Byte = [&](unsigned Side) {
-          Value *Place = B.CreatePtrAdd(Call.getArgOperand(Side), Index);
-          return B.CreateZExt(B.CreateLoad(B.getInt8Ty(), Place),
-                              Call.getType());
+        // The type shows the repairs that this may span the rows of an array.
+        auto Read = [&](unsigned Side) {
+          Value *Place = B.CreateGEP(
+              ArrayType::get(Part, Known / Step), Call.getArgOperand(Side),
+              {ConstantInt::get(Index->getType(), 0), Index});
+          return B.CreateZExt(B.CreateAlignedLoad(Part, Place, Align()), Ty);
         };
-        Value *Left = Byte(0), *Gap = B.CreateSub(Left, Byte(1));
-        return LoopState{B.CreateSelect(B.CreateIsNull(Gap), Later[0], Gap)};
+        Value *Left = Read(0), *Gap = B.CreateSub(Left, Read(1));
+        return LoopState{
+            NeedsOrder ? B.CreateSelect(B.CreateIsNull(Gap), Later[0], Gap)
+                       : B.CreateOr(Later[0], Gap)};
       })[0];
+  return NeedsOrder ? Found
+                    : B.CreateZExt(B.CreateIsNotNull(Found), Call.getType());
 }
 
 /// Makes one index of the two in (t + d)[j].
@@ -117,7 +138,13 @@ static SmallVector<Walk> findWalks(LoopFacts &Facts, const Secrecy &Levels,
                 smallConstant(Steps->getStepRecurrence(SE), MaxOffsetBits))
           Found.Walkers.emplace_back(&Phi, *Step);
     }
+    auto IsPlainCounter = [&](const auto &Each) {
+      return Each.first->getType()->isIntegerTy() &&
+             Levels.of(Each.first) != Level::Secret;
+    };
     if (!Found.Walkers.empty() && (Found.Length = fixedLength(*L, SE)) &&
+        (Found.Length <= MaxCountedEntries ||
+         !all_of(Found.Walkers, IsPlainCounter)) &&
         isa<BranchInst>(L->getExitingBlock()->getTerminator()) &&
         hasInstruction(*L, IsEntry))
       All.push_back(Found);

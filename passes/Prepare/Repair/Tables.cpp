@@ -25,6 +25,22 @@ static Value *baseOf(Value *Pointer) {
   return Pointer;
 }
 
+static bool isCallee(const Use &U) {
+  return isa<CallBase>(U.getUser()) &&
+         cast<CallBase>(U.getUser())->isCallee(&U);
+}
+
+/// As in (bit ? add : sub)(x, y).
+static bool picksOperation(const Use &U, Secrecy &Levels) {
+  return isCallee(U) &&
+         (Levels.of(U.getUser()) == Level::Field ||
+          any_of(cast<CallBase>(U.getUser())->args(), [&](Value *Given) {
+            return Given->getType()->isPointerTy()
+                       ? Levels.holdsFieldValues(Given)
+                       : Levels.of(Given) == Level::Field;
+          }));
+}
+
 /// As std::min does.
 static bool returnsChoice(Value *Call) {
   Function *Callee = bodyCalledBy(Call);
@@ -50,13 +66,14 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
           &I, U.getOperandNo(), {}, Levels.of(U) == Level::Field, IsSecret};
       Value *Base = baseOf(U);
       auto *Select = dyn_cast<SelectInst>(Base);
+      bool PicksOperation = picksOperation(U, Levels);
       if (Select && IsData(Select->getCondition()) &&
-          (IsSecret || Levels.holdsFieldValues(U))) {
+          (IsSecret || PicksOperation || Levels.holdsFieldValues(U))) {
         Found.Secrets.emplace_back(Select->getCondition());
       }
       if (returnsChoice(Base) && IsData(Base) && Levels.holdsFieldValues(U)) {
         Found.Secrets.emplace_back(Base);
-      } else if (IsSecret || Levels.holdsWideResidues(U)) {
+      } else if (IsSecret || PicksOperation || Levels.holdsWideResidues(U)) {
         for (Value *V = U; V != Base; V = cast<User>(V)->getOperand(0))
           for (Value *Index : make_filter_range(
                    drop_begin(cast<User>(V)->operand_values()), IsData))
@@ -238,7 +255,8 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
                        Objects &Memory) {
   auto &I = *cast<Instruction>(Pointer.getUser());
   if (I.isTerminator() || I.isVolatile() || I.isAtomic() ||
-      (isa<CallInst>(I) && !isa<MemIntrinsic>(I) && !bodyCalledBy(&I)) ||
+      (isa<CallInst>(I) && !isa<MemIntrinsic>(I) && !bodyCalledBy(&I) &&
+       (Trusts || !isCallee(Pointer))) ||
       (isa<CallInst>(I) && (cast<CallInst>(I).isMustTailCall() ||
                             cast<CallInst>(I).cannotDuplicate())))
     return "is passed to code that is not known";
@@ -257,7 +275,7 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
   Obstacle Why;
   for (Value *Side : drop_begin(Select.operand_values()))
     if (std::optional<Address> Where = Memory.locate(Side, 0, 1);
-        !Trusts && !isa<SelectInst>(baseOf(Side)) &&
+        !Trusts && !isa<SelectInst, Function>(baseOf(Side)) &&
         (!Where || !Where->IsValid)) {
       Memory.ask(Side, /*NeedsSize=*/!Where);
       Why = "may point to memory that is not valid";

@@ -20,6 +20,12 @@ public:
   FunctionSet Wipers;
 
 private:
+  /// Whether \p F has field values in a frame of its own.
+  bool holds(Function *F) const {
+    return Holders.contains(F) &&
+           (!F->hasFnAttribute(Attribute::AlwaysInline) ||
+            isCalledFromOutside(*F));
+  }
   bool hasMoreToWipe(CallBase &Wipe) const;
 
   /// Those with field values, and the same with their callers.
@@ -60,11 +66,10 @@ void WiperSearch::follow(ArrayRef<CallBase *> First) {
   for (unsigned Next = 0; Next < Wipes.size(); ++Next) {
     CallBase &Wipe = *Wipes[Next];
     Function &F = *Wipe.getFunction();
-    bool HasWipedStack =
-        Next >= First.size() && Holders.contains(functionCalledBy(&Wipe));
-    if (HasWipedStack ? hasMoreToWipe(Wipe) : Holders.contains(&F))
+    bool HasWipedStack = Next >= First.size() && holds(functionCalledBy(&Wipe));
+    if (holds(&F) && (!HasWipedStack || hasMoreToWipe(Wipe)))
       Wipers.insert(&F);
-    if (!Holders.contains(&F) || isGiven<Argument>(Wipe))
+    if (!holds(&F) || isGiven<Argument>(Wipe))
       for (CallBase *Call : callsOf(F))
         Wipes.insert(Call);
   }

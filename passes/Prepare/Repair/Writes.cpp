@@ -121,17 +121,23 @@ static void recordPieces(MemIntrinsic &Block, Secrecy &Levels) {
 
 void recordPieces(Module &M, Secrecy &Levels) {
   for (Function &F : M)
-    for (MemIntrinsic *Block : instructionsOf<MemIntrinsic>(F))
-      if (isa<ConstantInt>(Block->getLength()) &&
+    for (Instruction &I : instructions(F))
+      if (auto *Block = dyn_cast<MemIntrinsic>(&I);
+          Block && isa<ConstantInt>(Block->getLength()) &&
           isUInt<MaxOffsetBits>(lengthOf(*Block)) &&
           Levels.holdsFieldValues(Block->getRawDest()))
         recordPieces(*Block, Levels);
+      else if (isa<StoreInst>(I) && I.getAccessType()->isPointerTy() &&
+               !isa<ConstantData>(I.getOperand(0)) &&
+               Levels.holdsWideResidues(I.getOperand(0)))
+        I.setMetadata(PiecesMark, MDNode::get(M.getContext(), {}));
 }
 
 void forgetPieces(Module &M) {
+  unsigned Kind = M.getContext().getMDKindID(PiecesMark);
   for (Function &F : M)
-    for (MemIntrinsic *Block : instructionsOf<MemIntrinsic>(F))
-      Block->setMetadata(PiecesMark, nullptr);
+    for (Instruction &I : instructions(F))
+      I.setMetadata(Kind, nullptr);
 }
 
 SmallVector<Piece> piecesOf(const MemIntrinsic &Block) {
@@ -188,7 +194,9 @@ void predicate(Instruction &Write, Value *Condition) {
   IRBuilder<> B(&Write);
   if (auto *Store = dyn_cast<StoreInst>(&Write)) {
     Value *New = Store->getValueOperand();
-    Piece Whole{0, New->getType(), !New->getType()->isPointerTy()};
+    Piece Whole{0, New->getType(),
+                !New->getType()->isPointerTy() ||
+                    Store->getMetadata(PiecesMark)};
     Store->setOperand(0, Whole.choose(B, Condition, New,
                                       Whole.load(B, Store->getPointerOperand(),
                                                  Store->getAlign())));

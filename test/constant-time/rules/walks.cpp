@@ -83,6 +83,20 @@ fe compared(fe x, unsigned key) {
   return (order > 0) + 2 * (order >= 0);
 }
 
+fe ordered(fe x, unsigned key) {
+  fe a = mul(x, key), b = mul(x, 10);
+  auto [low, high] = std::minmax(a, b);
+  return mul(low, 100) + high;
+}
+
+fe exchanged(fe x, unsigned key) {
+  fe a = x, b = 2, *first = &a, *second = &b;
+  if (key & 1)
+    std::swap(first, second);
+  *first = mul(*first, *first);
+  return a + b;
+}
+
 static unsigned small_mul(unsigned a, unsigned b) { return a * b % 3329; }
 unsigned (*operation)(unsigned, unsigned) = small_mul;
 fe indirect(fe, unsigned key) {
@@ -110,6 +124,10 @@ int main() {
     assert(run(swapped, key) == (key & 1 ? 105u : 18u) * (key & 2 ? 8 : 1));
     assert(run(least, key) == 3 * std::min(key, 10u));
     assert(run(compared, key) == (key < 10 ? 0u : key == 10 ? 2u : 3u));
+#ifdef __OPTIMIZE__
+    assert(run(ordered, key) == 300 * std::min(key, 10u) + 3 * std::max(key, 10u));
+#endif
+    assert(run(exchanged, key) == (key & 1 ? 7u : 11u));
     assert(run(indirect, key) == std::min(x, 3329 - x));
   }
 }

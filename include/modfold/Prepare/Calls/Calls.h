@@ -28,7 +28,7 @@ bool inlineCalls(llvm::ArrayRef<llvm::CallBase *> Calls,
 /// Inlines \p Call for a repair, which must be made at -O0 too.
 bool forceInline(llvm::CallBase &Call);
 /// Whether \p F is as short as the operator[] of a container.
-bool isAccessor(const llvm::Function &F);
+bool isAccessor(llvm::Function &F);
 /// Brings the callees' operands out of memory, and their moduli out of loops.
 void tidyAfterInlining(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 

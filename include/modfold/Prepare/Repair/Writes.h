@@ -33,7 +33,8 @@ struct Piece {
 };
 
 /// Metadata with one constant for each piece: poison for a field value, and
-/// otherwise zero.
+/// otherwise zero. On the store of a pointer it says that this leads to
+/// residues, and so needs a select, which a later repair can take apart.
 constexpr llvm::StringLiteral PiecesMark = "modfold.pieces";
 
 /// Attaches to each copy of field values the types in which the rest of the
