@@ -64,7 +64,8 @@ void copy_either(struct point *out, const struct point *in, unsigned key) {
     a = b;
   *out = a;
 }
-void (*volatile copier)(struct point *, const struct point *, unsigned) = copy_either;
+void (*volatile copier)(struct point *, const struct point *,
+                        unsigned) = copy_either;
 
 static unsigned hidden(unsigned key) {
   VALGRIND_MAKE_MEM_UNDEFINED(&key, sizeof key);

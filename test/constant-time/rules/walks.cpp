@@ -125,7 +125,8 @@ int main() {
     assert(run(least, key) == 3 * std::min(key, 10u));
     assert(run(compared, key) == (key < 10 ? 0u : key == 10 ? 2u : 3u));
 #ifdef __OPTIMIZE__
-    assert(run(ordered, key) == 300 * std::min(key, 10u) + 3 * std::max(key, 10u));
+    assert(run(ordered, key) ==
+           300 * std::min(key, 10u) + 3 * std::max(key, 10u));
 #endif
     assert(run(exchanged, key) == (key & 1 ? 7u : 11u));
     assert(run(indirect, key) == std::min(x, 3329 - x));
