@@ -391,9 +391,9 @@ static SmallSetVector<BasicBlock *, 16> returningBlocks(Function &F) {
 }
 
 /// Whether no local variable is read from \p Block on.
-static bool onlyReturns(const BasicBlock &Block) {
-  return isa<ReturnInst>(Block.getTerminator()) &&
-         none_of(Block, [](const Instruction &I) {
+static bool onlyReturns(const BasicBlock *Block) {
+  return isa<ReturnInst>(Block->getTerminator()) &&
+         none_of(*Block, [](const Instruction &I) {
            return I.mayReadFromMemory() && !I.isLifetimeStartOrEnd();
          });
 }
@@ -421,7 +421,7 @@ DataFlow::RunNodes DataFlow::connectControl(Function &F,
         for (DomTreeNode *Arm = PDT[First]; Arm != Merge && Arm->getBlock();
              Arm = Arm->getIDom())
           Decide(choiceAt(Block), Arm->getBlock(),
-                 onlyReturns(*Merge->getBlock()));
+                 onlyReturns(Merge->getBlock()));
     // A way that traps or throws hides where the others meet. An arm is then
     // what only it leads to, and an assertion is no choice.
     if (!DT.isReachableFromEntry(&Block) || Returning.size() == F.size())
@@ -431,10 +431,10 @@ DataFlow::RunNodes DataFlow::connectControl(Function &F,
                    return Returning.contains(Next);
                  }) > 1;
     for (DomTreeNode *Below : DT[&Block]->children())
-      Decide(Forks && Below->getBlock()->getUniquePredecessor()
-                 ? choiceAt(Block)
-                 : 0,
-             Below->getBlock(), /*IsLast=*/false);
+      Decide(
+          Forks && Below->getBlock()->getUniquePredecessor() ? choiceAt(Block)
+                                                             : 0,
+          Below->getBlock(), Forks && any_of(successors(&Block), onlyReturns));
   }
   return Runs;
 }

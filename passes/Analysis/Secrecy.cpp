@@ -329,7 +329,7 @@ void Secrecy::findOperands() {
 /// that is never scanned.
 void Secrecy::findFeeders() {
   for (unsigned Node : seq(Flow.size()))
-    if (Levels[Node] == Level::Field) {
+    if (Levels[Node] == Level::Field && (Flow[Node].V || Flow[Node].IsMemory)) {
       Feeds.set(Node);
       Work.push_back(Node);
     }
@@ -391,7 +391,7 @@ Secrecy::Secrecy(Module &M, const Secrets *Given)
 
 bool Secrecy::holdsFieldValues(Value *Pointer) {
   return any_of(Flow.cellsNear(Pointer), [&](const Cell &Each) {
-    return of(Each) == Level::Field || Operands[Each.Node] ||
+    return of(Each) == Level::Field ||
            (HasWideArithmetic && Flow[Each.Node].IsWide);
   });
 }

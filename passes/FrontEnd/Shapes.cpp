@@ -12,7 +12,8 @@ namespace modfold {
 
 /// Beyond these pointers, only the access to a member shows its mark.
 static constexpr unsigned MaxLinkDepth = 3;
-/// Later elements are secret as a whole if any member is.
+/// For all the arrays of one object. Later elements are secret as a whole if
+/// any member is.
 static constexpr int64_t MaxElements = 512;
 
 const AnnotateAttr *markOf(const Decl &D) {
@@ -158,6 +159,7 @@ private:
 
   const ASTContext &Context;
   unsigned Depth;
+  int64_t Elements = 0;
   json::Array Parts, Links;
 };
 
@@ -188,11 +190,12 @@ void Describer::add(QualType Ty, int64_t At, const NamedDecl *Marked) {
     QualType Element = Array->getElementType();
     int64_t Size = sizeOf(Element),
             Count = int64_t(Array->getSize().getZExtValue());
-    for (int64_t Index = 0; Index < std::min(Count, MaxElements); ++Index)
-      add(Element, At + Index * Size, Marked);
+    int64_t Done = 0;
+    for (; Done < Count && (!Done || ++Elements < MaxElements); ++Done)
+      add(Element, At + Done * Size, Marked);
     if (const FieldDecl *Secret = firstSecretIn(Element);
-        Secret && Count > MaxElements)
-      addPart(At + MaxElements * Size, (Count - MaxElements) * Size, Secret);
+        Secret && Done < Count)
+      addPart(At + Done * Size, (Count - Done) * Size, Secret);
   } else if (const RecordDecl *Record = recordOf(Ty)) {
     if (const auto *Class = dyn_cast<CXXRecordDecl>(Record);
         Class && Class->isDynamicClass())

@@ -238,7 +238,10 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
               (F.hasOptNone() && options().Repair && keepsConstantTime(F) &&
                any_of(instructions(F), makesNumberOfTest)));
   if (!Chooses || options().Lowering == LoweringMode::None)
-    return Chooses || Divided || !Zeros.empty();
+    return (options().Repair && keepsConstantTime(F) &&
+            keepChoicesOffMemory(F, FAM.getResult<TargetIRAnalysis>(F),
+                                 /*HasField=*/false)) ||
+           Chooses || Divided || !Zeros.empty();
   EliminateUnreachableBlocks(F);
   hideVisibleMasks(F);
   if (widenChoices(F)) {
@@ -247,7 +250,8 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
     splitWideValues(F, Library, FAM);
   }
   for_each(F, freezeRoots);
-  keepChoicesOffMemory(F, FAM.getResult<TargetIRAnalysis>(F));
+  keepChoicesOffMemory(F, FAM.getResult<TargetIRAnalysis>(F),
+                       /*HasField=*/true);
   return true;
 }
 

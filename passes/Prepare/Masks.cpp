@@ -77,6 +77,27 @@ static bool mayBeBit(const Value *V, const DataLayout &DL) {
   return false;
 }
 
+/// What \p V is called in the functions that \p U hands it to.
+static SmallVector<const Value *> receiversOf(const Value &V, const User &U) {
+  SmallVector<const Value *> Receivers;
+  const auto *Store = dyn_cast<StoreInst>(&U);
+  if (const auto *Return = dyn_cast<ReturnInst>(&U)) {
+    append_range(Receivers, callsOf(*Return->getFunction()));
+  } else if (Function *Callee = bodyCalledBy(&U)) {
+    for (auto [Given, Parameter] : zip(U.operand_values(), Callee->args()))
+      if (Given == &V)
+        Receivers.push_back(&Parameter);
+  } else if (const auto *Out =
+                 Store ? dyn_cast<Argument>(Store->getPointerOperand())
+                       : nullptr) {
+    for (CallBase *Call : callsOf(*Store->getFunction()))
+      if (auto *Slot =
+              dyn_cast<AllocaInst>(Call->getArgOperand(Out->getArgNo())))
+        append_range(Receivers, only<LoadInst>(Slot->users()));
+  }
+  return Receivers;
+}
+
 /// Whether \p V reaches a bitwise operation, or else \p MayLeave its function.
 static bool isApplied(const Value *V, bool MayLeave,
                       unsigned Depth = MaxDepth) {
@@ -88,12 +109,16 @@ static bool isApplied(const Value *V, bool MayLeave,
     if (match(U, m_BitwiseLogic(m_Value(), m_Value())))
       return !isa<SubOperator>(V) ||
              !is_contained(U->operand_values(), cast<User>(V)->getOperand(1));
-    if (!MayLeave && Depth && isa<ReturnInst>(U))
-      return any_of(
-          callsOf(*cast<ReturnInst>(U)->getFunction()),
-          [&](CallBase *Call) { return isApplied(Call, MayLeave, Depth / 2); });
+    if (!MayLeave && Depth)
+      return any_of(receiversOf(*V, *U), [&](const Value *Next) {
+        return isApplied(Next, MayLeave, Depth / 2);
+      });
     return MayLeave && isa<ReturnInst, StoreInst, CallBase>(U);
   });
+}
+
+static bool isBytesOfOnes(const APInt &X) {
+  return X.isMask() && (X.isAllOnes() || X.countr_one() % 8 == 0);
 }
 
 /// The side of \p Select that is a byte or more of ones, if its other side is
@@ -101,8 +126,7 @@ static bool isApplied(const Value *V, bool MayLeave,
 static std::optional<unsigned> maskChosenBy(const Instruction &Select) {
   for (unsigned Side : {1, 2})
     if (const APInt *Ones; match(Select.getOperand(Side), m_APInt(Ones)) &&
-                           Ones->isMask() &&
-                           (Ones->isAllOnes() || Ones->countr_one() % 8 == 0) &&
+                           isBytesOfOnes(*Ones) &&
                            match(Select.getOperand(3 - Side), m_Zero()))
       return Side;
   return std::nullopt;
@@ -112,8 +136,10 @@ static std::optional<unsigned> maskChosenBy(const Instruction &Select) {
 static bool makesMask(const Instruction &I) {
   const DataLayout &DL = I.getDataLayout();
   Value *X;
-  if (match(&I,
-            m_CombineOr(m_Neg(m_Value(X)), m_Add(m_Not(m_Value(X)), m_One()))))
+  if (match(&I, m_Neg(m_Value(X))) ||
+      match(&I, m_Add(m_Not(m_Value(X)), m_One())) ||
+      match(&I, m_ExtractValue<0>(m_Intrinsic<Intrinsic::usub_with_overflow>(
+                    m_Zero(), m_Value(X)))))
     return isApplied(&I, /*MayLeave=*/mayBeBit(X, DL));
   if (match(&I, m_CombineOr(m_Add(m_Value(X), m_AllOnes()),
                             m_Sub(m_Value(X), m_One()))))
@@ -126,24 +152,44 @@ static bool makesMask(const Instruction &I) {
          isApplied(&I, /*MayLeave=*/true);
 }
 
-/// Whether \p Factor may be a bit, which its user spreads to a mask or a
-/// product.
-static bool isSpread(const Use &Factor) {
-  const auto &I = *cast<Instruction>(Factor.getUser());
-  auto HasFactor = [&](const User *U) {
-    return isa<BinaryOperator>(U) &&
-           is_contained(U->operand_values(), Factor.get());
-  };
-  bool Spreads =
-      isa<MulOperator>(I)
-          ? none_of(I.operands(), IsaPred<Constant>) ||
-                isApplied(&I, /*MayLeave=*/false) ||
-                (Target::of(*I.getFunction()).alwaysBranches() &&
-                 none_of(I.operands(),
-                         [](Value *V) { return match(V, m_Power2()); }))
-          : isa<ShlOperator>(I) && !Factor.getOperandNo() &&
-                any_of(I.users(), HasFactor);
-  return Spreads && mayBeBit(Factor, I.getDataLayout());
+/// Whether \p V is only a part of an address, which gives it away anyhow.
+static bool isOnlyOffset(const Value *V, unsigned Depth = MaxDepth) {
+  return Depth && all_of(V->users(), [&](const User *U) {
+           return isa<GetElementPtrInst>(U) ||
+                  (isa<CastInst, AddOperator>(U) && isOnlyOffset(U, Depth / 2));
+         });
+}
+
+/// Whether the user of \p Bit would spread it over a word, if it were a bit.
+static bool spreads(const Use &Bit) {
+  const auto &I = *cast<Instruction>(Bit.getUser());
+  if (!isa<BinaryOperator>(I) || isa<Constant>(Bit))
+    return false;
+  Value *Other = I.getOperand(1 - Bit.getOperandNo());
+  const APInt *Known = nullptr;
+  match(Other, m_APInt(Known));
+  switch (I.getOpcode()) {
+  case Instruction::Mul:
+    return !Known || isApplied(&I, /*MayLeave=*/false) ||
+           !(Known->isPowerOf2() || isOnlyOffset(&I));
+  case Instruction::Shl:
+    return !Bit.getOperandNo() && any_of(I.users(), [&](const User *U) {
+      return isa<BinaryOperator>(U) &&
+             is_contained(U->operand_values(), Bit.get());
+    });
+  case Instruction::And:
+    return !Known && !mayBeBit(Other, I.getDataLayout());
+  // As in 0xff + bit and 0x100 - bit.
+  case Instruction::Add:
+    return Known && isBytesOfOnes(*Known) &&
+           !(Known->isAllOnes() && !Bit.getOperandNo()) &&
+           isApplied(&I, /*MayLeave=*/false);
+  case Instruction::Sub:
+    return Known && Bit.getOperandNo() && !Known->isZero() &&
+           isBytesOfOnes(*Known - 1) && isApplied(&I, /*MayLeave=*/false);
+  default:
+    return false;
+  }
 }
 
 static void hideMask(Instruction &Mask) {
@@ -212,7 +258,7 @@ void hideMasks(Module &M) {
       if (makesMask(I))
         Masks.push_back(&I);
       for (Use &Factor : I.operands())
-        if (isSpread(Factor))
+        if (spreads(Factor) && mayBeBit(Factor, M.getDataLayout()))
           Bits.push_back(&Factor);
     }
   }

@@ -61,14 +61,29 @@ static bool comparesLoad(const Use &Operand) {
          mayFoldLoad(Operand, I->getParent());
 }
 
-void keepChoicesOffMemory(Function &F, const TargetTransformInfo &TTI) {
+/// Whether \p I is a choice that may store again what it read.
+static bool writesBack(Instruction &I) {
+  return isa<SelectInst>(I) && any_of(I.users(), [&](User *Store) {
+           return isa<StoreInst>(Store) &&
+                  any_of(I.operands(), [&](Value *Old) {
+                    return isa<LoadInst>(Old) &&
+                           getLoadStorePointerOperand(Old) ==
+                               getLoadStorePointerOperand(Store);
+                  });
+         });
+}
+
+bool keepChoicesOffMemory(Function &F, const TargetTransformInfo &TTI,
+                          bool HasField) {
   SmallVector<Instruction *> Choices;
   SmallVector<Use *> Compared;
   for (Instruction &I : instructions(F)) {
-    if (choosesBesideLoad(I) && hasMaskedAccesses(TTI, I.getType(), Align(8)))
+    if (choosesBesideLoad(I) && (HasField || writesBack(I)) &&
+        hasMaskedAccesses(TTI, I.getType(), Align(8)))
       Choices.push_back(&I);
-    append_range(Compared, make_pointer_range(
-                               make_filter_range(I.operands(), comparesLoad)));
+    if (HasField)
+      append_range(Compared, make_pointer_range(make_filter_range(
+                                 I.operands(), comparesLoad)));
   }
   DenseMap<Type *, Value *> Zeros;
   auto Hide = [&](IRBuilderBase &At, Value *V) {
@@ -101,6 +116,7 @@ void keepChoicesOffMemory(Function &F, const TargetTransformInfo &TTI) {
     I->replaceAllUsesWith(New);
     I->eraseFromParent();
   }
+  return !Choices.empty() || !Compared.empty();
 }
 
 void pinConditionalLoads(Function &F, FunctionAnalysisManager &AM) {

@@ -108,6 +108,18 @@ KEEP u64 optional(u128 x, unsigned key, const u128 *factor) {
   return x;
 }
 
+// A function for another processor stays behind its pointer.
+static u128 portable(u128 x) { return x * x % P; }
+[[gnu::target("avx512f"), gnu::always_inline]] static inline u128
+tuned(u128 x) {
+  asm("vpxord %%zmm16, %%zmm16, %%zmm16" ::: "xmm16");
+  return x * x % P;
+}
+KEEP u64 dispatched(u128 x, unsigned level) {
+  static u128 (*const versions[])(u128) = {portable, tuned};
+  return versions[level & 1](x);
+}
+
 // memcmp may span the rows of an array.
 KEEP bool has_rows(u128 x, unsigned row) {
   unsigned char bytes[4][16];
@@ -143,6 +155,7 @@ KEEP u64 two_steps(u64 x) { return wiping_step(wiping_step(x, 1), 2); }
 #endif
 
 int main(void) {
+  assert(dispatched(zero + 3, zero) == 9);
   assert(has_rows(zero + 3, zero + 1) && !has_rows(zero + 3, zero + 2));
   assert(recursive(zero + 3, zero + 200) == 2);
   assert(last_element(zero + 1, zero + 3) == 40);

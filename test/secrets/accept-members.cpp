@@ -20,6 +20,10 @@ void list() {
       report(each.used);
 }
 
+// The time to compile does not grow with the number of elements.
+// CHECK-DAG: first_used is constant time
+int first_used(const Slot (*table)[512][512]) { return (*table)[0][0].used; }
+
 struct Key {
   MODFOLD_SECRET unsigned word;
 };

@@ -12,8 +12,9 @@ bool hasMaskedAccesses(const llvm::TargetTransformInfo &TTI, llvm::Type *Ty,
 
 /// The back end makes a masked access of a choice between lanes and the load or
 /// store beside it. The condition would then decide which bytes are touched.
-void keepChoicesOffMemory(llvm::Function &F,
-                          const llvm::TargetTransformInfo &TTI);
+/// Unless \p F \p HasField, only stores count. Returns whether it changed.
+bool keepChoicesOffMemory(llvm::Function &F,
+                          const llvm::TargetTransformInfo &TTI, bool HasField);
 
 /// From LLVM 22, InstCombine moves a masked load down to a select on its mask,
 /// even past a store. This shields the loads that LLVM's vectoriser may mask.

@@ -1,15 +1,18 @@
 #include "modfold/Prepare/Repair/Tables.h"
 #include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Functions.h"
+#include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Repair/Pointers.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "modfold/Target/Target.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 #define DEBUG_TYPE "modfold-repair"
 
@@ -30,15 +33,15 @@ static bool isCallee(const Use &U) {
          cast<CallBase>(U.getUser())->isCallee(&U);
 }
 
-/// As in (bit ? add : sub)(x, y).
+/// As in (bit ? add : sub)(x, y), on wide numbers. A choice between functions
+/// of words is more often an interpreter's.
 static bool picksOperation(const Use &U, Secrecy &Levels) {
   return isCallee(U) &&
-         (Levels.of(U.getUser()) == Level::Field ||
-          any_of(cast<CallBase>(U.getUser())->args(), [&](Value *Given) {
-            return Given->getType()->isPointerTy()
-                       ? Levels.holdsFieldValues(Given)
-                       : Levels.of(Given) == Level::Field;
-          }));
+         any_of(cast<CallBase>(U.getUser())->args(), [&](Value *Given) {
+           return Given->getType()->isPointerTy()
+                      ? Levels.holdsWideResidues(Given)
+                      : isWide(Given);
+         });
 }
 
 /// As std::min does.
@@ -83,6 +86,14 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
                                   : isa<LoadInst, PHINode>(Base)))
           Found.Secrets.emplace_back(Base);
       }
+      // LLVM makes c ? p[3] : p[4] into p[c ? 3 : 4].
+      for (Value *V = U; V != Base && Found.Secrets.empty();
+           V = cast<User>(V)->getOperand(0))
+        if (Value *Index = cast<User>(V)->op_end()[-1], *Condition;
+            match(Index,
+                  m_Select(m_Value(Condition), m_Constant(), m_Constant())) &&
+            Levels.of(Condition) == Level::Field)
+          Found.Secrets.emplace_back(Index);
       if (!Found.Secrets.empty())
         Into.push_back(std::move(Found));
     }
@@ -272,6 +283,12 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
     if (auto *Phi = dyn_cast<PHINode>(Side);
         Phi && !spellAsChoice(*Phi, Trusts, Memory))
       return std::nullopt;
+  // A direct call of a function for another processor might be inlined.
+  if (any_of(only<Function>(Select.operand_values()), [&](Function *Callee) {
+        return Callee->hasFnAttribute(Attribute::AlwaysInline) &&
+               environmentOf(*Callee) != environmentOf(*I.getFunction());
+      }))
+    return "leads to a function with other attributes";
   Obstacle Why;
   for (Value *Side : drop_begin(Select.operand_values()))
     if (std::optional<Address> Where = Memory.locate(Side, 0, 1);

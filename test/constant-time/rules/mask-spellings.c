@@ -13,6 +13,9 @@ static uint32_t negate(const uint32_t *bit) { return -*bit; }
 static void subtract(uint32_t *borrow, uint32_t a, uint32_t b) {
   *borrow = a < b;
 }
+static void spread(uint32_t *mask, uint32_t a, uint32_t b) {
+  *mask = a < b ? ~0u : 0;
+}
 static uint8_t smear(uint8_t m) {
   m |= m << 1;
   m |= m << 2;
@@ -39,10 +42,28 @@ CHOOSE(smeared, smear(a < b))
 CHOOSE(joined, (equal(a, b) | less(b, a)) - 1)
 CHOOSE(borrowed, (subtract(&bit, b, a), bit - 1))
 CHOOSE(returned, (subtract(&bit, a, b), negate(&bit)))
+CHOOSE(wrapped, UINT32_MAX + (a > b))
+CHOOSE(raised, 0xff + (a > b))
+CHOOSE(lowered, 0x100 - (a < b))
+CHOOSE(written, (spread(&bit, a, b), bit))
+CHOOSE(chained, __builtin_subc(0, 0, a < b, &bit))
+
+[[gnu::noinline]] void one_bit(uint32_t a, uint32_t b) {
+  for (int i = 0, count = n; i < count; i++)
+    out[i] = first[i] & (a < b);
+}
+
+// ML-KEM's decoding of a message.
+[[gnu::noinline]] void scaled(uint32_t a, uint32_t b) {
+  for (int i = 0, count = n; i < count; i++)
+    out[i] = second[i] + (a >> i & 1) * 1665 % 256 + 126;
+}
 
 int main(void) {
   void (*const all[])(uint32_t, uint32_t) = {
-      complement, product, byte, shifted, smeared, joined, borrowed, returned};
+      complement, product,  byte,     shifted, smeared,
+      joined,     borrowed, returned, wrapped, raised,
+      lowered,    written,  chained,  one_bit, scaled};
   for (unsigned i = 0; i < sizeof all / sizeof *all; i++) {
     uint32_t secret[] = {1, 2};
     VALGRIND_MAKE_MEM_UNDEFINED(secret, sizeof secret);
