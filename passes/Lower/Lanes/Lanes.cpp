@@ -19,7 +19,7 @@ using namespace llvm::PatternMatch;
 namespace modfold {
 
 /// Products are called when a block's would take more instructions than this.
-static constexpr unsigned MaxInlined = 1000;
+static constexpr unsigned MaxInlined = 600;
 
 static unsigned elementBits(const Value *V) {
   return V->getType()->getScalarSizeInBits();
