@@ -72,16 +72,17 @@ static void addProduct(LaneBuilder &B, ColumnSum &Sum, const LaneLayout &Layout,
   for (unsigned I = Layout.Limbs; I--;)
     for (unsigned J = Layout.Limbs; J-- > (IsSquare ? I : 0);)
       Pairs.emplace_back(I, J);
-  // Half a word has room for a doubled limb. Such a unit has few registers, so
-  // it does a column at a time.
-  if (!Layout.isFused()) {
+  // Half a word has room for a doubled limb.
+  if (!Layout.isFused())
     for (LaneValue &Limb : drop_end(Doubled, IsSquare ? 1 : X.size()))
       Limb = B.add(Limb, Limb);
-    sort(Pairs, [](auto A, auto B) {
-      return std::pair(A.first + A.second, A) >
-             std::pair(B.first + B.second, B);
-    });
-  }
+  // Few columns are open at a time, to spare registers. Fused products wait for
+  // their column, so they need several.
+  unsigned Open = Layout.isFused() ? 4 : 1;
+  sort(Pairs, [&](auto A, auto B) {
+    return std::pair((A.first + A.second) / Open, A) >
+           std::pair((B.first + B.second) / Open, B);
+  });
   for (auto [I, J] : Pairs) {
     bool IsTwice = IsSquare && I != J;
     Sum.addProduct(IsTwice ? Doubled[I] : X[I], Y[J],

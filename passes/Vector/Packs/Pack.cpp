@@ -49,6 +49,11 @@ static void lengthenBlocks(Function &F, FunctionAnalysisManager &FAM) {
 
 namespace {
 
+struct Manner {
+  unsigned Lanes;
+  Products::Sharing Shared;
+};
+
 class RegionPacker {
 public:
   RegionPacker(Module &M, ModuleAnalysisManager &AM)
@@ -63,7 +68,8 @@ private:
   const lanes::LaneLayout *layoutFor(const Products &Work, const Plan &Draft);
   void remark(const Products &Work, const lanes::LaneLayout &Layout,
               const Packing *Steps);
-  unsigned chooseLanes(const Products &Work, const Plan &Draft);
+  std::optional<Manner> choose(Region &G, const Stretch &Code,
+                               const Plan &Draft);
   std::optional<Plan> decide(Region &G);
   std::optional<Plan> pack(Region &G);
   void visitRegions(std::optional<Plan> (RegionPacker::*Step)(Region &));
@@ -74,8 +80,8 @@ private:
   KernelCosts &Costs;
   std::list<std::pair<Stretches, std::optional<Rotation>>> Blocks;
   DenseMap<const Value *, const Stretch *> StretchOf;
-  /// The lanes for each stretch and modulus that gains, and their blocks.
-  DenseMap<std::pair<const Stretch *, Value *>, unsigned> Chosen;
+  /// Each stretch and modulus that gains, and their blocks.
+  DenseMap<std::pair<const Stretch *, Value *>, Manner> Chosen;
   SmallPtrSet<const BasicBlock *, 8> Gains;
 };
 
@@ -170,31 +176,39 @@ void RegionPacker::remark(const Products &Work, const lanes::LaneLayout &Layout,
                      " limbs of " + Twine(Layout.Radix) + " bits");
 }
 
-/// Zero if scalar code is quicker.
-unsigned RegionPacker::chooseLanes(const Products &Work, const Plan &Draft) {
+/// Nothing if scalar code is quicker. It leaves new nodes in \p G.
+std::optional<Manner> RegionPacker::choose(Region &G, const Stretch &Code,
+                                           const Plan &Draft) {
   unsigned Forced = unsigned(options().Lanes);
-  auto [Count, Depth] = countAndDepth(Work);
-  // A chain gains nothing, so spare it the search for a layout.
-  const lanes::LaneLayout *Layout =
-      Count > (Forced ? 0 : Depth) ? layoutFor(Work, Draft) : nullptr;
-  if (!Layout)
-    return 0;
-
-  std::optional<Packing> Best;
-  unsigned BestTime = scalarTime(Work, Draft, Costs);
-  for (auto [Lanes, Percent] : packSizes(*Work.At.Before->getFunction())) {
-    Packing Steps = Packing::of(Work, Lanes);
-    unsigned Time = vectorTime(Steps, Work, *Layout, Percent, Draft, Costs);
-    LLVM_DEBUG(dbgs() << Lanes << " lanes take " << Time << " against "
-                      << BestTime << "\n");
-    if (Forced ? !Best || Lanes <= Forced : Time < BestTime) {
-      Best = std::move(Steps);
-      BestTime = Time;
+  size_t Size = G.Nodes.size();
+  std::optional<Manner> Best;
+  // A forced number of lanes counts for more than time.
+  std::pair<bool, unsigned> Least{true, UINT_MAX};
+  for (Products::Sharing Shared : {Products::Repeat, Products::WorkOut}) {
+    G.Nodes.resize(Size);
+    Products Work(G, Code, Shared);
+    auto [Count, Depth] = countAndDepth(Work);
+    // A chain gains nothing, so spare it the search for a layout.
+    const lanes::LaneLayout *Layout =
+        Count > (Forced ? 0 : Depth) ? layoutFor(Work, Draft) : nullptr;
+    if (!Layout)
+      return Best;
+    unsigned Scalar = scalarTime(Work, Draft, Costs);
+    for (auto [Lanes, Percent] : packSizes(*Work.At.Before->getFunction())) {
+      unsigned Time = vectorTime(Packing::of(Work, Lanes), Work, *Layout,
+                                 Percent, Draft, Costs);
+      LLVM_DEBUG(dbgs() << Lanes << " lanes take " << Time << " against "
+                        << Scalar << "\n");
+      std::pair<bool, unsigned> Rank{Forced && Lanes != Forced, Time};
+      if ((Forced || Time < Scalar) && Rank < Least) {
+        Best = {Lanes, Shared};
+        Least = Rank;
+      }
     }
+    if (!Best && Shared == Products::WorkOut)
+      remark(Work, *Layout, nullptr);
   }
-  if (!Best)
-    remark(Work, *Layout, nullptr);
-  return Best && DebugCounter::shouldExecute(PackCounter) ? Best->Lanes : 0;
+  return Best;
 }
 
 std::optional<Plan> RegionPacker::decide(Region &G) {
@@ -202,8 +216,10 @@ std::optional<Plan> RegionPacker::decide(Region &G) {
   std::optional<Plan> Draft = Candidates.empty() ? std::nullopt : draft(G);
   size_t Size = G.Nodes.size();
   for (const Stretch *Each : Candidates) {
-    if (unsigned Lanes = Draft ? chooseLanes(Products(G, *Each), *Draft) : 0) {
-      Chosen[{Each, G.Modulus}] = Lanes;
+    if (std::optional<Manner> Best =
+            Draft ? choose(G, *Each, *Draft) : std::nullopt;
+        Best && DebugCounter::shouldExecute(PackCounter)) {
+      Chosen[{Each, G.Modulus}] = *Best;
       Gains.insert(Each->Last->getParent());
     }
     G.Nodes.resize(Size);
@@ -220,10 +236,11 @@ std::optional<Plan> RegionPacker::pack(Region &G) {
     return std::nullopt;
   for (const Stretch *Each : Candidates) {
     size_t Size = G.Nodes.size();
-    Products Work(G, *Each);
+    auto [Lanes, Shared] = Chosen.at({Each, G.Modulus});
+    Products Work(G, *Each, Shared);
     if (const lanes::LaneLayout *Layout = layoutFor(Work, *Draft);
         Layout && Work.IsInOrder) {
-      Packing Steps = Packing::of(Work, Chosen.at({Each, G.Modulus}));
+      Packing Steps = Packing::of(Work, Lanes);
       remark(Work, *Layout, &Steps);
       replaceStretch(Work, Steps, *Layout);
     } else {

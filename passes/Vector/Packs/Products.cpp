@@ -200,16 +200,24 @@ void Products::findNeeded() {
           [&](unsigned Node) { return Reached.contains(Node); });
 }
 
-Products::Products(Region &G, const Stretch &Code)
+Products::Products(Region &G, const Stretch &Code, Sharing Shared)
     : G(G), At{Code.Last, Code.Last->getDebugLoc()}, Replaced(G.Nodes.size()) {
   for (const Sink &S : G.Sinks)
     Inputs[S.Into].push_back(&S);
+  std::vector<unsigned> Uses(G.Nodes.size());
+  for (const Node &N : G.Nodes)
+    for (const Term &T : N.Terms)
+      for (unsigned Factor : T.Factors)
+        ++Uses[Factor];
   for (unsigned Old : seq(Replaced.size()))
     if (const Node &N = G.Nodes[Old];
         N.Is == Node::Sum ? Code.Members.contains(N.At.Before) && !N.constant()
                           : N.Via && Code.Members.contains(N.Source)) {
       At.Frequency = N.At.Frequency;
       restate(Old);
+      if (Shared == WorkOut && Uses[Old] > 1 && Late.contains(Old) &&
+          termsOf(Sums[Old]).size() > 1)
+        Sums[Old] = worked(Sums[Old]);
     }
 
   BasicBlock &Block = *Code.Last->getParent();

@@ -43,7 +43,11 @@ public:
   };
   using Terms = llvm::SmallVector<Term, 2>;
 
-  Products(Region &G, const Stretch &Code);
+  /// What becomes of a sum of products that has several users. To repeat its
+  /// terms takes more permutes, and to work it out makes the users wait.
+  enum Sharing { Repeat, WorkOut };
+
+  Products(Region &G, const Stretch &Code, Sharing Shared);
 
   const Atom &operator[](unsigned Node) const {
     return Atoms.find(Node)->second;
