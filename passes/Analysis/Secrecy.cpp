@@ -396,6 +396,11 @@ bool Secrecy::holdsFieldValues(Value *Pointer) {
   });
 }
 
+bool Secrecy::holdsOperands(Value *Pointer) {
+  return any_of(Flow.cellsNear(Pointer),
+                [&](const Cell &Each) { return Operands[Each.Node]; });
+}
+
 bool Secrecy::holdsWideResidues(Value *Pointer) {
   return any_of(Flow.cellsNear(Pointer), [&](const Cell &Each) {
     return Residues[Each.Node] && Flow[Each.Node].IsWide;

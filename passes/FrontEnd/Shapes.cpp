@@ -4,6 +4,7 @@
 #include "clang/AST/Expr.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 namespace json = llvm::json;
@@ -12,9 +13,9 @@ namespace modfold {
 
 /// Beyond these pointers, only the access to a member shows its mark.
 static constexpr unsigned MaxLinkDepth = 3;
-/// For all the arrays of one object. Later elements are secret as a whole if
-/// any member is.
-static constexpr int64_t MaxElements = 512;
+/// For one array, and for a nest of them. Later elements are secret as a whole
+/// if any member is.
+static constexpr int64_t MaxElements = 512, MaxNestedElements = 2048;
 
 const AnnotateAttr *markOf(const Decl &D) {
   const AnnotateAttr *Last = nullptr;
@@ -159,7 +160,8 @@ private:
 
   const ASTContext &Context;
   unsigned Depth;
-  int64_t Elements = 0;
+  /// How often the arrays around it repeat the current part.
+  int64_t Repeats = 1;
   json::Array Parts, Links;
 };
 
@@ -190,9 +192,10 @@ void Describer::add(QualType Ty, int64_t At, const NamedDecl *Marked) {
     QualType Element = Array->getElementType();
     int64_t Size = sizeOf(Element),
             Count = int64_t(Array->getSize().getZExtValue());
-    int64_t Done = 0;
-    for (; Done < Count && (!Done || ++Elements < MaxElements); ++Done)
-      add(Element, At + Done * Size, Marked);
+    int64_t Done = std::min({Count, MaxElements, MaxNestedElements / Repeats});
+    llvm::SaveAndRestore Inside(Repeats, Repeats * Done);
+    for (int64_t Index = 0; Index < Done; ++Index)
+      add(Element, At + Index * Size, Marked);
     if (const FieldDecl *Secret = firstSecretIn(Element);
         Secret && Done < Count)
       addPart(At + Done * Size, (Count - Done) * Size, Secret);

@@ -152,11 +152,15 @@ static bool makesMask(const Instruction &I) {
          isApplied(&I, /*MayLeave=*/true);
 }
 
-/// Whether \p V is only a part of an address, which gives it away anyhow.
-static bool isOnlyOffset(const Value *V, unsigned Depth = MaxDepth) {
-  return Depth && all_of(V->users(), [&](const User *U) {
-           return isa<GetElementPtrInst>(U) ||
-                  (isa<CastInst, AddOperator>(U) && isOnlyOffset(U, Depth / 2));
+/// Whether \p V only goes into addresses, branches and divisors, which give it
+/// away anyhow.
+static bool isGivenAway(const Value *V, unsigned Depth = MaxDepth) {
+  return Depth && all_of(V->uses(), [&](const Use &U) {
+           const auto *I = cast<Instruction>(U.getUser());
+           return isa<GetElementPtrInst, BranchInst>(I) ||
+                  (I->isIntDivRem() && U.getOperandNo()) ||
+                  (isa<CastInst, AddOperator, ICmpInst>(I) &&
+                   isGivenAway(I, Depth - 1));
          });
 }
 
@@ -171,7 +175,7 @@ static bool spreads(const Use &Bit) {
   switch (I.getOpcode()) {
   case Instruction::Mul:
     return !Known || isApplied(&I, /*MayLeave=*/false) ||
-           !(Known->isPowerOf2() || isOnlyOffset(&I));
+           !(Known->isPowerOf2() || isGivenAway(&I));
   case Instruction::Shl:
     return !Bit.getOperandNo() && any_of(I.users(), [&](const User *U) {
       return isa<BinaryOperator>(U) &&
@@ -190,6 +194,21 @@ static bool spreads(const Use &Bit) {
   default:
     return false;
   }
+}
+
+/// A number that is sure to be a bit becomes a mask, of which LLVM can still
+/// bound the result.
+static void hideBit(Use &Bit) {
+  auto &I = *cast<Instruction>(Bit.getUser());
+  IRBuilder<> B(&I);
+  Value *Other = I.getOperand(1 - Bit.getOperandNo());
+  bool IsAnd = I.getOpcode() == Instruction::And;
+  if (!(IsAnd || (isa<MulOperator>(I) && isa<Constant>(Other))) ||
+      activeBits(Bit, I.getDataLayout()) != 1)
+    return Bit.set(createMask(B, Bit));
+  Value *Mask = createMask(B, B.CreateNeg(Bit));
+  I.replaceAllUsesWith(
+      B.CreateAnd(Mask, IsAnd ? B.CreateAnd(Other, 1) : Other));
 }
 
 static void hideMask(Instruction &Mask) {
@@ -262,10 +281,8 @@ void hideMasks(Module &M) {
           Bits.push_back(&Factor);
     }
   }
-  for (Use *Factor : Bits) {
-    IRBuilder<> B(cast<Instruction>(Factor->getUser()));
-    Factor->set(createMask(B, *Factor));
-  }
+  for (Use *Bit : Bits)
+    hideBit(*Bit);
   for (Instruction *Mask : Masks)
     hideMask(*Mask);
   NumMasks += Masks.size() + Bits.size();

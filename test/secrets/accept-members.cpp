@@ -24,6 +24,15 @@ void list() {
 // CHECK-DAG: first_used is constant time
 int first_used(const Slot (*table)[512][512]) { return (*table)[0][0].used; }
 
+struct Pools {
+  Slot first[256], second[256], third[4];
+};
+// CHECK-DAG: last_used is constant time
+void last_used(const Pools *pools) {
+  if (pools->third[3].used)
+    report(0);
+}
+
 struct Key {
   MODFOLD_SECRET unsigned word;
 };

@@ -40,6 +40,8 @@ public:
     return llvm::any_of(Reducing, [](auto *I) { return !isWide(I); });
   }
   bool holdsFieldValues(llvm::Value *Pointer);
+  /// Whether it has words that become field values as they are reduced.
+  bool holdsOperands(llvm::Value *Pointer);
   bool holdsWideResidues(llvm::Value *Pointer);
 
   /// The divisions of words that belong to the plugin. Those by a constant gain

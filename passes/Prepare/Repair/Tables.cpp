@@ -71,7 +71,8 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
       auto *Select = dyn_cast<SelectInst>(Base);
       bool PicksOperation = picksOperation(U, Levels);
       if (Select && IsData(Select->getCondition()) &&
-          (IsSecret || PicksOperation || Levels.holdsFieldValues(U))) {
+          (IsSecret || PicksOperation || Levels.holdsFieldValues(U) ||
+           Levels.holdsOperands(U))) {
         Found.Secrets.emplace_back(Select->getCondition());
       }
       if (returnsChoice(Base) && IsData(Base) && Levels.holdsFieldValues(U)) {

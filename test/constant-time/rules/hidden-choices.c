@@ -50,6 +50,15 @@ fe word_factor(fe x, unsigned key) {
   return r;
 }
 
+unsigned evens[] = {2, 4, 6, 8}, odds[] = {1, 3, 5, 7};
+fe from_either(fe x, unsigned key) {
+  const unsigned *terms = key & 1 ? odds : evens;
+  unsigned r = 0;
+  for (int i = 0; i < 4; i++)
+    r = ((unsigned long)r * (unsigned short)x + terms[i]) % 8380417;
+  return r;
+}
+
 fe either(fe x, unsigned key) { return (key & 1 ? add : mul)(x, 5); }
 
 static fe (*const operations[])(fe, fe) = {mul, add};
@@ -85,6 +94,7 @@ int main(void) {
     assert(run(by_digits, key) == (2 * (key & 3) + 1) * (2 * (key >> 2) + 1));
     assert(run(encoded, key) == bits * 4190210);
     assert(run(word_factor, key) == powers[bits]);
+    assert(run(from_either, key) == (key & 1 ? 76 : 116));
     assert(run(either, key) == (key & 1 ? 8 : 15));
     assert(run(listed, key) == (key & 1 ? 8 : 15));
 #ifdef __OPTIMIZE__
