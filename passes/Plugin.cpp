@@ -185,6 +185,11 @@ bool parse(StringRef Name, Manager &PM) {
   return Name == Pass::name();
 }
 
+bool isWorthRunning(StringRef Pass, const Any &IR) {
+  const auto *F = any_cast<const Function *>(&IR);
+  return !(F && Pass == "SLPVectorizerPass" && (*F)->hasFnAttribute(SkipsSLP));
+}
+
 /// With both -fplugin and -fpass-plugin, Clang asks twice.
 bool isFirstRequest(PassBuilder &PB) {
   // The builder owns the token, since a later one may get the same address.
@@ -204,8 +209,10 @@ void modfold::registerPasses(PassBuilder &PB) {
     return;
   PB.registerAnalysisRegistrationCallback(registerAnalyses);
   if (PassInstrumentationCallbacks *Callbacks =
-          PB.getPassInstrumentationCallbacks())
+          PB.getPassInstrumentationCallbacks()) {
     registerNames(*Callbacks);
+    Callbacks->registerShouldRunOptionalPassCallback(isWorthRunning);
+  }
   PB.registerPipelineParsingCallback(
       [&PB](StringRef Name, ModulePassManager &PM,
             ArrayRef<PassBuilder::PipelineElement>) {

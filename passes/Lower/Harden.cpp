@@ -265,6 +265,7 @@ PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
         F.getFnAttribute(WordArithmetic).getValueAsString() == Lowered;
     if (HasWords) {
       F.removeFnAttr(WordArithmetic);
+      F.removeFnAttr(SkipsSLP);
       respellLanes(F);
       roundLanesBetweenBlocks(F);
     }

@@ -251,6 +251,13 @@ PreservedAnalyses ExpandPass::run(Module &M, ModuleAnalysisManager &AM) {
   return PreservedAnalyses::none();
 }
 
+static bool isMostlyKernels(Function &F) {
+  constexpr unsigned LeastKernels = 64, InstructionsForEach = 8;
+  size_t Kernels = count_if(make_pointer_range(instructions(F)), isKernel);
+  return Kernels >= LeastKernels &&
+         F.getInstructionCount() <= InstructionsForEach * Kernels;
+}
+
 PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
   Diagnostics &Report = lasting<Diagnostics>(M, AM);
   KernelLibrary Library(Report);
@@ -275,6 +282,8 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
                         << Target::of(*F).name() << "\n");
       EliminateUnreachableBlocks(*F);
       functionAnalyses(M, AM).invalidate(*F, PreservedAnalyses::none());
+      if (isWordArithmetic(*F) && isMostlyKernels(*F))
+        F->addFnAttr(SkipsSLP);
       Widen(*F, Library, functionAnalyses(M, AM));
       lowerFunction(*F, Library, functionAnalyses(M, AM), Report);
       if (isWordArithmetic(*F))

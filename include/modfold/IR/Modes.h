@@ -41,6 +41,9 @@ constexpr llvm::StringLiteral WordArithmetic = "modfold-word-arithmetic";
 /// The lowering gives both this value, for the last pass to act on. The source
 /// version of an LTO object never gets it.
 constexpr llvm::StringLiteral Lowered = "lowered";
+/// From the lowering to modfold-harden, on word arithmetic that is little but
+/// kernels. LLVM's SLP vectoriser takes long over those, and makes them slower.
+constexpr llvm::StringLiteral SkipsSLP = "modfold-skips-slp";
 /// The value of WipesStack on an entry that handles a marked secret.
 constexpr llvm::StringLiteral Entered = "entry";
 /// The attribute by which an object records -modfold-dispatch for its link.
