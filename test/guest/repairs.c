@@ -129,6 +129,20 @@ KEEP bool has_rows(u128 x, unsigned row) {
   return square(x) > 5 && !memcmp(bytes + row, wanted, sizeof wanted);
 }
 
+// So may a pointer to bytes.
+KEEP unsigned two_rows(u128 x, unsigned row) {
+  unsigned char bytes[4][16];
+  unsigned sum = 0;
+  for (int i = 0; i < 4; i++)
+    memcpy(bytes[i], &(u128){x * (i + 1) % P}, 16);
+  if (square(x) > 5) {
+    const unsigned char *next = (const unsigned char *)(bytes + row);
+    for (int i = 0; i < 32; i++)
+      sum += *next++;
+  }
+  return sum;
+}
+
 // A frame does not grow by its helpers' buffers.
 static int with_buffer(int n) {
   volatile char line[1 << 16];
@@ -156,6 +170,7 @@ KEEP u64 two_steps(u64 x) { return wiping_step(wiping_step(x, 1), 2); }
 
 int main(void) {
   assert(dispatched(zero + 3, zero) == 9);
+  assert(two_rows(zero + 3, zero + 1) == 15);
   assert(has_rows(zero + 3, zero + 1) && !has_rows(zero + 3, zero + 2));
   assert(recursive(zero + 3, zero + 200) == 2);
   assert(last_element(zero + 1, zero + 3) == 40);

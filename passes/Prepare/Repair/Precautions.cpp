@@ -8,6 +8,7 @@
 #include "modfold/IR/Initialisers.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Wide.h"
+#include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Speculation.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "llvm/IR/AttributeMask.h"

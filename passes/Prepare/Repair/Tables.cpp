@@ -75,9 +75,7 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
            Levels.holdsOperands(U))) {
         Found.Secrets.emplace_back(Select->getCondition());
       }
-      if (returnsChoice(Base) && IsData(Base) && Levels.holdsFieldValues(U)) {
-        Found.Secrets.emplace_back(Base);
-      } else if (IsSecret || PicksOperation || Levels.holdsWideResidues(U)) {
+      if (IsSecret || PicksOperation || Levels.holdsWideResidues(U)) {
         for (Value *V = U; V != Base; V = cast<User>(V)->getOperand(0))
           for (Value *Index : make_filter_range(
                    drop_begin(cast<User>(V)->operand_values()), IsData))
@@ -87,6 +85,9 @@ void findLookups(Function &F, Secrecy &Levels, SmallVectorImpl<Lookup> &Into) {
                                   : isa<LoadInst, PHINode>(Base)))
           Found.Secrets.emplace_back(Base);
       }
+      if (returnsChoice(Base) && IsData(Base) && Levels.holdsFieldValues(U) &&
+          !is_contained(Found.Secrets, Base))
+        Found.Secrets.emplace_back(Base);
       // LLVM makes c ? p[3] : p[4] into p[c ? 3 : 4].
       for (Value *V = U; V != Base && Found.Secrets.empty();
            V = cast<User>(V)->getOperand(0))

@@ -27,6 +27,8 @@ fe by_digits(fe x, unsigned key) {
     case 3:
       r = mul(r, 7);
       break;
+    default:
+      break;
     }
   return r;
 }
