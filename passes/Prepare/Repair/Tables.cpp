@@ -36,11 +36,14 @@ static bool isCallee(const Use &U) {
 /// As in (bit ? add : sub)(x, y), on wide numbers. A choice between functions
 /// of words is more often an interpreter's.
 static bool picksOperation(const Use &U, Secrecy &Levels) {
+  // Older versions of Clang pass and return 128 bits as a pair of words.
+  bool GivesPair = U.getUser()->getType()->isStructTy();
   return isCallee(U) &&
          any_of(cast<CallBase>(U.getUser())->args(), [&](Value *Given) {
            return Given->getType()->isPointerTy()
                       ? Levels.holdsWideResidues(Given)
-                      : isWide(Given);
+                      : isWide(Given) ||
+                            (GivesPair && Levels.of(Given) == Level::Field);
          });
 }
 
