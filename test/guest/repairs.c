@@ -143,6 +143,19 @@ KEEP unsigned two_rows(u128 x, unsigned row) {
   return sum;
 }
 
+// Or start at an entry, and go on through the whole table.
+KEEP u64 past_row(u128 x, unsigned row, unsigned column, int more) {
+  u128 table[4][3];
+  for (int i = 0; i < 12; i++)
+    table[i / 3][i % 3] = x * (i + 1) % P;
+  const u128 *entry = (const u128 *)(table + row) + column;
+  const unsigned char *bytes = (const unsigned char *)&table[row][column];
+  u64 sum = entry[more] * x % P;
+  if (square(x) > 5)
+    sum += 1000 * bytes[16 * more];
+  return sum;
+}
+
 // A frame does not grow by its helpers' buffers.
 static int with_buffer(int n) {
   volatile char line[1 << 16];
@@ -171,6 +184,8 @@ KEEP u64 two_steps(u64 x) { return wiping_step(wiping_step(x, 1), 2); }
 int main(void) {
   assert(dispatched(zero + 3, zero) == 9);
   assert(two_rows(zero + 3, zero + 1) == 15);
+  for (int more = zero - 5; more <= 6; more++)
+    assert(past_row(zero + 3, zero + 1, zero + 2, more) == 3009U * (6 + more));
   assert(has_rows(zero + 3, zero + 1) && !has_rows(zero + 3, zero + 2));
   assert(recursive(zero + 3, zero + 200) == 2);
   assert(last_element(zero + 1, zero + 3) == 40);

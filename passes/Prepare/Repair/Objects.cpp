@@ -36,12 +36,33 @@ bool Address::isInside(ScalarEvolution &SE, const Instruction &At) const {
   });
 }
 
-Value *Address::position(IRBuilderBase &B, unsigned Which) const {
-  const Index &Each = Indices[Which];
+SmallVector<Value *>
+Address::positions(IRBuilderBase &B, ArrayRef<WeakTrackingVH> Secrets) const {
   Type *Ty = B.GetInsertBlock()->getDataLayout().getIndexType(Base->getType());
-  Value *Plain = B.CreateSExtOrTrunc(Each.V, Ty);
-  return Each.Shift ? B.CreateAdd(Plain, ConstantInt::getSigned(Ty, Each.Shift))
-                    : Plain;
+  auto Plus = [&](Value *V, int64_t N) {
+    return N ? B.CreateAdd(V, ConstantInt::getSigned(Ty, N)) : V;
+  };
+  SmallVector<Value *> All;
+  for (const Index &Each : Indices)
+    All.push_back(Plus(B.CreateSExtOrTrunc(Each.V, Ty), Each.Shift));
+  auto [Least, Greatest] = reach();
+  bool Overruns = false;
+  for (unsigned Which = Indices.size(); Which-- > 1;) {
+    const Index &Row = Indices[Which], &Rows = Indices[Which - 1];
+    Overruns = (Overruns || Row.MayOverrun) && Rows.Stride % Row.Stride == 0 &&
+               (!is_contained(Secrets, Row.V) || is_contained(Secrets, Rows.V));
+    if (!Overruns)
+      continue;
+    // Enough rows to make the position positive.
+    int64_t Length = Rows.Stride / Row.Stride,
+            Before = (Greatest - Least) / Rows.Stride + 1;
+    Value *Along = Plus(All[Which], Before * Length);
+    Value *Divisor = ConstantInt::get(Ty, Length);
+    All[Which] = B.CreateURem(Along, Divisor);
+    All[Which - 1] = B.CreateAdd(All[Which - 1],
+                                 Plus(B.CreateUDiv(Along, Divisor), -Before));
+  }
+  return All;
 }
 
 Value *Address::at(IRBuilderBase &B, ArrayRef<Value *> Positions) const {
@@ -228,16 +249,19 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
             Last = IsLast ? Found.Tail + End : Each.Stride;
     Address::Index Array{Each.Bytes, Each.V, 0, Each.Stride, Each.Count};
     if (!Each.Count) {
-      if (!Room.IsWhole)
+      if (!Room.IsWhole && Found.Indices.empty())
         return std::nullopt;
       Array.Shift =
           divideFloorSigned(Each.Bytes + First - Room.Begin, Each.Stride);
       Array.Lead -= Array.Shift * Each.Stride;
       Array.Count =
           divideFloorSigned(Room.End - Array.Lead - Last, Each.Stride) + 1;
-      bool MayLeave = Room.IsDeclared ||
-                      (Room.RowElement && Room.RowElement != Each.Stride);
-      if (MayLeave && !staysWithin(Array, *DL))
+      bool IsInElement = !Found.Indices.empty();
+      Array.MayOverrun = (Room.IsDeclared || Room.RowElement || IsInElement) &&
+                         !staysWithin(Array, *DL);
+      Array.IsRow = Room.RowElement == Each.Stride;
+      if (Array.MayOverrun && !Array.IsRow &&
+          !(IsInElement && Array.Count * Each.Stride == Room.End))
         return std::nullopt;
     } else if (First < 0 || Last > Each.Stride) {
       return std::nullopt;
@@ -251,7 +275,7 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
     Found.RowElement = Each.RowElement;
     Found.Alignment =
         commonAlignment(Found.Alignment, Each.Bytes | Each.Stride);
-    Room = {0, Each.Stride, Room.IsValid, Room.IsOwned, Each.RowElement > 0};
+    Room = {0, Each.Stride, Room.IsValid, Room.IsOwned};
     Room.RowElement = Each.RowElement;
   }
   if (Found.Indices.empty())

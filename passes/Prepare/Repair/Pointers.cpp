@@ -28,7 +28,7 @@ Obstacle spellAsChoice(LoadInst &Load, Objects &Memory) {
       Where->Indices[0].Count > MaxPointers)
     return "is itself read from memory";
   IRBuilder<> B(&Load);
-  Value *Wanted = Where->position(B, 0);
+  Value *Wanted = Where->positions(B).front();
   Load.replaceAllUsesWith(
       pick(B, Wanted, Where->Indices[0].Count, [&](unsigned Place) {
         Value *Entry = Where->at(B, ConstantInt::get(Wanted->getType(), Place));

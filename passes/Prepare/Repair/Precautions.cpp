@@ -27,13 +27,11 @@ void Speculation::clamp(const Access &Each) {
       Memory.locate(*Each.Pointer, Each.Begin, Each.End);
   assert(Where && "the access was located when it was studied");
   IRBuilder<> B(cast<Instruction>(Each.Pointer->getUser()));
-  SmallVector<Value *> Positions;
-  for (auto [Which, Array] : enumerate(Where->Indices)) {
-    Value *Position = B.CreateFreeze(Where->position(B, Which));
-    Positions.push_back(B.CreateBinaryIntrinsic(
-        Intrinsic::umin, Position,
-        ConstantInt::get(Position->getType(), Array.Count - 1)));
-  }
+  SmallVector<Value *> Positions = Where->positions(B);
+  for (auto [Position, Array] : zip_equal(Positions, Where->Indices))
+    Position = B.CreateBinaryIntrinsic(
+        Intrinsic::umin, B.CreateFreeze(Position),
+        ConstantInt::get(Position->getType(), Array.Count - 1));
   Each.Pointer->set(Where->at(B, Positions));
 }
 

@@ -119,31 +119,6 @@ static void countFromZero(const Walk &Old) {
   }
 }
 
-/// As an index, such a pointer would be taken to stay in the row where it
-/// starts.
-static bool leavesRow(const Walk &Old) {
-  BasicBlock *Header = Old.L->getHeader();
-  const DataLayout &DL = Header->getDataLayout();
-  bool TestsFirst =
-      Old.L->isLoopExiting(Header) &&
-      none_of(*Header, std::mem_fn(&Instruction::mayReadOrWriteMemory));
-  return any_of(Old.Walkers, [&](const auto &Each) {
-    auto [Phi, Step] = Each;
-    if (!Phi->getType()->isPointerTy())
-      return false;
-    int64_t First;
-    auto *Row = dyn_cast<GEPOperator>(GetPointerBaseWithConstantOffset(
-        Phi->getIncomingValueForBlock(Old.L->getLoopPredecessor()), First, DL));
-    if (!Row || !Row->getResultElementType()->isArrayTy())
-      return false;
-    auto Size = int64_t(DL.getTypeAllocSize(Row->getResultElementType()));
-    int64_t Last = First + Step * (Old.Length - TestsFirst);
-    return std::abs(Step) != Size &&
-           (std::min(First, Last) < std::min<int64_t>(Step, 0) ||
-            std::max(First, Last) > Size);
-  });
-}
-
 /// Those that go through a table, which \p IsEntry tells.
 static SmallVector<Walk> findWalks(LoopFacts &Facts, const Secrecy &Levels,
                                    function_ref<bool(Instruction &)> IsEntry) {
@@ -174,7 +149,7 @@ static SmallVector<Walk> findWalks(LoopFacts &Facts, const Secrecy &Levels,
         (Found.Length <= MaxCountedEntries ||
          !all_of(Found.Walkers, IsPlainCounter)) &&
         isa<BranchInst>(L->getExitingBlock()->getTerminator()) &&
-        !leavesRow(Found) && hasInstruction(*L, IsEntry))
+        hasInstruction(*L, IsEntry))
       All.push_back(Found);
   }
   return All;

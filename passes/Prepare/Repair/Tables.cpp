@@ -117,12 +117,10 @@ namespace {
 /// Visits every entry of one array on the way to an address.
 class Scan {
 public:
-  Scan(Instruction &Access, Address Where, unsigned Which)
-      : B(&Access), Where(std::move(Where)), Which(Which) {
-    for (unsigned Index : seq<unsigned>(this->Where.Indices.size()))
-      Positions.push_back(this->Where.position(B, Index));
-    Secret = Positions[Which];
-  }
+  Scan(Instruction &Access, const Address &Where, unsigned Which,
+       ArrayRef<WeakTrackingVH> Secrets)
+      : B(&Access), Where(Where), Which(Which),
+        Positions(Where.positions(B, Secrets)), Secret(Positions[Which]) {}
 
   /// The pieces of the chosen entry.
   LoopState read(ArrayRef<Piece> Pieces, MaybeAlign Alignment);
@@ -150,7 +148,7 @@ private:
     return commonAlignment(Named.valueOrOne(), Where.Indices[Which].Stride);
   }
 
-  Address Where;
+  const Address &Where;
   unsigned Which;
   SmallVector<Value *> Positions;
   Value *Secret;
@@ -210,9 +208,8 @@ static void stage(MemTransferInst &Copy, function_ref<void(Value *)> Fill) {
   Copy.setSource(Slot);
 }
 
-static void scan(const Access &Wanted, const Address &Where, unsigned Which) {
+static void scan(const Access &Wanted, Scan Table) {
   auto &I = *cast<Instruction>(Wanted.Pointer->getUser());
-  Scan Table(I, Where, Which);
   auto *Copy = dyn_cast<MemTransferInst>(&I);
   if (auto *Load = dyn_cast<LoadInst>(&I)) {
     Piece Whole{0, I.getType(), !I.getType()->isPointerTy()};
@@ -362,7 +359,13 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
   bool IsPlain = Wanted != Plain.end();
   std::optional<Address> Where =
       Memory.locate(Pointer, 0, IsPlain ? Wanted->End : 1);
-  if (!Where) {
+  auto LeavesPublicEntry = [&](const Address::Index &Outer,
+                               const Address::Index &Inner) {
+    return Inner.MayOverrun && !Inner.IsRow && IsSecret(Inner.V) &&
+           !IsSecret(Outer.V);
+  };
+  if (!Where || std::adjacent_find(Where->Indices.begin(), Where->Indices.end(),
+                                   LeavesPublicEntry) != Where->Indices.end()) {
     Memory.ask(Pointer, /*NeedsSize=*/true);
     return "is in a table of unknown size";
   }
@@ -391,7 +394,7 @@ static Obstacle repair(Use &Pointer, ArrayRef<WeakTrackingVH> Secrets,
   if (IsPlain && mayBeRestricted(Base))
     forgetRestrict(*I.getFunction());
   if (IsPlain)
-    scan(*Wanted, *Where, Which);
+    scan(*Wanted, Scan(I, *Where, Which, Secrets));
   else if (Call && Call->isByValArgument(Pointer.getOperandNo()))
     copyArgument(*Call, Pointer.getOperandNo());
   else if (!Call)

@@ -59,6 +59,15 @@ fe offset(fe x, unsigned key) {
   return r;
 }
 
+fe bytewise(fe x, unsigned key) {
+  fe t[16], r;
+  fill(t, x);
+  auto *from = reinterpret_cast<const unsigned char *>(&t[key & 15]);
+  for (unsigned i = 0; i < sizeof r; i++)
+    reinterpret_cast<unsigned char *>(&r)[i] = from[i];
+  return mul(r, x);
+}
+
 fe spanned(fe x, unsigned key) {
   fe t[16];
   fill(t, x);
@@ -120,6 +129,7 @@ int main() {
     assert(run(backwards, key) == 3 * (31 * d + 129));
     assert(run(counted, key) == 9 * (2 * d + 1) * (2 * d + 2));
     assert(run(offset, key) == 9 * (2 * d + 1) * (2 * d + 2));
+    assert(run(bytewise, key) == 9 * (key + 1));
     assert(run(spanned, key) == 9 * (key + 1));
     assert(run(swapped, key) == (key & 1 ? 105u : 18u) * (key & 2 ? 8 : 1));
     assert(run(least, key) == 3 * std::min(key, 10u));

@@ -45,6 +45,11 @@ struct Address {
     llvm::Value *V;
     int64_t Shift;
     int64_t Stride, Count;
+    /// Whether only pointer arithmetic moves within the element before, as with
+    /// a pointer to bytes, and might go on into the next.
+    bool MayOverrun = false;
+    /// Whether that element is a row of such steps, in which C keeps an index.
+    bool IsRow = false;
   };
 
   llvm::Value *Base;
@@ -63,7 +68,12 @@ struct Address {
   /// Whether every index is known to be within its array when the source
   /// reaches \p At.
   bool isInside(llvm::ScalarEvolution &SE, const llvm::Instruction &At) const;
-  llvm::Value *position(llvm::IRBuilderBase &B, unsigned Which) const;
+  /// The position in each array. What overruns an element is carried to the
+  /// index before, unless that would make a public index depend on a secret
+  /// one.
+  llvm::SmallVector<llvm::Value *>
+  positions(llvm::IRBuilderBase &B,
+            llvm::ArrayRef<llvm::WeakTrackingVH> Secrets = {}) const;
   /// The pointer, if its indices had these positions.
   llvm::Value *at(llvm::IRBuilderBase &B,
                   llvm::ArrayRef<llvm::Value *> Positions) const;
