@@ -47,23 +47,24 @@ static bool mayBeBit(const Value *V, const DataLayout &DL) {
   auto IsLargeNumber = [](const Value *X) {
     return isa<Constant>(X) && !match(X, m_One());
   };
-  // With their distances.
-  SmallMapVector<const Value *, unsigned, 8> Sources;
-  Sources.insert({V, 0});
+  // With their distances, and the bits that are shifted out on the way.
+  SmallMapVector<const Value *, std::pair<unsigned, uint64_t>, 8> Sources;
+  Sources.insert({V, {0, 0}});
   for (unsigned Next = 0; Next < Sources.size(); ++Next) {
-    unsigned Depth = Sources.begin()[Next].second;
-    auto Follow = [&](const Value *Source) {
-      Sources.insert({Source, Depth + 1});
-    };
-    if (V = Sources.begin()[Next].first;
-        !isa<Constant>(V) && activeBits(V, DL) == 1)
+    V = Sources.begin()[Next].first;
+    std::pair<unsigned, uint64_t> Way = Sources.begin()[Next].second;
+    auto Follow = [&](const Value *Source) { Sources.insert({Source, Way}); };
+    if (!isa<Constant>(V) && activeBits(V, DL) == Way.second + 1)
       return true;
-    if (isa<Constant>(V) || Depth == MaxDepth)
+    if (isa<Constant>(V) || Way.first++ == MaxDepth)
       continue;
-    if (isa<ZExtInst, SExtInst, TruncInst, PHINode>(V) ||
-        match(V, m_Sub(m_One(), m_Value())) ||
-        (match(V, m_BitwiseLogic(m_Value(), m_Value())) &&
-         none_of(cast<User>(V)->operands(), IsLargeNumber)))
+    if (uint64_t Shift; match(V, m_Shr(m_Value(), m_ConstantInt(Shift)))) {
+      Way.second += Shift;
+      Follow(cast<User>(V)->getOperand(0));
+    } else if (isa<ZExtInst, SExtInst, TruncInst, PHINode>(V) ||
+               match(V, m_Sub(m_One(), m_Value())) ||
+               (match(V, m_BitwiseLogic(m_Value(), m_Value())) &&
+                none_of(cast<User>(V)->operands(), IsLargeNumber)))
       for_each(cast<User>(V)->operand_values(), Follow);
     else if (const auto *Load = dyn_cast<LoadInst>(V))
       for_each(storedByCallees(*Load), Follow);

@@ -16,6 +16,7 @@ static void subtract(uint32_t *borrow, uint32_t a, uint32_t b) {
 static void spread(uint32_t *mask, uint32_t a, uint32_t b) {
   *mask = a < b ? ~0u : 0;
 }
+static uint8_t by_top_bit(uint32_t x) { return 0xff + (x >> 22); }
 static uint8_t smear(uint8_t m) {
   m |= m << 1;
   m |= m << 2;
@@ -46,6 +47,7 @@ CHOOSE(wrapped, UINT32_MAX + (a > b))
 CHOOSE(raised, 0xff + (a > b))
 CHOOSE(lowered, 0x100 - (a < b))
 CHOOSE(written, (spread(&bit, a, b), bit))
+CHOOSE(topmost, by_top_bit((b << 22) & 0x7fffff))
 CHOOSE(chained, __builtin_subc(0, 0, a < b, &bit))
 
 [[gnu::noinline]] void one_bit(uint32_t a, uint32_t b) {
@@ -61,9 +63,9 @@ CHOOSE(chained, __builtin_subc(0, 0, a < b, &bit))
 
 int main(void) {
   void (*const all[])(uint32_t, uint32_t) = {
-      complement, product,  byte,     shifted, smeared,
-      joined,     borrowed, returned, wrapped, raised,
-      lowered,    written,  chained,  one_bit, scaled};
+      complement, product,  byte,    shifted, smeared, joined,
+      borrowed,   returned, wrapped, raised,  lowered, written,
+      topmost,    chained,  one_bit, scaled};
   for (unsigned i = 0; i < sizeof all / sizeof *all; i++) {
     uint32_t secret[] = {1, 2};
     VALGRIND_MAKE_MEM_UNDEFINED(secret, sizeof secret);
