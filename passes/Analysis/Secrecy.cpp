@@ -325,27 +325,35 @@ void Secrecy::findOperands() {
 }
 
 /// A digit that picks a field value deserves the same care as the value. The
-/// search stops at memory that holds no operand, and at the index of a table
-/// that is never scanned.
+/// search stops at the index of a table that is never scanned, and at memory
+/// that holds no operand. It goes through one private buffer, such as that of
+/// the limbs of a number, but not on into the hash that filled it.
 void Secrecy::findFeeders() {
   for (unsigned Node : seq(Flow.size()))
     if (Levels[Node] == Level::Field && (Flow[Node].V || Flow[Node].IsMemory)) {
       Feeds.set(Node);
       Work.push_back(Node);
     }
-  while (!Work.empty()) {
-    unsigned Node = Work.pop_back_val();
-    const DataFlow::Node &User = Flow[Node];
-    if (User.IsMemory && Levels[Node] != Level::Field && !Operands[Node])
-      continue;
-    for (auto [Source, Is] : User.Sources)
-      if (!Feeds[Source] && Is != DataFlow::Counting &&
-          (Levels[Source] != Level::Public || Is == DataFlow::Guard) &&
-          (Is != DataFlow::Index || holdsWideResidues(User.V))) {
+  SmallVector<unsigned, 0> Buffers;
+  auto Search = [&] {
+    while (!Work.empty()) {
+      unsigned Node = Work.pop_back_val();
+      for (auto [Source, Is] : Flow[Node].Sources) {
+        if (Feeds[Source] || Is == DataFlow::Counting ||
+            (Levels[Source] == Level::Public && Is != DataFlow::Guard) ||
+            (Is == DataFlow::Index && !holdsWideResidues(Flow[Node].V)))
+          continue;
         Feeds.set(Source);
-        Work.push_back(Source);
+        if (!Flow[Source].IsMemory || Operands[Source])
+          Work.push_back(Source);
+        else if (!Flow[Source].IsInput)
+          Buffers.push_back(Source);
       }
-  }
+    }
+  };
+  Search();
+  Work = Buffers;
+  Search();
 }
 
 Level Secrecy::of(const Value *V) const {
