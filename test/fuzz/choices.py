@@ -115,14 +115,17 @@ class Writer:
             return spell("points[{}]", "points[{}]", self.digit(2))
         return same(self.rng.choice("pq"))
 
+    def comparison(self):
+        test = self.rng.choice(["{} < {}", "{} == {}", "{} >= {}"])
+        return spell(test, test, self.variable(), self.variable())
+
     def condition(self, depth=1):
         rng = self.rng
         kind = rng.randrange(6 if depth else 4)
         if kind < 2:
             return self.digit(2)
         if kind == 2:
-            test = rng.choice(["{} < {}", "{} == {}", "{} >= {}"])
-            return spell(test, test, self.variable(), self.variable())
+            return self.comparison()
         if kind == 3:
             return spell("{} == 0", "{} == 0", self.variable())
         words = rng.choice([("({} && {})", "({} and {})"), ("({} || !({}))", "({} or not ({}))")])
@@ -137,7 +140,7 @@ class Writer:
             parts = self.condition(), self.value(depth - 1), self.value(depth)
             return spell("({0} ? {1} : {2})", "({1} if {0} else {2})", *parts)
         if kind == 3 and self.has_tables and not self.inside:
-            read = rng.choice(["t[{}]", "*(t + {})", "$pick(t, {})"])
+            read = rng.choice(["t[{}]", "*(t + {})", "(t + ({} + 1))[-1]", "$pick(t, {})"])
             return spell(read, "t[{}]", self.digit(self.size))
         if kind == 4:
             parts = self.variable(), self.variable()
@@ -173,6 +176,11 @@ class Writer:
         body = self.statements(depth - 1)
         if self.rng.random() < 0.3:
             body.insert(0, spell("if ({}) continue;", "if {}: continue", self.condition()))
+        # An exit is repaired only if it tests a field value.
+        for _ in range(self.rng.choice([0, 0, 1, 2])):
+            way = same("return b" if self.inside and self.rng.random() < 0.5 else "break")
+            leave = spell("if ({}) {};", "if {}: {}", self.comparison(), way)
+            body.insert(self.rng.randint(0, len(body)), leave)
         self.counters.pop()
         start = f"for (int {name} = 0; {name} < {trips}; {name}++) {{}}"
         return spell(start, f"for {name} in range({trips}):{{}}", block(body))

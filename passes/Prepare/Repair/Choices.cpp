@@ -106,7 +106,7 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
   // Any other test may be one of the processor.
   if (Runner.needsFeatures(I) && !Runner.Trusts &&
       !testsDigit(*Region.Head, Facts.Loops))
-    return "calls a function that needs more features of the processor";
+    return NeedsFeatures;
   Precaution &Step = Region.Steps.emplace_back(Precaution::of(I, Facts.Loops));
   Region.BreaksRestrict |= Runner.readsVariables(I);
   for (const Access &Each : Accesses) {
@@ -118,7 +118,7 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
     }
     bool IsFixed =
         isa<AllocaInst>(Each.Pointer->get()->stripInBoundsConstantOffsets());
-    if (IsFixed && Runner.keepInside(Each, Facts, Step))
+    if (IsFixed && Runner.keepInside(Each, *Region.Head, Facts, Step))
       continue;
     if (MaybeAlign Shown = coveredAlignment(Each, *Region.Head, Facts);
         Shown && (*Shown >= Each.Alignment || isa<LoadInst, StoreInst>(I))) {
@@ -127,7 +127,7 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
       continue;
     }
     Region.BreaksRestrict |= mayBeRestricted(*Each.Pointer);
-    if (Runner.keepInside(Each, Facts, Step))
+    if (Runner.keepInside(Each, *Region.Head, Facts, Step))
       continue;
     if (!isOperandOfLoop(Each, *Region.Head, Facts))
       return Each.Writes ? "writes memory that is neither a local variable nor "
@@ -155,10 +155,7 @@ Obstacle Flattener::plan(BasicBlock &Head, Speculation &Runner,
     for (Instruction &I : *Block)
       if (Obstacle Why = study(I, Region, Work))
         return Why;
-    for (Loop *L = Facts.Loops.getLoopFor(Block);
-         L && !L->contains(Region.Head); L = L->getParentLoop())
-      Work *= fixedLength(*L, Facts.Evolution);
-    Total += Work;
+    Total += Work * turnsOf(*Block, Facts.Loops.getLoopFor(Region.Head), Facts);
   }
   if (Total > MaxWork && !Runner.Trusts)
     return "would take too long to run on every path";

@@ -7,7 +7,9 @@
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Specialiser.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -80,35 +82,104 @@ Value *Address::at(IRBuilderBase &B, ArrayRef<Value *> Positions) const {
   return Skip(Pointer, Tail);
 }
 
-bool isUnshared(Value *Object, bool MayCompare) {
+/// Whether \p Cast only serves to subtract two addresses in \p Object, as a
+/// std::vector does to find its size.
+static bool onlyMeasures(Instruction &Cast, Value *Object) {
+  auto IsInside = [&](Value *Side) {
+    SmallVector<const Value *> Bases;
+    if (auto *Other = dyn_cast<PtrToIntInst>(Side))
+      getUnderlyingObjects(Other->getPointerOperand(), Bases);
+    return Bases.size() == 1 && Bases[0] == Object;
+  };
+  return isa<PtrToIntInst>(Cast) && all_of(Cast.users(), [&](User *U) {
+           return isa<SubOperator>(U) && all_of(U->operand_values(), IsInside);
+         });
+}
+
+/// All that takes an address in \p Object. Nothing if one may be stored, or
+/// kept by unknown code. A callee that keeps none is entered only if \p IsDeep.
+static std::optional<SmallVector<Instruction *>> usersOf(Value *Object,
+                                                         bool IsDeep) {
+  SmallVector<Instruction *> Users;
   SmallSetVector<Value *, 16> Pointers;
   Pointers.insert(Object);
   for (unsigned Next = 0; Next < Pointers.size(); ++Next)
     for (Use &U : Pointers[Next]->uses()) {
-      auto *I = cast<Instruction>(U.getUser());
+      auto *I = Users.emplace_back(cast<Instruction>(U.getUser()));
       auto *Call = dyn_cast<CallBase>(I);
       Function *Callee = bodyCalledBy(I);
       unsigned Place = U.getOperandNo();
       if (isa<GetElementPtrInst, PHINode, SelectInst>(I)) {
         Pointers.insert(I);
-      } else if (isa<ReturnInst>(I) && MayCompare) {
+      } else if (isa<ReturnInst>(I)) {
         for (CallBase *Site : only<CallBase>(I->getFunction()->users()))
           Pointers.insert(Site);
       } else if (!Call) {
-        if (!isa<LoadInst>(I) && !(isa<ICmpInst>(I) && MayCompare) &&
-            !(isa<StoreInst>(I) && Place))
-          return false;
+        if (!isa<LoadInst, ICmpInst>(I) && !(isa<StoreInst>(I) && Place) &&
+            !onlyMeasures(*I, Object))
+          return std::nullopt;
       } else if (!Call->isArgOperand(&U)) {
-        return false;
-      } else if ((!Call->doesNotCapture(Place) || (Callee && !MayCompare)) &&
+        return std::nullopt;
+      } else if ((!Call->doesNotCapture(Place) || (Callee && IsDeep)) &&
                  !Call->isByValArgument(Place) && !isWipe(*Call) &&
-                 !describedMemory(Call) && !isDeclassification(Call)) {
+                 routineOf(*Call) != Routine::Free && !describedMemory(Call) &&
+                 !isDeclassification(Call)) {
         if (!Callee || Callee->isInterposable() || Place >= Callee->arg_size())
-          return false;
+          return std::nullopt;
         Pointers.insert(Callee->getArg(Place));
       }
     }
-  return true;
+  return Users;
+}
+
+bool isUnshared(Value *Object, bool MayCompare) {
+  auto Users = usersOf(Object, /*IsDeep=*/!MayCompare);
+  return Users &&
+         (MayCompare ||
+          none_of(*Users, IsaPred<ICmpInst, PtrToIntInst, ReturnInst>));
+}
+
+/// Whether \p Allocation is freed only by its own function, when that has no
+/// more use for it.
+static bool outlivesUses(CallBase &Allocation) {
+  auto Users = usersOf(&Allocation, /*IsDeep=*/true);
+  if (!Users)
+    return false;
+  SmallPtrSet<Instruction *, 4> Frees;
+  SmallSetVector<BasicBlock *, 8> After;
+  for (CallBase *Call : only<CallBase>(*Users))
+    if (routineOf(*Call) == Routine::Free &&
+        Call->getArgOperand(0) == &Allocation) {
+      Frees.insert(Call);
+      After.insert(succ_begin(Call->getParent()), succ_end(Call->getParent()));
+    } else if (!bodyCalledBy(Call) && !isWipe(*Call) &&
+               !Call->hasFnAttr(Attribute::NoFree)) {
+      return false;
+    }
+  // A path through the allocation comes to a new object.
+  for (unsigned Next = 0; Next < After.size(); ++Next)
+    if (After[Next] != Allocation.getParent())
+      After.insert(succ_begin(After[Next]), succ_end(After[Next]));
+  After.remove(Allocation.getParent());
+  return all_of(*Users, [&](Instruction *I) {
+    return Frees.contains(I) || (!After.contains(I->getParent()) &&
+                                 none_of(Frees, [&](Instruction *Free) {
+                                   return Free->getParent() == I->getParent() &&
+                                          Free->comesBefore(I);
+                                 }));
+  });
+}
+
+bool Address::isAllocated(LoopFacts &Facts, Instruction &At) const {
+  if (!isa<CallBase>(Base) ||
+      isKnownNonZero(Base, {At.getDataLayout(), &Facts.Dominators,
+                            &Facts.Assumptions, &At}))
+    return true;
+  return any_of(instructions(At.getFunction()), [&](Instruction &I) {
+    Value *Pointer = getLoadStorePointerOperand(&I);
+    return Pointer && getUnderlyingObject(Pointer) == Base &&
+           Facts.Dominators.dominates(&I, &At);
+  });
 }
 
 bool mayBeRestricted(const Value *Pointer) {
@@ -117,12 +188,30 @@ bool mayBeRestricted(const Value *Pointer) {
   return Global ? !Global->isConstant() : !isa<AllocaInst>(Object);
 }
 
+static Extent extentOfAllocation(CallBase &Call) {
+  std::optional<APInt> Size = getAllocSize(&Call, nullptr);
+  Extent Found;
+  if (!Size || !Size->isIntN(MaxOffsetBits))
+    return Found;
+  Found.End = int64_t(Size->getZExtValue());
+  Found.IsWhole = true;
+  Found.IsValid = Found.IsOwned = outlivesUses(Call);
+  // Every allocator aligns to two words, though few say so.
+  const DataLayout &DL = Call.getDataLayout();
+  Found.Alignment =
+      std::max(Call.getPointerAlignment(DL), Align(2 * DL.getPointerSize()));
+  return Found;
+}
+
 Extent Objects::extentOf(Value *Base) {
   if (auto Entry = Known.find(Base); Entry != Known.end())
     return Entry->second;
   auto *Global = dyn_cast<GlobalVariable>(Base);
   auto *Parameter = dyn_cast<Argument>(Base);
-  // What an instruction says of its result holds only where it runs.
+  if (auto *Call = dyn_cast<CallBase>(Base);
+      Call && routineOf(*Call) == Routine::Allocate)
+    return Known[Base] = extentOfAllocation(*Call);
+  // What another instruction says of its result holds only where it runs.
   if (!Global && !Parameter && !isa<AllocaInst>(Base))
     return {};
   const DataLayout &DL =
@@ -239,6 +328,15 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
   auto Steps = DL ? stepsTo(Pointer, *DL) : std::nullopt;
   if (!Steps)
     return std::nullopt;
+  // As in (t + i)[-1], whole elements after an index may as well come before.
+  if (Steps->size() > 1 && !Steps->end()[-2].Count) {
+    PathStep &Last = Steps->end()[-2];
+    int64_t Whole =
+        divideFloorSigned(Steps->back().Bytes + Begin, Last.Stride) *
+        Last.Stride;
+    Last.Bytes += Whole;
+    Steps->back().Bytes -= Whole;
+  }
   Extent Room = extentOf(Pointer);
   Address Found{Pointer, {}, Steps->back().Bytes, Room.IsValid, Room.IsOwned};
   Found.Alignment = commonAlignment(Room.Alignment, Found.Tail);
@@ -303,15 +401,18 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
   std::optional<Address> Given = locate(Call.getArgOperand(Index), 0, 1);
   if (!Given)
     return {};
+  bool IsThere = Given->isAllocated(Caller, Call);
   if (Given->Indices.empty()) {
     Extent Room = extentOf(Given->Base);
+    Room.IsValid &= IsThere;
+    Room.IsOwned &= IsThere;
     Room.Begin -= Given->Tail;
     Room.End -= Given->Tail;
     Room.Alignment = Given->Alignment;
     return Room;
   }
   // The pointer may be one past the end of its array, if nothing reads it.
-  bool IsInside = Given->isInside(Caller.Evolution, Call);
+  bool IsInside = IsThere && Given->isInside(Caller.Evolution, Call);
   int64_t Begin = -Given->Tail,
           End = Given->Indices.back().Stride - Given->Tail;
   std::optional<Address> Element =

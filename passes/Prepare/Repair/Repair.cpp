@@ -5,8 +5,10 @@
 #include "modfold/IR/Operations.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Binary/Recognise.h"
+#include "modfold/Prepare/Calls/Calls.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Choices.h"
+#include "modfold/Prepare/Repair/Exits.h"
 #include "modfold/Prepare/Repair/Spellings.h"
 #include "modfold/Prepare/Repair/Tables.h"
 #include "modfold/Prepare/Repair/Wipers.h"
@@ -30,7 +32,7 @@ DEBUG_COUNTER(Counter, DEBUG_TYPE, "Which functions are repaired");
 
 /// Each round goes one call deeper with a pointer that depends on a secret.
 /// What a marked secret still reaches after the last is an error.
-static constexpr unsigned MaxRounds = 12, MaxRoundsWithMarks = 100;
+static constexpr unsigned MaxRounds = 24, MaxRoundsWithMarks = 100;
 
 bool hasFieldWords(Module &M) {
   if (any_of(functionsOf(M), hasBinaryFields))
@@ -106,7 +108,8 @@ static std::vector<Leaks> findLeaks(Module &M, Secrecy &Levels) {
           (Levels.of(Condition) == Level::Secret || !guardsModulus(*Block)))
         Found.Choices.push_back({Block->getTerminator(),
                                  Levels.of(Condition) == Level::Field,
-                                 Levels.of(Condition) == Level::Secret});
+                                 Levels.of(Condition) == Level::Secret,
+                                 Levels.flow().endsLoop(*Block)});
     if (!Found.Lookups.empty() || !Found.Choices.empty())
       All.push_back(std::move(Found));
   }
@@ -115,8 +118,14 @@ static std::vector<Leaks> findLeaks(Module &M, Secrecy &Levels) {
 
 static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Secrecy &Levels,
                        Objects &Memory, Diagnostics &Report) {
-  recordPieces(M, Levels);
   bool Changed = false;
+  for (Leaks &Each : All)
+    Changed |= respellExits(*Each.F, Each.Choices, [&](Value *V) {
+      return Levels.of(V) == Level::Field;
+    });
+  if (Changed)
+    return true;
+  recordPieces(M, Levels);
   // An arm may call any function, so all the scans come first.
   for (Leaks &Each : All)
     for (Lookup &Wanted : Each.Lookups)
@@ -126,8 +135,8 @@ static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Secrecy &Levels,
   for (Leaks &Each : All)
     if (!Each.Choices.empty() && DebugCounter::shouldExecute(Counter)) {
       Changed |=
-          (any_of(Each.Choices, std::mem_fn(&Choice::IsSecret)) &&
-           delayExits(*Each.F, Each.Choices, Trusting)) ||
+          delayExits(*Each.F, Each.Choices, Trusting) ||
+          delayExits(*Each.F, Each.Choices, Runner) ||
           flattenChoices(*Each.F, Each.Choices, Runner, Trusting, Report) ||
           (hasMarks(M) && joinExits(*Each.F, Each.Choices, Trusting));
       Runner.forget(*Each.F);
@@ -136,6 +145,19 @@ static bool repairOnce(Module &M, MutableArrayRef<Leaks> All, Secrecy &Levels,
   Changed |= Runner.hasChanged() || Trusting.hasChanged();
   Changed |= Memory.consultCallers(M);
   forgetPieces(M);
+  return Changed;
+}
+
+static bool inlineRanges(ArrayRef<Leaks> All) {
+  bool Changed = false;
+  for (const Leaks &Left : All)
+    if (Function &F = *Left.F; F.isDiscardableIfUnused() && isAccessor(F) &&
+                               walksRange(F, Left.Choices) &&
+                               any_of(F.args(), [](Argument &End) {
+                                 return any_of(End.users(), IsaPred<ICmpInst>);
+                               }))
+      for (CallBase *Call : callsOf(F))
+        Changed |= forceInline(*Call);
   return Changed;
 }
 
@@ -328,14 +350,15 @@ static void reportSecrets(Module &M, ArrayRef<Leaks> All, const Secrets &Marks,
   }
 }
 
-/// The functions that a closer look may help at -O0. It does nothing for the
-/// exit from a loop. A variable that points to residues may hide a choice.
+/// The functions that a closer look may help at -O0. A variable that points to
+/// residues may hide a choice.
 static FunctionSet stillLeaking(Module &M, ArrayRef<Leaks> All,
                                 Secrecy &Levels) {
   FunctionSet Functions;
   for (const Leaks &Left : All)
-    if (!Left.Lookups.empty() || any_of(Left.Choices, [&](const Choice &Each) {
-          return Each.head() && !Levels.flow().endsLoop(*Each.head());
+    if (!Left.Lookups.empty() || walksRange(*Left.F, Left.Choices) ||
+        any_of(Left.Choices, [](const Choice &Each) {
+          return Each.head() && !Each.EndsLoop;
         }))
       Functions.insert(Left.F);
   for (Function *F : repairable(M, Levels))
@@ -367,12 +390,14 @@ void repair(Module &M, Stage Now, ModuleAnalysisManager &AM) {
         !All.empty() && repairOnce(M, All, *Known.Levels, Memory, Report);
     LLVM_DEBUG(dbgs() << "Round " << Round << " had leaks in " << All.size()
                       << " functions\n");
+    Changed = Changed || inlineRanges(All);
     if (!Changed && Now == Stage::Source && !hasMarks(M))
       Changed = openAccessors(M, stillLeaking(M, All, *Known.Levels), AM);
     bool IsLast =
         !Changed || Round == (hasMarks(M) ? MaxRoundsWithMarks : MaxRounds);
     for (const Leaks &Left : All)
-      if (IsLast && Now == Stage::Inlined)
+      if (IsLast && Now == Stage::Inlined &&
+          (Left.F->hasNUsesOrMore(1) || isCalledFromOutside(*Left.F)))
         reportLeaks(Left, Report);
     if (Changed) {
       All.clear();

@@ -23,13 +23,27 @@ using namespace llvm;
 
 namespace modfold {
 
-static constexpr StringLiteral Unproved =
-    "touches memory that may not be valid";
-
 unsigned fixedLength(const Loop &L, ScalarEvolution &SE) {
   return L.getExitingBlock() && L.getExitBlock()
              ? SE.getSmallConstantTripCount(&L)
              : 0;
+}
+
+Bound fixedBound(const Loop &L, ScalarEvolution &SE) {
+  SmallVector<BasicBlock *> All;
+  L.getExitingBlocks(All);
+  for (BasicBlock *Exiting : All)
+    if (unsigned Turns = SE.getSmallConstantTripCount(&L, Exiting))
+      return {Exiting, Turns};
+  return {};
+}
+
+double turnsOf(const BasicBlock &Block, const Loop *Around, LoopFacts &Facts) {
+  double Turns = 1;
+  for (Loop *L = Facts.Loops.getLoopFor(&Block); L && !L->contains(Around);
+       L = L->getParentLoop())
+    Turns *= fixedLength(*L, Facts.Evolution);
+  return Turns;
 }
 
 Precaution Precaution::of(Instruction &I, const LoopInfo &Loops) {
@@ -149,7 +163,7 @@ struct Sweep {
 
 } // namespace
 
-/// Nothing unless only loops of fixed length move \p Each.
+/// Nothing unless only loops with fixed bounds move \p Each.
 static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
   ScalarEvolution &SE = Facts.Evolution;
   BasicBlock *Block = cast<Instruction>(Each.Pointer->getUser())->getParent();
@@ -162,14 +176,14 @@ static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
     const Loop *L = Walk->getLoop();
     std::optional<int64_t> Step =
         smallConstant(Walk->getStepRecurrence(SE), SmallBits);
-    int64_t Length = fixedLength(*L, SE);
-    if (!Step || !Length)
+    auto [Exiting, Turns] = fixedBound(*L, SE);
+    if (!Step || !Turns)
       return std::nullopt;
     // What follows the exit's test misses the last iteration.
-    bool IsAfterTest = L->contains(Block) && Facts.Dominators.properlyDominates(
-                                                 L->getExitingBlock(), Block);
+    bool IsAfterTest = L->contains(Block) &&
+                       Facts.Dominators.properlyDominates(Exiting, Block);
     (*Step < 0 ? Begin : End) +=
-        *Step * std::max<int64_t>(Length - 1 - IsAfterTest, 0);
+        *Step * std::max<int64_t>(int64_t(Turns) - 1 - IsAfterTest, 0);
     if (!isInt<MaxOffsetBits>(Begin) || !isInt<MaxOffsetBits>(End))
       return std::nullopt;
     Steps |= *Step;
@@ -183,9 +197,9 @@ static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
 }
 
 /// A sweep that stays within its object has no index to clamp.
-static std::optional<Address> locate(const Access &Each, LoopFacts &Facts,
-                                     Objects &Memory) {
-  if (std::optional<Sweep> Swept = sweepOf(Each, Facts))
+static std::optional<Address>
+locate(const Access &Each, const std::optional<Sweep> &Swept, Objects &Memory) {
+  if (Swept)
     if (std::optional<Address> Where =
             Memory.locate(Swept->Base, Swept->Begin, Swept->End);
         Where && Where->IsValid && Where->Indices.empty()) {
@@ -195,19 +209,19 @@ static std::optional<Address> locate(const Access &Each, LoopFacts &Facts,
   return Memory.locate(*Each.Pointer, Each.Begin, Each.End);
 }
 
-bool Speculation::keepInside(const Access &Wanted, LoopFacts &Facts,
-                             Precaution &Step) {
-  std::optional<Address> Where = locate(Wanted, Facts, Memory);
+bool Speculation::keepInside(const Access &Wanted, BasicBlock &Head,
+                             LoopFacts &Facts, Precaution &Step) {
+  std::optional<Sweep> Swept = sweepOf(Wanted, Facts);
+  std::optional<Address> Where = locate(Wanted, Swept, Memory);
   bool IsInside = Where && (Wanted.Writes ? Where->IsOwned : Where->IsValid) &&
                   Where->Alignment >= Wanted.Alignment &&
-                  canClamp(Wanted, *Where, Facts);
-  if (!IsInside) {
-    std::optional<Sweep> Swept = sweepOf(Wanted, Facts);
+                  canClamp(Wanted, *Where, Facts) &&
+                  Where->isAllocated(Facts, Head.back());
+  if (!IsInside)
     Memory.ask(Swept ? Swept->Base : Wanted.Pointer->get(),
                /*NeedsSize=*/!Where && !Swept);
-  } else if (!Where->Indices.empty()) {
+  else if (!Where->Indices.empty())
     Step.Clamped.push_back(Wanted);
-  }
   return IsInside;
 }
 
@@ -222,7 +236,7 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
   auto *Parameter = Swept ? dyn_cast<Argument>(Swept->Base) : nullptr;
   int64_t Begin = Swept ? Swept->Begin : 0, End = Swept ? Swept->End : 0;
   if (!Parameter || Parameter->hasByValAttr()) {
-    std::optional<Address> Where = locate(Each, Facts, Memory);
+    std::optional<Address> Where = locate(Each, Swept, Memory);
     // A clamp moves the pointer by whole elements, which must keep it aligned.
     if (!Where || !canClamp(Each, *Where, Facts) ||
         any_of(Where->Indices, [&](const Address::Index &Array) {
@@ -315,8 +329,7 @@ Obstacle Speculation::summarise(Function &F, Summary &Into) {
         else if (Obstacle Why = place(Each, Facts, Into))
           return Why;
     }
-    for (Loop *L = Facts.Loops.getLoopFor(Block); L; L = L->getParentLoop())
-      Work *= fixedLength(*L, Facts.Evolution);
+    Work *= turnsOf(*Block, nullptr, Facts);
     if (!Trusts && !Work && Facts.Loops.getLoopFor(Block))
       return UnknownLength;
     Into.Work += Work;

@@ -65,6 +65,22 @@ KEEP void square_entries(fe **out, const unsigned *index, long n) {
     square_entry(out[i], index[i]);
 }
 
+// The source stops at the first entry, which is the last that is there.
+KEEP int search_unsized(const fe *p) {
+  for (int i = 0; i < 4; i++)
+    if (mul(p[i], 3) == 9)
+      return i;
+  return -1;
+}
+
+KEEP int search_past_local(fe x) {
+  fe table[2] = {mul(x, x), x};
+  for (long i = 0; i < 1L << 20; i += 1 << 18)
+    if (table[i] != 7)
+      return i;
+  return -1;
+}
+
 static const fe Constant = 3;
 KEEP fe write_chosen(fe x, const fe *source) {
   fe local = 5;
@@ -92,6 +108,7 @@ int main(void) {
   assert(divide_if(3, zero, 1, zero) == 9);
   assert(divide_if(3, zero + 5, least, zero - 1) == 4);
   assert(null_base(zero ? last : nullptr, zero) == 3);
+  assert(search_unsized(last) == 0 && search_past_local(zero + 2) == 0);
   assert(write_chosen(zero, &Constant) == 15);
   assert(write_chosen(zero + 7, absent) == 1225);
   square_entries((fe *[]){entries + 1, entries}, (unsigned[]){0, 1}, zero + 2);

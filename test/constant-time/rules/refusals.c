@@ -29,6 +29,16 @@ fe unsized(fe x, const fe *table) {
   return mul(x, table[x & 3]);
 }
 
+fe searches(fe x) {
+  for (int i = 0; i < 1000000; i++) {
+    x = mul(x, x);
+    // CHECK-DAG: refusals.c:[[#@LINE+1]]:{{.*}} remark: {{.*}}keeps its branch, because it leaves a long loop
+    if (x & 1)
+      return i;
+  }
+  return x;
+}
+
 fe counts(fe x, const fe *table, const fe *optional) {
   for (int i = 0; i < 9; i++)
     x = i & 1 ? unknown(x) : mul(x, table[i]);

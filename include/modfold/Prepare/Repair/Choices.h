@@ -13,9 +13,9 @@ namespace modfold {
 /// A branch or a switch that should go.
 struct Choice {
   llvm::WeakVH Branch;
-  bool IsOnFieldValue, IsSecret;
+  bool IsOnFieldValue, IsSecret, EndsLoop;
   Obstacle Why;
-  /// Whether it is a secret exit from a loop, which could not be delayed.
+  /// Whether it decides an exit from a loop, which could not be delayed.
   bool IsExit = false;
 
   /// Null if the branch is gone.

@@ -19,10 +19,11 @@ struct LoopFacts;
 /// The bytes from Begin to End around a pointer.
 struct Extent {
   int64_t Begin = 0, End = 0;
-  /// Whether they may be read even if the source reads none of them.
+  /// Whether they may be read even if the source reads none of them, unless
+  /// their allocation has failed.
   bool IsValid = false;
-  /// Whether they may then be written too: they are a local variable's, and no
-  /// unknown code has its address.
+  /// Whether they may then be written too: they are a local variable's or a
+  /// fresh allocation's, and no unknown code has their address.
   bool IsOwned = false;
   /// Whether the source stays within them.
   bool IsWhole = false;
@@ -68,6 +69,8 @@ struct Address {
   /// Whether every index is known to be within its array when the source
   /// reaches \p At.
   bool isInside(llvm::ScalarEvolution &SE, const llvm::Instruction &At) const;
+  /// Whether Base is no failed allocation when the source reaches \p At.
+  bool isAllocated(LoopFacts &Facts, llvm::Instruction &At) const;
   /// The position in each array. What overruns an element is carried to the
   /// index before, unless that would make a public index depend on a secret
   /// one.

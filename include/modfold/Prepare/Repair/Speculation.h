@@ -13,11 +13,13 @@ namespace modfold {
 /// What stands in the way, in words that follow "because it".
 using Obstacle = std::optional<llvm::StringRef>;
 
-constexpr llvm::StringLiteral UnknownLength = "has a loop of unknown length",
-                              SeveralExits =
-                                  "has a loop that can end in several places",
-                              NoPublicBound =
-                                  "leaves a loop that has no public bound";
+constexpr llvm::StringLiteral
+    UnknownLength = "has a loop of unknown length",
+    SeveralExits = "has a loop that can end in several places",
+    NoPublicBound = "leaves a loop that has no public bound",
+    Unproved = "touches memory that may not be valid",
+    NeedsFeatures =
+        "calls a function that needs more features of the processor";
 
 /// What one instruction needs before it may always run.
 struct Precaution {
@@ -56,8 +58,9 @@ public:
   /// Whether it is a call of code for a better processor than its caller's.
   bool needsFeatures(llvm::Instruction &I);
   /// Whether \p Wanted stays within its object, once \p Step clamps its
-  /// indices.
-  bool keepInside(const Access &Wanted, LoopFacts &Facts, Precaution &Step);
+  /// indices, if it is made whenever \p Head runs.
+  bool keepInside(const Access &Wanted, llvm::BasicBlock &Head,
+                  LoopFacts &Facts, Precaution &Step);
 
   /// Makes an instruction that was studied safe to run when \p Condition is
   /// false. This may replace it, and split its block.
@@ -109,6 +112,20 @@ private:
 /// How often the body of \p L runs, if that is a constant and \p L has one way
 /// out. Otherwise zero.
 unsigned fixedLength(const llvm::Loop &L, llvm::ScalarEvolution &SE);
+
+/// An exit that is taken after so many turns, unless another is taken first.
+struct Bound {
+  llvm::BasicBlock *Exiting = nullptr;
+  unsigned Turns = 0;
+};
+
+/// Empty if \p L has none.
+Bound fixedBound(const llvm::Loop &L, llvm::ScalarEvolution &SE);
+
+/// How often \p Block may run in one turn of \p Around, or with none in one
+/// call. Zero unless the loops between have fixed lengths.
+double turnsOf(const llvm::BasicBlock &Block, const llvm::Loop *Around,
+               LoopFacts &Facts);
 
 /// A division in an arm has its divisor raised to one. This undoes that where
 /// the divisor cannot be zero, so that all its remainders name the same

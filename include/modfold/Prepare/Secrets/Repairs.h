@@ -20,19 +20,6 @@ bool separateContexts(llvm::Module &M, const Secrets &Marks);
 bool respellSecrets(llvm::Function &F, const Secrets &Marks,
                     Diagnostics &Report);
 
-/// Makes a loop with a secret exit run to its public bound. What it would not
-/// have done then has no effect.
-///
-///   for (i = 0; i < n; i++)          for (i = 0; i < n; i++)
-///     if (a[i]) break;          =>     if (on && a[i]) last = i, on = false;
-bool delayExits(llvm::Function &F, llvm::MutableArrayRef<Choice> Choices,
-                Speculation &Runner);
-
-/// Gives one exit block to a loop in an arm of one of \p Choices, if that is
-/// what the choice is waiting for.
-bool joinExits(llvm::Function &F, llvm::ArrayRef<Choice> Choices,
-               Speculation &Runner);
-
 /// Makes errors of the secrets that are still in a sink of \p F.
 void reportSecrets(llvm::Function &F, const Secrets &Marks,
                    llvm::ArrayRef<Choice> Choices,

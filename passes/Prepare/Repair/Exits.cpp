@@ -1,10 +1,11 @@
+#include "modfold/Prepare/Repair/Exits.h"
 #include "modfold/Analysis/DataFlow.h"
 #include "modfold/IR/Functions.h"
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Repair/Writes.h"
-#include "modfold/Prepare/Secrets/Repairs.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/PatternMatch.h"
@@ -17,6 +18,10 @@ using namespace llvm;
 using namespace llvm::PatternMatch;
 
 namespace modfold {
+
+/// In instructions. Without marks, a longer loop is more likely a search than a
+/// comparison, and would take many times as long.
+static constexpr double MaxDelayedWork = 1 << 16;
 
 namespace {
 
@@ -39,6 +44,8 @@ private:
   bool isBound(BasicBlock &Exiting) const;
   void pullIn(BasicBlock &Exiting);
   bool isScratch(const Access &Write) const;
+  Obstacle study(Instruction &I, double &Work);
+  Obstacle limit(ArrayRef<double> WorkOfBlocks);
   AllocaInst *variable(Type *Ty);
 
   Loop &L;
@@ -211,6 +218,38 @@ bool Delay::isScratch(const Access &Write) const {
   return Starts && isUnshared(Slot);
 }
 
+Obstacle Delay::study(Instruction &I, double &Work) {
+  SmallVector<Access> Accesses;
+  if (Obstacle Why = Runner.study(I, Accesses, Work))
+    return Why;
+  if (!Runner.Trusts && Runner.needsFeatures(I))
+    return NeedsFeatures;
+  Precaution &Step = Steps.emplace_back(Precaution::of(I, Facts.Loops));
+  for (const Access &Each : Accesses) {
+    Step.IsPredicated |= Each.Writes && !isScratch(Each);
+    if (!Runner.Trusts && !Runner.keepInside(Each, *L.getHeader(), Facts, Step))
+      return Unproved;
+  }
+  return std::nullopt;
+}
+
+/// With no promise to go on, the turns that the source skips must surely end.
+Obstacle Delay::limit(ArrayRef<double> WorkOfBlocks) {
+  LoopBlocksRPO Order(&L);
+  Order.perform(&Facts.Loops);
+  if (containsIrreducibleCFG<BasicBlock *>(Order, Facts.Loops) ||
+      count_if(Ways, [](const Way &Each) { return !Each.Exiting; }) > 1)
+    return SeveralExits;
+  double Total = 0;
+  for (auto [Block, Work] : zip_equal(L.blocks(), WorkOfBlocks)) {
+    double Turns = turnsOf(*Block, &L, Facts);
+    if (!Turns)
+      return UnknownLength;
+    Total += Work * Turns * fixedBound(L, Facts.Evolution).Turns;
+  }
+  return Total > MaxDelayedWork ? "leaves a long loop" : Obstacle();
+}
+
 Obstacle Delay::plan(ArrayRef<BasicBlock *> Secret) {
   SmallVector<Loop::Edge> Edges;
   L.getExitEdges(Edges);
@@ -221,7 +260,8 @@ Obstacle Delay::plan(ArrayRef<BasicBlock *> Secret) {
       continue;
     }
     Ways.push_back({From, To, nullptr});
-    IsBounded |= isBound(*From);
+    IsBounded |= Runner.Trusts ? isBound(*From)
+                               : From == fixedBound(L, Facts.Evolution).Exiting;
   }
   if (Delayed.empty())
     return std::nullopt;
@@ -235,18 +275,12 @@ Obstacle Delay::plan(ArrayRef<BasicBlock *> Secret) {
         L.makeLoopInvariant(I, Moved, Before->getTerminator());
   for (BasicBlock *Exiting : Delayed)
     pullIn(*Exiting);
-  double Work = 0;
-  for (BasicBlock *Block : L.blocks())
-    for (Instruction &I : *Block) {
-      SmallVector<Access> Accesses;
-      if (Obstacle Why = Runner.study(I, Accesses, Work))
+  SmallVector<double> Work(L.getNumBlocks());
+  for (auto [Block, Own] : zip_equal(L.blocks(), Work))
+    for (Instruction &I : *Block)
+      if (Obstacle Why = study(I, Own))
         return Why;
-      Steps.push_back(Precaution::of(I, Facts.Loops));
-      Steps.back().IsPredicated = any_of(Accesses, [&](const Access &Each) {
-        return Each.Writes && !isScratch(Each);
-      });
-    }
-  return std::nullopt;
+  return Runner.Trusts ? std::nullopt : limit(Work);
 }
 
 AllocaInst *Delay::variable(Type *Ty) {
@@ -395,12 +429,60 @@ static SmallVector<BasicBlock *, 2> exitsDecidedBy(BasicBlock &Block,
   return All;
 }
 
+/// A failed assertion gives itself away however late it comes.
+static bool isExitOnField(const Choice &Each) {
+  return Each.IsOnFieldValue && Each.EndsLoop && Each.head() &&
+         none_of(successors(Each.head()), [](BasicBlock *Next) {
+           return isa<UnreachableInst>(Next->back());
+         });
+}
+
+bool walksRange(Function &F, ArrayRef<Choice> Choices) {
+  return any_of(Choices,
+                [](const Choice &Each) {
+                  return !Each.IsSecret && Each.Why == NoPublicBound;
+                }) &&
+         any_of(instructionsOf<ICmpInst>(F), [](ICmpInst *Test) {
+           return Test->getOperand(0)->getType()->isPointerTy() &&
+                  !isa<Constant>(Test->getOperand(1));
+         });
+}
+
+bool respellExits(Function &F, ArrayRef<Choice> Choices, SecretTest IsField) {
+  SmallVector<BasicBlock *> Exits;
+  for (const Choice &Each : make_filter_range(Choices, isExitOnField))
+    Exits.push_back(Each.head());
+  if (Exits.empty())
+    return false;
+  LoopFacts Facts(F);
+  erase_if(Exits, [&](BasicBlock *Block) {
+    return !fixedBound(*Facts.Loops.getLoopFor(Block), Facts.Evolution).Turns &&
+           !hasPublicPart(conditionOf(*Block), IsField);
+  });
+  bool Changed = false;
+  for (BasicBlock *Block : Exits) {
+    if (!Facts.Loops.isLoopHeader(Block) && threadCleanup(*Block))
+      return true;
+    if (auto *Switch = dyn_cast<SwitchInst>(Block->getTerminator()))
+      splitSwitch(*Switch);
+    else if (hasPublicPart(conditionOf(*Block), IsField))
+      splitCondition(*cast<BranchInst>(Block->getTerminator()), IsField);
+    else
+      continue;
+    Changed = true;
+  }
+  return Changed;
+}
+
 bool delayExits(Function &F, MutableArrayRef<Choice> Choices,
                 Speculation &Runner) {
-  Runner.removeUnwinding(F);
-  auto BlockOf = [](const Choice &Each) {
-    return Each.IsSecret ? Each.head() : nullptr;
+  auto BlockOf = [&](const Choice &Each) {
+    return (Runner.Trusts ? Each.IsSecret : isExitOnField(Each)) ? Each.head()
+                                                                 : nullptr;
   };
+  if (none_of(Choices, BlockOf))
+    return false;
+  Runner.removeUnwinding(F);
   // The marks say nothing of a changed loop until the next round.
   SmallPtrSet<BasicBlock *, 8> Refused;
   for (bool Changed = false;; Changed = true) {
