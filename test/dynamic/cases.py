@@ -144,7 +144,9 @@ def residues(bits, constant=None, rows_each=4, attributes="", unrolled=512):
     )
 
 
-def division(bits, dividend_bits, divisor_bits, *, signed=False, constant=None, rows_each=12):
+def division(
+    bits, dividend_bits, divisor_bits, *, signed=False, constant=None, rows_each=12, attributes=""
+):
     """Operands that are extended from their own widths to that of the division."""
     sign, extend = ("s", "sext") if signed else ("u", "zext")
     y = constant or "%y"
@@ -170,9 +172,8 @@ def division(bits, dividend_bits, divisor_bits, *, signed=False, constant=None, 
                     )
                 )
     name = f"{sign}div i{bits} of {dividend_bits} bits by {divisor_bits}"
-    return ir_case(
-        name, {"a": dividend_bits, "d": divisor_bits}, {"q": bits, "r": bits}, body, rows
-    )
+    inputs = {"a": dividend_bits, "d": divisor_bits}
+    return ir_case(name, inputs, {"q": bits, "r": bits}, body, rows, attributes)
 
 
 def signed_remainder(dividend_bits, divisor_bits, extend="sext"):
@@ -270,6 +271,10 @@ SUITES = {
         ),
         *(division(*widths) for widths in [(256, 256, 40), (190, 190, 95), (512, 512, 256)]),
         *(division(*widths, signed=True) for widths in [(128, 128, 128), (200, 130, 64)]),
+        *(
+            division(200, 200, 130, signed=signed, attributes='"modfold-mode"="variable-time"')
+            for signed in (False, True)
+        ),
         *(signed_remainder(*widths) for widths in [(64, 64), (64, 33), (40, 64), (65, 64)]),
         *(signed_remainder(64, bits, "zext") for bits in (63, 64)),
     ],

@@ -194,6 +194,12 @@ def by_cases(r, a, n):
             r[i] = r[i] * a[i] % KOALA
 
 
+def by_switch(r, a, n):
+    for i in range(n):
+        if a[i] & 7 != 1:
+            r[i] = r[i] * (r[i] if a[i] & 7 in (0, 5) else a[i]) % KOALA
+
+
 def sparse_dot(r, a, n):
     return sum(r[i] * a[i] for i in range(n) if a[i] & 1) % KOALA
 
@@ -342,6 +348,7 @@ LOOPS = {
     "either_half": (either_half, c_uint32, KOALA, lambda n: (2 * n, 2 * n), []),
     "some_of_first": (some_of_first, c_uint32, KOALA, lambda n, k: (n, min(n, k)), [0, 5, 99]),
     "by_cases": (by_cases, c_uint32, KOALA, lambda n: (n, n), []),
+    "by_switch": (by_switch, c_uint32, KOALA, lambda n: (n, n), []),
     "sparse_dot": (sparse_dot, c_uint32, KOALA, lambda n: (n, n), []),
     "rare_dot": (rare_dot, c_uint32, KOALA, lambda n: (n, n), []),
     "subset_product": (subset_product, c_uint32, KOALA, lambda n: (n, n), []),

@@ -34,6 +34,7 @@ LOOPS = {
     "two_kinds": (128, PRIME50, lambda r, a: times(r, a) ^ pow(a % 2**64, 4, PRIME50)),
     "checksums": (32, KOALA, lambda r, a: ~zlib.crc32(bytes([a % 256]), ~r % 2**32) % 2**32),
     "curve_products": (256, CURVE, lambda r, a: r * a % CURVE),
+    "curve_squares": (256, CURVE, lambda _, a: (a * a + 486662) % CURVE),
     "long_choice": (1024, CURVE, lambda r, a: (r % 2**256) ** 2 % CURVE if a % 256 < 100 else a),
 }
 

@@ -287,6 +287,21 @@ by_cases(uint32_t *r, const uint32_t *a, size_t n) {
   }
 }
 
+[[clang::annotate("modfold.variable_time")]] void
+by_switch(uint32_t *r, const uint32_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    switch (a[i] & 7) {
+    case 0:
+    case 5:
+      r[i] = multiply(r[i], r[i]);
+      break;
+    case 1:
+      break;
+    default:
+      r[i] = multiply(r[i], a[i]);
+    }
+}
+
 [[clang::annotate("modfold.variable_time")]] uint32_t
 sparse_dot(const uint32_t *r, const uint32_t *a, size_t n) {
   uint32_t sum = 0;

@@ -89,6 +89,11 @@ void curve_products(u256 *r, const u256 *a, size_t n) {
     r[i] = (u512)r[i] * a[i] % Curve;
 }
 
+void curve_squares(u256 *r, const u256 *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = ((u512)a[i] * a[i] % Curve + 486662) % Curve;
+}
+
 void long_choice(u1024 *r, const u1024 *a, size_t n) {
   for (size_t i = 0; i < n; i++) {
     u1024 square = (u512)(u256)r[i] * (u256)r[i] % Curve;
