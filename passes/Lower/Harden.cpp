@@ -234,11 +234,10 @@ static bool harden(Function &F, FunctionAnalysisManager &FAM,
   // A 32-bit processor may branch for the comparison that a mask comes from.
   // At -O0 masks pass unseen through memory, so any such comparison counts.
   Chooses |= !isWordArithmetic(F) && Target::of(F).wordBits() < NarrowBits &&
-             (!Zeros.empty() ||
-              (F.hasOptNone() && options().Repair && keepsConstantTime(F) &&
-               any_of(instructions(F), makesNumberOfTest)));
+             (!Zeros.empty() || (F.hasOptNone() && getsRepairs(F) &&
+                                 any_of(instructions(F), makesNumberOfTest)));
   if (!Chooses || options().Lowering == LoweringMode::None)
-    return (options().Repair && keepsConstantTime(F) &&
+    return (getsRepairs(F) &&
             keepChoicesOffMemory(F, FAM.getResult<TargetIRAnalysis>(F),
                                  /*HasField=*/false)) ||
            Chooses || Divided || !Zeros.empty();

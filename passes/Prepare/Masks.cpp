@@ -11,6 +11,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -266,8 +267,7 @@ void hideMasks(Module &M) {
   SmallVector<Instruction *> Masks;
   SmallVector<Use *> Bits;
   for (Function &F : M) {
-    if (F.isDeclaration() || modeOf(F) != Mode::ConstantTime ||
-        !keepsConstantTime(F) || !options().Repair)
+    if (F.isDeclaration() || !getsRepairs(F))
       continue;
     if (Target::of(F).alwaysBranches())
       maskShortDivisions(F);
@@ -282,10 +282,14 @@ void hideMasks(Module &M) {
           Bits.push_back(&Factor);
     }
   }
-  for (Use *Bit : Bits)
+  SmallVector<WeakTrackingVH> Replaced;
+  for (Use *Bit : Bits) {
     hideBit(*Bit);
+    Replaced.emplace_back(Bit->getUser());
+  }
   for (Instruction *Mask : Masks)
     hideMask(*Mask);
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Replaced);
   NumMasks += Masks.size() + Bits.size();
 }
 

@@ -104,6 +104,11 @@ bool keepsConstantTime(const Function &F) {
          &Target::of(F) == &thumb1Target() || Machine.str().empty();
 }
 
+bool getsRepairs(const Function &F) {
+  return modeOf(F) == Mode::ConstantTime && keepsConstantTime(F) &&
+         options().Repair;
+}
+
 void checkConstantTime(const Function &F, Diagnostics &Report) {
   Triple Machine(F.getParent()->getTargetTriple());
   if (modeOf(F) == Mode::ConstantTime && !keepsConstantTime(F))

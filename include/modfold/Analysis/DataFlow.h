@@ -86,6 +86,8 @@ public:
   }
 
 private:
+  static bool isPointer(const llvm::Value *V);
+  static bool isConstantTable(const llvm::Value *V);
   void describe(llvm::Value *Pointer, FollowedMemory &Alone) override;
   void groupPointers(llvm::Instruction &I);
   void groupArguments(llvm::CallBase &Call);

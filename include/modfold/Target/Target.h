@@ -174,6 +174,8 @@ bool mayBranchOnShortWords(const llvm::Instruction &I);
 
 /// Whether the processor of \p F is one on which constant time is promised.
 bool keepsConstantTime(const llvm::Function &F);
+/// Whether \p F asks for that too, and repairs are on.
+bool getsRepairs(const llvm::Function &F);
 /// Warns, once, if \p F should be constant time and its processor is not known
 /// to keep it so.
 void checkConstantTime(const llvm::Function &F, Diagnostics &Report);

@@ -222,8 +222,7 @@ static SmallVector<SelectInst *> choicesOfPointers(Module &M,
                                                    const Secrecy &Levels) {
   SmallVector<SelectInst *> Choices;
   for (Function &F : functionsOf(M))
-    if (modeOf(F) == Mode::ConstantTime && keepsConstantTime(F) &&
-        options().Repair)
+    if (getsRepairs(F))
       for (SelectInst *Select : instructionsOf<SelectInst>(F))
         if (Select->getType()->isPointerTy() &&
             Levels.isProtected(Select->getCondition()))
@@ -391,7 +390,8 @@ void repair(Module &M, Stage Now, ModuleAnalysisManager &AM) {
     LLVM_DEBUG(dbgs() << "Round " << Round << " had leaks in " << All.size()
                       << " functions\n");
     Changed = Changed || inlineRanges(All);
-    if (!Changed && Now == Stage::Source && !hasMarks(M))
+    if (!Changed && Now == Stage::Source && !hasMarks(M) &&
+        any_of(M, std::mem_fn(&Function::hasOptNone)))
       Changed = openAccessors(M, stillLeaking(M, All, *Known.Levels), AM);
     bool IsLast =
         !Changed || Round == (hasMarks(M) ? MaxRoundsWithMarks : MaxRounds);

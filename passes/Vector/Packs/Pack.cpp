@@ -205,8 +205,11 @@ std::optional<Manner> RegionPacker::choose(Region &G, const Stretch &Code,
         Least = Rank;
       }
     }
-    if (!Best && Shared == Products::WorkOut)
+    if (Shared == Products::Repeat && Work.HasSharedSums)
+      continue;
+    if (!Best)
       remark(Work, *Layout, nullptr);
+    break;
   }
   return Best;
 }

@@ -215,8 +215,10 @@ Products::Products(Region &G, const Stretch &Code, Sharing Shared)
                           : N.Via && Code.Members.contains(N.Source)) {
       At.Frequency = N.At.Frequency;
       restate(Old);
-      if (Shared == WorkOut && Uses[Old] > 1 && Late.contains(Old) &&
-          termsOf(Sums[Old]).size() > 1)
+      bool IsShared =
+          Uses[Old] > 1 && Late.contains(Old) && termsOf(Sums[Old]).size() > 1;
+      HasSharedSums |= IsShared;
+      if (IsShared && Shared == WorkOut)
         Sums[Old] = worked(Sums[Old]);
     }
 

@@ -73,6 +73,8 @@ public:
   llvm::BitVector Replaced;
   /// False if scalar code needs a product before the stretch ends.
   bool IsInOrder = true;
+  /// Whether the way of sharing makes any difference.
+  bool HasSharedSums = false;
 
 private:
   unsigned append(Terms Sum);
