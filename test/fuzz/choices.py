@@ -166,6 +166,8 @@ class Writer:
         if self.has_tables:
             forms += [
                 ("t[{}] = {};", "t[{}] = {}", self.digit(self.size), self.variable()),
+                ("if ({}) e = &t[{}];", "if {}: e = {}", self.condition(), self.digit(self.size)),
+                ("b = *e; *e = {};", "b = t[e]; t[e] = {}", self.variable()),
                 ("points[{}] = p;", "points[{}][:] = p", self.digit(2)),
             ]
         return spell(*rng.choice(forms))
@@ -226,10 +228,10 @@ def main_function(writer):
         "unsigned k = in->k;\n"
         "$fe x = in->x, y = in->y, a = $mul(x, y), b = $add(a, x), c = $sub(y, a);\n"
         "$pt p = {a, b}, q = {c, a}, points[2] = {q, p};\n"
-        f"$fe v[2] = {{b, c}}, t[] = {{{entries}}};",
+        f"$fe v[2] = {{b, c}}, t[] = {{{entries}}}, *e = t + 1;",
         "a = mul(x, y); b = add(a, x); c = sub(y, a)\n"
         "p, q, points = [a, b], [c, a], [[c, a], [a, b]]\n"
-        f"v, t = [b, c], [{entries}]",
+        f"v, t, e = [b, c], [{entries}], 1",
     )
     body = [writer.statement(2) for _ in range(writer.rng.choice([1, 2, 2, 3]))]
     # The result is written on every path, so this choice may write to it too.

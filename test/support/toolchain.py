@@ -208,7 +208,10 @@ class Toolchain:
             emulator = ["valgrind", "-q", "--error-exitcode=1", "--exit-on-first-error=yes"]
             disassemble = [self.clang.with_name("llvm-objdump"), "-d", "cases"]
             listing = execute("link", disassemble, folder, stdout=subprocess.PIPE).stdout
-            if re.search(rb"\ti?div[bwlq]\t", listing):
+            # Such a link keeps each function's source too, which never runs.
+            has_source = (configuration.lto, configuration.level) == ("full", "1")
+            has_source &= not configuration.in_linker
+            if re.search(rb"\ti?div[bwlq]\t", listing) and not has_source:
                 raise Failure("compile", "error: the code has a divide instruction")
         with (folder / "input").open("rb") as stdin, (folder / "output").open("w+b") as stdout:
             execute("run", [*emulator, "./cases"], folder, timeout=60, stdin=stdin, stdout=stdout)

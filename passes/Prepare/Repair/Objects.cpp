@@ -251,23 +251,8 @@ Extent Objects::extentOf(Value *Base) {
   return Found;
 }
 
-namespace {
-
-/// A constant number of bytes, and then an index.
-struct PathStep {
-  int64_t Bytes = 0;
-  Value *V = nullptr;
-  int64_t Stride = 0;
-  /// Zero in pointer arithmetic, which names no array.
-  int64_t Count = 0;
-  int64_t RowElement = 0;
-};
-
-} // namespace
-
-/// Moves \p Pointer back to its base. The last step has no index.
-static std::optional<SmallVector<PathStep, 3>> stepsTo(Value *&Pointer,
-                                                       const DataLayout &DL) {
+std::optional<SmallVector<PathStep, 3>> stepsTo(Value *&Pointer,
+                                                const DataLayout &DL) {
   SmallVector<GEPOperator *> Chain;
   for (; isa<GEPOperator>(Pointer); Pointer = Chain.back()->getPointerOperand())
     Chain.push_back(cast<GEPOperator>(Pointer));

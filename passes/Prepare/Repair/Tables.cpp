@@ -326,12 +326,25 @@ static Obstacle unfold(Use &Pointer, SelectInst &Select, bool Trusts,
 /// For a pointer whose base depends on a secret.
 static Obstacle repairBase(Use &Pointer, bool Trusts, Objects &Memory) {
   Value *Base = baseOf(Pointer);
-  if (auto *Select = dyn_cast<SelectInst>(Base))
-    return unfold(Pointer, *Select, Trusts, Memory);
   if (auto *Load = dyn_cast<LoadInst>(Base))
     return Trusts ? "is itself read from memory" : spellAsChoice(*Load, Memory);
-  if (auto *Phi = dyn_cast<PHINode>(Base))
-    return spellAsChoice(*Phi, Trusts, Memory);
+  if (isa<PHINode, SelectInst>(Base)) {
+    Obstacle Why =
+        isa<PHINode>(Base)
+            ? spellAsChoice(*cast<PHINode>(Base), Trusts, Memory)
+            : unfold(Pointer, *cast<SelectInst>(Base), Trusts, Memory);
+    if (!Why)
+      return Why;
+    bool MayBeNull =
+        !isForbidden(Constant::getNullValue(Base->getType()), Pointer);
+    Value *Entry =
+        spellAsIndex(*cast<Instruction>(Base), MayBeNull, Trusts, Memory);
+    if (!Entry)
+      return Why;
+    IRBuilder<> B(cast<Instruction>(Pointer.getUser()));
+    Pointer.set(rebase(B, Pointer, Entry));
+    return std::nullopt;
+  }
   Function *Body = bodyCalledBy(Base);
   return Body && (Trusts || isAccessor(*Body)) &&
                  forceInline(*cast<CallBase>(Base))

@@ -115,6 +115,41 @@ fe indirect(fe, unsigned key) {
   return x;
 }
 
+fe remembered(fe x, unsigned key) {
+  fe t[16];
+  fill(t, x);
+  const fe *chosen = t;
+  for (unsigned i = 1; i < 16; i++)
+    if (i == key)
+      chosen = &t[i];
+  return mul(*chosen, x);
+}
+
+fe advanced(fe x, unsigned key) {
+  fe t[8], sum = 0;
+  fill(t, x);
+  const fe *next = t + 7;
+  for (int i = 0; i < 4; i++) {
+    if (key >> i & 1)
+      next--;
+    sum += mul(*next, 1 << i);
+  }
+  return sum;
+}
+
+fe nearest(fe x, unsigned key) {
+  struct {
+    fe value, gap;
+  } t[4], *best = nullptr;
+  for (unsigned i = 0; i < 4; i++)
+    t[i] = {mul(x, i), mul(x, key / 4 ^ i)};
+  for (auto &each : t)
+    if (!best || each.gap < best->gap)
+      best = &each;
+  best->value = mul(best->value, x);
+  return t[0].value + t[1].value + t[2].value + t[3].value;
+}
+
 static unsigned run(fe (*volatile f)(fe, unsigned), unsigned key) {
   VALGRIND_MAKE_MEM_UNDEFINED(&key, sizeof key);
   fe r = f(3, key);
@@ -138,6 +173,12 @@ int main() {
     assert(run(ordered, key) ==
            300 * std::min(key, 10u) + 3 * std::max(key, 10u));
 #endif
+    assert(run(remembered, key) == 9 * (key + 1));
+    unsigned sum = 0;
+    for (int i = 0; i < 4; i++)
+      sum += 3 * (8 - __builtin_popcount(key % (2 << i))) << i;
+    assert(run(advanced, key) == sum);
+    assert(run(nearest, key) == 18 + 6 * (key / 4));
     assert(run(exchanged, key) == (key & 1 ? 7u : 11u));
     assert(run(indirect, key) == std::min(x, 3329 - x));
   }

@@ -37,6 +37,20 @@ struct Extent {
   llvm::Align Alignment;
 };
 
+/// A constant number of bytes, and then an index.
+struct PathStep {
+  int64_t Bytes = 0;
+  llvm::Value *V = nullptr;
+  int64_t Stride = 0;
+  /// Zero in pointer arithmetic, which names no array.
+  int64_t Count = 0;
+  int64_t RowElement = 0;
+};
+
+/// Moves \p Pointer back to its base. The last step has no index.
+std::optional<llvm::SmallVector<PathStep, 3>>
+stepsTo(llvm::Value *&Pointer, const llvm::DataLayout &DL);
+
 /// A pointer, as a way through arrays of known size.
 struct Address {
   struct Index {

@@ -1,7 +1,8 @@
-// Spells a pointer that leads to one of a few objects as selects between those,
-// which the repair of tables takes apart.
+// Spells a pointer that a secret has picked as selects between a few objects,
+// or as an index into one. The repair of tables takes both apart.
 //
 //   fe *r[2] = {&a, &b}; *r[bit]   =>   *(bit ? &b : &a)
+//   if (bit) p++; *p               =>   if (bit) i++; t[i]
 
 #ifndef MODFOLD_PREPARE_REPAIR_POINTERS_H
 #define MODFOLD_PREPARE_REPAIR_POINTERS_H
@@ -16,6 +17,12 @@ Obstacle spellAsChoice(llvm::LoadInst &Load, Objects &Memory);
 /// Trusts will touch each, whatever public conditions had ruled it out, so all
 /// must then be alike.
 Obstacle spellAsChoice(llvm::PHINode &Phi, bool Trusts, Objects &Memory);
+
+/// For a phi or a select whose ways all lead into one object of known size.
+/// Returns null, or a pointer that is the same wherever \p Choice is not null.
+/// Without marks, one that only counts through a block is left alone.
+llvm::Value *spellAsIndex(llvm::Instruction &Choice, bool MayBeNull,
+                          bool Trusts, Objects &Memory);
 
 } // namespace modfold
 
