@@ -347,9 +347,12 @@ Routine routineOf(const CallBase &Call) {
     if (IsOneOf({"memcmp", "bcmp"}))
       return Routine::Compare;
   }
-  // The mangled names are those of operators new and delete.
-  if (IsOneOf({"malloc", "calloc", "aligned_alloc"}) ||
-      Name.starts_with("_Znw") || Name.starts_with("_Zna"))
+  // The mangled names are those of operators new and delete. A new with other
+  // parameters is an arena's, which has its own ways.
+  Name.consume_back("RKSt9nothrow_t");
+  Name.consume_back("St11align_val_t");
+  if (IsOneOf({"malloc", "calloc", "aligned_alloc", "_Znwm", "_Znam", "_Znwj",
+               "_Znaj", "_Znwy", "_Znay"}))
     return Routine::Allocate;
   return Name == "free" || Name.starts_with("_ZdlPv") ||
                  Name.starts_with("_ZdaPv")

@@ -107,7 +107,7 @@ Obstacle Flattener::study(Instruction &I, Arms &Region, double &Work) {
   if (Runner.needsFeatures(I) && !Runner.Trusts &&
       !testsDigit(*Region.Head, Facts.Loops))
     return NeedsFeatures;
-  Precaution &Step = Region.Steps.emplace_back(Precaution::of(I, Facts.Loops));
+  Precaution &Step = Region.Steps.emplace_back(Precaution::of(I, Facts));
   Region.BreaksRestrict |= Runner.readsVariables(I);
   for (const Access &Each : Accesses) {
     bool IsScratch = Each.Writes && isScratch(Each, Region);

@@ -224,7 +224,9 @@ Obstacle Delay::study(Instruction &I, double &Work) {
     return Why;
   if (!Runner.Trusts && Runner.needsFeatures(I))
     return NeedsFeatures;
-  Precaution &Step = Steps.emplace_back(Precaution::of(I, Facts.Loops));
+  Precaution &Step = Steps.emplace_back(Precaution::of(I, Facts));
+  if (is_contained(Delayed, I.getParent()))
+    Step.Turns = 0;
   for (const Access &Each : Accesses) {
     Step.IsPredicated |= Each.Writes && !isScratch(Each);
     if (!Runner.Trusts && !Runner.keepInside(Each, *L.getHeader(), Facts, Step))

@@ -127,6 +127,8 @@ static std::optional<SmallVector<Instruction *>> usersOf(Value *Object,
         if (!Callee || Callee->isInterposable() || Place >= Callee->arg_size())
           return std::nullopt;
         Pointers.insert(Callee->getArg(Place));
+      } else if (isWipe(*Call) && Call->getType()->isPointerTy()) {
+        Pointers.insert(Call);
       }
     }
   return Users;
@@ -143,7 +145,7 @@ bool isUnshared(Value *Object, bool MayCompare) {
 /// more use for it.
 static bool outlivesUses(CallBase &Allocation) {
   auto Users = usersOf(&Allocation, /*IsDeep=*/true);
-  if (!Users)
+  if (!Users || callsSetjmp(*Allocation.getFunction()))
     return false;
   SmallPtrSet<Instruction *, 4> Frees;
   SmallSetVector<BasicBlock *, 8> After;
@@ -351,8 +353,13 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
     }
     bool Fits = Array.Lead + First >= Room.Begin &&
                 Array.Lead + (Array.Count - 1) * Each.Stride + Last <= Room.End;
-    if (Array.Count < 1 || (!Fits && !Found.Indices.empty()))
+    // An allocation may be shorter than its type says.
+    bool IsExact = Room.IsWhole && !Room.IsDeclared && !Room.RowElement;
+    if (Array.Count < 1 || (!Fits && (IsExact || !Found.Indices.empty())))
       return std::nullopt;
+    Array.IsCut = !Each.Count &&
+                  (Array.Lead - Each.Stride + Last > Room.Begin ||
+                   Array.Lead + Array.Count * Each.Stride + First < Room.End);
     Found.IsValid &= Fits;
     Found.Indices.push_back(Array);
     Found.RowElement = Each.RowElement;
@@ -360,6 +367,13 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
         commonAlignment(Found.Alignment, Each.Bytes | Each.Stride);
     Room = {0, Each.Stride, Room.IsValid, Room.IsOwned};
     Room.RowElement = Each.RowElement;
+  }
+  bool Overruns = false;
+  for (const Address::Index &Array : reverse(Found.Indices)) {
+    if (Array.IsCut && &Array != &Found.Indices.back() &&
+        (Overruns || !staysWithin(Array, *DL)))
+      return std::nullopt;
+    Overruns |= Array.MayOverrun;
   }
   if (Found.Indices.empty())
     Found.IsValid &=
@@ -396,6 +410,10 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
     Room.Alignment = Given->Alignment;
     return Room;
   }
+  // The end of one row is not the start of the next.
+  Value *Base = Call.getArgOperand(Index);
+  if (stepsTo(Base, Call.getDataLayout())->back().Bytes != Given->Tail)
+    return {};
   // The pointer may be one past the end of its array, if nothing reads it.
   bool IsInside = IsThere && Given->isInside(Caller.Evolution, Call);
   int64_t Begin = -Given->Tail,

@@ -185,9 +185,11 @@ static std::optional<Web> webOf(Instruction &Choice) {
   return Found;
 }
 
-Value *spellAsIndex(Instruction &Choice, bool MayBeNull, bool Trusts,
+Value *spellAsIndex(Value *Pointer, bool MayBeNull, bool Trusts,
                     Objects &Memory) {
-  std::optional<Web> Found = webOf(Choice);
+  auto Onward = stepsTo(Pointer, cast<Instruction>(Pointer)->getDataLayout());
+  auto &Choice = *cast<Instruction>(Pointer);
+  std::optional<Web> Found = Onward ? webOf(Choice) : std::nullopt;
   if (!Found || (Found->HasNull && MayBeNull) || (Found->IsEven && !Trusts) ||
       !Choice.getInsertionPointAfterDef())
     return nullptr;
@@ -195,6 +197,9 @@ Value *spellAsIndex(Instruction &Choice, bool MayBeNull, bool Trusts,
     Memory.ask(Found->Base, /*NeedsSize=*/true);
     return nullptr;
   }
+  // A pointer that goes on in shorter steps may leave the last stride unfilled.
+  for (const PathStep &Each : *Onward)
+    Found->Stride = std::gcd(Found->Stride, Each.Count ? 0 : Each.Stride);
   const DataLayout &DL = Choice.getDataLayout();
   Type *Ty = DL.getIndexType(Choice.getType());
   IRBuilder<> B(&Choice);

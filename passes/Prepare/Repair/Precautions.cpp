@@ -10,6 +10,7 @@
 #include "modfold/IR/Wide.h"
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Prepare/Repair/Speculation.h"
+#include "modfold/Prepare/Repair/Spellings.h"
 #include "modfold/Prepare/Repair/Writes.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/Module.h"
@@ -184,6 +185,11 @@ void Speculation::apply(const Precaution &Step, Value *Condition) {
     clamp(Each);
   for (const Access &Each : Step.Nullable)
     avoidNull(Each);
+
+  if (auto *Exit = dyn_cast<BranchInst>(&I); Exit && Step.Turns) {
+    LoopInfo Loops{DominatorTree(*I.getFunction())};
+    endAfter(*Loops.getLoopFor(I.getParent()), *Exit, Step.Turns);
+  }
 
   auto *Call = dyn_cast<CallInst>(&I);
   if (Step.IsFrozen)

@@ -17,9 +17,11 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace modfold {
 
@@ -46,14 +48,31 @@ double turnsOf(const BasicBlock &Block, const Loop *Around, LoopFacts &Facts) {
   return Turns;
 }
 
-Precaution Precaution::of(Instruction &I, const LoopInfo &Loops) {
-  const Loop *L = Loops.getLoopFor(I.getParent());
-  return {&I,
-          {},
-          {},
-          /*IsPredicated=*/false,
-          I.isTerminator() && conditionOf(*I.getParent()) &&
-              !(L && L->isLoopExiting(I.getParent()))};
+/// Whether \p Test of a loop's counter needs no promise that nothing overflows.
+static bool isPlainTest(Value *Test) {
+  Value *Counter;
+  const APInt *Limit;
+  if (isa<ICmpInst>(Test) &&
+      cast<User>(Test)->getOperand(0)->getType()->isPointerTy())
+    return true;
+  if (!isa<ICmpInst>(Test) ||
+      !match(cast<User>(Test)->getOperand(1), m_APInt(Limit)))
+    return false;
+  Counter = without<ZExtInst, SExtInst>(cast<User>(Test)->getOperand(0));
+  return Limit->getSignificantBits() + 1 < widthOf(Counter) &&
+         (isa<PHINode>(Counter) ||
+          (match(Counter, m_Add(m_Value(Counter), m_Constant())) &&
+           isa<PHINode>(Counter)));
+}
+
+Precaution Precaution::of(Instruction &I, LoopFacts &Facts) {
+  Precaution Step{&I};
+  Value *Test = I.isTerminator() ? conditionOf(*I.getParent()) : nullptr;
+  const Loop *L = Facts.Loops.getLoopFor(I.getParent());
+  Step.IsFrozen = Test && !(L && L->isLoopExiting(I.getParent()));
+  if (Test && !Step.IsFrozen && !isPlainTest(Test))
+    Step.Turns = Facts.Evolution.getSmallConstantTripCount(L, I.getParent());
+  return Step;
 }
 
 /// The plugin's own division never traps, and any other is kept from zero.
@@ -146,7 +165,7 @@ static bool canClamp(const Access &Each, const Address &Where,
     return true;
   bool IsOneElement = Where.Tail + Each.Begin >= 0 &&
                       Where.Tail + Each.End <= Where.Indices.back().Stride;
-  return (IsOneElement && !Each.IsInspected) ||
+  return (IsOneElement && !Each.IsInspected && !Where.Indices.back().IsCut) ||
          Where.isInside(Facts.Evolution,
                         *cast<Instruction>(Each.Pointer->getUser()));
 }
@@ -163,15 +182,13 @@ struct Sweep {
 
 } // namespace
 
-/// Nothing unless only loops with fixed bounds move \p Each.
-static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
+/// The values that \p Rest has in \p Block, with no base. Nothing unless only
+/// loops with fixed bounds move it, from a constant.
+static std::optional<Sweep> rangeOf(const SCEV *Rest, BasicBlock &Block,
+                                    LoopFacts &Facts) {
   ScalarEvolution &SE = Facts.Evolution;
-  BasicBlock *Block = cast<Instruction>(Each.Pointer->getUser())->getParent();
-  const SCEV *Whole = SE.getSCEV(*Each.Pointer);
-  const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Whole));
-  const SCEV *Rest = SE.removePointerBase(Whole);
   constexpr unsigned SmallBits = MaxOffsetBits / 2 + 8;
-  int64_t Begin = Each.Begin, End = Each.End, Steps = 0;
+  int64_t Begin = 0, End = 0, Steps = 0;
   while (const auto *Walk = dyn_cast<SCEVAddRecExpr>(Rest)) {
     const Loop *L = Walk->getLoop();
     std::optional<int64_t> Step =
@@ -180,8 +197,8 @@ static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
     if (!Step || !Turns)
       return std::nullopt;
     // What follows the exit's test misses the last iteration.
-    bool IsAfterTest = L->contains(Block) &&
-                       Facts.Dominators.properlyDominates(Exiting, Block);
+    bool IsAfterTest = L->contains(&Block) &&
+                       Facts.Dominators.properlyDominates(Exiting, &Block);
     (*Step < 0 ? Begin : End) +=
         *Step * std::max<int64_t>(int64_t(Turns) - 1 - IsAfterTest, 0);
     if (!isInt<MaxOffsetBits>(Begin) || !isInt<MaxOffsetBits>(End))
@@ -190,10 +207,49 @@ static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
     Rest = Walk->getStart();
   }
   std::optional<int64_t> Start = smallConstant(Rest, SmallBits);
-  if (!Base || !Start)
+  if (!Start)
     return std::nullopt;
-  return Sweep{Base->getValue(), Begin + *Start, End + *Start,
+  return Sweep{nullptr, Begin + *Start, End + *Start,
                commonAlignment(Align(Value::MaximumAlignment), Steps | *Start)};
+}
+
+/// LLVM sees through an extension if the source promises that nothing
+/// overflows, but that holds only where the source runs.
+static bool mayWrap(Value *Pointer, Value *Base, LoopFacts &Facts) {
+  SmallSetVector<Value *, 8> Parts;
+  Parts.insert(Pointer);
+  for (unsigned Next = 0; Next < Parts.size(); ++Next) {
+    auto *I = dyn_cast<Instruction>(Parts[Next]);
+    if (!I || I == Base || !Facts.Evolution.isSCEVable(I->getType()))
+      continue;
+    for (Value *Part : I->operand_values()) {
+      Parts.insert(Part);
+      if (!isa<SExtInst, ZExtInst, GetElementPtrInst>(I) ||
+          isa<Constant>(Part) || !Part->getType()->isIntegerTy() ||
+          widthOf(Part) >= Facts.Evolution.getTypeSizeInBits(I->getType()))
+        continue;
+      auto Range =
+          rangeOf(Facts.Evolution.getSCEV(Part), *I->getParent(), Facts);
+      if (!Range || !isIntN(widthOf(Part) + isa<ZExtInst>(I), Range->End) ||
+          (isa<ZExtInst>(I) ? Range->Begin < 0
+                            : !isIntN(widthOf(Part), Range->Begin)))
+        return true;
+    }
+  }
+  return false;
+}
+
+static std::optional<Sweep> sweepOf(const Access &Each, LoopFacts &Facts) {
+  ScalarEvolution &SE = Facts.Evolution;
+  const SCEV *Whole = SE.getSCEV(*Each.Pointer);
+  const auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Whole));
+  std::optional<Sweep> Range =
+      rangeOf(SE.removePointerBase(Whole),
+              *cast<Instruction>(Each.Pointer->getUser())->getParent(), Facts);
+  if (!Base || !Range || mayWrap(*Each.Pointer, Base->getValue(), Facts))
+    return std::nullopt;
+  return Sweep{Base->getValue(), Range->Begin + Each.Begin,
+               Range->End + Each.End, Range->Alignment};
 }
 
 /// A sweep that stays within its object has no index to clamp.
@@ -322,7 +378,7 @@ Obstacle Speculation::summarise(Function &F, Summary &Into) {
         return Why;
       Into.ReadsVariables |= readsVariables(I);
       Into.NeedsFeatures |= needsFeatures(I);
-      Into.Steps.push_back(Precaution::of(I, Facts.Loops));
+      Into.Steps.push_back(Precaution::of(I, Facts));
       for (const Access &Each : Accesses)
         if (Trusts)
           placeOnTrust(Each, Into);

@@ -91,20 +91,26 @@ struct Walk {
 
 } // namespace
 
-/// A new counter ends the loop, and the others are computed from it.
-static void countFromZero(const Walk &Old) {
-  BasicBlock *Header = Old.L->getHeader();
+PHINode *endAfter(Loop &L, BranchInst &Exit, unsigned Turns) {
+  BasicBlock *Header = L.getHeader();
   IRBuilder<> B(Header, Header->begin());
   PHINode *Turn = B.CreatePHI(B.getInt64Ty(), 2, "turn");
   B.SetInsertPoint(Header->getFirstInsertionPt());
   Value *Next = B.CreateNUWAdd(Turn, B.getInt64(1));
   for (BasicBlock *From : predecessors(Header))
-    Turn->addIncoming(Old.L->contains(From) ? Next : B.getInt64(0), From);
-  auto *Exit = cast<BranchInst>(Old.L->getExitingBlock()->getTerminator());
-  Exit->setCondition(B.CreateICmp(Old.L->contains(Exit->getSuccessor(0))
-                                      ? CmpInst::ICMP_NE
-                                      : CmpInst::ICMP_EQ,
-                                  Next, B.getInt64(Old.Length)));
+    Turn->addIncoming(L.contains(From) ? Next : B.getInt64(0), From);
+  Exit.setCondition(B.CreateICmp(
+      L.contains(Exit.getSuccessor(0)) ? CmpInst::ICMP_NE : CmpInst::ICMP_EQ,
+      Next, B.getInt64(Turns)));
+  return Turn;
+}
+
+/// The others are computed from a new counter.
+static void countFromZero(const Walk &Old) {
+  PHINode *Turn = endAfter(
+      *Old.L, *cast<BranchInst>(Old.L->getExitingBlock()->getTerminator()),
+      Old.Length);
+  IRBuilder<> B(Turn->getParent(), Turn->getParent()->getFirstInsertionPt());
   for (auto [Phi, Step] : Old.Walkers) {
     Value *Start = Phi->getIncomingValueForBlock(Old.L->getLoopPredecessor());
     Value *Now =

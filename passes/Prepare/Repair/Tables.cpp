@@ -337,8 +337,7 @@ static Obstacle repairBase(Use &Pointer, bool Trusts, Objects &Memory) {
       return Why;
     bool MayBeNull =
         !isForbidden(Constant::getNullValue(Base->getType()), Pointer);
-    Value *Entry =
-        spellAsIndex(*cast<Instruction>(Base), MayBeNull, Trusts, Memory);
+    Value *Entry = spellAsIndex(Pointer, MayBeNull, Trusts, Memory);
     if (!Entry)
       return Why;
     IRBuilder<> B(cast<Instruction>(Pointer.getUser()));

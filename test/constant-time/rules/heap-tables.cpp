@@ -1,12 +1,14 @@
 // An allocation of constant size is scanned like an array. An arm may use it
 // only while it is surely there, which Valgrind checks too.
 //
-// DEFINE: %{run} = -std=c++20 %s -lstdc++ -Wl,--wrap=calloc -o %t \
+// DEFINE: %{run} = -std=c++20 %s -lstdc++ -Wl,--wrap=calloc \
+// DEFINE:   -Wl,--defsym=_ZnamR5Arena=from_arena -o %t \
 // DEFINE:   && valgrind -q --error-exitcode=1 %t
 // RUN: %modfold -O0 %{run}
 // RUN: %modfold -O2 %{run}
 
 #include <cassert>
+#include <csetjmp>
 #include <cstdlib>
 #include <valgrind/memcheck.h>
 #include <vector>
@@ -53,6 +55,10 @@ static fe *volatile kept;
 [[gnu::noinline]] static void release(fe *t) { free(t); }
 [[gnu::noinline]] static void release_kept() { free(kept); }
 
+extern "C" [[gnu::weak]] void *memset_explicit(void *at, int, size_t) {
+  return at;
+}
+
 template <int Way> fe freed(fe x, unsigned key) {
   fe *t = (fe *)malloc(4 * sizeof(fe));
   for (int i = 0; i < 4; i++)
@@ -62,8 +68,40 @@ template <int Way> fe freed(fe x, unsigned key) {
     free(t);
   else if constexpr (Way == 1)
     release(t);
-  else
+  else if constexpr (Way == 2)
     kept = t, release_kept();
+  else
+    free(memset_explicit(t, 0, 4 * sizeof(fe)));
+  return x == 7 ? mul(x, t[1]) : x;
+}
+
+[[gnu::noinline]] static fe times_if_seven(fe x, const fe *t) {
+  return x == 7 ? mul(x, t[1]) : x;
+}
+fe after_jump(fe x, unsigned key) {
+  static jmp_buf start;
+  fe *const t = (fe *)malloc(2 * sizeof(fe));
+  t[0] = t[1] = x;
+  bool is_freed = setjmp(start);
+  fe r = times_if_seven(mul(6, key * 3), t);
+  if (is_freed)
+    return r;
+  free(t);
+  longjmp(start, 1);
+}
+
+// The linker has this under another name, so that its body is not seen.
+struct Arena {};
+[[gnu::alloc_size(1)]] void *operator new[](size_t, Arena &);
+extern "C" void *from_arena(size_t size) {
+  kept = (fe *)malloc(size);
+  return kept;
+}
+fe in_arena(fe x, unsigned key) {
+  Arena arena;
+  fe *t = new (arena) fe[2];
+  t[1] = x = mul(x, 6 * key);
+  release_kept();
   return x == 7 ? mul(x, t[1]) : x;
 }
 
@@ -99,7 +137,8 @@ int main() {
     assert(run(buckets, key) == key % 2 * 9 * key);
     assert(run(vector, key) == 9 * key);
   }
-  for (auto each : {freed<0>, freed<1>, freed<2>})
+  for (auto each :
+       {freed<0>, freed<1>, freed<2>, freed<3>, after_jump, in_arena})
     assert(run(each, 1, false) == 18);
   refuses = true;
   assert(run(failed, 5, false) == 15);

@@ -65,6 +65,8 @@ struct Address {
     bool MayOverrun = false;
     /// Whether that element is a row of such steps, in which C keeps an index.
     bool IsRow = false;
+    /// Whether the object also holds a part of an element that is not counted.
+    bool IsCut = false;
   };
 
   llvm::Value *Base;

@@ -18,11 +18,11 @@ Obstacle spellAsChoice(llvm::LoadInst &Load, Objects &Memory);
 /// must then be alike.
 Obstacle spellAsChoice(llvm::PHINode &Phi, bool Trusts, Objects &Memory);
 
-/// For a phi or a select whose ways all lead into one object of known size.
-/// Returns null, or a pointer that is the same wherever \p Choice is not null.
-/// Without marks, one that only counts through a block is left alone.
-llvm::Value *spellAsIndex(llvm::Instruction &Choice, bool MayBeNull,
-                          bool Trusts, Objects &Memory);
+/// For a \p Pointer whose base is a phi or a select that leads only into one
+/// object of known size. Returns null, or a base that is the same unless that
+/// is null. Without marks, one that only counts through a block is left alone.
+llvm::Value *spellAsIndex(llvm::Value *Pointer, bool MayBeNull, bool Trusts,
+                          Objects &Memory);
 
 } // namespace modfold
 

@@ -33,10 +33,13 @@ struct Precaution {
   /// Whether it is a branch that stays, and may now get poison. The test of a
   /// loop's counter never does.
   bool IsFrozen = false;
+  /// For the exit of a loop that counts from data, the turns after which it is
+  /// taken. Data that the source never uses might overflow.
+  unsigned Turns = 0;
   /// For a load or a store, if less is known than it says.
   llvm::MaybeAlign Alignment;
 
-  static Precaution of(llvm::Instruction &I, const llvm::LoopInfo &Loops);
+  static Precaution of(llvm::Instruction &I, LoopFacts &Facts);
 };
 
 class Speculation {

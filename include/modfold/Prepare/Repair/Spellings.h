@@ -8,6 +8,10 @@
 
 #include "llvm/IR/InstrTypes.h"
 
+namespace llvm {
+class Loop;
+} // namespace llvm
+
 namespace modfold {
 
 class Secrecy;
@@ -17,6 +21,9 @@ bool respellLeaks(llvm::Function &F, Secrecy &Levels);
 
 /// What a call of memcmp gives, in a time that depends on its length alone.
 llvm::Value *compareAllBytes(llvm::CallBase &Call);
+
+/// Makes \p Exit test a new counter of the turns of \p L, and returns that.
+llvm::PHINode *endAfter(llvm::Loop &L, llvm::BranchInst &Exit, unsigned Turns);
 
 } // namespace modfold
 

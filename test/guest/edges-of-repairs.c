@@ -1,0 +1,98 @@
+// A scan reaches every entry that the source does, and code that runs out of
+// turn does not count on the source's promise that nothing overflows.
+//
+// RUN: %modfold -std=gnu23 -O0 %s -o %t && timeout 20 %t
+// RUN: %modfold -std=gnu23 -O1 %s -o %t && timeout 20 %t
+
+#include "Inputs/common.h"
+#include <limits.h>
+
+typedef unsigned _BitInt(256) u256;
+static u128 mul(u128 a, u128 b) { return (u256)a * b % ((u128)-1 >> 1); }
+
+// The last stride of four is not filled.
+KEEP u64 last_stride(u128 x) {
+  u128 t[16], r = 1;
+  for (int i = 0; i < 16; i++)
+    t[i] = mul(x, i);
+  const u128 *p = t + 1;
+  for (int i = 0; i < 3; i++)
+    if (mul(x, x) >> i & 1 || x == 1)
+      p += 4;
+  for (int j = 0; j < 3; j++)
+    r = mul(r, p[j]);
+  return r;
+}
+
+KEEP u64 last_row(u128 x, unsigned row, unsigned column) {
+  u128 t[9];
+  for (int i = 0; i < 9; i++)
+    t[i] = mul(x, i);
+  return mul(((u128(*)[2])t)[row][column], x);
+}
+
+KEEP static u128 from_end(const u128 *end, int back) {
+  return mul(end[-1 - back], 7);
+}
+KEEP u64 ends_of_rows(u128 x, int back) {
+  u128 t[2][4], (*rows)[4] = t, sum = 0;
+  for (int i = 0; i < 8; i++)
+    t[i / 4][i % 4] = mul(x, i);
+  for (int i = 0; i < 2; i++)
+    sum += from_end(rows[i] + 4, back & 3);
+  return sum;
+}
+
+KEEP u64 index_overflows(u128 x) {
+  u128 t[8], r = 1;
+  for (int i = 0; i < 8; i++)
+    t[i] = mul(x, i != 2);
+  for (int i = 0, j = INT_MAX - 3; i < 8; i++, j++) {
+    u128 entry = t[(long)j - (INT_MAX - 3)];
+    if (entry == 0)
+      break;
+    r = mul(r, entry);
+  }
+  return r;
+}
+
+int starts[4] = {1, 2, 3, INT_MAX - 3};
+KEEP u64 overflows_after_exit(u128 x) {
+  u128 r = 1;
+  for (int i = 0; i < 4; i++) {
+    if (mul(x, i != 2) == 0)
+      break;
+    for (int start = starts[i], j = start; j <= start + 3; j++)
+      r = mul(r, j);
+  }
+  return r;
+}
+
+KEEP u64 overflows_in_arm(u128 x) {
+  u128 r = 1;
+  for (int i = 0; i < 4; i++)
+    if (mul(x, i < 2) != 0)
+      for (int start = starts[i], j = start; j <= start + 3; j++)
+        r = mul(r, j);
+  return r;
+}
+
+KEEP u64 bound_overflows(u128 x) {
+  u128 r = 1;
+  for (int start = starts[3], j = start; j <= start + 3; j++) {
+    r = mul(r, x);
+    if (r == 9)
+      break;
+  }
+  return r;
+}
+
+int main(void) {
+  assert(last_stride(zero + 1) == 13 * 14 * 15);
+  assert(last_row(zero + 3, zero + 4, zero) == 72);
+  assert(ends_of_rows(zero + 1, zero + 1) == 7 * (2 + 6));
+  assert(index_overflows(zero + 3) == 9);
+  assert(overflows_after_exit(zero + 3) == 24 * 120);
+  assert(overflows_in_arm(zero + 3) == 24 * 120);
+  assert(bound_overflows(zero + 3) == 9);
+}
