@@ -59,7 +59,7 @@ static void reduceIncompletely(Module &M, ModuleAnalysisManager &AM,
 
 static void vectorize(Module &M, ModuleAnalysisManager &AM) {
   run(M, AM, ChooseLoopsPass());
-  // Lanes cannot divide a word with its sign.
+  // Lanes can divide only half a word with its sign.
   if (liftSignedRemainders(M, AM, std::nullopt))
     run(M, AM, IncompleteReductionPass(), CombinePass());
   run(M, AM, PackPass());

@@ -58,12 +58,16 @@ bool isSignedWordDivision(const Instruction &I) {
          signedBits(I, Divisor->getValue()) <= 64;
 }
 
+bool dividesHalfWord(const Instruction &I) {
+  return signedBits(I, cast<ConstantInt>(I.getOperand(1))->getValue()) <= 32;
+}
+
 Value *divideSignedWord(Instruction &I) {
   const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
   IRBuilder<> B(&I);
   uint64_t Size = Divisor.abs().getZExtValue();
   Value *X = B.CreateFreeze(B.CreateTrunc(I.getOperand(0), B.getInt64Ty()));
-  unsigned Bits = signedBits(I, Divisor) <= 32 ? 32 : 64;
+  unsigned Bits = dividesHalfWord(I) ? 32 : 64;
   Value *Result = multiplyByReciprocal(B, X, Bits, Size);
   if (I.getOpcode() == Instruction::SRem)
     Result = B.CreateSub(X, B.CreateMul(Result, B.getInt64(Size)));
@@ -72,15 +76,22 @@ Value *divideSignedWord(Instruction &I) {
   return B.CreateSExt(Result, I.getType());
 }
 
-Value *narrowSignedDivision(Instruction &I) {
+Value *narrowSignedDivision(Instruction &I, bool IsForLanes) {
   const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
   IRBuilder<> B(&I);
-  unsigned Bits = signedBits(I, Divisor) <= 32 ? 32 : 64;
-  return B.CreateSExt(
-      B.CreateBinOp(cast<BinaryOperator>(I).getOpcode(),
-                    B.CreateTrunc(I.getOperand(0), B.getIntNTy(Bits)),
-                    B.getInt(Divisor.trunc(Bits))),
-      I.getType());
+  unsigned Bits = dividesHalfWord(I) ? 32 : 64;
+  Instruction *Short = B.Insert(
+      BinaryOperator::Create(cast<BinaryOperator>(I).getOpcode(),
+                             B.CreateTrunc(I.getOperand(0), B.getIntNTy(Bits)),
+                             B.getInt(Divisor.trunc(Bits))));
+  if (IsForLanes)
+    Short->setMetadata(TakenMark, MDNode::get(B.getContext(), {}));
+  return B.CreateSExt(Short, I.getType());
+}
+
+bool isNarrowedDivision(const Instruction &I) {
+  return I.getMetadata(TakenMark) && !isWide(&I) && isSignedDivision(I) &&
+         isa<ConstantInt>(I.getOperand(1));
 }
 
 void replaceSignedDivision(Instruction &I, Value *New) {

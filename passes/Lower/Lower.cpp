@@ -276,7 +276,9 @@ PreservedAnalyses LowerPass::run(Module &M, ModuleAnalysisManager &AM) {
 
   for (Function *F : to_vector(make_pointer_range(functionsOf(M)))) {
     reportLeftovers(*F, Report);
-    if (Splits && any_of(instructions(*F), needsLowering)) {
+    if (Splits && any_of(instructions(*F), [](Instruction &I) {
+          return needsLowering(I) || isNarrowedDivision(I);
+        })) {
       ++NumLowered;
       LLVM_DEBUG(dbgs() << "Lowering " << F->getName() << " for "
                         << Target::of(*F).name() << "\n");

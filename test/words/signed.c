@@ -19,3 +19,15 @@ long factorial(long n) {
     r = r * i % 1000000007;
   return r;
 }
+
+// The remainder of a short sum keeps its sign in lanes too.
+//
+// RUN: %{cc} -O2 --target=x86_64-linux-gnu -march=x86-64-v3 \
+// RUN:   | FileCheck %s --check-prefix=LANES --implicit-check-not=div --implicit-check-not=vpabs
+// RUN: %{cc} -O2 --target=aarch64-linux-gnu -march=armv9-a | FileCheck %s --implicit-check-not=div
+// LANES-LABEL: accumulate:
+// LANES: vpmuldq
+void accumulate(short *restrict r, const short *a, short factor, long n) {
+  for (long i = 0; i < n; i++)
+    r[i] = (r[i] + a[i] * factor) % 4591;
+}

@@ -14,10 +14,15 @@ llvm::Value *negateIf(llvm::IRBuilderBase &B, llvm::Value *Sign,
 
 /// Whether \p I is a wide signed division of one word by a constant.
 bool isSignedWordDivision(const llvm::Instruction &I);
+/// Whether such a division fits 32 bits.
+bool dividesHalfWord(const llvm::Instruction &I);
 /// The result of such a division, by multiplications of 64 bits.
 llvm::Value *divideSignedWord(llvm::Instruction &I);
 /// The same by a division of words, for LLVM or the hardening to multiply out.
-llvm::Value *narrowSignedDivision(llvm::Instruction &I);
+llvm::Value *narrowSignedDivision(llvm::Instruction &I,
+                                  bool IsForLanes = false);
+/// Whether \p I is one that was made so for lanes.
+bool isNarrowedDivision(const llvm::Instruction &I);
 /// A word that was widened only to be divided needs no wide type after.
 void replaceSignedDivision(llvm::Instruction &I, llvm::Value *New);
 

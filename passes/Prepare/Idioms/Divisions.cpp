@@ -302,6 +302,13 @@ Value *simplifyQuotient(Instruction &I, const Ranges &R,
   return B.CreateZExt(B.CreateTrunc(Product, Odd->getType()), I.getType());
 }
 
+/// Lanes of 32 bits have a signed product, as scalars do. Only the magnitudes
+/// of two factors would fit shorter lanes.
+static bool keepsSignInLanes(Instruction &I) {
+  return dividesInWord(I) && dividesHalfWord(I) &&
+         !isa<MulOperator>(without<SExtInst>(I.getOperand(0)));
+}
+
 bool expandSignedRemainders(Module &M, FunctionAnalysisManager &FAM) {
   auto IsSigned = [](Instruction &I) {
     return I.getOpcode() == Instruction::SRem && modulusOf(&I);
@@ -320,7 +327,9 @@ bool expandSignedRemainders(Module &M, FunctionAnalysisManager &FAM) {
           Remainders.push_back(&I);
     }
   for (Instruction *I : Remainders)
-    replaceSignedDivision(*I, divideMagnitudes(*I));
+    replaceSignedDivision(
+        *I, keepsSignInLanes(*I) ? narrowSignedDivision(*I, /*IsForLanes=*/true)
+                                 : divideMagnitudes(*I));
   return !Remainders.empty();
 }
 

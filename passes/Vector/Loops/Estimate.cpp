@@ -33,8 +33,8 @@ static RingOp withUsualPlan(RingOp Sum) {
   return Sum;
 }
 
-/// A division by a constant that has yet to become a sum. A signed one will
-/// take the magnitudes of its factors.
+/// A division by a constant that has yet to become a sum. A signed one is
+/// priced as if it took the magnitudes of its factors.
 static RingOp divisionAsSum(const Instruction &I) {
   const DataLayout &DL = I.getDataLayout();
   bool IsSigned = isSignedDivision(I);
@@ -77,7 +77,7 @@ std::optional<RingOp> sumIn(const Instruction &I) {
     return withUsualPlan(Open);
   }
   bool Divides =
-      isSignedWordDivision(I) ||
+      isSignedWordDivision(I) || isNarrowedDivision(I) ||
       (isWide(&I) && I.getOpcode() == Instruction::UDiv &&
        constantValue(I.getOperand(1)).value_or(0) > 1 && !isQuickInLLVM(I) &&
        activeBits(I.getOperand(0), I.getDataLayout()) <= 2 * NarrowBits);

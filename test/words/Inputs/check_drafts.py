@@ -70,6 +70,11 @@ def negacyclic_product(r, a, _):
         r[k] = sum(a[i] * a[64 + (k - i) % 64] * (1 if i <= k else -1) for i in range(64)) % KEM
 
 
+def signed_accumulate(r, a, n):
+    for i in range(n):
+        r[i] = remainder(r[i] - a[i] * 32767, FALCON)
+
+
 def half_index(r, a, n):
     for i in range(n):
         r[i] = r[i] * a[i // 2] % KEM
@@ -121,8 +126,8 @@ def through_context(r, a, n):
         r[i] = r[i] * a[i] % KOALA
 
 
-def remainder(x):
-    return x % CONTEST if x >= 0 else -(-x % CONTEST)
+def remainder(x, p=CONTEST):
+    return abs(x) % p * (-1 if x < 0 else 1)
 
 
 def eliminate(r, a, n, factor):
@@ -327,6 +332,7 @@ LOOPS = {
     "grand_product": (grand_product, c_uint32, KOALA, lambda n: (1, n), []),
     "cyclic_product": (cyclic_product, c_uint32, KOALA, lambda n, k: (n, n + k), [0, 1, 6]),
     "negacyclic_product": (negacyclic_product, c_uint16, KEM, lambda _: (64, 128), []),
+    "signed_accumulate": (signed_accumulate, c_int16, FALCON, lambda n: (n, n), []),
     "half_index": (half_index, c_uint16, KEM, lambda n: (n, (n + 1) // 2), []),
     "flat_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
     "shifted_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
