@@ -76,17 +76,16 @@ Value *divideSignedWord(Instruction &I) {
   return B.CreateSExt(Result, I.getType());
 }
 
-Value *narrowSignedDivision(Instruction &I, bool IsForLanes) {
+Value *narrowDivision(Instruction &I, unsigned Bits, bool IsForLanes) {
   const APInt &Divisor = cast<ConstantInt>(I.getOperand(1))->getValue();
   IRBuilder<> B(&I);
-  unsigned Bits = dividesHalfWord(I) ? 32 : 64;
   Instruction *Short = B.Insert(
       BinaryOperator::Create(cast<BinaryOperator>(I).getOpcode(),
                              B.CreateTrunc(I.getOperand(0), B.getIntNTy(Bits)),
                              B.getInt(Divisor.trunc(Bits))));
   if (IsForLanes)
     Short->setMetadata(TakenMark, MDNode::get(B.getContext(), {}));
-  return B.CreateSExt(Short, I.getType());
+  return B.CreateIntCast(Short, I.getType(), isSignedDivision(I));
 }
 
 bool isNarrowedDivision(const Instruction &I) {

@@ -216,7 +216,8 @@ static bool leaveOnlyKernels(Module &M, ModuleAnalysisManager &AM,
     for (Instruction *I : to_vector(make_pointer_range(
              make_filter_range(instructions(F), isSignedWordDivision))))
       if (Target::of(F).wordBits() == 64)
-        replaceSignedDivision(*I, narrowSignedDivision(*I));
+        replaceSignedDivision(
+            *I, narrowDivision(*I, dividesHalfWord(*I) ? 32 : 64));
     for (Instruction &I : make_early_inc_range(instructions(F))) {
       const RingOp *Op = ringOp(&I);
       if (Op && Op->Is != RingOp::Sum) {

@@ -31,3 +31,11 @@ void accumulate(short *restrict r, const short *a, short factor, long n) {
   for (long i = 0; i < n; i++)
     r[i] = (r[i] + a[i] * factor) % 4591;
 }
+
+// LANES-LABEL: trits:
+// LANES: vpmulhw
+// LANES-NOT: vpmuldq
+void trits(signed char *restrict r, const signed char *a, long n) {
+  for (long i = 0; i < n; i++)
+    r[i] = (r[i] + a[i] * a[i + 1]) % 3;
+}

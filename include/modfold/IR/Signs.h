@@ -18,9 +18,10 @@ bool isSignedWordDivision(const llvm::Instruction &I);
 bool dividesHalfWord(const llvm::Instruction &I);
 /// The result of such a division, by multiplications of 64 bits.
 llvm::Value *divideSignedWord(llvm::Instruction &I);
-/// The same by a division of words, for LLVM or the hardening to multiply out.
-llvm::Value *narrowSignedDivision(llvm::Instruction &I,
-                                  bool IsForLanes = false);
+/// Any division by a constant, done in \p Bits, for LLVM or the hardening to
+/// multiply out.
+llvm::Value *narrowDivision(llvm::Instruction &I, unsigned Bits,
+                            bool IsForLanes = false);
 /// Whether \p I is one that was made so for lanes.
 bool isNarrowedDivision(const llvm::Instruction &I);
 /// A word that was widened only to be divided needs no wide type after.

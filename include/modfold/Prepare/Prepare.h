@@ -96,7 +96,8 @@ void raiseModuli(llvm::Function &F, llvm::AAResults &Aliases);
 
 /// Makes the remainders by one run-time modulus name the same value.
 void unifyModuli(llvm::Function &F);
-/// Rewrites signed remainders by constants as unsigned ones and a sign.
+/// Rewrites signed remainders by constants as unsigned ones and a sign. In
+/// lanes, it shortens the divisions that LLVM does better.
 bool expandSignedRemainders(llvm::Module &M,
                             llvm::FunctionAnalysisManager &FAM);
 /// Makes single accesses of byte-by-byte ones, and keeps \p AM's results valid.

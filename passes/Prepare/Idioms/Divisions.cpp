@@ -3,6 +3,7 @@
 
 #include "modfold/Analysis/Correction.h"
 #include "modfold/Analysis/Reduction.h"
+#include "modfold/Analysis/Secrecy.h"
 #include "modfold/IR/Loops.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Signs.h"
@@ -12,9 +13,11 @@
 #include "modfold/Prepare/Prepare.h"
 #include "modfold/Target/Target.h"
 #include "modfold/Target/VectorUnit.h"
+#include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -302,35 +305,46 @@ Value *simplifyQuotient(Instruction &I, const Ranges &R,
   return B.CreateZExt(B.CreateTrunc(Product, Odd->getType()), I.getType());
 }
 
-/// Lanes of 32 bits have a signed product, as scalars do. Only the magnitudes
-/// of two factors would fit shorter lanes.
-static bool keepsSignInLanes(Instruction &I) {
-  return dividesInWord(I) && dividesHalfWord(I) &&
-         !isa<MulOperator>(without<SExtInst>(I.getOperand(0)));
+/// The length of the lanes in which LLVM's own code is best for \p I, or zero.
+/// Short lanes have a signed product, as scalars do, but the magnitudes of two
+/// factors fit lanes that are shorter still.
+static unsigned laneBitsFor(Instruction &I, LazyValueInfo &Values) {
+  if (!I.isIntDivRem() || !I.getType()->isIntegerTy() || !wordDivisorOf(I) ||
+      (isWide(&I) ? !dividesInWord(I) : widthOf(&I) <= 16))
+    return 0;
+  ConstantRange Both =
+      Values.getConstantRangeAtUse(I.getOperandUse(0), /*UndefAllowed=*/false)
+          .unionWith(cast<ConstantInt>(I.getOperand(1))->getValue());
+  unsigned Bits =
+      isSignedDivision(I) ? Both.getMinSignedBits() : Both.getActiveBits();
+  bool IsProduct = isa<MulOperator>(without<SExtInst>(I.getOperand(0)));
+  return Bits <= 16                                       ? 16
+         : isWide(&I) && dividesHalfWord(I) && !IsProduct ? 32
+                                                          : 0;
 }
 
 bool expandSignedRemainders(Module &M, FunctionAnalysisManager &FAM) {
-  auto IsSigned = [](Instruction &I) {
-    return I.getOpcode() == Instruction::SRem && modulusOf(&I);
-  };
-  SmallVector<Instruction *> Remainders;
+  // Zero bits stand for a magnitude and a sign.
+  SmallVector<std::pair<Instruction *, unsigned>> Divisions;
   for (Function &F : functionsOf(M))
-    for (BasicBlock &Block : F) {
-      if (none_of(Block, IsSigned))
+    for (Instruction &I : instructions(F)) {
+      if (!I.isIntDivRem())
         continue;
+      bool IsInLanes =
+          runsInLanes(FAM.getResult<LoopAnalysis>(F).getLoopFor(I.getParent()));
+      unsigned Bits =
+          IsInLanes ? laneBitsFor(I, FAM.getResult<LazyValueAnalysis>(F)) : 0;
       // The others wait for the lowering, since they show their range till
       // then.
-      bool IsInLanes =
-          runsInLanes(FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block));
-      for (Instruction &I : make_filter_range(Block, IsSigned))
-        if (IsInLanes || !dividesInWord(I))
-          Remainders.push_back(&I);
+      if (Bits || (I.getOpcode() == Instruction::SRem && modulusOf(&I) &&
+                   (IsInLanes || !dividesInWord(I))))
+        Divisions.emplace_back(&I, Bits);
     }
-  for (Instruction *I : Remainders)
+  for (auto [I, Bits] : Divisions)
     replaceSignedDivision(
-        *I, keepsSignInLanes(*I) ? narrowSignedDivision(*I, /*IsForLanes=*/true)
-                                 : divideMagnitudes(*I));
-  return !Remainders.empty();
+        *I, Bits ? narrowDivision(*I, Bits, /*IsForLanes=*/isWide(I))
+                 : divideMagnitudes(*I));
+  return !Divisions.empty();
 }
 
 } // namespace modfold

@@ -75,6 +75,11 @@ def signed_accumulate(r, a, n):
         r[i] = remainder(r[i] - a[i] * 32767, FALCON)
 
 
+def signed_trits(r, a, n):
+    for i in range(n):
+        r[i] = int(remainder(r[i] * a[i] * -2, FALCON) / -3)
+
+
 def half_index(r, a, n):
     for i in range(n):
         r[i] = r[i] * a[i // 2] % KEM
@@ -333,6 +338,7 @@ LOOPS = {
     "cyclic_product": (cyclic_product, c_uint32, KOALA, lambda n, k: (n, n + k), [0, 1, 6]),
     "negacyclic_product": (negacyclic_product, c_uint16, KEM, lambda _: (64, 128), []),
     "signed_accumulate": (signed_accumulate, c_int16, FALCON, lambda n: (n, n), []),
+    "signed_trits": (signed_trits, c_int16, FALCON, lambda n: (n, n), []),
     "half_index": (half_index, c_uint16, KEM, lambda n: (n, (n + 1) // 2), []),
     "flat_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
     "shifted_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),

@@ -75,6 +75,11 @@ void signed_accumulate(int16_t *r, const int16_t *a, size_t n) {
     r[i] = (r[i] + a[i] * -32767) % Falcon;
 }
 
+void signed_trits(int16_t *r, const int16_t *a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    r[i] = r[i] * a[i] % Falcon * -2 % Falcon / -3;
+}
+
 void half_index(uint16_t *r, const uint16_t *a, size_t n) {
   for (size_t i = 0; i < n; i++)
     r[i] = (uint32_t)r[i] * a[i / 2] % Kem;
