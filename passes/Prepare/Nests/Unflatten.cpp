@@ -28,6 +28,9 @@ namespace modfold {
 ALWAYS_ENABLED_STATISTIC(NumUnflattened,
                          "Loops split by the parts of a counter");
 
+/// A mask with fewer bits is meant to wrap an index round.
+static constexpr unsigned LeastCut = 12;
+
 namespace {
 
 /// What an instruction takes from the counter, which is q * d + r.
@@ -57,6 +60,8 @@ private:
   ScalarEvolution &SE;
   IRBuilder<> B;
   MapVector<Instruction *, Split> Splits;
+  /// The masks on quotients that LLVM adds when it widens a counter.
+  SmallSetVector<Instruction *, 2> Cuts;
   /// What must hold for each of them to be that part.
   SmallVector<Value *> Holds;
 };
@@ -95,6 +100,14 @@ bool Unflattener::isLinear(Value *V, unsigned Depth) {
   if (std::optional<Split> How = splitOf(I)) {
     Splits.insert({&I, *How});
     return true;
+  }
+  Instruction *Quotient;
+  if (const APInt *Mask;
+      match(&I, m_And(m_Instruction(Quotient), m_LowBitMask(Mask))) &&
+      Mask->getActiveBits() >= LeastCut && isa<LShrOperator>(Quotient) &&
+      splitOf(*Quotient)) {
+    Cuts.insert(&I);
+    return isLinear(Quotient);
   }
   auto IsFixed = [&](unsigned Place) {
     return L.isLoopInvariant(I.getOperand(Place));
@@ -184,6 +197,10 @@ void Unflattener::nest(Value *Trips, Value *Divisor, Value *Blocks) {
   countTo(B, Remainder, Length, Next)
       ->copyMetadata(*Back, LLVMContext::MD_loop);
   Back->eraseFromParent();
+  for (Instruction *Cut : Cuts) {
+    Cut->replaceAllUsesWith(Cut->getOperand(0));
+    Cut->eraseFromParent();
+  }
   for (auto [I, How] : Splits) {
     B.SetInsertPoint(I);
     Value *Own = B.CreateZExt(How.Is == Part::Quotient    ? Quotient
@@ -219,6 +236,9 @@ bool Unflattener::run() {
     else
       Divisor = Own;
   }
+  for (Instruction *Cut : Cuts)
+    Holds.push_back(B.CreateICmpULE(
+        Trips, B.CreateZExt(Cut->getOperand(1), B.getInt64Ty())));
   Holds.push_back(B.CreateIsNotNull(Divisor));
   if (is_contained(Holds, B.getFalse()))
     return false;

@@ -80,6 +80,11 @@ def signed_trits(r, a, n):
         r[i] = int(remainder(r[i] * a[i] * -2, FALCON) / -3)
 
 
+def packed_bits(r, a, n):
+    for i in range(n):
+        r[i] = (r[i] + (a[i // 16] >> i % 16 & 1) * (KEM + 1) // 2) % KEM
+
+
 def half_index(r, a, n):
     for i in range(n):
         r[i] = r[i] * a[i // 2] % KEM
@@ -340,6 +345,7 @@ LOOPS = {
     "signed_accumulate": (signed_accumulate, c_int16, FALCON, lambda n: (n, n), []),
     "signed_trits": (signed_trits, c_int16, FALCON, lambda n: (n, n), []),
     "half_index": (half_index, c_uint16, KEM, lambda n: (n, (n + 1) // 2), []),
+    "packed_bits": (packed_bits, c_uint16, KEM, lambda n: (n, (n + 15) // 16), []),
     "flat_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
     "shifted_transform": (transform(256, 2, KEM), c_uint16, KEM, lambda _: (256, 128), []),
     "signed_transform": (transform(512, 1, FALCON), c_int16, FALCON, lambda _: (512, 512), []),

@@ -85,6 +85,11 @@ void half_index(uint16_t *r, const uint16_t *a, size_t n) {
     r[i] = (uint32_t)r[i] * a[i / 2] % Kem;
 }
 
+void packed_bits(uint16_t *r, const uint16_t *a, int n) {
+  for (int i = 0; i < n; i++)
+    r[i] = (r[i] + (a[i / 16] >> i % 16 & 1) * (Kem + 1) / 2) % Kem;
+}
+
 void flat_transform(uint16_t *restrict r, const uint16_t *zetas) {
   for (unsigned len = 128; len >= 2; len /= 2)
     for (unsigned i = 0; i < 128; i++) {
