@@ -43,6 +43,49 @@ KEEP u64 ends_of_rows(u128 x, int back) {
   return sum;
 }
 
+KEEP static u128 second_row(u128 (*rows)[4], unsigned column) {
+  const u128 *row = rows[1];
+  return mul(row[column], 1000);
+}
+KEEP static u128 from_row(const u128 *row, unsigned column) {
+  return mul(row[column], 1000000);
+}
+KEEP static u128 passes_second_row(u128 (*rows)[4], unsigned column) {
+  return from_row(rows[1], column);
+}
+KEEP u64 other_rows(u128 x, unsigned column) {
+  u128 t[4][4], sum = 0;
+  for (int i = 0; i < 16; i++)
+    t[i / 4][i % 4] = mul(x, i);
+  for (int i = 1; i < 3; i++) {
+    u128(*rows)[4] = t + i;
+    const u128 *before = rows[-1];
+    sum += mul(before[column], 1) + second_row(t + i, column) +
+           passes_second_row(t + i, column);
+  }
+  return sum;
+}
+
+// Clang gives this type as an array of bytes, which is no row.
+KEEP u64 by_bytes(u128 x, unsigned skip) {
+  unsigned _BitInt(192) t[8], entry, sum = 0;
+  for (int i = 0; i < 8; i++)
+    t[i] = mul(x, i);
+  for (int i = 0; i < 8; i += 4) {
+    memcpy(&entry, (char *)(t + i) + sizeof entry * skip, sizeof entry);
+    sum += (u256)entry * 5 % P;
+  }
+  return sum;
+}
+
+KEEP u64 across_rows(u128 x, unsigned row, unsigned skip) {
+  unsigned char t[4][24];
+  for (int i = 0; i < 6; i++)
+    memcpy((char *)t + 16 * i, &(u128){mul(x, i)}, 16);
+  memcpy(&x, (char *)(t + 2 * row) + 16 * skip, 16);
+  return mul(x, 5);
+}
+
 KEEP u64 index_overflows(u128 x) {
   u128 t[8], r = 1;
   for (int i = 0; i < 8; i++)
@@ -91,6 +134,9 @@ int main(void) {
   assert(last_stride(zero + 1) == 13 * 14 * 15);
   assert(last_row(zero + 3, zero + 4, zero) == 72);
   assert(ends_of_rows(zero + 1, zero + 1) == 7 * (2 + 6));
+  assert(other_rows(zero + 1, zero + 3) == 26026010);
+  assert(by_bytes(zero + 1, zero + 3) == 5 * (3 + 7));
+  assert(across_rows(zero + 1, zero + 1, zero + 1) == 20);
   assert(index_overflows(zero + 3) == 9);
   assert(overflows_after_exit(zero + 3) == 24 * 120);
   assert(overflows_in_arm(zero + 3) == 24 * 120);

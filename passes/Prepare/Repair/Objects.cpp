@@ -96,11 +96,21 @@ static bool onlyMeasures(Instruction &Cast, Value *Object) {
          });
 }
 
-/// All that takes an address in \p Object. Nothing if one may be stored, or
-/// kept by unknown code. A callee that keeps none is entered only if \p IsDeep.
-static std::optional<SmallVector<Instruction *>> usersOf(Value *Object,
-                                                         bool IsDeep) {
+namespace {
+
+/// All that is seen to take an address in one object.
+struct Holders {
   SmallVector<Instruction *> Users;
+  /// Whether one may be stored, or kept by unknown code.
+  bool Escapes = false;
+};
+
+} // namespace
+
+/// A callee that keeps no address is entered only if \p IsDeep.
+static Holders holdersOf(Value *Object, bool IsDeep) {
+  SmallVector<Instruction *> Users;
+  bool Escapes = false;
   SmallSetVector<Value *, 16> Pointers;
   Pointers.insert(Object);
   for (unsigned Next = 0; Next < Pointers.size(); ++Next)
@@ -115,41 +125,51 @@ static std::optional<SmallVector<Instruction *>> usersOf(Value *Object,
         for (CallBase *Site : only<CallBase>(I->getFunction()->users()))
           Pointers.insert(Site);
       } else if (!Call) {
-        if (!isa<LoadInst, ICmpInst>(I) && !(isa<StoreInst>(I) && Place) &&
-            !onlyMeasures(*I, Object))
-          return std::nullopt;
+        Escapes |= !isa<LoadInst, ICmpInst>(I) &&
+                   !(isa<StoreInst>(I) && Place) && !onlyMeasures(*I, Object);
       } else if (!Call->isArgOperand(&U)) {
-        return std::nullopt;
+        Escapes = true;
       } else if ((!Call->doesNotCapture(Place) || (Callee && IsDeep)) &&
                  !Call->isByValArgument(Place) && !isWipe(*Call) &&
                  routineOf(*Call) != Routine::Free && !describedMemory(Call) &&
                  !isDeclassification(Call)) {
         if (!Callee || Callee->isInterposable() || Place >= Callee->arg_size())
-          return std::nullopt;
-        Pointers.insert(Callee->getArg(Place));
+          Escapes = true;
+        else
+          Pointers.insert(Callee->getArg(Place));
       } else if (isWipe(*Call) && Call->getType()->isPointerTy()) {
         Pointers.insert(Call);
       }
     }
-  return Users;
+  return {Users, Escapes};
 }
 
 bool isUnshared(Value *Object, bool MayCompare) {
-  auto Users = usersOf(Object, /*IsDeep=*/!MayCompare);
-  return Users &&
+  auto [Users, Escapes] = holdersOf(Object, /*IsDeep=*/!MayCompare);
+  return !Escapes &&
          (MayCompare ||
-          none_of(*Users, IsaPred<ICmpInst, PtrToIntInst, ReturnInst>));
+          none_of(Users, IsaPred<ICmpInst, PtrToIntInst, ReturnInst>));
+}
+
+/// As by delete this. LLVM itself takes a reference to outlive its function.
+bool Objects::isFreed(Argument &Reference) {
+  auto [Entry, IsNew] = Freed.insert({&Reference, false});
+  if (IsNew)
+    for (CallBase *Call :
+         only<CallBase>(holdersOf(&Reference, /*IsDeep=*/true).Users))
+      Entry->second |= routineOf(*Call) == Routine::Free;
+  return Entry->second;
 }
 
 /// Whether \p Allocation is freed only by its own function, when that has no
 /// more use for it.
 static bool outlivesUses(CallBase &Allocation) {
-  auto Users = usersOf(&Allocation, /*IsDeep=*/true);
-  if (!Users || callsSetjmp(*Allocation.getFunction()))
+  auto [Users, Escapes] = holdersOf(&Allocation, /*IsDeep=*/true);
+  if (Escapes || callsSetjmp(*Allocation.getFunction()))
     return false;
   SmallPtrSet<Instruction *, 4> Frees;
   SmallSetVector<BasicBlock *, 8> After;
-  for (CallBase *Call : only<CallBase>(*Users))
+  for (CallBase *Call : only<CallBase>(Users))
     if (routineOf(*Call) == Routine::Free &&
         Call->getArgOperand(0) == &Allocation) {
       Frees.insert(Call);
@@ -163,7 +183,7 @@ static bool outlivesUses(CallBase &Allocation) {
     if (After[Next] != Allocation.getParent())
       After.insert(succ_begin(After[Next]), succ_end(After[Next]));
   After.remove(Allocation.getParent());
-  return all_of(*Users, [&](Instruction *I) {
+  return all_of(Users, [&](Instruction *I) {
     return Frees.contains(I) || (!After.contains(I->getParent()) &&
                                  none_of(Frees, [&](Instruction *Free) {
                                    return Free->getParent() == I->getParent() &&
@@ -231,11 +251,13 @@ Extent Objects::extentOf(Value *Base) {
     if (int64_t Bytes = Terms.Arguments[Parameter->getArgNo()].ArrayBytes;
         Bytes && isUInt<MaxOffsetBits>(Bytes)) {
       Found.End = Bytes;
-      Found.IsValid = !MayBeNull && int64_t(Size) >= Bytes;
+      Found.IsValid =
+          !MayBeNull && int64_t(Size) >= Bytes && !isFreed(*Parameter);
       Found.IsWhole = Found.IsDeclared = true;
       return Found;
     }
-  if (MayBeNull || !Size || !isUInt<MaxOffsetBits>(Size))
+  if (MayBeNull || !Size || !isUInt<MaxOffsetBits>(Size) ||
+      (Parameter && isFreed(*Parameter)))
     return {};
   bool IsLocal =
       Parameter ? Parameter->hasByValAttr() || Parameter->hasStructRetAttr()
@@ -266,9 +288,9 @@ std::optional<SmallVector<PathStep, 3>> stepsTo(Value *&Pointer,
           std::exchange(Outer, It.getIndexedType()));
       auto *Fixed = dyn_cast<ConstantInt>(It.getOperand());
       if (StructType *Struct = It.getStructTypeOrNull()) {
-        Steps.back().Bytes +=
-            int64_t(DL.getStructLayout(Struct)->getElementOffset(
-                Fixed->getZExtValue()));
+        Steps.back().add(1,
+                         int64_t(DL.getStructLayout(Struct)->getElementOffset(
+                             Fixed->getZExtValue())));
         continue;
       }
       TypeSize Size = It.getSequentialElementStride(DL);
@@ -277,16 +299,19 @@ std::optional<SmallVector<PathStep, 3>> stepsTo(Value *&Pointer,
           (Fixed && !Fixed->getValue().isSignedIntN(MaxOffsetBits)))
         return std::nullopt;
       if (Fixed) {
-        Steps.back().Bytes += Stride * Fixed->getSExtValue();
+        Steps.back().add(Stride, Fixed->getSExtValue());
         continue;
       }
       // An array of one element at the end of a struct may really be longer.
       uint64_t Count = Array ? Array->getNumElements() : 0;
       bool GivesRow = Outer->isArrayTy() && Outer->getArrayNumElements() > 1;
       Steps.back() = {
-          Steps.back().Bytes, It.getOperand(), Stride,
+          Steps.back().Bytes,
+          It.getOperand(),
+          Stride,
           Count > 1 && isUInt<MaxOffsetBits>(Count) ? int64_t(Count) : 0,
-          GivesRow ? Stride / int64_t(Outer->getArrayNumElements()) : 0};
+          GivesRow ? Stride / int64_t(Outer->getArrayNumElements()) : 0,
+          Steps.back().Unit};
       Steps.emplace_back();
     }
   }
@@ -307,6 +332,13 @@ static bool staysWithin(const Address::Index &Array, const DataLayout &DL) {
       V, /*ForSigned=*/false, SimplifyQuery(DL));
   return Array.Shift >= 0 && Array.Count > Array.Shift &&
          Range.getUnsignedMax().ult(Array.Count - Array.Shift);
+}
+
+/// Whether the constant of \p Step leaves a pointer in the row that the source
+/// named. LLVM adds up the constants of rows and of elements, and a pointer to
+/// bytes may go anywhere.
+bool Objects::keepsRow(const PathStep &Step, int64_t Element) const {
+  return IsSource && Element > 1 && (!Step.Unit || Step.Unit == Element);
 }
 
 std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
@@ -344,7 +376,8 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
       bool IsInElement = !Found.Indices.empty();
       Array.MayOverrun = (Room.IsDeclared || Room.RowElement || IsInElement) &&
                          !staysWithin(Array, *DL);
-      Array.IsRow = Room.RowElement == Each.Stride;
+      Array.IsRow =
+          Room.RowElement == Each.Stride && keepsRow(Each, Each.Stride);
       if (Array.MayOverrun && !Array.IsRow &&
           !(IsInElement && Array.Count * Each.Stride == Room.End))
         return std::nullopt;
@@ -370,8 +403,9 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
   }
   bool Overruns = false;
   for (const Address::Index &Array : reverse(Found.Indices)) {
-    if (Array.IsCut && &Array != &Found.Indices.back() &&
-        (Overruns || !staysWithin(Array, *DL)))
+    if (Array.IsCut && (&Array == &Found.Indices.back()
+                            ? Array.MayOverrun
+                            : Overruns || !staysWithin(Array, *DL)))
       return std::nullopt;
     Overruns |= Array.MayOverrun;
   }
@@ -401,18 +435,21 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
   if (!Given)
     return {};
   bool IsThere = Given->isAllocated(Caller, Call);
+  Value *Base = Call.getArgOperand(Index);
+  PathStep Tail = stepsTo(Base, Call.getDataLayout())->back();
   if (Given->Indices.empty()) {
-    Extent Room = extentOf(Given->Base);
+    Extent Room = extentOf(Base);
     Room.IsValid &= IsThere;
     Room.IsOwned &= IsThere;
+    Room.IsWhole &=
+        !Room.RowElement || !Tail.Unit || keepsRow(Tail, Room.RowElement);
     Room.Begin -= Given->Tail;
     Room.End -= Given->Tail;
     Room.Alignment = Given->Alignment;
     return Room;
   }
   // The end of one row is not the start of the next.
-  Value *Base = Call.getArgOperand(Index);
-  if (stepsTo(Base, Call.getDataLayout())->back().Bytes != Given->Tail)
+  if (Tail.Bytes != Given->Tail)
     return {};
   // The pointer may be one past the end of its array, if nothing reads it.
   bool IsInside = IsThere && Given->isInside(Caller.Evolution, Call);
@@ -427,7 +464,8 @@ Extent Objects::extentOfArgument(CallBase &Call, unsigned Index,
   Extent Room{Begin, End};
   Room.IsValid = IsInside && Element->IsValid;
   Room.IsOwned = IsInside && Element->IsOwned;
-  Room.IsWhole = Element->RowElement > 0;
+  Room.IsWhole = Element->RowElement &&
+                 (!Tail.Unit || keepsRow(Tail, Element->RowElement));
   Room.RowElement = Element->RowElement;
   Room.Alignment = Element->Alignment;
   return Room;

@@ -381,7 +381,7 @@ void repair(Module &M, Stage Now, ModuleAnalysisManager &AM) {
     Respelt |= respellLeaks(*F, *Known.Levels);
   if (Respelt)
     Known.learn(M, Now, Report);
-  Objects Memory;
+  Objects Memory(Now == Stage::Source);
   std::vector<Leaks> All;
   for (unsigned Round = 1;; ++Round) {
     All = findLeaks(M, *Known.Levels);

@@ -105,6 +105,19 @@ fe in_arena(fe x, unsigned key) {
   return x == 7 ? mul(x, t[1]) : x;
 }
 
+struct Counted {
+  fe factor;
+  [[gnu::noinline]] fe step(fe x) {
+    x = mul(x, factor);
+    bool is_last = x != 7;
+    if (is_last)
+      delete this;
+    x = mul(x, 2);
+    return is_last ? x : mul(x, factor);
+  }
+};
+fe deleted_this(fe x, unsigned key) { return (new Counted{3 * key})->step(x); }
+
 fe failed(fe x, unsigned key) {
   fe *t = (fe *)calloc(4, sizeof(fe));
   x = mul(x, key);
@@ -137,8 +150,8 @@ int main() {
     assert(run(buckets, key) == key % 2 * 9 * key);
     assert(run(vector, key) == 9 * key);
   }
-  for (auto each :
-       {freed<0>, freed<1>, freed<2>, freed<3>, after_jump, in_arena})
+  for (auto each : {freed<0>, freed<1>, freed<2>, freed<3>, after_jump,
+                    in_arena, deleted_this})
     assert(run(each, 1, false) == 18);
   refuses = true;
   assert(run(failed, 5, false) == 15);

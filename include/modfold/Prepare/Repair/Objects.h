@@ -45,6 +45,14 @@ struct PathStep {
   /// Zero in pointer arithmetic, which names no array.
   int64_t Count = 0;
   int64_t RowElement = 0;
+  /// The size of the steps that make up Bytes: zero for none, and one for
+  /// several.
+  int64_t Unit = 0;
+
+  void add(int64_t Size, int64_t Steps) {
+    Bytes += Size * Steps;
+    Unit = !Steps ? Unit : !Unit || Unit == Size ? Size : 1;
+  }
 };
 
 /// Moves \p Pointer back to its base. The last step has no index.
@@ -100,6 +108,9 @@ struct Address {
 
 class Objects {
 public:
+  /// With \p IsSource, addresses are spelt as Clang wrote them.
+  explicit Objects(bool IsSource = false) : IsSource(IsSource) {}
+
   Extent extentOf(llvm::Value *Base);
   /// Nothing if an array on the way has no known size, or the bytes from
   /// \p Begin to \p End around \p Pointer may lie outside its element.
@@ -122,11 +133,15 @@ public:
   void forget(llvm::Argument &Parameter) { Known.erase(&Parameter); }
 
 private:
+  bool keepsRow(const PathStep &Step, int64_t Element) const;
+  bool isFreed(llvm::Argument &Reference);
   Extent extentOfArgument(llvm::CallBase &Call, unsigned Index,
                           LoopFacts &Caller);
   bool consultCallersOf(llvm::Function &F);
 
+  bool IsSource;
   llvm::ValueMap<llvm::Value *, Extent> Known;
+  llvm::ValueMap<llvm::Value *, bool> Freed;
   llvm::MapVector<llvm::Argument *, bool> Asked;
 };
 
