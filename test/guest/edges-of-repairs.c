@@ -53,6 +53,13 @@ KEEP static u128 from_row(const u128 *row, unsigned column) {
 KEEP static u128 passes_second_row(u128 (*rows)[4], unsigned column) {
   return from_row(rows[1], column);
 }
+KEEP static u128 moves_in_other_row(u128 (*rows)[4], u128 x) {
+  const u128 *entry = rows[(int)(x & 1) - 2];
+  for (int i = 0; i < 2; i++)
+    if (x >> i & 1)
+      entry++;
+  return mul(*entry, 1000000000);
+}
 KEEP u64 other_rows(u128 x, unsigned column) {
   u128 t[4][4], sum = 0;
   for (int i = 0; i < 16; i++)
@@ -63,6 +70,8 @@ KEEP u64 other_rows(u128 x, unsigned column) {
     sum += mul(before[column], 1) + second_row(t + i, column) +
            passes_second_row(t + i, column);
   }
+  for (int i = 2; i < 4; i++)
+    sum += moves_in_other_row(t + i, x);
   return sum;
 }
 
@@ -134,7 +143,7 @@ int main(void) {
   assert(last_stride(zero + 1) == 13 * 14 * 15);
   assert(last_row(zero + 3, zero + 4, zero) == 72);
   assert(ends_of_rows(zero + 1, zero + 1) == 7 * (2 + 6));
-  assert(other_rows(zero + 1, zero + 3) == 26026010);
+  assert(other_rows(zero + 1, zero + 3) == 14026026010);
   assert(by_bytes(zero + 1, zero + 3) == 5 * (3 + 7));
   assert(across_rows(zero + 1, zero + 1, zero + 1) == 20);
   assert(index_overflows(zero + 3) == 9);

@@ -193,7 +193,9 @@ Value *spellAsIndex(Value *Pointer, bool MayBeNull, bool Trusts,
   if (!Found || (Found->HasNull && MayBeNull) || (Found->IsEven && !Trusts) ||
       !Choice.getInsertionPointAfterDef())
     return nullptr;
-  if (!Memory.extentOf(Found->Base).IsWhole) {
+  // One index would hide the steps that go on to another row.
+  if (Extent Object = Memory.extentOf(Found->Base);
+      !Object.IsWhole || Object.RowElement) {
     Memory.ask(Found->Base, /*NeedsSize=*/true);
     return nullptr;
   }
