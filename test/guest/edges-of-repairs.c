@@ -95,6 +95,20 @@ KEEP u64 across_rows(u128 x, unsigned row, unsigned skip) {
   return mul(x, 5);
 }
 
+// The call is kept within the table, which is not as short as its two starts.
+static u128 product_of_four(const u128 *start, u128 x) {
+  for (const u128 *next = start; next < start + 4; next++)
+    x = mul(x, *next);
+  return x;
+}
+KEEP u64 walks_in_arm(u128 x) {
+  u128 t[5];
+  for (int i = 0; i < 5; i++)
+    t[i] = mul(x, i);
+  const u128 *end = x & 2 ? t + 4 : t + 5;
+  return x & 1 ? product_of_four(end - 4, x) : 0;
+}
+
 KEEP u64 index_overflows(u128 x) {
   u128 t[8], r = 1;
   for (int i = 0; i < 8; i++)
@@ -146,6 +160,7 @@ int main(void) {
   assert(other_rows(zero + 1, zero + 3) == 14026026010);
   assert(by_bytes(zero + 1, zero + 3) == 5 * (3 + 7));
   assert(across_rows(zero + 1, zero + 1, zero + 1) == 20);
+  assert(walks_in_arm(zero + 1) == 24);
   assert(index_overflows(zero + 3) == 9);
   assert(overflows_after_exit(zero + 3) == 24 * 120);
   assert(overflows_in_arm(zero + 3) == 24 * 120);

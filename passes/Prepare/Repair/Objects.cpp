@@ -74,11 +74,16 @@ Value *Address::at(IRBuilderBase &B, ArrayRef<Value *> Positions) const {
                  : From;
   };
   Value *Pointer = Base;
-  // The types keep the sizes for whoever locates the pointer again.
-  for (auto [Each, Position] : zip_equal(Indices, Positions))
-    Pointer = B.CreateGEP(
-        ArrayType::get(ArrayType::get(B.getInt8Ty(), Each.Stride), Each.Count),
-        Skip(Pointer, Each.Lead), {ConstantInt::get(Ty, 0), Position});
+  // The types keep the sizes for whoever locates the pointer again, where they
+  // tell the whole size.
+  for (auto [Each, Position] : zip_equal(Indices, Positions)) {
+    Type *Element = ArrayType::get(B.getInt8Ty(), Each.Stride);
+    Pointer = Skip(Pointer, Each.Lead);
+    Pointer = Each.IsCut && &Each == &Indices.back()
+                  ? B.CreateGEP(Element, Pointer, Position)
+                  : B.CreateGEP(ArrayType::get(Element, Each.Count), Pointer,
+                                {ConstantInt::get(Ty, 0), Position});
+  }
   return Skip(Pointer, Tail);
 }
 
@@ -326,12 +331,35 @@ static const DataLayout *layoutOf(Value *Pointer) {
 }
 
 static bool staysWithin(const Address::Index &Array, const DataLayout &DL) {
-  Value *V =
-      isa<ZExtInst>(Array.V) ? cast<User>(Array.V)->getOperand(0) : Array.V;
+  Value *V = without<ZExtInst>(Array.V);
   ConstantRange Range = computeConstantRangeIncludingKnownBits(
       V, /*ForSigned=*/false, SimplifyQuery(DL));
   return Array.Shift >= 0 && Array.Count > Array.Shift &&
          Range.getUnsignedMax().ult(Array.Count - Array.Shift);
+}
+
+/// What overruns an element may overrun the array of those too. Returns false
+/// if the indices could then miss a place in \p Object.
+static bool passOnOverruns(MutableArrayRef<Address::Index> Indices,
+                           const Extent &Object, const DataLayout &DL) {
+  bool Overruns = false, LeavesRow = false;
+  for (unsigned Which = Indices.size(); Which--;) {
+    Address::Index &Array = Indices[Which];
+    if (Array.IsCut &&
+        (Which + 1 == Indices.size() ? Array.MayOverrun
+                                     : Overruns || !staysWithin(Array, DL)))
+      return false;
+    if (LeavesRow) {
+      if (Which ? Array.Count * Array.Stride != Indices[Which - 1].Stride
+                : Object.IsDeclared || Object.RowElement)
+        return false;
+      Array.MayOverrun = Which;
+      Array.IsRow = false;
+    }
+    Overruns |= Array.MayOverrun;
+    LeavesRow |= Array.MayOverrun && !Array.IsRow;
+  }
+  return true;
 }
 
 /// Whether the constant of \p Step leaves a pointer in the row that the source
@@ -401,14 +429,8 @@ std::optional<Address> Objects::locate(Value *Pointer, int64_t Begin,
     Room = {0, Each.Stride, Room.IsValid, Room.IsOwned};
     Room.RowElement = Each.RowElement;
   }
-  bool Overruns = false;
-  for (const Address::Index &Array : reverse(Found.Indices)) {
-    if (Array.IsCut && (&Array == &Found.Indices.back()
-                            ? Array.MayOverrun
-                            : Overruns || !staysWithin(Array, *DL)))
-      return std::nullopt;
-    Overruns |= Array.MayOverrun;
-  }
+  if (!passOnOverruns(Found.Indices, extentOf(Pointer), *DL))
+    return std::nullopt;
   if (Found.Indices.empty())
     Found.IsValid &=
         Found.Tail + Begin >= Room.Begin && Found.Tail + End <= Room.End;

@@ -23,17 +23,14 @@ using namespace llvm::PatternMatch;
 namespace modfold {
 
 /// The access is within its arrays whenever the source makes it.
-void Speculation::clamp(const Access &Each) {
-  std::optional<Address> Where =
-      Memory.locate(*Each.Pointer, Each.Begin, Each.End);
-  assert(Where && "the access was located when it was studied");
-  IRBuilder<> B(cast<Instruction>(Each.Pointer->getUser()));
-  SmallVector<Value *> Positions = Where->positions(B);
-  for (auto [Position, Array] : zip_equal(Positions, Where->Indices))
+static void clamp(Use &Pointer, const Address &Where) {
+  IRBuilder<> B(cast<Instruction>(Pointer.getUser()));
+  SmallVector<Value *> Positions = Where.positions(B);
+  for (auto [Position, Array] : zip_equal(Positions, Where.Indices))
     Position = B.CreateBinaryIntrinsic(
         Intrinsic::umin, B.CreateFreeze(Position),
         ConstantInt::get(Position->getType(), Array.Count - 1));
-  Each.Pointer->set(Where->at(B, Positions));
+  Pointer.set(Where.at(B, Positions));
 }
 
 static void avoidNull(const Access &Read) {
@@ -131,17 +128,21 @@ void Speculation::makeHarmless(Function &Copy, Function &F,
   forgetAccessPatterns(Copy);
   forgetRestrict(Copy);
 
-  for (auto [Old, New] : zip(F.args(), Copy.args()))
-    Memory.shareExtent(Old, New);
+  auto Translate = [&](WeakTrackingVH &V) {
+    if (Value *Own = Map.lookup(V))
+      V = Own;
+  };
   for (Precaution Step : summaryOf(F).Steps) {
     Step.I = cast<Instruction>(Map[Step.I]);
-    for (Access &Each : Step.Clamped)
-      Each.Pointer = &Step.I->getOperandUse(Each.Pointer->getOperandNo());
+    for (auto &[Pointer, Where] : Step.Clamped) {
+      Pointer = &Step.I->getOperandUse(Pointer->getOperandNo());
+      Translate(Where.Base);
+      for (Address::Index &Array : Where.Indices)
+        Translate(Array.V);
+    }
     Step.IsPredicated &= IsPredicated;
     apply(Step, IsPredicated ? Copy.getArg(F.arg_size()) : nullptr);
   }
-  for (Argument &Parameter : Copy.args())
-    Memory.forget(Parameter);
 }
 
 void Speculation::redirect(CallInst &Call, Value *Condition) {
@@ -181,8 +182,8 @@ void Speculation::apply(const Precaution &Step, Value *Condition) {
     Load->setAlignment(*Step.Alignment);
   else if (Step.Alignment)
     cast<StoreInst>(I).setAlignment(*Step.Alignment);
-  for (const Access &Each : Step.Clamped)
-    clamp(Each);
+  for (const auto &[Pointer, Where] : Step.Clamped)
+    clamp(*Pointer, Where);
   for (const Access &Each : Step.Nullable)
     avoidNull(Each);
 

@@ -277,7 +277,7 @@ bool Speculation::keepInside(const Access &Wanted, BasicBlock &Head,
     Memory.ask(Swept ? Swept->Base : Wanted.Pointer->get(),
                /*NeedsSize=*/!Where && !Swept);
   else if (!Where->Indices.empty())
-    Step.Clamped.push_back(Wanted);
+    Step.Clamped.emplace_back(Wanted.Pointer, *Where);
   return IsInside;
 }
 
@@ -300,7 +300,7 @@ Obstacle Speculation::place(const Access &Each, LoopFacts &Facts,
         }))
       return Unproved;
     if (!Where->Indices.empty())
-      Step.Clamped.push_back(Each);
+      Step.Clamped.emplace_back(Each.Pointer, *Where);
     Parameter = dyn_cast<Argument>(Where->Base);
     Into.ReadsVariables |= !Parameter && mayBeRestricted(Where->Base);
     if (!Parameter || Parameter->hasByValAttr())

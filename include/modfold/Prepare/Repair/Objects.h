@@ -65,7 +65,7 @@ struct Address {
     /// Where the array starts, in the element before.
     int64_t Lead;
     /// The position in the array is V + Shift.
-    llvm::Value *V;
+    llvm::WeakTrackingVH V;
     int64_t Shift;
     int64_t Stride, Count;
     /// Whether only pointer arithmetic moves within the element before, as with
@@ -77,7 +77,7 @@ struct Address {
     bool IsCut = false;
   };
 
-  llvm::Value *Base;
+  llvm::WeakTrackingVH Base;
   llvm::SmallVector<Index, 2> Indices;
   /// Where the pointer is in the last element.
   int64_t Tail = 0;
@@ -123,14 +123,6 @@ public:
   /// Answers from the callers, where they know. Those that give different
   /// answers get different copies. Returns whether anything was learnt.
   bool consultCallers(llvm::Module &M);
-
-  /// Lets the parameter of a copy stand where its original does, until it is
-  /// forgotten.
-  void shareExtent(llvm::Argument &Original, llvm::Argument &Copy) {
-    Extent Same = extentOf(&Original);
-    Known[&Copy] = Same;
-  }
-  void forget(llvm::Argument &Parameter) { Known.erase(&Parameter); }
 
 private:
   bool keepsRow(const PathStep &Step, int64_t Element) const;

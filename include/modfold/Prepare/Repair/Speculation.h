@@ -24,8 +24,8 @@ constexpr llvm::StringLiteral
 /// What one instruction needs before it may always run.
 struct Precaution {
   llvm::Instruction *I;
-  /// The accesses whose indices must be kept within their arrays.
-  llvm::SmallVector<Access, 1> Clamped;
+  /// The pointers whose indices must be kept within their arrays.
+  llvm::SmallVector<std::pair<llvm::Use *, Address>, 0> Clamped;
   /// The reads whose pointers are valid unless they are null.
   llvm::SmallVector<Access, 0> Nullable;
   /// Whether its writes may be seen, and so must depend on the condition.
@@ -103,7 +103,6 @@ private:
   void makeHarmless(llvm::Function &Copy, llvm::Function &F,
                     llvm::ValueToValueMapTy &Map);
   void redirect(llvm::CallInst &Call, llvm::Value *Condition);
-  void clamp(const Access &Each);
 
   Objects &Memory;
   bool HasChanged = false;
