@@ -3,6 +3,7 @@
 //
 // RUN: %modfold -std=gnu23 -O0 %s -o %t && timeout 20 %t
 // RUN: %modfold -std=gnu23 -O1 %s -o %t && timeout 20 %t
+// RUN: %modfold -std=gnu23 -O2 %s -o %t && timeout 20 %t
 
 #include "Inputs/common.h"
 #include <limits.h>
@@ -109,6 +110,20 @@ KEEP u64 walks_in_arm(u128 x) {
   return x & 1 ? product_of_four(end - 4, x) : 0;
 }
 
+// LLVM unrolls the inner loop, and adds a constant before the first index that
+// it takes away before the second.
+KEEP u64 from_last_row(u128 x, const unsigned char *digits) {
+  static u128 t[3][3];
+  for (int i = 0; i < 9; i++)
+    t[i / 3][i % 3] = mul(x, i);
+  u128(*end)[3] = t + 3, (*first)[3] = end + (-3L + *digits % 2);
+  for (u128(*row)[3] = first + 2; row != first;) {
+    row--;
+    x = mul(x, (*row)[*digits % 3UL]);
+  }
+  return x;
+}
+
 KEEP u64 index_overflows(u128 x) {
   u128 t[8], r = 1;
   for (int i = 0; i < 8; i++)
@@ -161,6 +176,7 @@ int main(void) {
   assert(by_bytes(zero + 1, zero + 3) == 5 * (3 + 7));
   assert(across_rows(zero + 1, zero + 1, zero + 1) == 20);
   assert(walks_in_arm(zero + 1) == 24);
+  assert(from_last_row(zero + 2, &(unsigned char){zero + 1}) == 224);
   assert(index_overflows(zero + 3) == 9);
   assert(overflows_after_exit(zero + 3) == 24 * 120);
   assert(overflows_in_arm(zero + 3) == 24 * 120);

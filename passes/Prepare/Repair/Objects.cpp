@@ -47,7 +47,6 @@ Address::positions(IRBuilderBase &B, ArrayRef<WeakTrackingVH> Secrets) const {
   SmallVector<Value *> All;
   for (const Index &Each : Indices)
     All.push_back(Plus(B.CreateSExtOrTrunc(Each.V, Ty), Each.Shift));
-  auto [Least, Greatest] = reach();
   bool Overruns = false;
   for (unsigned Which = Indices.size(); Which-- > 1;) {
     const Index &Row = Indices[Which], &Rows = Indices[Which - 1];
@@ -55,9 +54,10 @@ Address::positions(IRBuilderBase &B, ArrayRef<WeakTrackingVH> Secrets) const {
                (!is_contained(Secrets, Row.V) || is_contained(Secrets, Rows.V));
     if (!Overruns)
       continue;
-    // Enough rows to make the position positive.
+    // Enough rows to make the position positive, whatever LLVM has moved
+    // between the indices.
     int64_t Length = Rows.Stride / Row.Stride,
-            Before = (Greatest - Least) / Rows.Stride + 1;
+            Before = maxIntN(Ty->getIntegerBitWidth() - 1) / Length;
     Value *Along = Plus(All[Which], Before * Length);
     Value *Divisor = ConstantInt::get(Ty, Length);
     All[Which] = B.CreateURem(Along, Divisor);
