@@ -7,6 +7,7 @@
 #include "modfold/IR/Marks.h"
 #include "modfold/IR/Modes.h"
 #include "modfold/IR/Specialiser.h"
+#include "modfold/IR/Wide.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

@@ -130,9 +130,10 @@ fe failed(fe x, unsigned key) {
 }
 
 static bool refuses;
-extern "C" void *__real_calloc(size_t, size_t);
-extern "C" void *__wrap_calloc(size_t count, size_t size) {
-  return refuses ? nullptr : __real_calloc(count, size);
+void *real_calloc(size_t, size_t) asm("__real_calloc");
+void *failing_calloc(size_t, size_t) asm("__wrap_calloc");
+void *failing_calloc(size_t count, size_t size) {
+  return refuses ? nullptr : real_calloc(count, size);
 }
 
 static unsigned run(fe (*volatile f)(fe, unsigned), unsigned key,
