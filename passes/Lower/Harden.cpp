@@ -266,6 +266,7 @@ PreservedAnalyses HardenPass::run(Module &M, ModuleAnalysisManager &AM) {
       F.removeFnAttr(WordArithmetic);
       F.removeFnAttr(SkipsSLP);
       respellLanes(F);
+      multiplyOutShortRemainders(F);
       roundLanesBetweenBlocks(F);
     }
     Changed |= harden(F, FAM, lasting<Diagnostics>(M, AM), HasWords);

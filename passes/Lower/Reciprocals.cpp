@@ -118,6 +118,58 @@ static void replaceEachLane(BinaryOperator &Division) {
   Division.eraseFromParent();
 }
 
+/// The high half of a signed product. x86 has that for the even lanes of 32
+/// bits and for the odd ones.
+static Value *signedHighHalf(IRBuilderBase &B, Value *X, const APInt &Y,
+                             bool IsX86) {
+  unsigned Bits = Y.getBitWidth(), Lanes = lanesIn(X);
+  auto Times = [&](Value *Long) {
+    return B.CreateMul(Long,
+                       ConstantInt::get(Long->getType(), Y.sext(2 * Bits)));
+  };
+  Type *Ty = X->getType();
+  if (!IsX86 || Bits != 32 || Lanes % 2)
+    return B.CreateTrunc(
+        B.CreateLShr(Times(B.CreateSExt(X, Ty->getWithNewBitWidth(2 * Bits))),
+                     Bits),
+        Ty);
+  Value *Pairs =
+      B.CreateBitCast(X, FixedVectorType::get(B.getInt64Ty(), Lanes / 2));
+  Value *Even = Times(B.CreateAShr(B.CreateShl(Pairs, Bits), Bits));
+  Value *Odd = Times(B.CreateAShr(Pairs, Bits));
+  SmallVector<int> Highs(map_range(seq(Lanes), [&](unsigned Lane) -> int {
+    return Lane % 2 * Lanes + (Lane | 1);
+  }));
+  return B.CreateShuffleVector(B.CreateBitCast(Even, Ty),
+                               B.CreateBitCast(Odd, Ty), Highs);
+}
+
+void multiplyOutShortRemainders(Function &F) {
+  std::optional<VectorUnit> Unit = VectorUnit::of(F);
+  if (!Unit)
+    return;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    Type *Ty = I.getType();
+    unsigned Bits = Ty->getScalarSizeInBits();
+    const APInt *Given;
+    if (!match(&I, m_SRem(m_Value(), m_APInt(Given))) ||
+        (Bits != 16 && Bits != 32) || Given->isZero() ||
+        Given->abs().isPowerOf2() ||
+        !(isNarrowedDivision(I) || isa<FixedVectorType>(Ty)))
+      continue;
+    auto [Magic, Shift] = SignedDivisionByConstantInfo::get(Given->abs());
+    IRBuilder<> B(&I);
+    Value *X = B.CreateFreeze(I.getOperand(0));
+    Value *High = signedHighHalf(B, X, Magic, Unit->IsX86);
+    Value *Floor =
+        B.CreateAShr(Magic.isNegative() ? B.CreateAdd(High, X) : High, Shift);
+    Value *Quotient = B.CreateAdd(Floor, B.CreateLShr(X, Bits - 1));
+    I.replaceAllUsesWith(B.CreateSub(
+        X, B.CreateMul(Quotient, ConstantInt::get(Ty, Given->abs()))));
+    I.eraseFromParent();
+  }
+}
+
 bool multiplyByReciprocals(Function &F) {
   SmallVector<Instruction *> Divisions(
       make_pointer_range(make_filter_range(instructions(F), isLeftToDivide)));

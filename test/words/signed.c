@@ -25,6 +25,7 @@ long factorial(long n) {
 // RUN: %{cc} -O2 --target=x86_64-linux-gnu -march=x86-64-v3 \
 // RUN:   | FileCheck %s --check-prefix=LANES --implicit-check-not=div --implicit-check-not=vpabs
 // RUN: %{cc} -O2 --target=aarch64-linux-gnu -march=armv9-a | FileCheck %s --implicit-check-not=div
+// RUN: %{cc} -O2 --target=x86_64-linux-gnu -march=x86-64-v3 -emit-llvm | not grep -E "srem.* 4591"
 // LANES-LABEL: accumulate:
 // LANES: vpmuldq
 void accumulate(short *restrict r, const short *a, short factor, long n) {

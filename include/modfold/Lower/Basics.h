@@ -20,6 +20,9 @@ llvm::Value *expandIntrinsic(llvm::IntrinsicInst &Call);
 /// Replaces the divisions of words by constants that the back end would leave
 /// to a divide instruction or a routine. Returns whether there were any.
 bool multiplyByReciprocals(llvm::Function &F);
+/// Does so for the signed remainders that were kept short for lanes, so that no
+/// modulus is left to divide by.
+void multiplyOutShortRemainders(llvm::Function &F);
 
 /// Turns each multiplication wider than \p NativeBits into a Plain kernel.
 void convertProducts(llvm::Function &F, unsigned NativeBits);
